@@ -1,0 +1,16 @@
+//! CSharp.
+
+use super::FrontEnd;
+use crate::concrete::Document;
+use crate::parser::Grammar;
+use crate::{Refusal, Source, Tree};
+
+pub(crate) static FRONT_END: FrontEnd =
+    FrontEnd { name: "csharp", extensions: &["cs"], lower: lower_file };
+
+static GRAMMAR: Grammar = Grammar::new(|| tree_sitter_c_sharp::LANGUAGE.into());
+
+fn lower_file(source: Source) -> Result<Tree, Refusal> {
+    let table = GRAMMAR.parse(source.text)?;
+    Ok(Document::new(&table, source.text, &|node| node.opaque()).to_tree())
+}

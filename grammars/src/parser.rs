@@ -1,0 +1,162 @@
+//! Runs tree-sitter within a budget and copies its tree into a flat table.
+//!
+//! One cursor walk is the cheapest way to read a tree-sitter tree, and every later question about
+//! a node is then an array lookup.
+
+use std::cell::{Cell, RefCell};
+use std::ops::ControlFlow;
+use std::sync::OnceLock;
+
+use tree_sitter::{ParseOptions, Parser};
+
+use crate::Span;
+
+/// The deepest syntax tree that is lowered. Every later pass recurses over the tree.
+pub const MAX_NESTING: usize = 2_000;
+
+// The budgets count work, not time, so that a refusal is repeatable. Valid files are read under
+// four times over and report progress under 17 times a kilobyte.
+const READS_OF_EACH_BYTE: usize = 64;
+const STEPS_PER_KILOBYTE: usize = 150;
+const FREE_KILOBYTES: usize = 32;
+const CHUNK_BYTES: usize = 1024;
+
+/// Why a file was not lowered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Refusal {
+    /// Its syntax is nested deeper than [`MAX_NESTING`].
+    #[error("its syntax nests deeper than the limit of {MAX_NESTING} levels")]
+    TooDeep,
+    /// Parsing it takes far more work than any valid file of its size.
+    #[error("parsing it takes more work than the limit for a file of its size")]
+    TooMuchWork,
+    /// Its test-making macros expand without end, or nearly so.
+    #[error("its test-making macros expand past the limit")]
+    TooMuchExpansion,
+}
+
+/// A tree-sitter grammar, loaded on first use.
+pub(crate) struct Grammar {
+    load: fn() -> tree_sitter::Language,
+    loaded: OnceLock<Loaded>,
+}
+
+pub(crate) struct Loaded {
+    language: tree_sitter::Language,
+    kinds: Vec<Box<str>>,
+    fields: Vec<Box<str>>,
+}
+
+/// One concrete node. Its children follow it in the table, up to the index `after`.
+pub(crate) struct Entry {
+    pub kind: &'static str,
+    pub field: &'static str,
+    pub span: Span,
+    pub after: u32,
+    pub is_named: bool,
+    pub is_missing: bool,
+    pub has_error: bool,
+}
+
+/// A concrete tree in pre-order, with its comments set aside.
+pub(crate) struct Table {
+    pub entries: Vec<Entry>,
+    pub comments: Vec<Span>,
+}
+
+impl Table {
+    pub fn has_error(&self) -> bool {
+        self.entries[0].has_error
+    }
+}
+
+impl Grammar {
+    pub const fn new(load: fn() -> tree_sitter::Language) -> Grammar {
+        Grammar { load, loaded: OnceLock::new() }
+    }
+
+    pub fn parse(&'static self, text: &str) -> Result<Table, Refusal> {
+        let grammar = self.loaded.get_or_init(|| Loaded::new((self.load)()));
+        let tree = parse_within_budget(&grammar.language, text.as_bytes())?;
+        grammar.flatten(&tree)
+    }
+}
+
+fn parse_within_budget(
+    language: &tree_sitter::Language,
+    text: &[u8],
+) -> Result<tree_sitter::Tree, Refusal> {
+    thread_local! {
+        static PARSER: RefCell<Parser> = RefCell::new(Parser::new());
+    }
+    let kilobytes = text.len() / 1024 + FREE_KILOBYTES;
+    let bytes_left = Cell::new(kilobytes * 1024 * READS_OF_EACH_BYTE);
+    let mut steps_left = kilobytes * STEPS_PER_KILOBYTE;
+    let mut read = |offset: usize, _| {
+        let rest = text.get(offset..).unwrap_or_default();
+        let chunk = &rest[..rest.len().min(CHUNK_BYTES).min(bytes_left.get())];
+        bytes_left.set(bytes_left.get() - chunk.len());
+        chunk
+    };
+    let mut step = |_: &tree_sitter::ParseState| {
+        steps_left = steps_left.saturating_sub(1);
+        if steps_left == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    };
+    let tree = PARSER.with_borrow_mut(|parser| {
+        // This also clears what a refused parse left behind.
+        parser.set_language(language).expect("the pinned grammars fit the pinned tree-sitter");
+        let options = ParseOptions::new().progress_callback(&mut step);
+        parser.parse_with_options(&mut read, None, Some(options))
+    });
+    tree.filter(|_| bytes_left.get() > 0).ok_or(Refusal::TooMuchWork)
+}
+
+impl Loaded {
+    fn new(language: tree_sitter::Language) -> Loaded {
+        let kind = |id| language.node_kind_for_id(id as u16).unwrap_or_default().into();
+        let field = |id| language.field_name_for_id(id as u16).unwrap_or_default().into();
+        let kinds = (0..language.node_kind_count()).map(kind).collect();
+        let fields = (0..=language.field_count()).map(field).collect();
+        Loaded { language, kinds, fields }
+    }
+
+    fn flatten(&'static self, tree: &tree_sitter::Tree) -> Result<Table, Refusal> {
+        let root = tree.root_node();
+        let any_error = root.has_error();
+        let mut entries: Vec<Entry> = Vec::with_capacity(root.descendant_count());
+        let mut comments = Vec::new();
+        let mut ancestors = Vec::new();
+        let mut cursor = tree.walk();
+        loop {
+            let node = cursor.node();
+            let kind = self.kinds.get(usize::from(node.kind_id())).map_or("ERROR", |kind| kind);
+            let span = Span { start: node.start_byte() as u32, end: node.end_byte() as u32 };
+            if kind.ends_with("comment") {
+                comments.push(span);
+            } else {
+                let index = entries.len();
+                entries.push(Entry {
+                    kind,
+                    field: cursor.field_id().map_or("", |id| &self.fields[usize::from(id.get())]),
+                    span,
+                    after: index as u32 + 1,
+                    is_named: node.is_named(),
+                    is_missing: any_error && node.is_missing(),
+                    has_error: any_error && node.has_error(),
+                });
+                if cursor.goto_first_child() {
+                    ancestors.push(index);
+                    if ancestors.len() > MAX_NESTING {
+                        return Err(Refusal::TooDeep);
+                    }
+                    continue;
+                }
+            }
+            while !cursor.goto_next_sibling() {
+                let Some(parent) = ancestors.pop() else { return Ok(Table { entries, comments }) };
+                entries[parent].after = entries.len() as u32;
+                cursor.goto_parent();
+            }
+        }
+    }
+}
