@@ -43,6 +43,8 @@ pub struct Tree {
     pub statements: Vec<Node>,
     /// The package or namespace that the file declares itself part of.
     pub package: Text,
+    /// The condition under which the file is compiled at all, as it is written.
+    pub build_constraint: Option<Text>,
     /// Every comment, in order.
     pub comments: Vec<Span>,
     /// Set only on positive evidence that no compiler would accept the file.

@@ -16,7 +16,17 @@ fn lower_file(source: Source) -> Result<Tree, Refusal> {
     let table = GRAMMAR.parse(source.text)?;
     let document = Document::new(&table, source.text, &lower);
     let package = document.root().child("package_clause").and_then(Syntax::first);
-    Ok(Tree { package: package.map_or("", Syntax::text).into(), ..document.to_tree() })
+    let header_end = package.map_or(0, |name| name.span().start);
+    let mut header = table.comments.iter().take_while(|comment| comment.end <= header_end);
+    let constraint = header.find_map(|comment| {
+        let comment = comment.of(source.text);
+        comment.strip_prefix("//go:build ").or(comment.strip_prefix("// +build "))
+    });
+    Ok(Tree {
+        package: package.map_or("", Syntax::text).into(),
+        build_constraint: constraint.map(|constraint| constraint.trim().into()),
+        ..document.to_tree()
+    })
 }
 
 fn lower(node: Syntax) -> Kind {

@@ -54,6 +54,7 @@ impl Rust {
         let known = self.test_macros.borrow().get(&name).cloned();
         let items = known.and_then(|known| self.expansion(&known, node, tokens));
         let kind = match items.or_else(|| self.wrapped_items(tokens)) {
+            Some(items) if name == "quickcheck" => Kind::Group(marked_as_tests(items)),
             Some(items) => Kind::Group(items),
             None => Kind::call(callee, self.macro_arguments(&name, tokens), CallStyle::Macro),
         };
@@ -163,6 +164,16 @@ fn without_strategies(tokens: Syntax) -> String {
         }
     }
     text
+}
+
+/// Gives each function the attribute that its macro would.
+fn marked_as_tests(mut items: Vec<Node>) -> Vec<Node> {
+    for item in &mut items {
+        if let Kind::Function(function) = &mut item.kind {
+            function.attributes.push(Kind::Name("#quickcheck".into()).at(function.name_span));
+        }
+    }
+    items
 }
 
 /// A test that is named at a macro's call stands there, and not in the macro's definition.

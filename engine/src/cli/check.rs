@@ -1,0 +1,100 @@
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::Outcome;
+use super::common::{Format, Output, Scanning};
+use crate::evidence::{Assessment, Check, Citation, Unread};
+use crate::report::printable;
+use crate::report::summary::{self, BAD, DOUBTFUL, GOOD};
+
+/// Assess PRC-A-CORE-010: does the repository have tests that its runner collects?
+#[derive(Args)]
+pub(super) struct Arguments {
+    /// The repository.
+    #[arg(default_value = ".")]
+    dir: PathBuf,
+    /// Also demand one test with a check that can be seen.
+    #[arg(long)]
+    strict: bool,
+    /// How to print the result.
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+    #[command(flatten)]
+    scanning: Scanning,
+}
+
+/// The compliance checks of a repository, without its tests.
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Checks {
+    /// The format's name and version: `goesred.check/1`.
+    schema: &'static str,
+    /// The same digest as in the evidence of a scan.
+    inventory_digest: String,
+    /// Whether `--strict` was given, so that each `assessment` is the strict one.
+    strict: bool,
+    /// The checks.
+    checks: Vec<Check>,
+    /// What could not be read.
+    unread: Vec<Unread>,
+}
+
+impl Arguments {
+    pub fn run(self, out: &mut Output) -> Result<Outcome> {
+        ensure!(
+            !self.dir.is_file(),
+            "`{}` is a file; give the repository's folder",
+            self.dir.display()
+        );
+        let (mut evidence, prefix) =
+            self.scanning.scan(&[self.dir], self.format == Format::Json)?;
+        if self.strict {
+            evidence.checks.iter_mut().for_each(|check| check.assessment = check.strict_assessment);
+        }
+        let worst = evidence.checks.iter().map(|check| check.assessment).min();
+        match self.format {
+            Format::Json => {
+                let (inventory_digest, checks, unread) =
+                    (evidence.inventory_digest, evidence.checks, evidence.unread);
+                out.json(&Checks {
+                    schema: "goesred.check/1",
+                    inventory_digest,
+                    strict: self.strict,
+                    checks,
+                    unread,
+                })?;
+            }
+            Format::Text => {
+                summary::unread(out, &prefix, &evidence.unread)?;
+                evidence.checks.iter().try_for_each(|check| describe(out, &prefix, check))?;
+            }
+        }
+        Ok(match worst {
+            Some(Assessment::Fail) => Outcome::Findings,
+            Some(Assessment::Unknown) => Outcome::NoAnswer,
+            _ => Outcome::Clean,
+        })
+    }
+}
+
+fn describe(out: &mut Output, prefix: &str, check: &Check) -> io::Result<()> {
+    let (style, citations, otherwise) = match check.assessment {
+        Assessment::Pass => (GOOD, &check.evidence, ""),
+        Assessment::Fail => (BAD, &check.rejected, "no file is named like a test or declares one"),
+        Assessment::Unknown => {
+            (DOUBTFUL, &check.rejected, "a file that may hold tests could not be read")
+        }
+        Assessment::NotApplicable => {
+            (DOUBTFUL, &check.rejected, "there is no source file and no manifest")
+        }
+    };
+    writeln!(out, "{}: {style}{}{style:#}", check.id, check.assessment)?;
+    for Citation { path, line, detail } in citations {
+        writeln!(out, "  {}", printable(&format!("{prefix}{path}:{line}: {detail}")))?;
+    }
+    if citations.is_empty() { writeln!(out, "  {otherwise}") } else { Ok(()) }
+}

@@ -1,0 +1,80 @@
+//! The command line. Each command has a file of its own.
+
+mod bench;
+mod check;
+mod common;
+mod explain;
+mod list;
+mod scan;
+mod schema;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::report::printable;
+use crate::report::summary::BAD;
+use crate::scan::worker;
+
+/// Finds the tests that cannot fail: if the code broke, would they go red?
+///
+/// Without a command, goesred scans. Exit status: 0 clean, 1 findings, 2 no answer.
+#[derive(Parser)]
+#[command(name = "goesred", version, args_conflicts_with_subcommands = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    scan: scan::Arguments,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Scan(scan::Arguments),
+    List(list::Arguments),
+    Check(check::Arguments),
+    Bench(bench::Arguments),
+    Explain(explain::Arguments),
+    Schema(schema::Arguments),
+}
+
+/// How a command ended, which is its exit status.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Outcome {
+    /// Clean, passed or accepted.
+    Clean = 0,
+    /// Findings, failed or rejected.
+    Findings = 1,
+    /// Bad usage, unreadable input, or an inconclusive result.
+    NoAnswer = 2,
+}
+
+/// Runs the command line. This is the binary's entry point, and no part of the library's API.
+pub fn main() -> ExitCode {
+    if std::env::args_os().nth(1).is_some_and(|argument| argument == worker::ARGUMENT) {
+        return worker::serve().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    }
+    let cli = Cli::parse();
+    let out = &mut common::Output::new();
+    let outcome = match cli.command.unwrap_or(Command::Scan(cli.scan)) {
+        Command::Scan(arguments) => arguments.run(out),
+        Command::List(arguments) => arguments.run(out),
+        Command::Check(arguments) => arguments.run(out),
+        Command::Bench(arguments) => arguments.run(out),
+        Command::Explain(arguments) => arguments.run(out),
+        Command::Schema(arguments) => arguments.run(out),
+    };
+    let flushed = |outcome| -> anyhow::Result<Outcome> { Ok(out.flush().map(|()| outcome)?) };
+    let outcome = outcome.and_then(flushed).unwrap_or_else(|error| {
+        let lines: Vec<String> = format!("{error:#}").lines().map(printable).collect();
+        writeln!(
+            anstream::AutoStream::auto(io::stderr()),
+            "{BAD}error{BAD:#}: {}",
+            lines.join("\n")
+        )
+        .ok();
+        Outcome::NoAnswer
+    });
+    ExitCode::from(outcome as u8)
+}

@@ -1,0 +1,37 @@
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+use schemars::schema_for;
+
+use super::Outcome;
+use super::common::Output;
+
+/// Print the JSON Schema of one of goesred's documents.
+#[derive(Args)]
+pub(super) struct Arguments {
+    /// The document.
+    #[arg(value_enum, default_value_t = Name::Evidence)]
+    name: Name,
+    /// A schema is always JSON.
+    #[arg(long, value_parser = ["json"], hide = true)]
+    format: Option<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Name {
+    Evidence,
+    Check,
+    List,
+    Bench,
+}
+
+impl Arguments {
+    pub fn run(self, out: &mut Output) -> Result<Outcome> {
+        out.json(&match self.name {
+            Name::Evidence => schema_for!(crate::Evidence),
+            Name::Check => schema_for!(super::check::Checks),
+            Name::List => schema_for!(super::list::List),
+            Name::Bench => schema_for!(crate::bench::Score),
+        })?;
+        Ok(Outcome::Clean)
+    }
+}

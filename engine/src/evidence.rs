@@ -1,0 +1,272 @@
+//! The evidence document, exactly as it is written in JSON.
+//!
+//! These types are kept apart from the analysis's own, so that the analysis can change and the
+//! format stay. Later releases may add fields and variants, and never remove or rename one.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// The value of [`Evidence::schema`] for this format.
+pub const SCHEMA: &str = "goesred.evidence/1";
+
+/// What a scan found. The same bytes always give the same document.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Evidence {
+    /// The format's name and version: `goesred.evidence/1`.
+    pub schema: String,
+    /// `sha256:` and the digest of `inventory`, written as `sha256sum` would list it.
+    pub inventory_digest: String,
+    /// The compliance checks.
+    pub checks: Vec<Check>,
+    /// Each file that declares tests or is named as if it did, by path.
+    pub files: Vec<File>,
+    /// What could not be read, by path.
+    pub unread: Vec<Unread>,
+    /// Every source, manifest, configuration and ignore file that the result depends on, by path.
+    pub inventory: Vec<InventoryEntry>,
+}
+
+impl Evidence {
+    /// Every test, with its file.
+    pub fn tests(&self) -> impl Iterator<Item = (&File, &Test)> {
+        self.files.iter().flat_map(|file| file.tests.iter().map(move |test| (file, test)))
+    }
+
+    /// Every finding, with its file: first those about the file itself, then those of its tests.
+    pub fn findings(&self) -> impl Iterator<Item = (&File, &Finding)> {
+        self.files.iter().flat_map(|file| {
+            let of_tests = file.tests.iter().flat_map(|test| &test.findings);
+            file.findings.iter().chain(of_tests).map(move |finding| (file, finding))
+        })
+    }
+}
+
+/// The result of one compliance check.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Check {
+    /// The check's name: `PRC-A-CORE-010`.
+    pub id: String,
+    /// Its result.
+    pub assessment: Assessment,
+    /// Its result if a checked test is also demanded, on a basis other than `assumed`.
+    pub strict_assessment: Assessment,
+    /// The first few declarations or scripts that satisfy it, checked tests first.
+    pub evidence: Vec<Citation>,
+    /// When the strict check does not pass, each test-looking file and why it does not count.
+    pub rejected: Vec<Citation>,
+}
+
+/// The result of a compliance check.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Assessment {
+    /// It is not satisfied.
+    Fail,
+    /// It would fail, but a file that might satisfy it could not be read.
+    Unknown,
+    /// It is satisfied.
+    Pass,
+    /// The tree has no source file and no manifest.
+    NotApplicable,
+}
+
+/// A place that bears on a check.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Citation {
+    /// The file.
+    pub path: String,
+    /// The line, from 1.
+    pub line: u32,
+    /// What stands there, and why it does or does not count.
+    pub detail: String,
+}
+
+/// A file that declares tests or is named as if it did.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct File {
+    /// Its path from the scanned folder, with `/`.
+    pub path: String,
+    /// Its language, in lower case.
+    pub language: String,
+    /// The SHA-256 of its bytes, in hexadecimal.
+    pub sha256: String,
+    /// What it amounts to.
+    pub class: FileClass,
+    /// Whether its path is one where its ecosystem keeps tests.
+    pub conventional: bool,
+    /// The findings about the file itself.
+    pub findings: Vec<Finding>,
+    /// Its tests, in source order.
+    pub tests: Vec<Test>,
+}
+
+/// What a file amounts to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum FileClass {
+    /// It holds a checked test.
+    Collectable,
+    /// It holds a hollow test and no checked one.
+    Hollow,
+    /// It holds no checked or hollow test.
+    Placeholder,
+    /// It does not parse.
+    Malformed,
+}
+
+/// One test, listed where it is declared.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Test {
+    /// Its leaf name as written, or the text of the template that makes it.
+    pub name: String,
+    /// The classes, modules or suites that it is written in, outermost first.
+    pub suites: Vec<String>,
+    /// What selects it in its own runner: one for each class that runs it, and none if none does.
+    pub ids: Vec<String>,
+    /// The runner or framework that it is written for.
+    pub framework: String,
+    /// Its first line, from 1.
+    pub line: u32,
+    /// Its last line.
+    pub end_line: u32,
+    /// Whether it can go red.
+    pub verdict: Verdict,
+    /// For a checked test, where its check was seen.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub basis: Option<Basis>,
+    /// Whether its title is computed or a template.
+    pub dynamic: bool,
+    /// Whether the runner itself reports it as not yet written.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub pending: bool,
+    /// What the rules found, in source order.
+    pub findings: Vec<Finding>,
+}
+
+/// Whether a test can go red.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Verdict {
+    /// It runs, and has a reachable check that the code under test decides.
+    Checked,
+    /// It runs and does something, but no check in it can go red.
+    Hollow,
+    /// Its body is empty, or it is pending.
+    Placeholder,
+    /// It is always skipped, or allowed to fail.
+    Skipped,
+    /// Its runner never collects it.
+    Uncollected,
+}
+
+/// Where a checked test's check was seen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Basis {
+    /// In the test's own body.
+    Direct,
+    /// In the body of a helper, hook or decorator.
+    Helper,
+    /// Nowhere: it is inferred from a name, or from code that could not be read.
+    Assumed,
+}
+
+/// One thing that a rule found.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Finding {
+    /// The rule's name, which `goesred explain` takes.
+    pub rule: String,
+    /// How much it matters.
+    pub level: Level,
+    /// What is wrong.
+    pub message: String,
+    /// Where it is.
+    #[serde(flatten)]
+    pub place: Place,
+    /// What causes it, such as the `return` before a check.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<Place>,
+}
+
+/// A labelled stretch of a file.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Place {
+    /// Its first line, from 1.
+    pub line: u32,
+    /// Its first column, in characters from 1.
+    pub column: u32,
+    /// Its last line.
+    pub end_line: u32,
+    /// The column after its last character.
+    pub end_column: u32,
+    /// A few words about it.
+    pub label: String,
+    /// Its first line's text, cut to 200 characters.
+    pub snippet: String,
+}
+
+/// How much a finding matters.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Level {
+    /// Worth knowing. It fails no scan by default.
+    Note,
+    /// Probably a fault.
+    Warning,
+    /// Certainly a fault.
+    Error,
+}
+
+/// A file or folder that could not be read.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Unread {
+    /// Its path from the scanned folder.
+    pub path: String,
+    /// Why not.
+    pub reason: String,
+    /// Whether it may hold tests, so that the scan is incomplete without it.
+    pub may_hold_tests: bool,
+}
+
+/// One file that the result depends on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct InventoryEntry {
+    /// Its path from the scanned folder. It starts with `../` if it lies outside.
+    pub path: String,
+    /// The SHA-256 of its bytes, in hexadecimal.
+    pub sha256: String,
+}
+
+/// Prints each of these as JSON spells it.
+macro_rules! display_as_json {
+    ($($name:ty),*) => {$(
+        impl std::fmt::Display for $name {
+            fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+                let spelled = serde_json::to_value(self).map_err(|_| std::fmt::Error)?;
+                out.pad(spelled.as_str().unwrap_or_default())
+            }
+        }
+    )*};
+}
+
+display_as_json!(Assessment, Basis, FileClass, Level, Verdict);

@@ -1,0 +1,72 @@
+//! Where a project's bytes come from, and which of them count.
+
+mod disk;
+mod listing;
+mod memory;
+mod selection;
+
+use std::io;
+
+pub(crate) use disk::Disk;
+pub(crate) use listing::{IGNORE_FILES, Listings};
+pub(crate) use memory::Memory;
+pub(crate) use selection::Selection;
+
+/// The largest file that is analysed. Parsing can take 200 times a file's size in memory.
+pub(crate) const MAX_FILE_BYTES: u64 = 2 << 20;
+
+/// A tree of files. Paths are relative to its root, with `/`; the root is `""`.
+pub(crate) trait Store: Sync {
+    /// What a folder holds, in any order.
+    fn list(&self, folder: &str) -> io::Result<Vec<Entry>>;
+
+    /// Opens a regular file.
+    fn open(&self, path: &str) -> io::Result<Box<dyn io::Read + '_>>;
+
+    /// A regular file's bytes, if there are no more than [`MAX_FILE_BYTES`].
+    fn read(&self, path: &str) -> io::Result<Vec<u8>> {
+        use io::Read;
+        let mut bytes = Vec::with_capacity(32 << 10);
+        self.open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+        if bytes.len() as u64 > MAX_FILE_BYTES {
+            let reason = format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
+            return Err(io::Error::new(io::ErrorKind::FileTooLarge, reason));
+        }
+        Ok(bytes)
+    }
+}
+
+pub(crate) struct Entry {
+    pub name: String,
+    pub kind: EntryKind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum EntryKind {
+    File,
+    Folder,
+    /// Another name for something that the tree holds anyway.
+    Alias,
+    /// Something that is never opened, with the reason.
+    Refused(&'static str),
+}
+
+/// A file's text. A byte-order mark picks the encoding; without one it is UTF-8.
+pub(crate) fn decode(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+pub(crate) fn join(folder: &str, name: &str) -> String {
+    if folder.is_empty() { name.to_owned() } else { format!("{folder}/{name}") }
+}
+
+/// The folder of a path, and its last name.
+pub(crate) fn split(path: &str) -> (&str, &str) {
+    path.rsplit_once('/').unwrap_or(("", path))
+}
+
+/// Whether `path` is `folder` or lies inside it.
+pub(crate) fn is_within(path: &str, folder: &str) -> bool {
+    folder.is_empty()
+        || path.strip_prefix(folder).is_some_and(|it| it.is_empty() || it.starts_with('/'))
+}

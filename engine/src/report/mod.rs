@@ -1,0 +1,33 @@
+//! Renders evidence for people and for other programs. A report reads nothing but the evidence.
+
+pub(crate) mod summary;
+pub(crate) mod text;
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+/// Text from a repository, with everything that could drive or reorder a terminal made visible.
+/// It has as many characters as the original.
+pub(crate) fn printable(text: &str) -> String {
+    let visible = |character: char| match character {
+        '\0'..='\u{1f}' => {
+            char::from_u32(0x2400 + character as u32).unwrap_or(char::REPLACEMENT_CHARACTER)
+        }
+        '\u{7f}'..='\u{9f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
+            char::REPLACEMENT_CHARACTER
+        }
+        other => other,
+    };
+    text.chars().map(visible).collect()
+}
+
+/// `count` with its noun, as in "1 test" and "2 tests".
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+pub(crate) fn json(out: &mut dyn Write, document: &impl Serialize) -> io::Result<()> {
+    serde_json::to_writer_pretty(&mut *out, document)?;
+    writeln!(out)
+}

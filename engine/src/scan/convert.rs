@@ -1,0 +1,119 @@
+//! Turns the analysis's reports into the evidence's wire types.
+
+use goesred_grammars::Span;
+use goesred_rules::{self as rules, FileReport, Project, TestReport};
+
+use super::workspace::Workspace;
+use crate::evidence::{Basis, File, FileClass, Finding, Level, Place, Test, Verdict};
+
+const LONGEST_SNIPPET: usize = 200;
+
+/// Gives nothing if the file changed before its snippets could be read.
+pub(super) fn file(report: FileReport, workspace: &Workspace) -> Option<File> {
+    let has_findings =
+        !report.findings.is_empty() || report.tests.iter().any(|it| !it.findings.is_empty());
+    let text = if has_findings { workspace.text(&report.path)? } else { String::new() };
+    let locator = Locator { text: &text, lines: workspace.lines(&report.path) };
+    Some(File {
+        path: workspace.scan.selection.report(&report.path),
+        language: report.language.name().to_owned(),
+        sha256: workspace.sha256(&report.path),
+        class: match report.class {
+            rules::FileClass::Collectable => FileClass::Collectable,
+            rules::FileClass::Hollow => FileClass::Hollow,
+            rules::FileClass::Placeholder => FileClass::Placeholder,
+            rules::FileClass::Malformed => FileClass::Malformed,
+        },
+        conventional: report.is_conventional,
+        findings: report.findings.into_iter().map(|it| locator.finding(it)).collect(),
+        tests: report.tests.into_iter().map(|it| locator.test(it)).collect(),
+    })
+}
+
+struct Locator<'a> {
+    text: &'a str,
+    lines: &'a [u32],
+}
+
+impl Locator<'_> {
+    fn line(&self, offset: u32) -> u32 {
+        self.lines.partition_point(|start| *start <= offset).max(1) as u32
+    }
+
+    fn last_line(&self, span: Span) -> u32 {
+        self.line(span.end.saturating_sub(1).max(span.start))
+    }
+
+    fn line_start(&self, line: u32) -> u32 {
+        self.lines.get(line as usize - 1).copied().unwrap_or_default()
+    }
+
+    fn place(&self, span: Span, label: &str) -> Place {
+        let (line, end_line) = (self.line(span.start), self.last_line(span));
+        let column = |line, end| {
+            Span { start: self.line_start(line), end }
+                .of(self.text)
+                .trim_end_matches(['\r', '\n'])
+                .chars()
+                .count() as u32
+                + 1
+        };
+        let from_line = self.text.get(self.line_start(line) as usize..).unwrap_or_default();
+        let snippet =
+            from_line.chars().take_while(|it| !matches!(it, '\r' | '\n')).take(LONGEST_SNIPPET);
+        Place {
+            line,
+            column: column(line, span.start),
+            end_line,
+            end_column: column(end_line, span.end),
+            label: label.to_owned(),
+            snippet: snippet.collect(),
+        }
+    }
+
+    fn finding(&self, finding: rules::Finding) -> Finding {
+        Finding {
+            rule: finding.rule.id.to_owned(),
+            level: Level::of(finding.level),
+            message: finding.message,
+            place: self.place(finding.span, finding.label),
+            cause: finding.cause.map(|(span, label)| self.place(span, label)),
+        }
+    }
+
+    fn test(&self, test: TestReport) -> Test {
+        Test {
+            name: test.name,
+            suites: test.suites,
+            ids: test.ids,
+            framework: test.framework,
+            line: self.line(test.span.start),
+            end_line: self.last_line(test.span),
+            verdict: match test.verdict {
+                rules::Verdict::Checked => Verdict::Checked,
+                rules::Verdict::Hollow => Verdict::Hollow,
+                rules::Verdict::Placeholder => Verdict::Placeholder,
+                rules::Verdict::Skipped => Verdict::Skipped,
+                rules::Verdict::Uncollected => Verdict::Uncollected,
+            },
+            basis: test.basis.map(|basis| match basis {
+                rules::Basis::Direct => Basis::Direct,
+                rules::Basis::Helper => Basis::Helper,
+                rules::Basis::Assumed => Basis::Assumed,
+            }),
+            dynamic: test.is_dynamic,
+            pending: test.is_pending,
+            findings: test.findings.into_iter().map(|it| self.finding(it)).collect(),
+        }
+    }
+}
+
+impl Level {
+    pub(crate) fn of(level: rules::Level) -> Level {
+        match level {
+            rules::Level::Note => Level::Note,
+            rules::Level::Warning => Level::Warning,
+            rules::Level::Error => Level::Error,
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! The pipeline: list the files, analyse them, judge their tests, and write the evidence.
+
+mod analyser;
+mod assessment;
+mod cache;
+mod convert;
+pub(crate) mod worker;
+mod workspace;
+
+use std::path::{Path, PathBuf};
+
+pub(crate) use analyser::Analyser;
+pub(crate) use cache::default_folder as default_cache_folder;
+use goesred_grammars::Language;
+use goesred_rules::{Analysis, is_configuration};
+use indicatif::ProgressBar;
+use rayon::prelude::*;
+use sha2::{Digest, Sha256};
+use workspace::{Workspace, hexadecimal};
+
+use crate::Error;
+use crate::evidence::{Evidence, InventoryEntry, SCHEMA, Unread};
+use crate::files::{self, Disk, IGNORE_FILES, Selection, Store};
+
+/// Every pass recurses over the syntax tree, whose depth is limited.
+pub(crate) const STACK_BYTES: usize = 64 << 20;
+
+/// How to scan. The default uses every core, keeps no cache, and parses in this process.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub(crate) threads: usize,
+    pub(crate) cache: Option<PathBuf>,
+    pub(crate) worker: Option<PathBuf>,
+}
+
+impl Options {
+    /// Uses this many threads; 0 means one for each core.
+    #[must_use]
+    pub fn threads(self, threads: usize) -> Options {
+        Options { threads, ..self }
+    }
+
+    /// Keeps what was learnt from each file in `folder`, to speed up later scans.
+    #[must_use]
+    pub fn cache_in(self, folder: impl Into<PathBuf>) -> Options {
+        Options { cache: Some(folder.into()), ..self }
+    }
+
+    /// Parses in child processes of `program`, a `goesred` binary of this version.
+    ///
+    /// A grammar can abort or hang the process that it runs in. Set this to scan code that you do
+    /// not trust: such a file is then listed as unread, and costs nothing else.
+    #[must_use]
+    pub fn isolate_with(self, program: impl Into<PathBuf>) -> Options {
+        Options { worker: Some(program.into()), ..self }
+    }
+
+    /// Runs `work` on threads of the chosen number, with stacks that are deep enough.
+    pub(crate) fn on_threads<T: Send>(&self, work: impl FnOnce() -> T + Send) -> Result<T, Error> {
+        // With workers, only the linker runs on these threads, and it recurses little.
+        let stack_size = if self.worker.is_some() { STACK_BYTES / 8 } else { STACK_BYTES };
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(self.threads)
+            .stack_size(stack_size)
+            .build();
+        Ok(pool.map_err(|cause| Error::Threads(cause.to_string()))?.install(work))
+    }
+}
+
+/// Finds and judges every test under `paths`, which may be folders or files; none means the
+/// working folder. A part of a project is judged with the helpers and configuration of the whole.
+///
+/// # Errors
+///
+/// If a path cannot be opened, or no thread can be started.
+pub fn scan(paths: &[impl AsRef<Path>], options: &Options) -> Result<Evidence, Error> {
+    let (root, selection) = Selection::locate(paths)?;
+    let analyser = Analyser::new(options, Some(&root));
+    options.on_threads(|| Scan::new(&Disk { root }, &selection, &analyser).run())
+}
+
+/// One scan of one tree.
+pub(crate) struct Scan<'a> {
+    pub store: &'a dyn Store,
+    pub selection: &'a Selection,
+    pub analyser: &'a Analyser,
+    /// Without digests there is no inventory, and only the files that matter are read.
+    pub with_digests: bool,
+    pub progress: ProgressBar,
+}
+
+impl<'a> Scan<'a> {
+    pub fn new(store: &'a dyn Store, selection: &'a Selection, analyser: &'a Analyser) -> Self {
+        Scan { store, selection, analyser, with_digests: true, progress: ProgressBar::hidden() }
+    }
+
+    /// Must be called inside [`Options::on_threads`].
+    pub fn run(&self) -> Evidence {
+        let workspace = Workspace::new(self);
+        let (wanted, refused) = workspace.selected();
+        let sources: Vec<String> =
+            wanted.iter().filter(|it| Language::of_path(it).is_some()).cloned().collect();
+        let analysis = Analysis::new(&workspace, self.analyser.vocabulary());
+        self.progress.set_length(sources.len() as u64);
+        let reports = analysis.judge(&sources, self.selection.is_whole(), &|| self.progress.inc(1));
+        let files: Vec<_> =
+            reports.into_par_iter().filter_map(|it| convert::file(it, &workspace)).collect();
+        self.progress.finish_and_clear();
+
+        let is_input = |path: &&String| {
+            let name = files::split(path).1;
+            Language::of_path(path).is_some()
+                || is_configuration(name)
+                || IGNORE_FILES.contains(&name)
+        };
+        let scripts = assessment::scripts(&wanted, &workspace);
+        if self.with_digests {
+            wanted.par_iter().filter(is_input).for_each(|path| workspace.ensure_digest(path));
+        }
+        let unread = self.unread(&workspace, &analysis, refused);
+        let has_code = wanted.iter().any(|it| {
+            Language::of_path(it).is_some()
+                || is_configuration(files::split(it).1)
+                || assessment::is_other_source(it)
+        });
+        let checks = vec![assessment::assess(&files, &scripts, &unread, has_code)];
+
+        let entry = |(path, sha256): (String, String)| InventoryEntry {
+            path: self.selection.report(&path),
+            sha256,
+        };
+        let mut inventory: Vec<InventoryEntry> =
+            workspace.digests().into_iter().map(entry).collect();
+        inventory.sort_unstable_by(|left, right| left.path.cmp(&right.path));
+        Evidence {
+            schema: SCHEMA.to_owned(),
+            inventory_digest: inventory_digest(&inventory),
+            checks,
+            files,
+            unread,
+            inventory,
+        }
+    }
+
+    fn unread(
+        &self,
+        workspace: &Workspace,
+        analysis: &Analysis,
+        refused: Vec<(String, String)>,
+    ) -> Vec<Unread> {
+        let is_selected =
+            |path: &str| self.selection.targets.iter().any(|it| files::is_within(path, it));
+        let unread = |path: &str, reason: String, may_hold_tests: bool| Unread {
+            path: self.selection.report(path),
+            reason,
+            may_hold_tests: may_hold_tests && is_selected(path),
+        };
+        // A link or a pipe is worth a word only where a source file or a folder of tests could be.
+        let refused = refused.into_iter().filter_map(|(path, reason)| {
+            let is_source = Language::of_path(&path).is_some();
+            let is_test_folder = !files::split(&path).1.contains('.')
+                && goesred_rules::suggests_test_support(&path)
+                && !goesred_rules::is_fixture(&path);
+            let is_folder = workspace.is_folder(&path);
+            let may_hold_tests =
+                analysis.is_named_like_test(&path) || (is_folder && is_test_folder);
+            (is_source || is_folder || is_test_folder)
+                .then(|| unread(&path, reason, may_hold_tests))
+        });
+        let failed = workspace.failures().into_iter().map(|(path, failure)| {
+            let is_manifest = files::split(&path).1 == "package.json";
+            let may_hold_tests = analysis.is_named_like_test(&path)
+                || (!failure.is_oversized && (is_manifest || analysis.may_hold_tests(&path)));
+            unread(&path, failure.reason, may_hold_tests)
+        });
+        let mut unread: Vec<Unread> = refused.chain(failed).collect();
+        unread.sort_by(|left, right| left.path.cmp(&right.path));
+        unread
+    }
+}
+
+/// The digest of an inventory that is sorted by path, listed as `sha256sum` would list it.
+pub(crate) fn inventory_digest(inventory: &[InventoryEntry]) -> String {
+    let mut digest = Sha256::new();
+    for InventoryEntry { path, sha256 } in inventory {
+        match path.contains(['\\', '\n']) {
+            true => digest.update(format!(
+                "\\{sha256}  {}\n",
+                path.replace('\\', "\\\\").replace('\n', "\\n")
+            )),
+            false => digest.update(format!("{sha256}  {path}\n")),
+        }
+    }
+    format!("sha256:{}", hexadecimal(&digest.finalize()))
+}

@@ -1,0 +1,56 @@
+//! Collection for the runners whose tests are calls, such as `it("title", …)`.
+
+use super::{Found, Status};
+use crate::facts::{FunctionForm, Role, TOP_LEVEL};
+use crate::link::{FunctionRef, Scope};
+use crate::project::File;
+use rustc_hash::FxHashSet;
+
+/// Every declared test in `file`. Its id is the titles that lead to it, joined by `separator`.
+pub(super) fn collect<'p>(file: File<'p>, separator: &str) -> Vec<Found<'p>> {
+    let functions = || FunctionRef::all_in(file);
+    let skipping_hooks =
+        functions().filter(|it| it.facts().declares(Role::Hook) && it.facts().skip.is_some());
+    let skipped_suites: FxHashSet<usize> =
+        skipping_hooks.filter_map(|hook| hook.facts().parent).collect();
+    let tests = functions().filter_map(|function| {
+        let declared = function.facts().declared().filter(|it| it.role == Role::Test)?;
+        let titled = [function]
+            .into_iter()
+            .chain(function.enclosing())
+            .filter(|it| it.facts().declared().is_some());
+        let mut titles: Vec<&str> = titled.map(|it| it.facts().name.as_str()).collect();
+        titles.reverse();
+        let mut found = Found::new(function, &declared.framework)
+            .with(status(function), titles.join(separator));
+        let is_pending_suite =
+            |it: FunctionRef| it.facts().declared().is_some_and(|it| it.is_pending);
+        found.is_skipped |=
+            function.enclosing().any(|it| skipped_suites.contains(&it.id) || is_pending_suite(it));
+        Some(found)
+    });
+    tests.collect()
+}
+
+/// A declaration counts only if it is executed.
+fn status(test: FunctionRef) -> Status {
+    for function in [test].into_iter().chain(test.enclosing()) {
+        let facts = function.facts();
+        let is_top_level = facts.parent == Some(TOP_LEVEL);
+        let is_unused =
+            if is_top_level { !test.file.facts.mentions(&facts.name) } else { facts.is_unused };
+        if facts.form == FunctionForm::Plain && is_unused && facts.class.is_none() {
+            return Status::missed(format!("nothing calls `{}`, which declares it", facts.name));
+        }
+        if facts.declared().is_some_and(|it| it.is_unreachable) {
+            return Status::missed("its declaration is never reached");
+        }
+    }
+    Status::Runs
+}
+
+/// The hooks that are declared in the suites around a test.
+pub(super) fn hooks(test: FunctionRef<'_>) -> Vec<Scope<'_>> {
+    let hooks = test.enclosing().flat_map(|suite| &suite.facts().hooks);
+    hooks.map(|id| FunctionRef { id: *id, ..test }.into()).collect()
+}

@@ -1,0 +1,304 @@
+//! `go test`, with testify's suites and Ginkgo's specs.
+
+use goesred_grammars::ClassForm;
+
+use super::{Ecosystem, Found, Status, declared};
+use crate::analysis::Analysis;
+use crate::facts::{FunctionFacts, FunctionForm, TOP_LEVEL};
+use crate::link::{ClassRef, Entity, FunctionRef, Linker, Scope};
+use crate::paths;
+use crate::project::File;
+
+pub(super) struct Go;
+
+const SUITE_HOOKS: &[&str] = &["SetupTest", "TearDownTest", "BeforeTest", "AfterTest"];
+
+impl Ecosystem for Go {
+    fn frameworks(&self) -> &'static [&'static str] {
+        &[
+            include_str!("../../frameworks/go/testify.toml"),
+            include_str!("../../frameworks/go/gomega.toml"),
+            include_str!("../../frameworks/go/gomock.toml"),
+            include_str!("../../frameworks/go/go.toml"),
+        ]
+    }
+
+    fn configuration_files(&self) -> &'static [&'static str] {
+        &["go.mod"]
+    }
+
+    fn is_named_like_test(&self, path: &str) -> bool {
+        path.ends_with("_test.go") && !is_hidden(path)
+    }
+
+    fn may_hold_tests(&self, _: &Analysis, path: &str) -> bool {
+        let name = paths::name(path);
+        let is_misnamed =
+            ["_tests.go", ".test.go", "-test.go", "Test.go"].iter().any(|it| name.ends_with(it));
+        !is_hidden(path) && (name.ends_with("_test.go") || name.starts_with("test_") || is_misnamed)
+    }
+
+    fn is_support(&self, analysis: &Analysis, path: &str) -> bool {
+        struct IsSupport(bool);
+        let imports_a_framework =
+            || {
+                IsSupport(analysis.text_contains(
+                    path,
+                    &["\"testing\"\n", "\"testing\"\r", "/testify/", "/gomega\""],
+                ))
+            };
+        path.ends_with("_test.go")
+            || paths::suggests_test_support(path)
+            || analysis.memo(path, imports_a_framework).0
+    }
+
+    fn module<'p>(
+        &self,
+        linker: &Linker<'_, 'p>,
+        from: File<'p>,
+        name: &str,
+    ) -> Option<Entity<'p>> {
+        let analysis = linker.analysis;
+        // The runner's own package is known by its vocabulary, even in a tree that holds it.
+        let folder = package_folder(analysis, from.path, name).filter(|_| name != "testing")?;
+        // An external test sees what the package's own test files export.
+        let sees_tests = folder == paths::folder(from.path);
+        let files =
+            sources(analysis, &folder).filter(|path| sees_tests || !path.ends_with("_test.go"));
+        let mut files: Vec<String> = files.collect();
+        files.retain(|path| *path != from.path);
+        (!files.is_empty()).then(|| Entity::Module(files.into()))
+    }
+
+    fn companions<'p>(&self, analysis: &Analysis<'p>, file: File<'p>) -> Vec<File<'p>> {
+        let support = sources(analysis, paths::folder(file.path))
+            .filter(|path| self.is_support(analysis, path));
+        let files = support.filter_map(|path| analysis.project.file(&path));
+        files.filter(|other| other.facts.package == file.facts.package).collect()
+    }
+
+    fn unbound<'p>(&self, _: &Linker<'_, 'p>, scope: Scope<'p>, _: &str) -> Option<Entity<'p>> {
+        let file = scope.function.file;
+        (file.facts.imported_whole.is_empty() && !file.facts.package.ends_with("_test"))
+            .then_some(Entity::Production)
+    }
+
+    fn collect<'p>(&self, linker: &Linker<'_, 'p>, file: File<'p>) -> Vec<Found<'p>> {
+        let mut found: Vec<Found> =
+            FunctionRef::all_in(file).filter_map(|it| function_test(linker, it)).collect();
+        found.extend(ClassRef::all_in(file).flat_map(|part| suite_tests(linker, part)));
+        found
+            .extend(declared::collect(file, " ").into_iter().filter(|it| !it.framework.is_empty()));
+        if let Some(status) = found.first().and_then(|_| file_status(linker, file)) {
+            found
+                .iter_mut()
+                .for_each(|test| (test.status, test.ids) = (status.clone(), Vec::new()));
+        }
+        found
+    }
+
+    fn hooks<'p>(&self, linker: &Linker<'_, 'p>, test: &Found<'p>) -> Vec<Scope<'p>> {
+        match test.class {
+            Some(suite) => linker.lineage(suite).methods(SUITE_HOOKS, suite),
+            None => declared::hooks(test.function),
+        }
+    }
+}
+
+/// The go tool passes over files and folders whose names start with `_` or `.`.
+fn is_hidden(path: &str) -> bool {
+    path.split('/').any(|name| name.starts_with(['_', '.']))
+}
+
+fn sources<'a>(analysis: &Analysis<'a>, folder: &'a str) -> impl Iterator<Item = String> {
+    let names = analysis.project.files_in(folder).unwrap_or_default().iter();
+    names.filter(|name| name.ends_with(".go")).map(|name| paths::join(folder, name))
+}
+
+/// The folder of the package that `from` imports as `import`, if it is in the project.
+fn package_folder(analysis: &Analysis, from: &str, import: &str) -> Option<String> {
+    struct ModulePath(Option<String>);
+    let in_module = paths::ancestors(from).find_map(|folder| {
+        let module = analysis.memo(folder, || {
+            let text = analysis.project.text(&paths::join(folder, "go.mod")).unwrap_or_default();
+            let named = text
+                .lines()
+                .find_map(|line| line.trim().strip_prefix("module")?.split_whitespace().next());
+            ModulePath(named.map(|name| name.trim_matches('"').to_owned()))
+        });
+        let rest = match module.0.as_deref()? {
+            "std" => import,
+            module => import
+                .strip_prefix(module)
+                .filter(|rest| rest.is_empty() || rest.starts_with('/'))?,
+        };
+        Some(paths::join(folder, rest)).filter(|it| analysis.project.files_in(it).is_some())
+    });
+    // Without a module file, the import's tail is the best guess at where the package is.
+    in_module.or_else(|| {
+        let tails = import.match_indices('/').skip(2).map(|(at, _)| &import[at + 1..]);
+        let has_module = analysis.nearest_with(from, "go.mod").is_some();
+        tails
+            .filter(|_| !has_module)
+            .find(|tail| analysis.project.files_in(tail).is_some())
+            .map(String::from)
+    })
+}
+
+fn takes_only(function: &FunctionFacts, handle: &str) -> bool {
+    let is_handle = |written: &str| written.strip_prefix("testing.").unwrap_or(written) == handle;
+    matches!(&function.parameters[..], [only] if only.declared_type.as_deref().is_some_and(is_handle))
+}
+
+/// Whether `name` is `prefix` followed by anything but a lower-case letter.
+fn is_named(name: &str, prefix: &str) -> bool {
+    name.strip_prefix(prefix).is_some_and(|rest| !rest.starts_with(char::is_lowercase))
+}
+
+fn function_test<'p>(linker: &Linker<'_, 'p>, function: FunctionRef<'p>) -> Option<Found<'p>> {
+    let facts = function.facts();
+    let name = facts.name.as_str();
+    if facts.parent != Some(TOP_LEVEL) || facts.form != FunctionForm::Plain {
+        return None;
+    }
+    let is_test = takes_only(facts, "T") && facts.result_type.is_none();
+    let has_output = || {
+        facts.sites.iter().any(|it| {
+            matches!(
+                it.action,
+                crate::facts::Action::Check { grade: crate::facts::Grade::Static, .. }
+            )
+        })
+    };
+    let takes_handle_first =
+        facts.parameters.first().is_some_and(|it| it.declared_type.as_deref() == Some("testing.T"));
+    let status = if (is_named(name, "Test") && is_test)
+        || (is_named(name, "Fuzz") && takes_only(facts, "F"))
+        || (is_named(name, "Example") && facts.parameters.is_empty() && has_output())
+    {
+        Status::Runs
+    } else if is_named(name, "Test") && takes_handle_first {
+        Status::missed("a test takes one `*testing.T` and returns nothing")
+    } else if is_test && name.to_lowercase().starts_with("test") {
+        Status::missed("its name must be `Test` followed by anything but a lower-case letter")
+    } else if is_test
+        && ["xTest", "XTest", "_Test", "DisabledTest", "SkipTest"]
+            .iter()
+            .any(|it| name.starts_with(it))
+    {
+        Status::opted_out("its name has been changed to switch it off")
+    } else {
+        return None;
+    };
+    // What other code calls is a helper, whatever its name.
+    let is_in_test_file = function.file.path.ends_with("_test.go");
+    let is_helper =
+        (!status.runs() || !is_in_test_file) && is_mentioned(linker, function.file, name);
+    (!is_helper).then(|| Found::new(function, "go").with(status, name.to_owned()))
+}
+
+fn is_mentioned<'p>(linker: &Linker<'_, 'p>, file: File<'p>, name: &str) -> bool {
+    let analysis = linker.analysis;
+    let elsewhere = |path: &String| {
+        *path != file.path
+            && path.ends_with(".go")
+            && analysis.text_contains(path, &[&format!(".{name}")])
+    };
+    let is_exported = name.starts_with(char::is_uppercase) && !file.path.ends_with("_test.go");
+    file.facts.mentions(name)
+        || linker.companions(file).iter().any(|other| other.facts.mentions(name))
+        || (is_exported
+            && analysis
+                .project
+                .files()
+                .iter()
+                .filter(|it| paths::suggests_test_support(it))
+                .any(elsewhere))
+}
+
+/// The test methods in one part of a suite.
+fn suite_tests<'p>(linker: &Linker<'_, 'p>, part: ClassRef<'p>) -> Vec<Found<'p>> {
+    let is_test =
+        |it: &FunctionRef| it.facts().name.starts_with("Test") && it.facts().parameters.is_empty();
+    let methods: Vec<FunctionRef> = part.methods().filter(is_test).collect();
+    if methods.is_empty() || part.facts().form != ClassForm::Extension {
+        return Vec::new();
+    }
+    let lineage = linker.lineage(part);
+    let is_suite = lineage.outside.iter().any(|base| base.text.ends_with("suite.Suite"));
+    if !is_suite && !(lineage.has_unseen_base && part.facts().name.ends_with("Suite")) {
+        return Vec::new();
+    }
+    let name = part.facts().name.as_str();
+    let companions = linker.companions(part.file);
+    let registrations = companions
+        .iter()
+        .flat_map(|file| file.facts.registrations.iter().map(move |it| (file, it)));
+    let runners =
+        registrations.filter(|(_, it)| it.targets.iter().any(|target| target.root_name() == name));
+    let runners: Vec<&str> =
+        runners.map(|(file, it)| file.facts.functions[it.within].name.as_str()).collect();
+    let is_used = !runners.is_empty()
+        || is_mentioned(linker, part.file, name)
+        || is_embedded(&companions, name);
+    let found = methods.into_iter().map(|method| Found {
+        status: if is_used {
+            Status::Runs
+        } else {
+            Status::missed(format!("no test passes `{name}` to `suite.Run`"))
+        },
+        ids: runners.iter().map(|runner| format!("{runner}/{}", method.facts().name)).collect(),
+        class: Some(part),
+        is_skipped: lineage
+            .methods(&["SetupTest", "SetupSuite"], part)
+            .iter()
+            .any(|it| it.function.facts().skip.is_some()),
+        ..Found::new(method, "testify")
+    });
+    found.collect()
+}
+
+fn is_embedded(files: &[File], name: &str) -> bool {
+    files
+        .iter()
+        .flat_map(|file| &file.facts.classes)
+        .flat_map(|class| &class.bases)
+        .any(|base| base.name() == name)
+}
+
+/// Why none of a file's tests runs.
+fn file_status<'p>(linker: &Linker<'_, 'p>, file: File<'p>) -> Option<Status> {
+    let analysis = linker.analysis;
+    if !file.path.ends_with("_test.go") {
+        return Some(Status::missed("its file's name does not end in `_test.go`"));
+    }
+    if file.facts.build_constraint.as_deref().is_some_and(needs_ignore) {
+        return Some(Status::opted_out("its file's build constraint is `ignore`"));
+    }
+    struct SkipsRun(bool);
+    let folder = paths::folder(file.path);
+    let skips_run = analysis.memo(folder, || {
+        let tests = sources(analysis, folder).filter(|path| path.ends_with("_test.go"));
+        let mut mains = tests.filter_map(|path| main_runs_tests(analysis, &path)).peekable();
+        SkipsRun(mains.peek().is_some() && !mains.any(|runs| runs))
+    });
+    skips_run.0.then(|| Status::missed("its package's `TestMain` never calls `m.Run`"))
+}
+
+/// Whether every alternative of a build constraint demands the tag `ignore`.
+fn needs_ignore(constraint: &str) -> bool {
+    let demands = |alternative: &str| alternative.split("&&").any(|tag| tag.trim() == "ignore");
+    constraint.split("||").all(demands)
+        || (constraint.starts_with("ignore &&") && constraint.ends_with(')'))
+}
+
+/// Whether the file's `TestMain` uses its parameter, if it has one.
+fn main_runs_tests(analysis: &Analysis, path: &str) -> Option<bool> {
+    if !analysis.text_contains(path, &["TestMain("]) {
+        return None;
+    }
+    let file = analysis.project.file(path)?;
+    let main =
+        file.facts.functions.iter().find(|it| it.name == "TestMain" && takes_only(it, "M"))?;
+    Some(main.parameters[0].is_used || file.facts.build_constraint.is_some())
+}

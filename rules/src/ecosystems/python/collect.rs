@@ -1,0 +1,377 @@
+//! What pytest and unittest collect from one module.
+
+use std::sync::Arc;
+
+use goesred_grammars::Span;
+use rustc_hash::FxHashSet;
+
+use super::configuration::{Pytest, fnmatch};
+use super::fixtures;
+use crate::ecosystems::{Found, Status};
+use crate::facts::{Action, FunctionForm, Grade, Member, Members};
+use crate::link::{ClassRef, Entity, FunctionRef, Lineage, Linker, Scope};
+use crate::project::File;
+use crate::reference::Root;
+use crate::report::Basis;
+use crate::{naming, paths};
+
+struct Collector<'a, 'p> {
+    linker: &'a Linker<'a, 'p>,
+    file: File<'p>,
+    pytest: Arc<Pytest>,
+    /// Whether a plugin may collect what pytest itself would not.
+    has_collection_hooks: bool,
+    /// Why the file is never loaded, if that is so.
+    exclusion: Option<Status>,
+    found: Vec<Found<'p>>,
+}
+
+pub(super) fn collect<'p>(linker: &Linker<'_, 'p>, file: File<'p>) -> Vec<Found<'p>> {
+    let pytest = Pytest::governing(linker.analysis, file.path);
+    let conftests: Vec<File> = fixtures::conftests(linker, file).collect();
+    let has_collection_hooks = conftests.iter().any(|conftest| {
+        let hooks = ["pytest_pycollect_makeitem", "pytest_collect_file"];
+        let is_plugin = |module: &crate::reference::Reference| module.text.contains("plugin");
+        hooks.iter().any(|hook| !conftest.facts.names.named(hook).is_empty())
+            || conftest.facts.imported_whole.iter().any(is_plugin)
+    });
+    let exclusion =
+        pytest.exclusion(linker.analysis, file.path).or_else(|| module_exclusion(file, &conftests));
+    let mut collector =
+        Collector { linker, file, pytest, has_collection_hooks, exclusion, found: Vec::new() };
+    collector.namespace(file, &file.facts.names, file.path, 0);
+    collector.whole_imports(file, 0);
+    collector.nested_functions();
+    collector.found
+}
+
+fn module_exclusion(file: File, conftests: &[File]) -> Option<Status> {
+    if file.facts.names.named("__test__").last().is_some_and(|it| it.truth == Some(false)) {
+        return Some(Status::opted_out("its module sets `__test__ = False`"));
+    }
+    let ignores = |conftest: &File| {
+        let relative = paths::relative(file.path, paths::folder(conftest.path)).unwrap_or_default();
+        let is_unconditional =
+            |key: &str| matches!(conftest.facts.names.named(key), [only] if !only.is_conditional);
+        let lists = conftest
+            .facts
+            .settings
+            .iter()
+            .filter(|it| it.key.starts_with("collect_ignore") && is_unconditional(&it.key));
+        let mut entries = lists.flat_map(|it| it.values.iter().flatten());
+        entries.any(|entry| {
+            fnmatch(entry, relative)
+                || paths::relative(relative, entry.trim_end_matches('/')).is_some()
+        })
+    };
+    conftests
+        .iter()
+        .any(ignores)
+        .then(|| Status::opted_out("a `conftest.py` lists its file in `collect_ignore`"))
+}
+
+/// Whether a name is one that somebody would give a test.
+fn looks_like_test(name: &str) -> bool {
+    name.starts_with("test_")
+        || name.strip_prefix("test").is_some_and(|rest| rest.starts_with(char::is_uppercase))
+}
+
+/// The later definition that certainly replaces `member`.
+fn replacement(members: &Members, member: &Member, file: File) -> Option<Span> {
+    let is_definition = |it: &Member| {
+        it.value.is_bare() && matches!(it.value.root, Root::Function(_) | Root::Class(_))
+    };
+    let last = members.named(&member.name).last().filter(|last| last.span != member.span)?;
+    // What is used before it is replaced, as a base or by a decorator, may live on elsewhere.
+    let is_replaced = is_definition(last)
+        && !last.is_conditional
+        && !member.is_conditional
+        && !file.facts.mentions(&member.name);
+    is_replaced.then(|| match last.value.root {
+        Root::Function(id) => file.facts.functions[id as usize].name_span,
+        _ => last.span,
+    })
+}
+
+impl<'p> Collector<'_, 'p> {
+    /// The tests among the top-level names of `owner`, which is this file or one it imports whole.
+    fn namespace(&mut self, owner: File<'p>, names: &'p Members, prefix: &str, depth: usize) {
+        for member in &names.0 {
+            let is_own = member.value.is_bare()
+                && matches!(member.value.root, Root::Function(_) | Root::Class(_));
+            let is_test_name =
+                self.pytest.names_function(&member.name) || looks_like_test(&member.name);
+            if !is_own && !is_test_name && !member.name.contains("Test") {
+                continue;
+            }
+            let shadowed = replacement(names, member, owner).map(|by| Status::Shadowed { by });
+            let id = format!("{prefix}::{}", member.name);
+            match self.linker.resolve(Scope::top_of(owner), &member.value) {
+                Entity::Class(class) => self.class(class, &member.name, &id, shadowed, depth),
+                Entity::Functions(found) if is_test_name && member.value.callee().is_none() => {
+                    let is_declared_here = is_own && owner == self.file;
+                    let is_switched_off = names
+                        .named(&format!("{}.__test__", member.name))
+                        .iter()
+                        .any(|it| it.truth == Some(false));
+                    let switched_off =
+                        is_switched_off.then(|| Status::opted_out("its `__test__` is false"));
+                    let status =
+                        shadowed.or(switched_off).or_else(|| self.function_status(&member.name));
+                    // What the module calls itself is a helper, or is run by hand.
+                    let is_helper = status.is_some()
+                        && (!is_declared_here || owner.facts.mentions(&member.name));
+                    if !is_helper && found[0].function.facts().form == FunctionForm::Plain {
+                        self.add(found[0].function, None, status.unwrap_or(Status::Runs), id);
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// `from other import *` brings the other module's tests with it.
+    fn whole_imports(&mut self, importer: File<'p>, depth: usize) {
+        const DEEPEST: usize = 2;
+        for module in &importer.facts.imported_whole {
+            if let Entity::Module(files) = self.linker.resolve(Scope::top_of(importer), module)
+                && let Some(path) = files.first().filter(|path| paths::suggests_test_support(path))
+                && let Some(imported) =
+                    self.linker.analysis.project.file(path).filter(|_| depth < DEEPEST)
+            {
+                self.namespace(imported, &imported.facts.names, self.file.path, 0);
+                self.whole_imports(imported, depth + 1);
+            }
+        }
+    }
+
+    fn function_status(&self, name: &str) -> Option<Status> {
+        let is_misnamed = !self.pytest.names_function(name) && !self.has_collection_hooks;
+        let misnamed = is_misnamed
+            .then(|| Status::missed("its name does not match pytest's `python_functions`"));
+        self.exclusion.clone().or_else(|| self.misnamed_file(false)).or(misnamed)
+    }
+
+    /// unittest's own discovery takes `test*.py`, and any file can be run by name.
+    fn misnamed_file(&self, is_unittest: bool) -> Option<Status> {
+        let is_evident = if is_unittest {
+            self.pytest.sets_file_names() && !self.file.facts.mentions("__name__")
+        } else {
+            self.pytest.is_configured()
+        };
+        let is_misnamed =
+            is_evident && !self.pytest.names_file(self.file.path) && !self.has_collection_hooks;
+        is_misnamed
+            .then(|| Status::missed("its file's name does not match pytest's `python_files`"))
+    }
+
+    fn class(
+        &mut self,
+        class: ClassRef<'p>,
+        name: &str,
+        id: &str,
+        outer: Option<Status>,
+        depth: usize,
+    ) {
+        const DEEPEST: usize = 16;
+        let lineage = self.linker.lineage(class);
+        let is_unittest = is_unittest(&lineage, name);
+        let status = outer.or_else(|| self.class_status(class, &lineage, name, is_unittest));
+        let mut seen = FxHashSet::default();
+        for owner in &lineage.classes {
+            let members = &owner.facts().members;
+            // What a class that does not run inherits is reported with its own class, if at all.
+            if status.is_some() && (*owner != class || class.file != self.file) {
+                break;
+            }
+            for member in members.0.iter().rev() {
+                let is_visible = seen.insert(member.name.as_str());
+                let is_named = if is_unittest {
+                    member.name.starts_with("test") || member.name == "runTest"
+                } else {
+                    self.pytest.names_function(&member.name)
+                };
+                let id = || format!("{id}::{}", member.name);
+                if let Root::Class(inner) = member.value.root
+                    && is_visible
+                    && !is_unittest
+                    && depth < DEEPEST
+                    && member.value.is_bare()
+                {
+                    self.class(
+                        ClassRef { file: owner.file, id: inner as usize },
+                        &member.name,
+                        &id(),
+                        status.clone(),
+                        depth + 1,
+                    );
+                }
+                let Some(method) =
+                    owner.method(member).filter(|_| is_named || looks_like_test(&member.name))
+                else {
+                    continue;
+                };
+                let is_overridden = !is_visible
+                    && !std::ptr::eq(
+                        lineage.member(&member.name).map_or(members, |it| &it.0.facts().members),
+                        members,
+                    );
+                let own_status = match replacement(members, member, owner.file) {
+                    Some(by) if *owner == class => Some(Status::Shadowed { by }),
+                    Some(_) => continue,
+                    None if is_overridden => continue,
+                    None if !is_named && !self.has_collection_hooks => {
+                        Some(Status::missed("its name does not match pytest's `python_functions`"))
+                    }
+                    None => None,
+                };
+                let is_idle =
+                    status.as_ref().is_some_and(|it| !self.is_worth_reporting(class, method, it));
+                if method.facts().form == FunctionForm::Plain && !is_idle {
+                    self.add(
+                        method,
+                        Some(class),
+                        status.clone().or(own_status).unwrap_or(Status::Runs),
+                        id(),
+                    );
+                }
+            }
+        }
+    }
+
+    /// Why a class does not run.
+    fn class_status(
+        &self,
+        class: ClassRef<'p>,
+        lineage: &Lineage<'p>,
+        name: &str,
+        is_unittest: bool,
+    ) -> Option<Status> {
+        let switch = lineage.member("__test__").and_then(|(_, it)| it.truth);
+        if switch == Some(false) {
+            return Some(Status::opted_out("its class has `__test__ = False`"));
+        }
+        let is_plugin_test = self.has_collection_hooks
+            && name.contains("Test")
+            && !name.starts_with('_')
+            && !lineage.classes[1..].is_empty();
+        let is_decorated = !class.body().facts().attributes.is_empty()
+            && class.body().facts().attributes.iter().any(|it| !it.name.text.contains("mark."));
+        let own = if is_unittest || is_plugin_test {
+            None
+        } else if !self.pytest.names_class(name) && switch != Some(true) {
+            let reason = "its class's name does not match pytest's `python_classes`, and no class that runs inherits it";
+            let is_base =
+                ["Mixin", "Base", "Abstract", "Common"].iter().any(|it| name.contains(it))
+                    || name.starts_with('_');
+            Some(if is_base || is_decorated {
+                Status::opted_out(reason)
+            } else {
+                Status::missed(reason)
+            })
+        } else {
+            let has_constructor =
+                lineage.member("__init__").or(lineage.member("__new__")).is_some();
+            has_constructor.then(|| Status::missed("pytest passes over a class with `__init__`"))
+        };
+        own.or_else(|| self.exclusion.clone()).or_else(|| self.misnamed_file(is_unittest))
+    }
+
+    /// Whether a method of a class that does not run was meant as a test, and is not run elsewhere.
+    fn is_worth_reporting(
+        &self,
+        class: ClassRef<'p>,
+        method: FunctionRef<'p>,
+        status: &Status,
+    ) -> bool {
+        let name = &class.facts().name;
+        let is_explicit = |action: &Action| matches!(action, Action::Check { grade, .. } if *grade != Grade::Incidental);
+        let is_meant = naming::suggests_test_support(name)
+            || method.facts().sites.iter().any(|it| is_explicit(&it.action));
+        let is_used = self.file.facts.mentions(name)
+            && matches!(status, Status::Uncollected { is_deliberate: false, .. });
+        is_meant
+            && !is_used
+            && (looks_like_test(&method.facts().name)
+                || self.pytest.names_function(&method.facts().name)
+                    && method.facts().name != "test")
+    }
+
+    /// A test that is indented into another function.
+    fn nested_functions(&mut self) {
+        for function in FunctionRef::all_in(self.file) {
+            let facts = function.facts();
+            if facts.is_unused && looks_like_test(&facts.name) && facts.form == FunctionForm::Plain
+            {
+                let status = Status::missed("it is defined inside another function");
+                self.add(function, None, status, String::new());
+            }
+        }
+    }
+
+    fn add(
+        &mut self,
+        function: FunctionRef<'p>,
+        class: Option<ClassRef<'p>>,
+        status: Status,
+        id: String,
+    ) {
+        let facts = function.facts();
+        let is_property = facts
+            .attribute(|name| {
+                name.ends_with("property")
+                    || name.ends_with(".setter")
+                    || name.ends_with("contextmanager")
+            })
+            .is_some();
+        if fixtures::marker(facts).is_some() || is_property {
+            return;
+        }
+        let lineage = class.map(|class| self.linker.lineage(class));
+        let is_unittest = lineage.as_ref().is_some_and(|it| !it.outside.is_empty());
+        let framework =
+            if is_unittest && !self.pytest.is_configured() { "unittest" } else { "pytest" };
+        let mut found = Found::new(function, framework).with(status, id);
+        let classes = lineage.as_ref().map_or(&[][..], |it| &it.classes);
+        let around =
+            || classes.iter().map(|class| class.body()).chain([Scope::top_of(self.file).function]);
+        let set_up =
+            ["setUp", "setUpClass", "setup_method", "setup_class"].into_iter().filter_map(|name| {
+                let (owner, member) = lineage.as_ref()?.member(name)?;
+                owner.method(member)
+            });
+        let switches_off = !facts.does_work
+            && classes.iter().any(|base| {
+                Some(*base) != function.class()
+                    && !base.facts().members.named(&facts.name).is_empty()
+                    || lineage.as_ref().is_some_and(|it| it.has_unseen_base)
+            });
+        let may_fail = around().chain([function]).any(|it| it.facts().tolerates_failure.is_some());
+        if may_fail && self.pytest.is_xfail_strict() {
+            found.outer_check = Some((Grade::Strong, Basis::Direct));
+        }
+        found.is_skipped = around().chain(set_up).any(|it| it.facts().skip.is_some())
+            || (class.is_none() && found.is_skipped)
+            || switches_off
+            || (may_fail && found.outer_check.is_none());
+        found.class = class;
+        found.reached_through = function.class().map(|owner| owner.facts().name.as_str());
+        self.found.push(found);
+    }
+}
+
+/// A base that cannot be seen may be a `TestCase`, if anything about the class says "test".
+fn is_unittest(lineage: &Lineage, name: &str) -> bool {
+    let is_case = |base: &crate::reference::Reference| {
+        base.name().contains("TestCase") || base.name().ends_with("Case")
+    };
+    let has_tests = || {
+        lineage
+            .classes
+            .iter()
+            .flat_map(|it| &it.facts().members.0)
+            .any(|it| looks_like_test(&it.name))
+    };
+    lineage.outside.iter().any(is_case)
+        || (lineage.has_unseen_base && (naming::suggests_test_support(name) || has_tests()))
+}

@@ -1,0 +1,181 @@
+//! pytest and unittest.
+
+mod collect;
+mod configuration;
+mod fixtures;
+
+use super::{Ecosystem, Found};
+use crate::analysis::Analysis;
+use crate::link::{Entity, Linker, Scope};
+use crate::paths;
+use crate::project::File;
+use crate::reference::Reference;
+use configuration::Pytest;
+
+pub(super) struct Python;
+
+const HOOKS: &[&str] = &[
+    "setUp",
+    "tearDown",
+    "asyncSetUp",
+    "asyncTearDown",
+    "setup_method",
+    "teardown_method",
+    "setup",
+    "teardown",
+];
+
+impl Ecosystem for Python {
+    fn frameworks(&self) -> &'static [&'static str] {
+        &[
+            include_str!("../../../frameworks/python/pytest.toml"),
+            include_str!("../../../frameworks/python/unittest.toml"),
+            include_str!("../../../frameworks/python/mock.toml"),
+            include_str!("../../../frameworks/python/libraries.toml"),
+            include_str!("../../../frameworks/python/python.toml"),
+        ]
+    }
+
+    fn configuration_files(&self) -> &'static [&'static str] {
+        configuration::FILES
+    }
+
+    fn is_named_like_test(&self, path: &str) -> bool {
+        let stem = paths::stem(path);
+        stem.starts_with("test_") || stem.ends_with("_test")
+    }
+
+    fn may_hold_tests(&self, analysis: &Analysis, path: &str) -> bool {
+        let stem = paths::stem(path);
+        let looks_like_tests =
+            stem.starts_with("test") || stem.ends_with("_tests") || stem.ends_with("_test");
+        // unittest's discovery loads a package's own file too.
+        let is_test_package = || {
+            stem == "__init__"
+                && paths::suggests_test_support(path)
+                && analysis.text_contains(path, &["def test"])
+        };
+        looks_like_tests || Pytest::governing(analysis, path).names_file(path) || is_test_package()
+    }
+
+    fn is_conventional(&self, analysis: &Analysis, path: &str) -> bool {
+        paths::suggests_test_support(path) || Pytest::governing(analysis, path).names_file(path)
+    }
+
+    fn is_support(&self, analysis: &Analysis, path: &str) -> bool {
+        struct IsSupport(bool);
+        let decide = || {
+            let imports = [
+                "import pytest",
+                "from pytest ",
+                "import unittest",
+                "from unittest ",
+                "from django.test ",
+            ];
+            // In a flat project, helpers stand beside the tests that use them.
+            let beside_tests = || {
+                let names = analysis.project.files_in(paths::folder(path)).unwrap_or_default();
+                names.iter().any(|name| name.ends_with(".py") && self.is_named_like_test(name))
+            };
+            let is_helper =
+                matches!(paths::stem(path), "helper" | "helpers" | "support" | "fixtures");
+            paths::suggests_test_support(path)
+                || Pytest::governing(analysis, path).names_file(path)
+                || (is_helper && beside_tests())
+                || analysis.text_contains(path, &imports)
+        };
+        analysis.memo(path, || IsSupport(decide())).0
+    }
+
+    fn collect<'p>(&self, linker: &Linker<'_, 'p>, file: File<'p>) -> Vec<Found<'p>> {
+        collect::collect(linker, file)
+    }
+
+    fn heritable_names<'p>(&self, file: File<'p>) -> Vec<&'p str> {
+        let has_tests = |class: &&crate::facts::ClassFacts| {
+            class.members.0.iter().any(|it| it.name.starts_with("test"))
+        };
+        file.facts.classes.iter().filter(has_tests).map(|class| class.name.as_str()).collect()
+    }
+
+    fn module<'p>(
+        &self,
+        linker: &Linker<'_, 'p>,
+        from: File<'p>,
+        name: &str,
+    ) -> Option<Entity<'p>> {
+        let analysis = linker.analysis;
+        let dotted = name.trim_start_matches('.');
+        let levels = name.len() - dotted.len();
+        let tail = dotted.replace('.', "/");
+        if levels > 0 {
+            let package = paths::ancestors(from.path).nth(levels - 1)?;
+            let found = module_file(analysis, package, &tail, true);
+            return Some(found.map_or(Entity::OutOfSight, Entity::module));
+        }
+        if matches!(dotted.split('.').next(), Some("unittest" | "pytest")) {
+            return None;
+        }
+        // A folder inside a package is not on the module path, unless a runner puts it there.
+        let is_package =
+            |folder: &&str| analysis.project.has_file(&paths::join(folder, "__init__.py"));
+        let (packages, plain): (Vec<&str>, Vec<&str>) =
+            paths::ancestors(from.path).partition(is_package);
+        let pytest = Pytest::governing(analysis, from.path);
+        let layouts =
+            plain.iter().flat_map(|it| ["", "src", "lib"].map(|inner| paths::join(it, inner)));
+        let roots: Vec<String> = layouts
+            .chain(pytest.python_path.iter().cloned())
+            .chain(packages.into_iter().map(String::from))
+            .collect();
+        let find = |allow_folder| {
+            roots.iter().find_map(|root| {
+                module_file(analysis, root, &tail, allow_folder).filter(|it| it != from.path)
+            })
+        };
+        find(false).or_else(|| find(true)).map(Entity::module)
+    }
+
+    fn submodule(&self, analysis: &Analysis, path: &str, name: &str) -> Option<String> {
+        let is_package = paths::name(path) == "__init__.py";
+        is_package.then(|| module_file(analysis, paths::folder(path), name, true)).flatten()
+    }
+
+    fn parameter<'p>(
+        &self,
+        linker: &Linker<'_, 'p>,
+        scope: Scope<'p>,
+        reference: &Reference,
+    ) -> Entity<'p> {
+        fixtures::value(linker, scope, reference)
+    }
+
+    fn hooks<'p>(&self, linker: &Linker<'_, 'p>, test: &Found<'p>) -> Vec<Scope<'p>> {
+        let mut hooks =
+            fixtures::used_by(linker, Scope { function: test.function, this: test.class });
+        hooks.extend(
+            test.class.into_iter().flat_map(|class| linker.lineage(class).methods(HOOKS, class)),
+        );
+        // A class's decorator may wrap each of its tests.
+        hooks.extend(test.class.map(|class| Scope { function: class.body(), this: Some(class) }));
+        for name in ["setup_function", "teardown_function"] {
+            if let Some(Entity::Functions(found)) = linker.named_in(test.function.file, name) {
+                hooks.extend(found);
+            }
+        }
+        hooks
+    }
+}
+
+/// The file of the module at `tail` under `root`. A folder with no `__init__.py` is a package too.
+fn module_file(analysis: &Analysis, root: &str, tail: &str, allow_folder: bool) -> Option<String> {
+    let base = paths::join(root, tail);
+    let (package, module) = (paths::join(&base, "__init__.py"), format!("{base}.py"));
+    if analysis.project.has_file(&package) {
+        Some(package)
+    } else if !tail.is_empty() && analysis.project.has_file(&module) {
+        Some(module)
+    } else {
+        (allow_folder && analysis.project.files_in(&base).is_some()).then_some(package)
+    }
+}

@@ -1,0 +1,262 @@
+//! `cargo test`.
+
+mod modules;
+
+use goesred_grammars::ClassForm;
+
+use super::{Ecosystem, Found, Status};
+use crate::analysis::Analysis;
+use crate::facts::{Action, Attribute, FunctionFacts, FunctionForm, Grade};
+use crate::link::{ClassRef, Entity, FunctionRef, Linker, Scope};
+use crate::project::File;
+use crate::report::Basis;
+use crate::{naming, paths};
+use modules::Placement;
+
+pub(super) struct Rust;
+
+impl Ecosystem for Rust {
+    fn frameworks(&self) -> &'static [&'static str] {
+        &[
+            include_str!("../../../frameworks/rust/libraries.toml"),
+            include_str!("../../../frameworks/rust/mockall.toml"),
+            include_str!("../../../frameworks/rust/rust.toml"),
+        ]
+    }
+
+    fn configuration_files(&self) -> &'static [&'static str] {
+        &["Cargo.toml"]
+    }
+
+    fn is_named_like_test(&self, path: &str) -> bool {
+        let stem = paths::stem(path);
+        let is_helper = matches!(
+            stem,
+            "mod" | "lib" | "common" | "support" | "util" | "utils" | "helpers" | "macros"
+        );
+        let is_target = paths::name(paths::folder(path)) == "tests"
+            && !paths::folder_names(path).any(|it| it == "src");
+        (is_target && !is_helper)
+            || stem == "tests"
+            || stem.ends_with("_test")
+            || stem.ends_with("_tests")
+    }
+
+    fn may_hold_tests(&self, analysis: &Analysis, path: &str) -> bool {
+        let markers = ["test]", "test(", "#[test_", "::test_", "test)]", "quickcheck", "test ]"];
+        let is_compiler_input = paths::folder_names(path).any(|it| {
+            matches!(it, "ui" | "compile-fail" | "compile_fail" | "fail" | "pass" | "expand")
+        }) && paths::folder_names(path).any(|it| it == "tests");
+        !is_compiler_input
+            && (self.is_named_like_test(path)
+                || paths::folder_names(path).any(|it| it == "tests")
+                || analysis.text_contains(path, &markers))
+    }
+
+    fn is_conventional(&self, _: &Analysis, _: &str) -> bool {
+        true
+    }
+
+    fn is_support(&self, analysis: &Analysis, path: &str) -> bool {
+        struct IsSupport(bool);
+        analysis
+            .memo(path, || {
+                IsSupport(
+                    is_test_only(analysis, path)
+                        || analysis.text_contains(path, &["test)]", "(test,"]),
+                )
+            })
+            .0
+    }
+
+    fn is_support_function<'p>(&self, linker: &Linker<'_, 'p>, function: FunctionRef<'p>) -> bool {
+        let is_for_tests = |it: FunctionRef| {
+            let facts = it.facts();
+            let is_test_module =
+                it.facts().form == FunctionForm::Body && naming::suggests_test_support(&facts.name);
+            is_test_module
+                || test_attribute(facts).is_some()
+                || conditions(facts).any(mentions_test)
+        };
+        [function].into_iter().chain(function.enclosing()).any(is_for_tests)
+            || is_test_only(linker.analysis, function.file.path)
+    }
+
+    fn module<'p>(
+        &self,
+        linker: &Linker<'_, 'p>,
+        from: File<'p>,
+        name: &str,
+    ) -> Option<Entity<'p>> {
+        modules::named(linker, from, name)
+    }
+
+    fn submodule(&self, analysis: &Analysis, path: &str, name: &str) -> Option<String> {
+        modules::child_file(analysis, path, &[], name)
+    }
+
+    fn mounted<'p>(&self, linker: &Linker<'_, 'p>, mount: ClassRef<'p>) -> Entity<'p> {
+        modules::mounted_file(linker.analysis, mount).map_or(Entity::OutOfSight, Entity::module)
+    }
+
+    fn unbound<'p>(
+        &self,
+        linker: &Linker<'_, 'p>,
+        scope: Scope<'p>,
+        name: &str,
+    ) -> Option<Entity<'p>> {
+        let file = scope.function.file;
+        match name.strip_suffix('!') {
+            Some(bare) => {
+                linker.top_level(file, bare).or_else(|| modules::macro_in_scope(linker, file, name))
+            }
+            None => modules::named(linker, file, name),
+        }
+    }
+
+    fn collect<'p>(&self, linker: &Linker<'_, 'p>, file: File<'p>) -> Vec<Found<'p>> {
+        let file = modules::with_outside_macros(linker, file);
+        let tests: Vec<_> = FunctionRef::all_in(file)
+            .filter_map(|it| Some((it, own_status(linker, it)?)))
+            .collect();
+        if tests.is_empty() {
+            return Vec::new();
+        }
+        let placement = Placement::of(linker.analysis, file.path);
+        let found = tests.into_iter().map(|(function, status)| {
+            let facts = function.facts();
+            let status = placement.exclusion.clone().filter(|_| status.runs()).unwrap_or(status);
+            let mut path: Vec<&str> = file
+                .facts
+                .nesting(facts.class)
+                .map(|it| file.facts.classes[it].name.as_str())
+                .collect();
+            path.extend(placement.modules.iter().rev().map(String::as_str));
+            path.reverse();
+            path.push(&facts.name);
+            let mut found = Found::new(function, "cargo");
+            if status.runs() {
+                found.ids = case_ids(facts, path.join("::"));
+            }
+            let states_result = |it: &Attribute| {
+                it.name.text.contains("test_")
+                    && it.argument("").is_some_and(|it| it.contains("=>"))
+            };
+            found.outer_check = facts
+                .attributes
+                .iter()
+                .any(states_result)
+                .then_some((Grade::Strong, Basis::Direct));
+            found.is_skipped |= facts
+                .attribute(|name| name == "#cfg_attr")
+                .is_some_and(|it| it.argument("").is_some_and(|it| it.starts_with("test,ignore")));
+            let may_panic = |it: &Attribute| {
+                it.name.text == "#cfg_attr"
+                    && it.argument("").is_some_and(|it| it.contains("should_panic"))
+            };
+            found.outer_check = found.outer_check.or(facts
+                .attributes
+                .iter()
+                .any(may_panic)
+                .then_some((Grade::Strong, Basis::Direct)));
+            Found { status, returns_verdict: facts.result_type.is_some(), ..found }
+        });
+        found.collect()
+    }
+}
+
+/// Whether a whole file is compiled for tests alone.
+fn is_test_only(analysis: &Analysis, path: &str) -> bool {
+    paths::suggests_test_support(path) || Placement::of(analysis, path).is_test_only
+}
+
+fn test_attribute(function: &FunctionFacts) -> Option<&Attribute> {
+    let marks_test = |path: &str| {
+        let name = path.rsplit(['#', ':', ',']).next().unwrap_or(path);
+        name.ends_with("test")
+            || matches!(
+                name,
+                "test_case" | "test_matrix" | "quickcheck" | "parameterized" | "apply"
+            )
+    };
+    function.attributes.iter().find(|attribute| match attribute.name.text.as_str() {
+        "#cfg_attr" => attribute.argument("").is_some_and(|it| {
+            it.rsplit_once("),")
+                .or(it.split_once(','))
+                .is_some_and(|(_, then)| marks_test(then.split('(').next().unwrap_or(then)))
+        }),
+        "#apply" => function.name.starts_with("test"),
+        name => {
+            marks_test(name)
+                && !matches!(name, "#traced_test" | "#serial_test")
+                && function.attribute(|it| it == "#template").is_none()
+        }
+    })
+}
+
+/// The conditions of an item's `#[cfg(…)]` attributes.
+fn conditions(function: &FunctionFacts) -> impl Iterator<Item = &str> {
+    function.attributes.iter().filter(|it| it.name.text == "#cfg").filter_map(|it| it.argument(""))
+}
+
+fn mentions_test(condition: &str) -> bool {
+    condition.contains("test") && !condition.contains("not(test")
+}
+
+fn is_never_met(condition: &str) -> bool {
+    matches!(condition, "any()" | "false" | "FALSE" | "not(test)" | "never" | "ignore" | "disabled")
+}
+
+/// Whether a function is a test, and if so whether it runs once its file is compiled.
+fn own_status<'p>(linker: &Linker<'_, 'p>, function: FunctionRef<'p>) -> Option<Status> {
+    let facts = function.facts();
+    let is_item = |it: FunctionRef| {
+        it.facts().form == FunctionForm::Body
+            && it.class().is_none_or(|it| it.facts().form == ClassForm::Namespace)
+    };
+    if facts.form != FunctionForm::Plain {
+        return None;
+    }
+    if test_attribute(facts).is_none() {
+        let has_check = facts
+            .sites
+            .iter()
+            .any(|it| matches!(it.action, Action::Check { grade: Grade::Strong, .. }));
+        let is_forgotten = facts.name.starts_with("test_")
+            && has_check
+            && facts.parameters.is_empty()
+            && facts.attributes.is_empty()
+            && facts.modifiers.visibility == goesred_grammars::Visibility::Private
+            && function.enclosing().all(is_item)
+            && !function.file.facts.mentions(&facts.name)
+            && Rust.is_support_function(linker, function)
+            && linker
+                .analysis
+                .project
+                .text(function.file.path)
+                .is_some_and(|text| text.matches(facts.name.as_str()).count() == 1);
+        return is_forgotten.then(|| Status::missed("it has no `#[test]` attribute"));
+    }
+    let around = || [function].into_iter().chain(function.enclosing());
+    Some(if around().flat_map(|it| conditions(it.facts())).any(is_never_met) {
+        Status::opted_out("a `cfg` that is never met leaves it out")
+    } else if function.enclosing().any(|it| it.facts().form == FunctionForm::Plain) {
+        Status::missed("it is defined inside another function")
+    } else {
+        Status::Runs
+    })
+}
+
+/// rstest makes a module of a test with cases, and numbers them.
+fn case_ids(function: &FunctionFacts, path: String) -> Vec<String> {
+    let cases: Vec<&str> =
+        function.attributes.iter().filter_map(|it| it.name.text.strip_prefix("#case")).collect();
+    if cases.is_empty() {
+        return vec![path];
+    }
+    let width = cases.len().to_string().len();
+    let id = |(index, description): (usize, &&str)| {
+        format!("{path}::case_{:0width$}{}", index + 1, description.replace("::", "_"))
+    };
+    cases.iter().enumerate().map(id).collect()
+}

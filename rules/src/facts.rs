@@ -1,0 +1,386 @@
+//! All that is kept of a file once its tree is dropped.
+//!
+//! Facts depend on the file's own bytes alone, so they can be cached by content. Whatever needs
+//! another file stays a [`Reference`] for the linker.
+
+use goesred_grammars::{ClassForm, Malformed, Modifiers, Span, Text};
+use serde::{Deserialize, Serialize};
+
+use crate::reference::{ClassId, FunctionId, Reference};
+
+/// The function that stands for a file's top-level statements.
+pub(crate) const TOP_LEVEL: FunctionId = 0;
+
+/// What the flow pass learnt from one file.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct FileFacts {
+    pub(crate) functions: Vec<FunctionFacts>,
+    pub(crate) classes: Vec<ClassFacts>,
+    /// The top-level names.
+    pub(crate) names: Members,
+    pub(crate) package: Text,
+    pub(crate) build_constraint: Option<Text>,
+    /// Every module that is imported anywhere in the file.
+    pub(crate) imports: Vec<Text>,
+    /// The modules whose names are all in scope.
+    pub(crate) imported_whole: Vec<Reference>,
+    /// The top-level and unbound names that code mentions, sorted.
+    pub(crate) mentions: Vec<Text>,
+    pub(crate) registrations: Vec<Registration>,
+    pub(crate) malformed: Option<Malformed>,
+    /// Whether it holds anything but comments and imports.
+    pub(crate) has_code: bool,
+    /// The name and the text of each macro that makes tests.
+    pub(crate) test_macros: Vec<(Text, String)>,
+    /// Its literal settings, if it is named like a configuration file.
+    pub(crate) settings: Vec<crate::settings::Setting>,
+    /// The comments that start with `goesred:`.
+    pub directives: Vec<Span>,
+}
+
+impl FileFacts {
+    pub(crate) fn mentions(&self, name: &str) -> bool {
+        self.mentions.binary_search_by(|mention| mention.as_str().cmp(name)).is_ok()
+    }
+
+    /// The functions around `function`, innermost first and the top level last.
+    pub(crate) fn enclosing(&self, function: FunctionId) -> impl Iterator<Item = FunctionId> {
+        let parent = |inner: &FunctionId| self.functions[*inner].parent;
+        std::iter::successors(parent(&function), parent)
+    }
+
+    /// `class` and the classes or namespaces around it, innermost first.
+    pub(crate) fn nesting(&self, class: Option<ClassId>) -> impl Iterator<Item = ClassId> {
+        std::iter::successors(class, |inner| self.classes[*inner].outer)
+    }
+}
+
+/// Named things, sorted by name and then by their order in the file.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Members(pub Vec<Member>);
+
+impl Members {
+    pub fn named(&self, name: &str) -> &[Member] {
+        let start = self.0.partition_point(|member| member.name.as_str() < name);
+        let length = self.0[start..].partition_point(|member| member.name == name);
+        &self.0[start..start + length]
+    }
+}
+
+/// A function, class, import or variable, as a member of a class or file.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Member {
+    pub name: Text,
+    pub value: Reference,
+    pub span: Span,
+    /// Whether its value is true, if that is a constant.
+    pub truth: Option<bool>,
+    /// Whether it is defined only under some condition.
+    pub is_conditional: bool,
+    /// Whether calling it declares a test.
+    pub declares_tests: bool,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct ClassFacts {
+    pub name: Text,
+    pub span: Span,
+    pub form: ClassForm,
+    pub modifiers: Modifiers,
+    pub bases: Vec<Reference>,
+    pub members: Members,
+    /// The class or namespace that it is a member of.
+    pub outer: Option<ClassId>,
+    /// The function that stands for its attributes and for the statements of its body.
+    pub body: FunctionId,
+}
+
+/// A function, or anything else that runs as a unit: a test's callback, a class's body.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct FunctionFacts {
+    pub name: Text,
+    pub name_span: Span,
+    pub span: Span,
+    pub form: FunctionForm,
+    /// The function that it is written in.
+    pub parent: Option<FunctionId>,
+    /// The innermost class or namespace that it is written in.
+    pub class: Option<ClassId>,
+    /// An earlier function of the same name in the same scope.
+    pub namesake: Option<FunctionId>,
+    pub modifiers: Modifiers,
+    pub attributes: Vec<Attribute>,
+    pub parameters: Vec<Parameter>,
+    /// Its declared result type.
+    pub result_type: Option<Text>,
+    /// What it returns or yields, where that can be named.
+    pub result: Option<Reference>,
+    pub sites: Vec<Site>,
+    /// What skips it whenever it runs.
+    pub skip: Option<Span>,
+    /// Whether it skips through the runner under some condition.
+    pub may_skip: bool,
+    /// A mark that lets it fail.
+    pub tolerates_failure: Option<Span>,
+    pub gates: Vec<Gate>,
+    /// The hooks that are declared directly in it.
+    pub hooks: Vec<FunctionId>,
+    /// Whether its body holds anything but comments and logging.
+    pub does_work: bool,
+    /// Whether it returns the answer to a yes-or-no question.
+    pub is_predicate: bool,
+    pub reads_environment: bool,
+    pub has_closures: bool,
+    /// Whether it is a local function that nothing mentions.
+    pub is_unused: bool,
+}
+
+impl FunctionFacts {
+    pub fn attribute(&self, is_wanted: impl Fn(&str) -> bool) -> Option<&Attribute> {
+        self.attributes.iter().find(|attribute| is_wanted(&attribute.name.text))
+    }
+
+    pub fn declared(&self) -> Option<&Declared> {
+        match &self.form {
+            FunctionForm::Declared(declared) => Some(declared),
+            _ => None,
+        }
+    }
+
+    pub fn declares(&self, role: Role) -> bool {
+        self.declared().is_some_and(|declared| declared.role == role)
+    }
+}
+
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) enum FunctionForm {
+    /// A function, a method, or a closure bound to a name.
+    #[default]
+    Plain,
+    /// The statements of a file or of a class.
+    Body,
+    /// The value of a shared variable that has closures inside, such as a table of cases.
+    Holder,
+    /// The callback of a call such as `it(…)`.
+    Declared(Box<Declared>),
+}
+
+/// What a call such as `it.skip("title", …)` says.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Declared {
+    pub role: Role,
+    /// What was called.
+    pub by: Reference,
+    /// The framework whose data matched; empty if `by` is only a guess for the linker to confirm.
+    pub framework: Text,
+    pub is_dynamic: bool,
+    /// Whether the runner itself reports it as not yet written.
+    pub is_pending: bool,
+    /// Whether the call can never be reached.
+    pub is_unreachable: bool,
+    pub focus: Option<Span>,
+    /// The plain names among its arguments, such as the `Suite` of `TEST(Suite, Name)`.
+    pub arguments: Vec<Text>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Role {
+    Test,
+    Suite,
+    Hook,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Attribute {
+    pub name: Reference,
+    /// Each argument's label, and its value if that is a constant or a name.
+    pub arguments: Vec<(Text, Text)>,
+}
+
+impl Attribute {
+    /// The first argument with this label; `""` stands for no label.
+    pub fn argument(&self, label: &str) -> Option<&str> {
+        self.arguments.iter().find(|(found, _)| found == label).map(|(_, value)| value.as_str())
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Parameter {
+    pub name: Text,
+    pub declared_type: Option<Text>,
+    /// Whether the function's body reads it.
+    pub is_used: bool,
+}
+
+/// A function or type that is handed to the runner, as in `RUN_TEST(name)`.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Registration {
+    /// The name of the registering call.
+    pub by: Text,
+    pub targets: Vec<Reference>,
+    pub within: FunctionId,
+}
+
+/// A condition on the environment that, when something is missing, passes over `covers`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Gate {
+    pub condition: Span,
+    /// The `return`, if there is one.
+    pub exit: Option<Span>,
+    pub covers: Span,
+    /// A function that must read the environment for this to be a gate.
+    pub through: Option<Reference>,
+}
+
+/// A check, or a call that may lead to one.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Site {
+    pub span: Span,
+    pub action: Action,
+    pub flaw: Option<Flaw>,
+    /// The handlers around it that drop what they catch.
+    pub catches: Vec<Catch>,
+    pub is_conditional: bool,
+}
+
+#[derive(Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) enum Action {
+    Check {
+        grade: Grade,
+        delivery: Delivery,
+    },
+    Call {
+        callee: Reference,
+        usage: Usage,
+        passes_handle: bool,
+    },
+    /// A value that the function returns, which some runners take for the verdict.
+    Result {
+        is_comparison: bool,
+    },
+}
+
+/// How much a check says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) enum Grade {
+    /// An assertion about a value or an expected exception.
+    Strong,
+    /// Only that something exists.
+    Weak,
+    /// Only how a mock was called, or what it was told to return.
+    Mock,
+    /// A failure that is not written as an assertion: a throw, an `unwrap`, a `done`.
+    Incidental,
+    /// Made by the compiler or the runner, wherever it stands.
+    Static,
+    /// Code that could not be read or found.
+    Assumed,
+}
+
+/// How a failure reaches the runner, which decides what can catch it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Delivery {
+    /// Throws the language's usual assertion failure.
+    #[default]
+    Assertion,
+    /// Throws something that only the widest handlers catch.
+    Abort,
+    /// Throws an ordinary error.
+    Error,
+    /// Is recorded with the runner, so no handler can catch it.
+    Record,
+}
+
+/// What becomes of a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) enum Usage {
+    /// It is thrown away.
+    Dropped,
+    /// It is waited for, and then thrown away.
+    Awaited,
+    /// It is only looked at.
+    Read,
+    /// It is kept or handed on.
+    Kept,
+    Returned,
+    /// It is entered as a context manager.
+    Managed,
+    /// It is applied as a decorator or attribute.
+    Decorator,
+    /// It is a function or object that was handed on without being called, and so may be.
+    Passed,
+}
+
+/// A handler that drops what it catches, unless a call inside it turns out to be a check.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Catch {
+    pub span: Span,
+    /// One bit for each [`Delivery`] that it catches.
+    pub deliveries: u8,
+}
+
+impl Delivery {
+    pub const THROWN: u8 = Self::Assertion.bit() | Self::Abort.bit() | Self::Error.bit();
+
+    pub const fn bit(self) -> u8 {
+        1 << self as u8
+    }
+}
+
+/// Why a check cannot go red.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Flaw {
+    pub kind: FlawKind,
+    pub cause: Option<Span>,
+    /// Whether it deserves a word only in a test that has no live check.
+    pub is_minor: bool,
+}
+
+impl Flaw {
+    pub fn new(kind: FlawKind) -> Flaw {
+        Flaw { kind, cause: None, is_minor: false }
+    }
+
+    pub fn because(kind: FlawKind, cause: Span) -> Flaw {
+        Flaw { cause: Some(cause), ..Flaw::new(kind) }
+    }
+
+    pub fn minor_if(self, is_minor: bool) -> Flaw {
+        Flaw { is_minor: self.is_minor || is_minor, ..self }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum FlawKind {
+    Constant,
+    SelfComparison,
+    MockTautology,
+    Unreachable(Obstacle),
+    Swallowed,
+    Unawaited(Deferral),
+    Incomplete,
+    Discarded,
+}
+
+/// What keeps a check from running.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Obstacle {
+    Exit,
+    FalseCondition,
+    NeverCalled,
+    EmptyLoop,
+}
+
+/// The way in which a check is put off.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Deferral {
+    /// A matcher that gives a promise.
+    Matcher,
+    /// A promise, future or coroutine.
+    Promise,
+    /// A callback that a timer or scheduler runs, and whose failure counts while the test lasts.
+    Timer,
+    /// A thread or task, which keeps a thrown failure to itself.
+    Thread,
+}

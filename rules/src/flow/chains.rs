@@ -1,0 +1,173 @@
+//! Fluent assertions such as `expect(x).not.toBe(y)`.
+
+use goesred_grammars::{Kind, Node, Span};
+
+use super::Walker;
+use super::calls::Invocation;
+use super::value::{MockPart, Origin, Value};
+use crate::facts::*;
+use crate::vocabulary::{Chain, Meaning, key_of, matches_any};
+
+/// An assertion whose subject is known, and whose matcher may be still to come.
+#[derive(Clone)]
+pub(super) struct OpenChain<'t> {
+    grammar: &'t Chain,
+    subject: Value<'t>,
+    /// The last step, which may yet be called.
+    step: Option<&'t str>,
+    is_negated: bool,
+    is_deferred: bool,
+    /// Whether an earlier step was a matcher.
+    pub has_asserted: bool,
+}
+
+impl<'t> OpenChain<'t> {
+    fn into_value(self) -> Value<'t> {
+        Origin::Chain(Box::new(self)).into()
+    }
+
+    fn is_link(&self, step: &str) -> bool {
+        let Chain { links, negations, deferring, .. } = self.grammar;
+        [links, negations, deferring].into_iter().any(|steps| matches_any(steps, step))
+    }
+}
+
+impl<'t> Walker<'t> {
+    pub(super) fn start_chain(&mut self, grammar: &'t Chain, subject: Value<'t>) -> Value<'t> {
+        self.unit.does_work = true;
+        let subject = Value { pending: None, ..subject };
+        let (is_negated, is_deferred, has_asserted) = (false, false, false);
+        OpenChain { grammar, subject, step: None, is_negated, is_deferred, has_asserted }
+            .into_value()
+    }
+
+    pub(super) fn open_chain(
+        &mut self,
+        grammar: &'t Chain,
+        invocation: &Invocation<'t>,
+    ) -> Value<'t> {
+        let subject = invocation.call.arguments.get(grammar.first).map(|it| &it.value);
+        // A closure as the subject is most often expected to throw.
+        let is_closure = subject.is_some_and(|it| matches!(it.kind, Kind::Function(_)));
+        let expected_exception = self.unit.expects_exception;
+        self.unit.expects_exception |= is_closure;
+        let arguments = self.arguments(invocation.call, Usage::Kept);
+        self.unit.expects_exception = expected_exception;
+        let subject = arguments.into_iter().nth(grammar.first).unwrap_or_default();
+        self.start_chain(grammar, subject)
+    }
+
+    /// `chain.name`. The step before it, if it was a property matcher, has now asserted.
+    pub(super) fn chain_step(&mut self, mut chain: OpenChain<'t>, name: &'t str) -> Value<'t> {
+        if let Some(step) = chain.step.filter(|step| !chain.is_link(step)) {
+            let is_property = matches_any(&chain.grammar.properties, step);
+            // Any other step leads to some part of the subject.
+            if !is_property || !chain.subject.is_constant() {
+                chain.subject = Value::default();
+            }
+        }
+        chain.is_negated ^= matches_any(&chain.grammar.negations, name);
+        chain.is_deferred |= matches_any(&chain.grammar.deferring, name);
+        OpenChain { step: Some(name), ..chain }.into_value()
+    }
+
+    /// Ends a chain at a matcher that asserts without being called, if its last step is one.
+    pub(super) fn finish_as_property(
+        &mut self,
+        chain: &OpenChain<'t>,
+        span: Span,
+    ) -> Option<Value<'t>> {
+        let step = chain.step.filter(|step| !chain.is_link(step))?;
+        let Chain { properties, matchers, applies, .. } = chain.grammar;
+        let is_listed = properties.iter().any(|it| it == step);
+        let needs_call = key_of(matchers, step).is_some() || matches_any(applies, step);
+        let is_property = is_listed || (matches_any(properties, step) && !needs_call);
+        is_property.then(|| self.apply_matcher(chain.clone(), step, Vec::new(), span))
+    }
+
+    pub(super) fn chain_call(
+        &mut self,
+        chain: OpenChain<'t>,
+        invocation: &Invocation<'t>,
+    ) -> Value<'t> {
+        let (call, span) = (invocation.call, invocation.span);
+        match chain.step {
+            // `x.should(matcher)` and `x.Should()`.
+            None if call.arguments.is_empty() => OpenChain { step: None, ..chain }.into_value(),
+            Some(step) if !matches_any(&chain.grammar.applies, step) => {
+                let arguments = self.arguments(call, Usage::Kept);
+                let is_matcher_too =
+                    key_of(&chain.grammar.matchers, step).is_some() && !arguments.is_empty();
+                if chain.is_link(step) && !is_matcher_too {
+                    return OpenChain { step: None, ..chain }.into_value();
+                }
+                self.apply_matcher(chain, step, arguments, span)
+            }
+            _ => {
+                let matcher = call.arguments.first().map(|it| &it.value);
+                let (name, arguments) = matcher.map_or(("", Vec::new()), |it| self.matcher(it));
+                for extra in call.arguments.iter().skip(1) {
+                    self.eval(&extra.value, Usage::Kept);
+                }
+                self.apply_matcher(chain, name, arguments, span)
+            }
+        }
+    }
+
+    /// Reads a matcher that is an argument: the first name of `receive(:a).with(1)`, and that
+    /// name's arguments.
+    fn matcher(&mut self, node: &'t Node) -> (&'t str, Vec<Value<'t>>) {
+        match &node.kind {
+            Kind::Name(name) if self.scopes.find(name).is_none() => (name, Vec::new()),
+            Kind::Call(call) => {
+                let arguments = self.arguments(call, Usage::Kept);
+                match &call.callee.kind {
+                    Kind::Member { object, .. } if matches!(object.kind, Kind::Call(_)) => {
+                        let (name, mut earlier) = self.matcher(object);
+                        // Refined, it is no longer a plain comparison.
+                        earlier.insert(0, Value::default());
+                        (name, earlier)
+                    }
+                    _ => (call.callee.last_name().unwrap_or_default(), arguments),
+                }
+            }
+            _ => ("", vec![self.eval(node, Usage::Kept)]),
+        }
+    }
+
+    fn apply_matcher(
+        &mut self,
+        chain: OpenChain<'t>,
+        name: &str,
+        arguments: Vec<Value<'t>>,
+        span: Span,
+    ) -> Value<'t> {
+        let grammar = chain.grammar;
+        let first_site = self.unit.sites.len();
+        let meaning = key_of(&grammar.matchers, name).unwrap_or(Meaning::Inspect);
+        if matches!(meaning, Meaning::Stub | Meaning::Implement) {
+            return self.stub(meaning, &chain.subject, &arguments);
+        }
+        let operands: Vec<Value> = [chain.subject.clone()].into_iter().chain(arguments).collect();
+        if matches!(meaning, Meaning::Raises | Meaning::Inspect) {
+            self.real_calls +=
+                usize::from(!matches!(chain.subject.mock(), Some((_, MockPart::Result))));
+        }
+        // What follows a matcher, such as `.times(1)`, refines it and is no check of its own.
+        if !(chain.has_asserted && meaning == Meaning::Inspect) {
+            self.assertion(meaning, chain.is_negated, &operands, grammar.delivery, span);
+        }
+        if grammar.soft {
+            self.unit.unflushed.extend(first_site..self.unit.sites.len());
+        }
+        if chain.is_deferred || matches_any(&grammar.deferred, name) {
+            let pending = self.pending_since(first_site, Some(Deferral::Matcher));
+            return Value { pending: Some(pending), ..Value::default() };
+        }
+        // A matcher may move on to a part of the subject, of which nothing is known.
+        let keeps_subject = chain.subject.is_constant() || chain.subject.mock().is_some();
+        let subject = if keeps_subject { chain.subject } else { Value::default() };
+        OpenChain { step: None, has_asserted: true, is_negated: false, subject, ..chain }
+            .into_value()
+    }
+}

@@ -1,0 +1,341 @@
+//! Tests, suites and hooks that are declared by a call, such as `it.skip("title", () => …)`.
+
+use goesred_grammars::{Argument, CallStyle, Kind, Node, Span, Text};
+
+use super::Walker;
+use super::calls::Invocation;
+use super::value::{Mark, Origin, Value};
+use crate::facts::*;
+use crate::reference::{FunctionId, Reference, Root};
+use crate::vocabulary::{Framework, Meaning, Modifier};
+
+/// A declaring function with the modifiers applied to it so far.
+#[derive(Clone)]
+pub(super) struct Declarer<'t> {
+    role: Role,
+    framework: Option<&'t Framework>,
+    by: Reference,
+    modifiers: Vec<Modifier>,
+    /// A modifier that takes arguments of its own, and has not had them yet.
+    awaiting: Option<Modifier>,
+    /// What it has declared already, for modifiers that follow the call.
+    declared: Option<FunctionId>,
+}
+
+impl Declarer<'_> {
+    pub fn declares_tests(&self) -> bool {
+        self.role == Role::Test
+    }
+}
+
+/// The arguments of a declaring call, sorted by what they are for.
+#[derive(Default)]
+struct Parts<'t> {
+    title: Option<&'t Node>,
+    body: Option<&'t Node>,
+    others: Vec<&'t Argument>,
+}
+
+impl<'t> Walker<'t> {
+    pub(super) fn declarer(
+        &self,
+        meaning: Meaning,
+        framework: &'t Framework,
+        by: &Reference,
+    ) -> Origin<'t> {
+        let role = match meaning {
+            Meaning::Suite => Role::Suite,
+            Meaning::Hook => Role::Hook,
+            _ => Role::Test,
+        };
+        // A name such as `xit` is its own modifier.
+        let own = self.dialect.modifier(by.name());
+        let modifiers =
+            own.filter(|it| matches!(it, Modifier::Skip | Modifier::Focus | Modifier::Pending));
+        let (framework, by, modifiers) =
+            (Some(framework), by.clone(), modifiers.into_iter().collect());
+        Origin::Declarer(Box::new(Declarer {
+            role,
+            framework,
+            by,
+            modifiers,
+            awaiting: None,
+            declared: None,
+        }))
+    }
+
+    /// `declarer.name`, if that still declares.
+    pub(super) fn modified(&self, mut declarer: Declarer<'t>, name: &str) -> Option<Origin<'t>> {
+        match self.dialect.modifier(name)? {
+            modifier if declarer.declared.is_some() => declarer.awaiting = Some(modifier),
+            Modifier::Test => declarer.role = Role::Test,
+            Modifier::Suite => declarer.role = Role::Suite,
+            Modifier::Hook => declarer.role = Role::Hook,
+            modifier @ (Modifier::Each | Modifier::SkipIf | Modifier::RunIf | Modifier::Extend) => {
+                declarer.awaiting = Some(modifier);
+            }
+            modifier => declarer.modifiers.push(modifier),
+        }
+        Some(Origin::Declarer(Box::new(declarer)))
+    }
+
+    /// Gives nothing, and evaluates nothing, if the call declares nothing after all.
+    pub(super) fn declare_by(
+        &mut self,
+        mut declarer: Declarer<'t>,
+        invocation: &Invocation<'t>,
+    ) -> Option<Value<'t>> {
+        if let Some(modifier) = declarer.awaiting.take() {
+            let first = self.arguments(invocation.call, Usage::Kept).into_iter().next();
+            let truth = first.as_ref().map_or(Some(true), |it| it.truth(self.semantics));
+            let applied = match modifier {
+                Modifier::Skip | Modifier::SkipIf if truth != Some(true) => Modifier::Plain,
+                Modifier::SkipIf => Modifier::Skip,
+                Modifier::RunIf if truth == Some(false) => Modifier::Skip,
+                other => other,
+            };
+            match declarer.declared {
+                Some(function) => self.apply_modifier(function, applied, invocation.span),
+                None => declarer.modifiers.push(applied),
+            }
+            return Some(Origin::Declarer(Box::new(declarer)).into());
+        }
+        let parts = self.parts(invocation);
+        let has_title = parts.title.is_some_and(|it| {
+            matches!(
+                it.kind,
+                Kind::Literal(goesred_grammars::Literal::Text(_)) | Kind::Template { .. }
+            )
+        });
+        let has_closure = parts.body.is_some_and(|it| matches!(it.kind, Kind::Function(_)));
+        let is_skipping = declarer.modifiers.contains(&Modifier::Skip);
+        let is_condition = parts.title.is_none() || (!has_title && !has_closure);
+        if is_skipping && is_condition {
+            // `test.skip()` and `test.skip(condition)` skip what they stand in.
+            let condition = self.arguments(invocation.call, Usage::Kept).into_iter().next();
+            if condition.is_none_or(|it| it.truth(self.semantics) == Some(true)) {
+                self.skip(invocation.span);
+            }
+            return Some(Value::default());
+        }
+        let is_in_test = self.function_facts().declares(Role::Test) || self.is_in_local_function();
+        let is_complete = has_closure || (has_title && parts.body.is_some());
+        let is_plausible =
+            parts.title.is_some() && (has_title || parts.body.is_some()) && !is_in_test;
+        let is_hook = declarer.role == Role::Hook && !invocation.call.arguments.is_empty();
+        (declarer.declared.is_none() && (is_complete || is_plausible || is_hook))
+            .then(|| self.declare_unit(declarer, parts, invocation))
+    }
+
+    /// `imported("title", () => …)` declares a test if the linker finds that `imported` does.
+    pub(super) fn declare_by_guess(&mut self, invocation: &Invocation<'t>) -> Option<Value<'t>> {
+        let by = &invocation.callee.reference;
+        let [title, .., body] = &invocation.call.arguments[..] else { return None };
+        let is_shaped =
+            title.value.as_text().is_some() && matches!(body.value.kind, Kind::Function(_));
+        let is_outside_tests =
+            self.unit.id == TOP_LEVEL || self.function_facts().declares(Role::Suite);
+        let is_imported = by.root == Root::Module && invocation.receiver.is_none();
+        (is_shaped && is_outside_tests && is_imported && invocation.usage == Usage::Dropped).then(
+            || {
+                let (role, by, modifiers) = (Role::Test, by.clone(), Vec::new());
+                let declarer = Declarer {
+                    role,
+                    framework: None,
+                    by,
+                    modifiers,
+                    awaiting: None,
+                    declared: None,
+                };
+                self.declare_unit(declarer, self.parts(invocation), invocation)
+            },
+        )
+    }
+
+    fn parts(&self, invocation: &Invocation<'t>) -> Parts<'t> {
+        let mut parts = Parts::default();
+        let arguments = &invocation.call.arguments;
+        let last_closure =
+            arguments.iter().rposition(|it| matches!(it.value.kind, Kind::Function(_)));
+        let flattened =
+            arguments.iter().enumerate().flat_map(|(position, argument)| {
+                match &argument.value.kind {
+                    Kind::Collection(items) if items.iter().all(|it| it.label.is_some()) => {
+                        items.iter().map(|item| (position, item)).collect()
+                    }
+                    _ => vec![(position, argument)],
+                }
+            });
+        for (position, argument) in flattened {
+            let node = &argument.value;
+            let is_code = !matches!(
+                node.kind,
+                Kind::Literal(_) | Kind::Template { .. } | Kind::Collection(_)
+            );
+            match argument.label.as_deref().map(|label| self.dialect.option(label)) {
+                Some(Some(Modifier::Title)) => parts.title = Some(node),
+                Some(Some(Modifier::Body)) => parts.body = Some(node),
+                Some(_) => parts.others.push(argument),
+                None if Some(position) == last_closure => parts.body = Some(node),
+                None if position == 0 => parts.title = Some(node),
+                None if last_closure.is_none()
+                    && is_code
+                    && (parts.body.is_none() || position + 1 == arguments.len()) =>
+                {
+                    parts.body = Some(node);
+                }
+                None => parts.others.push(argument),
+            }
+        }
+        parts
+    }
+
+    /// The title, its place, and whether it is computed.
+    fn title(&self, parts: &Parts<'t>, invocation: &Invocation<'t>) -> (Text, Span, bool) {
+        let is_macro = invocation.call.style == CallStyle::Macro;
+        let Some(mut title) = parts.title else {
+            return match parts.body.map(|it| &it.kind) {
+                Some(Kind::Function(it)) if !it.name.is_empty() => {
+                    (it.name.clone(), it.name_span, false)
+                }
+                _ => (Text::default(), invocation.call.callee.span, true),
+            };
+        };
+        // In `TEST(Suite, Name)` the last plain name is the test's.
+        if is_macro && title.as_name().is_some() {
+            let unlabelled = parts.others.iter().filter(|it| it.label.is_none());
+            title = unlabelled
+                .map(|it| &it.value)
+                .take(1)
+                .find(|it| it.as_name().is_some() || it.as_text().is_some())
+                .unwrap_or(title);
+        }
+        match &title.kind {
+            Kind::Literal(goesred_grammars::Literal::Text(text)) => {
+                (text.clone(), title.span, false)
+            }
+            Kind::Name(name) if is_macro => (name.clone(), title.span, false),
+            Kind::Template { text, .. } => (text.clone(), title.span, true),
+            _ => (title.span.of(self.text).replace('\r', "").into(), title.span, true),
+        }
+    }
+
+    fn declare_unit(
+        &mut self,
+        declarer: Declarer<'t>,
+        mut parts: Parts<'t>,
+        invocation: &Invocation<'t>,
+    ) -> Value<'t> {
+        if declarer.role == Role::Hook && parts.body.is_none() {
+            parts.body = parts.title.take();
+        }
+        let (title, title_span, is_computed) = self.title(&parts, invocation);
+        let has_cases = declarer.modifiers.contains(&Modifier::Each);
+        let names = invocation.call.arguments.iter().filter_map(|it| it.value.as_name());
+        let declared = Declared {
+            role: declarer.role,
+            by: declarer.by.clone(),
+            framework: declarer.framework.map(|it| it.name.clone()).unwrap_or_default(),
+            is_dynamic: is_computed || has_cases,
+            is_pending: parts.body.is_none(),
+            is_unreachable: self.unit.dead.is_some_and(|flaw| !flaw.is_minor),
+            focus: None,
+            arguments: names.map(Text::from).collect(),
+        };
+        let id =
+            self.new_function(&title, invocation.span, FunctionForm::Declared(Box::new(declared)));
+        self.facts.functions[id].name_span = title_span;
+        let handle = declarer.framework.map_or(Some("context"), |it| it.handle.as_deref());
+        let handle = handle.filter(|_| !has_cases).map(|name| Value {
+            origin: if name == "done" { Origin::Done } else { Origin::Unknown },
+            ..Reference::new(Root::Variable, &format!("<{name}>")).into()
+        });
+        self.in_unit(id, parts.body.map(std::slice::from_ref).unwrap_or_default(), |walker| {
+            for argument in &parts.others {
+                walker.declaration_option(argument);
+            }
+            walker.unit.does_work = false;
+            parts.body.into_iter().for_each(|body| walker.declared_body(body, handle.clone()));
+        });
+        for modifier in &declarer.modifiers {
+            self.apply_modifier(id, *modifier, invocation.call.callee.span);
+        }
+        if declarer.role == Role::Hook {
+            self.function_facts().hooks.push(id);
+        }
+        // A test that runs subtests fails when they do.
+        if declarer.role != Role::Hook
+            && !self.unit.is_body
+            && !self.function_facts().declares(Role::Suite)
+        {
+            self.unit.does_work = true;
+            self.add_call(
+                Reference::new(Root::Function(id as u32), ""),
+                Usage::Awaited,
+                invocation.span,
+            );
+        }
+        Origin::Declarer(Box::new(Declarer { declared: Some(id), ..declarer })).into()
+    }
+
+    /// An option, a tag such as `:focus`, or a mark such as `disabled()`.
+    fn declaration_option(&mut self, argument: &'t Argument) {
+        let value = self.eval(&argument.value, Usage::Kept);
+        match (
+            &argument.label,
+            value.text().and_then(|tag| self.dialect.option(tag)),
+            &value.origin,
+        ) {
+            (Some(_), ..) => self.apply_option(argument, &value),
+            (None, Some(tag), _) => self.apply_modifier(self.unit.id, tag, argument.value.span),
+            (None, None, Origin::Mark(mark @ (Mark::Skip | Mark::MustFail))) => {
+                self.apply_mark(*mark, argument.value.span)
+            }
+            _ => {}
+        }
+    }
+
+    fn declared_body(&mut self, body: &'t Node, handle: Option<Value<'t>>) {
+        if let Kind::Function(function) = &body.kind {
+            return self.walk_function(function, handle);
+        }
+        // The body is a function by name, or whatever a call makes of its arguments.
+        self.unit.does_work = true;
+        let value = self.eval(body, Usage::Read);
+        let is_local =
+            matches!(value.reference.root, Root::Function(_)) && value.reference.is_bare();
+        if is_local {
+            let action = Action::Call {
+                callee: value.reference,
+                usage: Usage::Awaited,
+                passes_handle: true,
+            };
+            self.add_site(body.span, action, None);
+        } else if !body.any(&mut |it| matches!(it.kind, Kind::Function(_)))
+            || self.unit.sites.iter().all(|it| it.flaw.is_none())
+        {
+            self.add_check(Grade::Assumed, Delivery::Record, body.span);
+        }
+    }
+
+    pub(super) fn apply_modifier(&mut self, function: FunctionId, modifier: Modifier, span: Span) {
+        let facts = &mut self.facts.functions[function];
+        match (modifier, &mut facts.form) {
+            (Modifier::Skip, _) => facts.skip = Some(span),
+            (Modifier::Raises, _) => {
+                let action = Action::Check { grade: Grade::Strong, delivery: Delivery::Record };
+                facts.sites.push(Site {
+                    span,
+                    action,
+                    flaw: None,
+                    catches: Vec::new(),
+                    is_conditional: false,
+                });
+                facts.does_work = true;
+            }
+            (Modifier::Focus, FunctionForm::Declared(declared)) => declared.focus = Some(span),
+            (Modifier::Pending, FunctionForm::Declared(declared)) => declared.is_pending = true,
+            _ => {}
+        }
+    }
+}

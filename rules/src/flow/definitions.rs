@@ -1,0 +1,291 @@
+//! Functions, closures and classes.
+//!
+//! A closure that is passed or stored may run, so its body is walked in place. Anything with a
+//! name becomes a function of its own, which each mention then refers to.
+
+use goesred_grammars::{Binding, Class, ClassForm, Function, Kind, Node, Part};
+
+use super::Walker;
+use super::value::{Origin, Value};
+use crate::facts::*;
+use crate::reference::{FunctionId, Reference, Root};
+
+impl<'t> Walker<'t> {
+    /// Declares a block's functions and classes before its statements, which may use them first.
+    pub(super) fn hoist(&mut self, statements: &'t [Node]) {
+        for node in statements {
+            match &node.kind {
+                Kind::Group(inner) => self.hoist(inner),
+                Kind::Function(function) if !function.name.is_empty() => {
+                    self.introduce_function(&function.name, node);
+                }
+                Kind::Binding(binding) => {
+                    if let Some(name) = closure_name(binding, self.semantics.assignment_declares) {
+                        self.introduce_function(name, node);
+                    }
+                }
+                Kind::Class(class) => drop(self.introduce_class(class, node)),
+                _ => {}
+            }
+        }
+    }
+
+    fn introduce_function(&mut self, name: &'t str, node: &'t Node) -> FunctionId {
+        let id = self.new_function(name, node.span, FunctionForm::Plain);
+        self.hoisted.insert(node, id);
+        if !self.unit.is_type_body || self.unit.closures > 0 {
+            let earlier = self.scopes.find(name).map(|it| &self.scopes.variables[it]);
+            let earlier = earlier.filter(|it| it.owner == self.unit.id);
+            if let Some(Root::Function(earlier)) = earlier.map(|it| it.value.reference.root) {
+                self.facts.functions[id].namesake = Some(earlier as usize);
+            }
+            self.declare(name, Reference::new(Root::Function(id as u32), name).into());
+        }
+        id
+    }
+
+    fn introduce_class(&mut self, class: &'t Class, node: &'t Node) -> usize {
+        let id = self.facts.classes.len();
+        let body = self.new_function(&class.name, node.span, FunctionForm::Body);
+        let outer = self.function_facts().class.filter(|_| self.unit.holds_members());
+        self.facts.functions[body].class = Some(id);
+        self.facts.classes.push(ClassFacts {
+            name: class.name.clone(),
+            span: node.span,
+            form: class.form,
+            modifiers: class.modifiers,
+            outer,
+            body,
+            ..ClassFacts::default()
+        });
+        self.hoisted.insert(node, id);
+        // An extension must not hide the import that names its type.
+        if class.form != ClassForm::Extension || self.scopes.find(&class.name).is_none() {
+            self.declare(&class.name, Reference::new(Root::Class(id as u32), &class.name).into());
+        }
+        id
+    }
+
+    pub(super) fn function(
+        &mut self,
+        function: &'t Function,
+        node: &'t Node,
+        usage: Usage,
+    ) -> Value<'t> {
+        match self.hoisted.remove(&std::ptr::from_ref(node)) {
+            Some(id) => {
+                let value = self.define(id, &function.name, function, node);
+                if self.unit.holds_members() {
+                    self.add_member(&function.name, &value, node.span);
+                }
+                if usage != Usage::Dropped {
+                    self.pass_on(&value, node.span);
+                }
+                value
+            }
+            None => self.closure(function, &[]),
+        }
+    }
+
+    /// The value of a binding that names a closure, or that shares a table with closures in it.
+    pub(super) fn named_code(&mut self, binding: &'t Binding, node: &'t Node) -> Option<Value<'t>> {
+        let name = &binding.targets.first()?.name;
+        if let Kind::Function(function) = &binding.value.kind {
+            let id = self.hoisted.remove(&std::ptr::from_ref(node))?;
+            return Some(self.define(id, name, function, node));
+        }
+        let is_shared = self.unit.holds_members() || self.function_facts().declares(Role::Suite);
+        if !is_shared || !binding.value.any(&mut |it| matches!(it.kind, Kind::Function(_))) {
+            return None;
+        }
+        let id = self.new_function(name, node.span, FunctionForm::Holder);
+        let body = std::slice::from_ref(&binding.value);
+        let value = self.in_unit(id, body, |walker| walker.eval(&binding.value, Usage::Kept));
+        Some(match value.origin {
+            Origin::Declarer(_) | Origin::Mark(_) | Origin::Mock { .. } => value,
+            _ => {
+                self.facts.functions[id].result = Some(value.reference);
+                Reference::new(Root::Function(id as u32), name).into()
+            }
+        })
+    }
+
+    fn define(
+        &mut self,
+        id: FunctionId,
+        name: &str,
+        function: &'t Function,
+        node: &'t Node,
+    ) -> Value<'t> {
+        let reference = Reference::new(Root::Function(id as u32), name);
+        if !function.name.is_empty() {
+            self.facts.functions[id].name_span = function.name_span;
+        }
+        self.in_unit(id, std::slice::from_ref(&function.body), |walker| {
+            walker.apply_attributes(&function.attributes);
+            walker.walk_function(function, None);
+        });
+        if !self.unit.holds_members() {
+            self.function_facts().has_closures = true;
+            self.note_local_function(id, &reference, function, node);
+        }
+        reference.into()
+    }
+
+    /// A local function may run if it is decorated, and cannot if nothing mentions it.
+    fn note_local_function(
+        &mut self,
+        id: FunctionId,
+        reference: &Reference,
+        function: &Function,
+        node: &Node,
+    ) {
+        let is_mentioned = |name| self.unit.occurrences(name).mentions > 0;
+        let is_unused = !is_mentioned(reference.root_name()) && !is_mentioned("locals");
+        let is_decorated = !function.attributes.is_empty() && self.semantics.decorators_wrap;
+        // In a language where a suite's functions are methods, tests elsewhere may call them.
+        let is_method = self.semantics.implicit_this && self.function_facts().declares(Role::Suite);
+        self.facts.functions[id].is_unused = is_unused && !is_decorated && !is_method;
+        if is_decorated {
+            self.add_call(reference.clone(), Usage::Passed, node.span);
+        } else if self.facts.functions[id].is_unused {
+            let site = self.add_call(reference.clone(), Usage::Passed, node.span);
+            let cause = self.facts.functions[id].name_span;
+            let flaw = Flaw::because(FlawKind::Unreachable(Obstacle::NeverCalled), cause);
+            self.unit.sites[site].flaw = Some(flaw);
+        }
+    }
+
+    /// Walks a function as the present unit. `handle` is the value of its first parameter.
+    pub(super) fn walk_function(&mut self, function: &'t Function, handle: Option<Value<'t>>) {
+        if let Some(receiver) = &function.receiver {
+            self.declare(receiver, Reference::new(Root::This, "").into());
+        }
+        // After a handle, a runner that passes anything more passes a `done` callback.
+        let given = handle.map(|handle| vec![handle, Origin::Done.into()]).unwrap_or_default();
+        self.declare_parameters(function, &given, false);
+        let parameters = function.parameters.iter().map(|targets| Parameter {
+            name: targets.first().map(|target| target.name.clone()).unwrap_or_default(),
+            declared_type: targets
+                .first()
+                .and_then(|it| it.declared_type.as_ref())
+                .map(|it| self.name_of(it).text),
+            is_used: false,
+        });
+        let parameters = parameters.collect();
+        let result_type = function.returns.as_ref().map(|written| self.name_of(written));
+        let facts = self.function_facts();
+        (facts.parameters, facts.modifiers) = (parameters, function.modifiers);
+        facts.modifiers.is_abstract |= function.body.is_nothing();
+        facts.result_type = result_type.as_ref().map(|it| it.text.clone());
+        self.body(function);
+        let facts = &mut self.facts.functions[self.unit.id];
+        for parameter in &mut facts.parameters {
+            let variable = self.scopes.find(&parameter.name);
+            parameter.is_used = variable.is_none_or(|it| self.scopes.variables[it].is_read);
+        }
+        if let Some(result_type) = result_type {
+            facts.is_predicate = matches!(&*result_type.name().to_lowercase(), "bool" | "boolean");
+            // A wrapper such as `Result<Page>` says less than the returned expression does.
+            if facts.result.is_none() || matches!(result_type.root, Root::Class(_) | Root::This) {
+                facts.result = Some(result_type.called());
+            }
+        }
+    }
+
+    fn declare_parameters(&mut self, function: &'t Function, given: &[Value<'t>], vary: bool) {
+        for (position, targets) in function.parameters.iter().enumerate() {
+            for target in targets {
+                let mut argument = given.get(position).cloned().unwrap_or_default();
+                if matches!(target.part, Part::Field(_)) && argument.reference.root == Root::Unknown
+                {
+                    argument.reference = Reference::new(Root::Variable, "");
+                }
+                let value = self.part_for(target, argument);
+                let variable = self.declare(&target.name, value);
+                self.scopes.variables[variable].is_varied = vary;
+            }
+        }
+    }
+
+    fn body(&mut self, function: &'t Function) {
+        let value = self.eval(&function.body, Usage::Returned);
+        if let Kind::Block { statements, yields: true } = &function.body.kind
+            && let Some(last) = statements.last()
+            && !matches!(last.kind, Kind::Return(_) | Kind::Branch { .. } | Kind::Switch { .. })
+        {
+            self.returned(&value, last.span);
+        }
+    }
+
+    /// Walks a closure in place, with `given` as the values of its first parameters.
+    pub(super) fn closure(&mut self, function: &'t Function, given: &[Value<'t>]) -> Value<'t> {
+        self.function_facts().has_closures = true;
+        let first_site = self.unit.sites.len();
+        let scope = self.scopes.open();
+        let attempts = std::mem::take(&mut self.unit.attempts);
+        self.unit.closures += 1;
+        self.conditionally(|walker| {
+            walker.declare_parameters(function, given, true);
+            walker.body(function);
+        });
+        self.unit.closures -= 1;
+        self.unit.attempts = attempts;
+        self.unit.last_failure = None;
+        self.scopes.close(scope);
+        let sites = first_site..self.unit.sites.len();
+        Origin::Closure { sites, is_async: function.modifiers.is_async }.into()
+    }
+
+    pub(super) fn class(&mut self, class: &'t Class, node: &'t Node) -> Value<'t> {
+        let hoisted = self.hoisted.remove(&std::ptr::from_ref(node));
+        let id = hoisted.unwrap_or_else(|| {
+            let id = self.introduce_class(class, node);
+            self.hoisted.remove(&std::ptr::from_ref(node));
+            id
+        });
+        let value = Value::from(Reference::new(Root::Class(id as u32), &class.name));
+        self.facts.classes[id].bases = class.bases.iter().map(|it| self.base(it, id)).collect();
+        self.in_unit(self.facts.classes[id].body, &class.body, |walker| {
+            walker.apply_attributes(&class.attributes);
+            walker.unit.is_body = true;
+            walker.unit.is_type_body = class.form != ClassForm::Namespace;
+            walker.statements(&class.body, Usage::Dropped);
+        });
+        if self.unit.holds_members() {
+            self.add_member(&class.name, &value, node.span);
+        } else {
+            // Defining a class can be enough to have its methods called.
+            self.unit.does_work = true;
+            self.add_call(value.reference.clone(), Usage::Passed, node.span);
+        }
+        // From here on the name means this definition, even if a later one takes it again.
+        if self.semantics.assignment_declares {
+            self.declare(&class.name, value.clone());
+        }
+        value
+    }
+
+    /// Names a base class. In `class Case(Case)` it is whatever had that name before.
+    fn base(&mut self, base: &'t Node, class: usize) -> Reference {
+        self.mentions.extend(base.as_name());
+        let reference = self.name_of(base);
+        if reference.root != Root::Class(class as u32) {
+            return reference;
+        }
+        let is_earlier = |it: &&super::scope::Variable| {
+            it.name == reference.root_name() && it.value.reference.root != reference.root
+        };
+        let earlier = self.scopes.variables.iter().rfind(is_earlier);
+        earlier.map(|it| it.value.reference.clone()).unwrap_or_default()
+    }
+}
+
+/// The name of `name = closure`, if that makes a new variable.
+fn closure_name(binding: &Binding, assignment_declares: bool) -> Option<&str> {
+    let is_closure = matches!(binding.value.kind, Kind::Function(_));
+    match &binding.targets[..] {
+        [only] if is_closure && (binding.declares || assignment_declares) => Some(&only.name),
+        _ => None,
+    }
+}

@@ -1,0 +1,344 @@
+//! Evaluates nodes. Calls, control flow and definitions have files of their own.
+
+use goesred_grammars::{Argument, Kind, Node, Operator, Span};
+
+use super::Walker;
+use super::value::{Constant, MockPart, Origin, Value};
+use crate::facts::*;
+use crate::reference::{Reference, Root};
+use crate::vocabulary::{Meaning, Sense};
+
+impl<'t> Walker<'t> {
+    pub(super) fn eval(&mut self, node: &'t Node, usage: Usage) -> Value<'t> {
+        let value = self.value_of(node, usage);
+        match usage {
+            Usage::Dropped => {
+                self.discard(&value, node.span);
+                Value::default()
+            }
+            _ => value,
+        }
+    }
+
+    fn value_of(&mut self, node: &'t Node, usage: Usage) -> Value<'t> {
+        let span = node.span;
+        match &node.kind {
+            Kind::Literal(literal) => return Constant::from(literal).into(),
+            Kind::Template { parts, .. } => return self.template(parts),
+            Kind::Name(name) => {
+                let value = self.read(name);
+                return self.named(value, usage, span);
+            }
+            Kind::Member { object, name } => {
+                let object = self.eval(object, Usage::Read);
+                let value = self.member_of(object, name);
+                self.unit.does_work |= usage == Usage::Dropped;
+                return self.named(value, usage, span);
+            }
+            Kind::This => return Reference::new(Root::This, "").into(),
+            Kind::Super => return Reference::new(Root::Super, "").into(),
+            Kind::Module(module) => {
+                self.unit.does_work = true;
+                return self.with_meaning(Reference::new(Root::Module, module).into());
+            }
+            Kind::Call(call) => return self.call(call, span, usage),
+            Kind::Collection(items) => return self.collection(items, usage),
+            Kind::Operator { operator, operands } => {
+                return self.operator(*operator, operands, usage);
+            }
+            Kind::Binding(binding) => return self.binding(binding, node),
+            Kind::Block { statements, yields } => return self.block(statements, *yields, usage),
+            Kind::Group(statements) => return self.in_order(statements, usage),
+            Kind::With { manager, targets, body } => {
+                return self.with(manager, targets, body, usage);
+            }
+            Kind::Propagate(inner) => return self.propagate(inner, span, usage),
+            Kind::Await(inner) => return self.wait_for(inner, span, usage),
+            Kind::Function(function) => return self.function(function, node, usage),
+            Kind::Class(class) => return self.class(class, node),
+            Kind::Nothing => {}
+            Kind::ImportAll(module) => {
+                let module = self.name_of(module);
+                self.facts.imported_whole.push(module);
+            }
+            Kind::Store { place, value } => self.store(place, value),
+            Kind::Branch { condition, then, otherwise } => {
+                self.branch(condition, [then, otherwise], span, usage);
+            }
+            Kind::Switch { subject, arms } => self.switch(subject, arms, usage),
+            Kind::Loop(each) => self.repetition(each, usage),
+            Kind::Try(attempt) => self.attempt(attempt, usage),
+            Kind::Defer(inner) => self.defer(inner),
+            Kind::Spawn(inner) => self.spawn(inner),
+            Kind::Return(value) => self.leave(value, span),
+            Kind::Jump => self.stop_here(span),
+            Kind::Label => self.unit.dead = None,
+            Kind::Throw(thrown) => self.throw(thrown, span),
+            Kind::Assert(condition) => {
+                let claim = self.eval(condition, Usage::Read);
+                self.expect_true(&claim, Delivery::Assertion, span);
+            }
+            Kind::StaticCheck => drop(self.add_check(Grade::Static, Delivery::Record, span)),
+            Kind::Opaque(children) => self.opaque(children),
+            Kind::Unreadable(children) => {
+                self.add_check(Grade::Assumed, Delivery::Record, span);
+                self.opaque(children);
+            }
+        }
+        Value::default()
+    }
+
+    /// Each child may run or not, so none of them ends the others.
+    fn opaque(&mut self, children: &'t [Node]) {
+        self.unit.does_work |= !children.is_empty();
+        for child in children {
+            let dead = self.unit.dead;
+            let value = self.eval(child, Usage::Kept);
+            self.hand_over(&value);
+            self.unit.dead = dead;
+        }
+    }
+
+    /// Notes what follows from using a name without calling it.
+    fn named(&mut self, value: Value<'t>, usage: Usage, span: Span) -> Value<'t> {
+        if let Origin::Chain(chain) = &value.origin
+            && usage != Usage::Read
+            && let Some(finished) = self.finish_as_property(chain, span)
+        {
+            return finished;
+        }
+        match usage {
+            Usage::Kept | Usage::Returned => self.pass_on(&value, span),
+            Usage::Dropped if !matches!(value.origin, Origin::Chain(_)) => {
+                self.uncalled(&value, span);
+            }
+            _ => {}
+        }
+        value
+    }
+
+    /// A function or object that is handed on may be called by whoever gets it.
+    pub(super) fn pass_on(&mut self, value: &Value<'t>, span: Span) {
+        match value.origin {
+            Origin::Done => self.reach_done(true, span),
+            Origin::Unknown if value.reference.root != Root::Unknown => {
+                self.add_call(value.reference.clone(), Usage::Passed, span);
+            }
+            _ => {}
+        }
+    }
+
+    /// Gives a name the origin that the vocabulary has for it, if that does not need a call.
+    pub(super) fn with_meaning(&mut self, mut value: Value<'t>) -> Value<'t> {
+        let sense = self.dialect.exact(&value.reference, &self.facts.imported_whole);
+        if let Some(Sense::Api { meaning, framework, .. }) = sense {
+            match meaning {
+                Meaning::Probe => value.origin = self.probe(),
+                Meaning::Test | Meaning::Suite | Meaning::Hook => {
+                    value.origin = self.declarer(meaning, framework, &value.reference);
+                }
+                Meaning::Calls => value.origin = self.record_of(&value),
+                _ => {}
+            }
+        }
+        value
+    }
+
+    pub(super) fn probe(&mut self) -> Origin<'t> {
+        self.function_facts().reads_environment = true;
+        Origin::Probe { fallback: None }
+    }
+
+    pub(super) fn member_of(&mut self, object: Value<'t>, name: &'t str) -> Value<'t> {
+        let reference = object.reference.clone().member(name);
+        if let Some(Sense::Chain { chain, on_subject: true }) = self.dialect.exact(&reference, &[])
+            && !matches!(object.origin, Origin::Chain(_))
+        {
+            return self.start_chain(chain, object);
+        }
+        let origin = match object.origin {
+            Origin::Chain(chain) => return self.chain_step(*chain, name),
+            Origin::Declarer(declarer) => self.modified(*declarer, name).unwrap_or_default(),
+            origin @ (Origin::Mock { .. } | Origin::Probe { .. }) => origin,
+            Origin::Constant(Constant::Text(_) | Constant::Items { .. }) if name == "length" => {
+                Origin::Constant(Constant::Other)
+            }
+            _ => Origin::Unknown,
+        };
+        let is_declarer = matches!(origin, Origin::Declarer(_));
+        let value = Value { origin, reference, ..Value::default() };
+        if is_declarer { value } else { self.with_meaning(value) }
+    }
+
+    /// An element of a collection. One of a table that holds closures still leads to that table.
+    pub(super) fn item_of(&mut self, collection: Value<'t>) -> Value<'t> {
+        let keeps_name = match collection.reference.root {
+            Root::Function(id) => self.facts.functions[id as usize].form == FunctionForm::Holder,
+            _ => false,
+        };
+        let origin = match collection.origin {
+            origin @ (Origin::Mock { .. } | Origin::Probe { .. }) => origin,
+            _ => Origin::Unknown,
+        };
+        let reference = match keeps_name || collection.reference.callee().is_some() {
+            true => collection.reference,
+            false => Reference::default(),
+        };
+        Value { origin, reference, ..Value::default() }
+    }
+
+    fn template(&mut self, parts: &'t [Node]) -> Value<'t> {
+        let mut is_constant = true;
+        for part in parts {
+            is_constant &= self.eval(part, Usage::Read).is_constant();
+        }
+        if is_constant { Constant::Other.into() } else { Value::default() }
+    }
+
+    fn collection(&mut self, items: &'t [Argument], usage: Usage) -> Value<'t> {
+        let (mut are_constant, mut is_spread, mut starts_with_comparison) = (true, false, false);
+        let first_site = self.unit.sites.len();
+        let mut deferral = None;
+        for (position, item) in items.iter().enumerate() {
+            let value = self.eval(&item.value, Usage::Kept);
+            self.hand_over(&value);
+            are_constant &= value.is_constant();
+            is_spread |=
+                matches!(item.value.kind, Kind::Operator { operator: Operator::Spread, .. });
+            starts_with_comparison |= position == 0 && value.is_comparison;
+            deferral = deferral.or(value.pending.and_then(|pending| pending.deferral));
+        }
+        let mut value = match is_spread {
+            true => Value::default(),
+            false => Constant::Items { length: items.len(), are_constant }.into(),
+        };
+        // `a == b, "message"` is an assertion that lost its keyword.
+        value.is_comparison = starts_with_comparison && usage == Usage::Dropped;
+        value.pending = deferral.map(|deferral| self.pending_since(first_site, Some(deferral)));
+        value
+    }
+
+    fn operator(&mut self, operator: Operator, operands: &'t [Node], usage: Usage) -> Value<'t> {
+        self.unit.does_work = true;
+        match (operator, operands) {
+            (Operator::And | Operator::Or, [left, right]) => {
+                self.logical(operator, left, right, usage)
+            }
+            (Operator::Not, [operand]) => self.eval(operand, Usage::Read).negated(self.semantics),
+            (Operator::Present, [operand]) => {
+                let value = self.eval(operand, Usage::Read);
+                let origin = if value.is_probe() { value.origin } else { Origin::Unknown };
+                Value { origin, reference: value.reference, ..Value::default() }
+            }
+            (Operator::Borrow, [operand]) => {
+                let value = self.eval(operand, Usage::Kept);
+                let is_changeable = matches!(value.origin, Origin::Constant(_));
+                let origin = if is_changeable { Origin::Unknown } else { value.origin };
+                Value { origin, variable: None, ..value }
+            }
+            (Operator::Index, [collection, indices @ ..]) => {
+                let collection = self.eval(collection, Usage::Read);
+                let is_constant = collection.is_constant();
+                match self.template(indices).is_constant() && is_constant {
+                    true => Constant::Other.into(),
+                    false => self.item_of(collection),
+                }
+            }
+            (_, [left, right]) => {
+                let left = self.eval(left, Usage::Read);
+                let right = self.eval(right, Usage::Read);
+                self.combine(operator, left, right)
+            }
+            _ => Value { is_comparison: operator == Operator::Test, ..self.template(operands) },
+        }
+    }
+
+    fn logical(
+        &mut self,
+        operator: Operator,
+        left: &'t Node,
+        right: &'t Node,
+        usage: Usage,
+    ) -> Value<'t> {
+        let left = self.eval(left, Usage::Kept);
+        let right_usage = if usage == Usage::Dropped { usage } else { Usage::Kept };
+        let right = self.conditionally(|walker| walker.eval(right, right_usage));
+        let deciding = operator == Operator::Or;
+        let truths = [left.truth(self.semantics), right.truth(self.semantics)];
+        let is_comparison = left.is_comparison && right.is_comparison;
+        if left.is_probe() && right.is_constant() {
+            let fallback = right.constant().cloned();
+            return Value { origin: Origin::Probe { fallback }, variable: None, ..left };
+        }
+        let origin = match (&left.origin, &right.origin) {
+            (Origin::Probe { .. }, _) => return Value { variable: None, ..left },
+            (_, Origin::Probe { .. }) => return Value { variable: None, ..right },
+            // Only the truth of the result is known: `x or 5` is not the constant 5.
+            _ if truths.contains(&Some(deciding))
+                && !(left.is_constant() && right.is_constant()) =>
+            {
+                Origin::Decided(deciding)
+            }
+            _ if truths.contains(&Some(deciding)) => Origin::Constant(Constant::Bool(deciding)),
+            _ if left.is_constant() && right.is_constant() => Origin::Constant(Constant::Other),
+            (Origin::Existence { exists: true }, Origin::Existence { exists: true }) => left.origin,
+            _ => Origin::Unknown,
+        };
+        let reference = if deciding { left.reference } else { Reference::default() };
+        Value { origin, is_comparison, reference, is_negated: left.is_negated, ..Value::default() }
+    }
+
+    fn store(&mut self, place: &'t Node, value: &'t Node) {
+        self.unit.does_work = true;
+        let stored = self.eval(value, Usage::Kept);
+        let Kind::Member { object, name } = &place.kind else {
+            let place = self.eval(place, Usage::Read);
+            self.hand_over(&place);
+            return self.hand_over(&stored);
+        };
+        let owner = self.eval(object, Usage::Read);
+        if let Origin::Chain(_) = owner.origin {
+            return self.discard(&owner, place.span.to(value.span));
+        }
+        let reference = owner.reference.clone().member(name);
+        match self.dialect.exact(&reference, &[]) {
+            Some(Sense::Api {
+                meaning: meaning @ (Meaning::Stub | Meaning::Implement), ..
+            }) => {
+                drop(self.stub(meaning, &owner, &[stored]));
+            }
+            _ => {
+                match owner.mock() {
+                    Some((_, MockPart::Itself)) => {
+                        drop(self.stub(Meaning::Stub, &owner, &[stored.clone()]))
+                    }
+                    _ => self.hand_over(&stored),
+                }
+                self.remember_field(&owner.reference, name, &stored, place.span);
+            }
+        }
+    }
+
+    /// `self.page = Page()` tells the linker what `self.page` is.
+    fn remember_field(&mut self, owner: &Reference, name: &str, value: &Value, span: Span) {
+        let is_named = !matches!(value.reference.root, Root::Unknown | Root::Variable);
+        if self.unit.holds_members() && owner.is_bare() && owner.root != Root::This {
+            self.add_member(&format!("{}.{name}", owner.root_name()), value, span);
+        } else if owner.root == Root::This
+            && owner.is_bare()
+            && is_named
+            && let Some(class) = self.function_facts().class
+        {
+            let (name, value) = (name.into(), value.reference.clone());
+            let field = Member {
+                name,
+                value,
+                span,
+                truth: None,
+                is_conditional: true,
+                declares_tests: false,
+            };
+            self.facts.classes[class].members.0.push(field);
+        }
+    }
+}

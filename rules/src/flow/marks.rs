@@ -1,0 +1,175 @@
+//! Skips, attributes and registrations.
+
+use goesred_grammars::{Argument, Kind, Node, Span, Text};
+
+use super::Walker;
+use super::calls::Invocation;
+use super::value::{Mark, Origin, Value};
+use crate::facts::*;
+use crate::vocabulary::{Api, Meaning, Modifier, Sense, matches_any};
+
+impl<'t> Walker<'t> {
+    pub(super) fn skip(&mut self, span: Span) {
+        self.function_facts().may_skip = true;
+        if self.unit.is_unconditional() && self.unit.attempts == 0 {
+            self.function_facts().skip.get_or_insert(span);
+        }
+    }
+
+    pub(super) fn mark_call(
+        &mut self,
+        meaning: Meaning,
+        api: &'t Api,
+        invocation: &Invocation<'t>,
+    ) -> Value<'t> {
+        let arguments = self.arguments(invocation.call, Usage::Kept);
+        let labelled = || invocation.call.arguments.iter().zip(&arguments);
+        let is_condition = |label: Option<&str>| matches!(label, None | Some("condition" | "if"));
+        let condition =
+            labelled().skip(api.first).find(|(it, _)| is_condition(it.label.as_deref()));
+        // A condition in a string is code for the runner to evaluate.
+        let truth = condition
+            .filter(|(_, it)| it.text().is_none())
+            .and_then(|(_, it)| it.truth(self.semantics));
+        let skips = match meaning {
+            Meaning::Skip | Meaning::MarkSkip => true,
+            Meaning::SkipIf | Meaning::MarkSkipIf => truth == Some(true),
+            Meaning::SkipUnless | Meaning::MarkSkipUnless => truth == Some(false),
+            Meaning::MarkCases => labelled()
+                .rfind(|(it, _)| it.label.is_none())
+                .is_some_and(|(_, it)| it.is_empty_collection()),
+            _ => false,
+        };
+        let origin = match meaning {
+            Meaning::Skip | Meaning::SkipIf | Meaning::SkipUnless => {
+                if skips {
+                    self.skip(invocation.span);
+                }
+                Origin::Skip
+            }
+            Meaning::Register => return self.register(invocation, &arguments),
+            Meaning::MarkMayFail if condition.is_none() || truth == Some(true) => {
+                let is_strict = |(it, value): (&Argument, &Value)| {
+                    it.label.as_deref() == Some("strict")
+                        && value.truth(self.semantics) != Some(false)
+                };
+                Origin::Mark(if labelled().any(is_strict) { Mark::MustFail } else { Mark::MayFail })
+            }
+            _ if skips => Origin::Mark(Mark::Skip),
+            _ => {
+                if invocation.usage == Usage::Decorator {
+                    labelled().for_each(|(it, value)| self.apply_option(it, value));
+                }
+                Origin::Mark(Mark::Harmless)
+            }
+        };
+        Value { origin, ..invocation.result() }
+    }
+
+    fn register(&mut self, invocation: &Invocation<'t>, arguments: &[Value<'t>]) -> Value<'t> {
+        if self.unit.dead.is_none() {
+            self.add_check(Grade::Strong, Delivery::Record, invocation.span);
+            self.facts.registrations.push(Registration {
+                by: invocation.callee.reference.name().into(),
+                targets: arguments.iter().map(|argument| argument.reference.clone()).collect(),
+                within: self.unit.id,
+            });
+        }
+        invocation.result()
+    }
+
+    /// Applies a labelled argument such as `enabled = false` to the present function.
+    pub(super) fn apply_option(&mut self, argument: &Argument, value: &Value<'t>) {
+        let option = argument.label.as_deref().and_then(|label| self.dialect.option(label));
+        let (truth, span) = (value.truth(self.semantics), argument.value.span);
+        match (option, truth) {
+            (Some(Modifier::Skip), Some(true)) | (Some(Modifier::Enable), Some(false)) => {
+                self.skip(span)
+            }
+            (Some(Modifier::Raises), _) => self.apply_mark(Mark::MustFail, span),
+            (Some(modifier @ (Modifier::Focus | Modifier::Pending)), Some(true)) => {
+                self.apply_modifier(self.unit.id, modifier, span);
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn apply_attributes(&mut self, attributes: &'t [Node]) {
+        for node in attributes {
+            let (name, arguments) = match &node.kind {
+                Kind::Call(call) => (&call.callee, &call.arguments[..]),
+                _ => (node, &[][..]),
+            };
+            let arguments = arguments.iter().flat_map(|it| self.spelled(it)).collect();
+            let attribute = Attribute { name: self.name_of(name), arguments };
+            self.function_facts().attributes.push(attribute);
+
+            let value = self.eval(node, Usage::Decorator);
+            match self.mark_of(&value) {
+                Some(mark) => self.apply_mark(mark, node.span),
+                None if matches!(node.kind, Kind::Name(_) | Kind::Member { .. }) => {
+                    self.add_call(value.reference, Usage::Decorator, node.span);
+                }
+                None => {}
+            }
+        }
+        self.unit.does_work = false;
+    }
+
+    /// An attribute's argument as its label and its value, once for each item of a list.
+    fn spelled(&self, argument: &Argument) -> Vec<(Text, Text)> {
+        const MOST_ITEMS: usize = 16;
+        let spell = |node: &Node| {
+            let spelling = match &node.kind {
+                Kind::Literal(literal) => super::value::Constant::from(literal).spelling(),
+                _ => self.name_of(node).text,
+            };
+            (argument.label.clone().unwrap_or_default(), spelling)
+        };
+        match &argument.value.kind {
+            Kind::Collection(items) => {
+                items.iter().take(MOST_ITEMS).map(|it| spell(&it.value)).collect()
+            }
+            _ => vec![spell(&argument.value)],
+        }
+    }
+
+    /// The mark that a value is, whether or not it was called.
+    fn mark_of(&self, value: &Value<'t>) -> Option<Mark> {
+        if let Origin::Mark(mark) = value.origin {
+            return Some(mark);
+        }
+        match self.dialect.lookup(&value.reference, &self.facts.imported_whole)? {
+            Sense::Api { meaning: Meaning::MarkSkip, .. } => Some(Mark::Skip),
+            Sense::Api { meaning: Meaning::MarkMayFail, .. } => Some(Mark::MayFail),
+            Sense::Api { meaning: Meaning::Raises, .. } => Some(Mark::MustFail),
+            _ => Some(Mark::Harmless),
+        }
+    }
+
+    pub(super) fn apply_mark(&mut self, mark: Mark, span: Span) {
+        match mark {
+            Mark::Skip => self.skip(span),
+            Mark::MayFail => self.function_facts().tolerates_failure = Some(span),
+            Mark::MustFail => {
+                self.add_check(Grade::Strong, Delivery::Record, span);
+                self.unit.expects_exception = true;
+            }
+            Mark::Harmless => {}
+        }
+    }
+
+    /// `pytestmark = …` and its like, with one mark or a list of them.
+    pub(super) fn apply_mark_variable(&mut self, name: &str, value: &'t Node) {
+        if !matches_any(&self.semantics.mark_variables, name) || self.unit.conditions > 0 {
+            return;
+        }
+        let marks = match &value.kind {
+            Kind::Collection(items) => items.iter().map(|item| &item.value).collect(),
+            _ => vec![value],
+        };
+        for mark in marks {
+            self.apply_attributes(std::slice::from_ref(mark));
+        }
+    }
+}

@@ -1,0 +1,341 @@
+//! Mocks: who called them, who was given them, and what they were told to return.
+
+use goesred_grammars::{Kind, Span};
+
+use super::Walker;
+use super::calls::Invocation;
+use super::scope::VariableId;
+use super::value::{Constant, MockPart, Origin, Value};
+use crate::facts::*;
+use crate::reference::{FunctionId, Reference, Root};
+use crate::vocabulary::{Api, Meaning};
+
+/// A test cannot sensibly have more; past it, a patch is not tracked.
+const MOST_PATCHES: usize = 64;
+
+#[derive(Default)]
+pub(super) struct Mock {
+    /// False for an object that is only named like a mock, until it is stubbed.
+    is_certain: bool,
+    /// Whether code other than the test may have it.
+    is_handed_over: bool,
+    /// Whether calling it runs real code.
+    runs_code: bool,
+    /// The last function that called it directly.
+    called_by: Option<FunctionId>,
+    /// What it stands in for, until it is stubbed.
+    watches: Option<Reference>,
+    constants: Vec<Constant>,
+    variables: Vec<VariableId>,
+    /// Whether it was told to return something that real code made.
+    returns_real_value: bool,
+}
+
+pub(super) struct MockCheck {
+    site: usize,
+    mock: usize,
+    part: MockPart,
+}
+
+impl<'t> Walker<'t> {
+    pub(super) fn new_mock(&mut self, is_certain: bool) -> usize {
+        let is_handed_over = self.unit.holds_members();
+        self.mocks.push(Mock { is_certain, is_handed_over, ..Mock::default() });
+        self.mocks.len() - 1
+    }
+
+    /// Notes that other code may now have `value`.
+    pub(super) fn hand_over(&mut self, value: &Value) {
+        if let Some((mock, _)) = value.mock() {
+            self.mocks[mock].is_handed_over = true;
+        }
+    }
+
+    /// The mock that `value` is or belongs to. Anything else that is stubbed or verified is taken
+    /// for a mock made elsewhere.
+    fn mock_for(&mut self, value: &Value) -> usize {
+        if let Some((mock, _)) = value.mock() {
+            return mock;
+        }
+        let name = value.reference.callee().unwrap_or_else(|| value.reference.clone());
+        let known = self.unit.patched.iter().find(|(patched, _)| *patched == name.text);
+        known.map(|(_, mock)| *mock).unwrap_or_else(|| {
+            let mock = self.new_mock(true);
+            self.mocks[mock].is_handed_over = true;
+            self.mocks[mock].watches = Some(name).filter(|name| name.root != Root::Unknown);
+            mock
+        })
+    }
+
+    /// `mock.call_count` and the like.
+    pub(super) fn record_of(&mut self, value: &Value<'t>) -> Origin<'t> {
+        match value.mock() {
+            Some((mock, _)) => Origin::Mock { mock, part: MockPart::Record },
+            None => value.origin.clone(),
+        }
+    }
+
+    pub(super) fn mock_call(
+        &mut self,
+        meaning: Meaning,
+        api: &'t Api,
+        invocation: &Invocation<'t>,
+    ) -> Value<'t> {
+        self.unit.does_work |= invocation.usage != Usage::Decorator;
+        let was_stubbing = self.unit.is_stubbing;
+        self.unit.is_stubbing = matches!(meaning, Meaning::When | Meaning::Verify);
+        self.unit.described = None;
+        let arguments = self.arguments(invocation.call, Usage::Kept);
+        self.unit.is_stubbing = was_stubbing;
+        let described =
+            self.unit.described.take().map(|mock| Origin::Mock { mock, part: MockPart::Control });
+        let operands = invocation.operands(api, arguments.clone());
+        let subject = match (operands.first(), described) {
+            (Some(Value { origin: Origin::Closure { .. }, .. }), Some(described)) => {
+                described.into()
+            }
+            (first, _) => first.cloned().unwrap_or_default(),
+        };
+        let (mock, part) = match meaning {
+            Meaning::Stub | Meaning::Implement => {
+                return self.stub(meaning, &subject, operands.get(1..).unwrap_or_default());
+            }
+            Meaning::Verify => {
+                self.verify(Some(&subject), api.delivery, invocation.span);
+                (self.mock_for(&subject), MockPart::Control)
+            }
+            Meaning::When => (self.confirmed(&subject), MockPart::Control),
+            _ => (self.make_mock(meaning, invocation, &arguments), MockPart::Itself),
+        };
+        Value { origin: Origin::Mock { mock, part }, ..invocation.result() }
+    }
+
+    fn make_mock(
+        &mut self,
+        meaning: Meaning,
+        invocation: &Invocation<'t>,
+        arguments: &[Value<'t>],
+    ) -> usize {
+        let mock = self.new_mock(meaning != Meaning::MaybeMock);
+        let mut replacements = 0;
+        if matches!(meaning, Meaning::Patch | Meaning::Spy) {
+            let (target, named_by) = match arguments {
+                [object, name, ..] if name.text().is_some() && object.text().is_none() => {
+                    (name.text().map(|name| object.reference.clone().member(name)), 2)
+                }
+                [path, ..] => (path.text().map(|path| Reference::new(Root::Module, path)), 1),
+                [] => (None, 0),
+            };
+            replacements = named_by;
+            self.mocks[mock].is_handed_over = !arguments.is_empty();
+            self.mocks[mock].watches = target;
+            self.mocks[mock].runs_code = meaning == Meaning::Spy && !arguments.is_empty();
+        }
+        let subject = Value::from(Origin::Mock { mock, part: MockPart::Itself });
+        for (argument, value) in invocation.call.arguments.iter().zip(arguments).skip(replacements)
+        {
+            let label = argument.label.as_deref();
+            let reference = Reference::default().member(label.unwrap_or_default());
+            let effect = match (self.dialect.exact(&reference, &[]), label) {
+                (
+                    Some(crate::vocabulary::Sense::Api {
+                        meaning: it @ (Meaning::Stub | Meaning::Implement),
+                        ..
+                    }),
+                    _,
+                ) => it,
+                (_, None) if meaning != Meaning::Mock => Meaning::Implement,
+                _ if value.is_constant() && label.is_some() => Meaning::Stub,
+                _ => continue,
+            };
+            // A closure that only gives a literal is as good as that literal.
+            let is_trivial = matches!(argument.value.kind, Kind::Function(_))
+                && !argument.value.any(&mut |it| matches!(it.kind, Kind::Call(_) | Kind::Name(_)));
+            let value = if is_trivial { Constant::Other.into() } else { value.clone() };
+            self.stub(effect, &subject, &[value]);
+        }
+        if meaning == Meaning::Patch && !self.mocks[mock].runs_code {
+            self.install(mock);
+        }
+        mock
+    }
+
+    /// From here on, the name that `mock` watches stands for it.
+    fn install(&mut self, mock: usize) {
+        if let Some(name) = self.mocks[mock].watches.take()
+            && self.unit.patched.len() < MOST_PATCHES
+        {
+            self.unit.patched.push((name.text, mock));
+        }
+    }
+
+    fn confirmed(&mut self, subject: &Value) -> usize {
+        let mock = self.mock_for(subject);
+        self.mocks[mock].is_certain = true;
+        mock
+    }
+
+    /// Tells the mock that `subject` is what to return, or what to run.
+    pub(super) fn stub(
+        &mut self,
+        meaning: Meaning,
+        subject: &Value<'t>,
+        values: &[Value<'t>],
+    ) -> Value<'t> {
+        let id = self.confirmed(subject);
+        values.iter().for_each(|value| self.hand_over(value));
+        let mock = &mut self.mocks[id];
+        mock.runs_code = meaning == Meaning::Implement
+            && (values.is_empty() || !values.iter().all(Value::is_constant));
+        for value in values
+            .iter()
+            .take(MOST_PATCHES.saturating_sub(mock.constants.len() + mock.variables.len()))
+        {
+            mock.constants.extend(value.constant().cloned());
+            mock.variables.extend(value.variable);
+        }
+        mock.returns_real_value |= values.iter().any(|it| !it.is_constant() && it.mock().is_none());
+        if !mock.runs_code {
+            self.install(id);
+        }
+        if !self.unit.own_mocks.contains(&id) && self.unit.own_mocks.len() < MOST_PATCHES {
+            self.unit.own_mocks.push(id);
+        }
+        let part = match subject.mock() {
+            Some((_, MockPart::Control)) => MockPart::Control,
+            _ => MockPart::Itself,
+        };
+        Origin::Mock { mock: id, part }.into()
+    }
+
+    /// The result of a call that reaches a mock and no real code.
+    pub(super) fn call_on_mock(
+        &mut self,
+        invocation: &Invocation<'t>,
+        arguments: &[Value<'t>],
+    ) -> Option<Value<'t>> {
+        let callee = &invocation.callee;
+        // A patch by name replaces a module's attribute, and not what was imported from it.
+        let is_imported_name = invocation.receiver.is_none() && self.semantics.assignment_declares;
+        let patched = self.unit.patched.iter().find(|(name, _)| *name == callee.reference.text);
+        let patched =
+            patched.filter(|_| !is_imported_name || callee.reference.root != Root::Module);
+        let (mock, part) = match (callee.mock(), patched) {
+            (Some(known), _) => known,
+            (None, Some((_, mock))) => (*mock, MockPart::Itself),
+            (None, None) if self.unit.is_stubbing && self.unit.described.is_none() => {
+                (self.mock_for(&invocation.result()), MockPart::Itself)
+            }
+            (None, None) => return None,
+        };
+        let state = &mut self.mocks[mock];
+        let part = match part {
+            MockPart::Itself if self.unit.is_stubbing => {
+                self.unit.described = Some(mock);
+                MockPart::Control
+            }
+            MockPart::Itself if !state.is_certain || state.runs_code => return None,
+            MockPart::Result if state.returns_real_value => return None,
+            MockPart::Itself => {
+                state.called_by = Some(self.unit.id);
+                MockPart::Result
+            }
+            other => other,
+        };
+        if part != MockPart::Control {
+            arguments.iter().for_each(|argument| self.hand_over(argument));
+        }
+        // Real values that the test passes make the record of calls worth checking.
+        let passes_real_value =
+            invocation.call.arguments.iter().zip(arguments).any(|(it, value)| {
+                !value.is_constant()
+                    && value.mock().is_none()
+                    && matches!(it.value.kind, Kind::Call(_))
+            });
+        self.mocks[mock].is_handed_over |= passes_real_value && part == MockPart::Result;
+        Some(Value { origin: Origin::Mock { mock, part }, ..invocation.result() })
+    }
+
+    /// The origin of something computed from mocks and constants alone.
+    pub(super) fn derived_from_mock(&self, operands: &[&Value<'t>]) -> Option<Origin<'t>> {
+        let (mock, part) = operands.iter().find_map(|operand| operand.mock())?;
+        let state = &self.mocks[mock];
+        let is_decided = |operand: &&Value| {
+            operand.is_constant() || operand.mock().is_some_and(|it| it.0 == mock)
+        };
+        let says_nothing_real = match part {
+            MockPart::Record => true,
+            MockPart::Result => !state.returns_real_value && operands.iter().all(is_decided),
+            _ => {
+                state.is_certain
+                    && !state.is_handed_over
+                    && !state.returns_real_value
+                    && operands.iter().all(is_decided)
+            }
+        };
+        says_nothing_real.then_some(Origin::Mock { mock, part })
+    }
+
+    /// The origin of `subject == other`, if a mock has a say in it.
+    pub(super) fn compared_with_mock(
+        &self,
+        subject: &Value<'t>,
+        other: &Value<'t>,
+    ) -> Option<Origin<'t>> {
+        let is_stubbed = |mock: usize, value: &Value| {
+            let Mock { constants, variables, .. } = &self.mocks[mock];
+            let is_telling =
+                |it: &&Constant| matches!(it, Constant::Text(_) | Constant::Number(2.0..));
+            value.constant().filter(is_telling).is_some_and(|it| constants.contains(it))
+                || value.variable.is_some_and(|it| variables.contains(&it))
+        };
+        for (result, expected) in [(subject, other), (other, subject)] {
+            if let Some((mock, MockPart::Result)) = result.mock()
+                && result.reference.callee().is_some()
+                && is_stubbed(mock, expected)
+            {
+                return Some(Origin::Mock { mock, part: MockPart::Result });
+            }
+        }
+        let echoes = |mock: &usize| is_stubbed(*mock, other) || is_stubbed(*mock, subject);
+        self.derived_from_mock(&[subject, other]).or(self
+            .unit
+            .own_mocks
+            .iter()
+            .any(echoes)
+            .then_some(Origin::Echo))
+    }
+
+    /// Adds a check on how a mock was called.
+    pub(super) fn verify(&mut self, subject: Option<&Value<'t>>, delivery: Delivery, span: Span) {
+        let site = self.add_check(Grade::Mock, delivery, span);
+        if let Some(subject) = subject {
+            let mock = self.confirmed(subject);
+            self.note_mock_check(site, mock, MockPart::Record);
+        }
+    }
+
+    pub(super) fn note_mock_check(&mut self, site: usize, mock: usize, part: MockPart) {
+        self.regrade(site, Grade::Mock);
+        self.unit.mock_checks.push(MockCheck { site, mock, part });
+    }
+
+    /// A check on a mock is a tautology if the test called the mock and no real code could have.
+    pub(super) fn settle_mock_checks(&mut self) {
+        let runs_real_code = self.real_calls > self.unit.real_calls_before;
+        for MockCheck { site, mock: id, part } in std::mem::take(&mut self.unit.mock_checks) {
+            let mock = &self.mocks[id];
+            let is_called_here = mock.called_by == Some(self.unit.id) || part == MockPart::Itself;
+            let is_alone =
+                !mock.is_handed_over || (!runs_real_code && !self.is_in_local_function());
+            // A fixture or hook may have run real code on a mock that this test did not make.
+            let is_own = !mock.is_handed_over
+                || part == MockPart::Result
+                || self.unit.own_mocks.contains(&id);
+            if is_called_here && is_alone && is_own && !mock.runs_code {
+                let flaw = Flaw::new(FlawKind::MockTautology).minor_if(runs_real_code);
+                self.unit.sites[site].flaw.get_or_insert(flaw);
+            }
+        }
+    }
+}

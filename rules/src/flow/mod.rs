@@ -1,0 +1,141 @@
+//! The flow pass: one walk over a neutral tree that turns each function into check sites.
+//!
+//! The walk evaluates expressions to abstract [`Value`]s. It errs on the test's side throughout: a
+//! site is live until something positive shows that it is not. Nothing here names a language.
+
+mod calls;
+mod chains;
+mod checks;
+mod control;
+mod declarations;
+mod definitions;
+mod expressions;
+mod marks;
+mod mocks;
+mod occurrences;
+mod promises;
+mod scope;
+mod unit;
+mod value;
+
+use goesred_grammars::{Kind, Language, Node, Refusal, Source, Text, Tree};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::facts::*;
+use crate::reference::FunctionId;
+use crate::vocabulary::{Dialect, Semantics, Vocabulary};
+use mocks::Mock;
+use scope::Scopes;
+use unit::Unit;
+
+/// Reads one file into the facts that every later stage works from.
+pub fn analyse(
+    language: Language,
+    source: Source,
+    vocabulary: &Vocabulary,
+) -> Result<FileFacts, Refusal> {
+    let tree = goesred_grammars::lower(language, source)?;
+    let imports = imports(&tree);
+    let lexicon = vocabulary.of(language);
+    let top_level = FunctionFacts { form: FunctionForm::Body, ..FunctionFacts::default() };
+    let mut walker = Walker {
+        text: source.text,
+        dialect: lexicon.for_imports(&imports),
+        semantics: &lexicon.semantics,
+        facts: FileFacts { functions: vec![top_level], imports, ..FileFacts::default() },
+        unit: Unit::new(TOP_LEVEL, &tree.statements),
+        scopes: Scopes::default(),
+        hoisted: FxHashMap::default(),
+        mentions: FxHashSet::default(),
+        mocks: Vec::new(),
+        real_calls: 0,
+    };
+    walker.statements(&tree.statements, Usage::Dropped);
+    let mut facts = walker.finish();
+
+    let is_directive = |comment: &str| {
+        comment.trim_start_matches(['/', '#', '*', '!', ' ', '\t']).starts_with("goesred:")
+    };
+    let macro_text = |(name, span): &(Text, goesred_grammars::Span)| {
+        (name.clone(), span.of(source.text).to_owned())
+    };
+    facts.has_code = tree.statements.iter().any(is_code);
+    facts.test_macros = tree.test_macros.iter().map(macro_text).collect();
+    if is_settings(source.path) {
+        facts.settings = crate::settings::read(&tree);
+    }
+    facts.directives = tree.comments;
+    facts.directives.retain(|comment| is_directive(comment.of(source.text)));
+    facts.directives.shrink_to_fit();
+    facts.package = tree.package;
+    facts.build_constraint = tree.build_constraint;
+    facts.malformed = tree.malformed;
+    Ok(facts)
+}
+
+/// What, besides its text, the facts of a file depend on: its extension, and whether it is named
+/// like a configuration file.
+pub fn variant(path: &str) -> (&str, bool) {
+    (path.rsplit('.').next().unwrap_or_default(), is_settings(path))
+}
+
+fn is_settings(path: &str) -> bool {
+    crate::paths::name(path).contains("conf")
+}
+
+struct Walker<'t> {
+    text: &'t str,
+    dialect: Dialect<'t>,
+    semantics: &'t Semantics,
+    facts: FileFacts,
+    /// The function being walked.
+    unit: Unit<'t>,
+    scopes: Scopes<'t>,
+    /// The index that each function or class got when its block was entered, by its node.
+    hoisted: FxHashMap<*const Node, FunctionId>,
+    mentions: FxHashSet<&'t str>,
+    mocks: Vec<Mock>,
+    /// How many calls so far may run the code under test.
+    real_calls: usize,
+}
+
+impl Walker<'_> {
+    fn finish(mut self) -> FileFacts {
+        self.close_unit();
+        let mut facts = self.facts;
+        facts.mentions = self.mentions.into_iter().map(Text::from).collect();
+        facts.mentions.sort_unstable();
+        let classes = facts.classes.iter_mut().map(|class| &mut class.members);
+        for members in classes.chain([&mut facts.names]) {
+            members.0.sort_by(|left, right| left.name.cmp(&right.name));
+            members.0.shrink_to_fit();
+        }
+        facts.functions.shrink_to_fit();
+        facts
+    }
+}
+
+fn imports(tree: &Tree) -> Vec<Text> {
+    fn gather(node: &Node, modules: &mut Vec<Text>) {
+        match &node.kind {
+            Kind::Module(module) => modules.push(module.clone()),
+            _ => node.each_child(&mut |child| gather(child, modules)),
+        }
+    }
+    let mut modules = Vec::new();
+    tree.statements.iter().for_each(|statement| gather(statement, &mut modules));
+    modules.sort_unstable();
+    modules.dedup();
+    modules
+}
+
+/// Whether a statement is more than an import or a bare string.
+fn is_code(statement: &Node) -> bool {
+    match &statement.kind {
+        Kind::Nothing | Kind::Literal(_) | Kind::Module(_) | Kind::ImportAll(_) => false,
+        Kind::Member { object, .. } => is_code(object),
+        Kind::Binding(binding) => !binding.value.any(&mut |it| matches!(it.kind, Kind::Module(_))),
+        Kind::Group(statements) => statements.iter().any(is_code),
+        _ => true,
+    }
+}

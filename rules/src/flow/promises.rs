@@ -1,0 +1,241 @@
+//! Checks that run later or elsewhere: promises, callbacks, timers and threads.
+
+use goesred_grammars::{Function, Kind, Node, Span};
+
+use super::Walker;
+use super::calls::Invocation;
+use super::value::{Origin, Pending, Value};
+use crate::facts::*;
+use crate::vocabulary::Meaning;
+
+impl<'t> Walker<'t> {
+    pub(super) fn pending_since(&self, first_site: usize, deferral: Option<Deferral>) -> Pending {
+        Pending { function: self.unit.id, sites: first_site..self.unit.sites.len(), deferral }
+    }
+
+    /// Notes that nothing will ever look at the outcome of these checks.
+    pub(super) fn abandon(&mut self, pending: &Pending, cause: Span) {
+        if pending.function != self.unit.id {
+            return;
+        }
+        let Some(deferral) = pending.deferral else {
+            return self
+                .catch(pending.sites.clone(), Catch { span: cause, deliveries: Delivery::THROWN });
+        };
+        for site in &mut self.unit.sites[pending.sites.clone()] {
+            let is_recorded =
+                matches!(site.action, Action::Check { delivery: Delivery::Record, .. });
+            let deferral = match deferral {
+                Deferral::Thread if is_recorded => Deferral::Timer,
+                other => other,
+            };
+            let is_spawned = matches!(deferral, Deferral::Thread | Deferral::Timer);
+            site.flaw.get_or_insert(
+                Flaw::because(FlawKind::Unawaited(deferral), cause).minor_if(is_spawned),
+            );
+        }
+    }
+
+    pub(super) fn wait_for(&mut self, inner: &'t Node, span: Span, usage: Usage) -> Value<'t> {
+        self.unit.does_work = true;
+        self.unit.last_wait = self.unit.last_wait.max(span.end);
+        let value = self.eval(inner, if usage == Usage::Dropped { Usage::Awaited } else { usage });
+        // What is left pending is a failure that has become a value.
+        let pending =
+            value.pending.filter(|it| matches!(it.deferral, None | Some(Deferral::Thread)));
+        let pending = pending.filter(|it| it.deferral.is_none() || self.semantics.lazy_futures);
+        Value {
+            pending: pending.map(|it| Pending { deferral: None, ..it }),
+            is_comparison: false,
+            variable: None,
+            ..value
+        }
+    }
+
+    pub(super) fn spawn(&mut self, call: &'t Node) {
+        let first_site = self.unit.sites.len();
+        self.eval(call, Usage::Awaited);
+        self.abandon(&self.pending_since(first_site, Some(Deferral::Timer)), call.span);
+    }
+
+    /// A check that was put off still counts if the test goes on to wait for something.
+    pub(super) fn settle_deferred_checks(&mut self) {
+        let unit = &mut self.unit;
+        let is_eager = !self.semantics.lazy_futures;
+        let waits_after =
+            |span: Span| is_eager && (unit.waits_for_callback || unit.last_wait > span.end);
+        for site in &mut unit.sites {
+            if let Action::Call { usage: usage @ Usage::Dropped, .. } = &mut site.action
+                && waits_after(site.span)
+            {
+                *usage = Usage::Awaited;
+            }
+            let Some(Flaw { kind: FlawKind::Unawaited(deferral), cause: Some(cause), .. }) =
+                site.flaw
+            else {
+                continue;
+            };
+            let is_in_time = match deferral {
+                Deferral::Matcher => unit.waits_for_callback,
+                Deferral::Promise => waits_after(cause),
+                Deferral::Timer => waits_after(cause) || unit.last_call > cause.end,
+                Deferral::Thread => false,
+            };
+            if is_in_time {
+                site.flaw = None;
+            }
+        }
+    }
+
+    /// `done()`, `t.end()` or a promise's `resolve()`.
+    pub(super) fn call_done(&mut self, invocation: &Invocation<'t>) -> Value<'t> {
+        let arguments = self.arguments(invocation.call, Usage::Kept);
+        let may_be_error = arguments.iter().any(|argument| !argument.is_constant());
+        self.reach_done(may_be_error || self.unit.conditions > 0, invocation.span);
+        Value::default()
+    }
+
+    /// It is a check if something other than the test decides whether, or how, it is reached.
+    pub(super) fn reach_done(&mut self, is_decided_elsewhere: bool, span: Span) {
+        if is_decided_elsewhere && !self.unit.is_sleeping {
+            self.add_check(Grade::Incidental, Delivery::Record, span);
+        }
+        self.unit.waits_for_callback |= is_decided_elsewhere;
+    }
+
+    /// Gives nothing, and evaluates nothing, if the call is of no interest after all.
+    pub(super) fn callback_call(
+        &mut self,
+        meaning: Meaning,
+        invocation: &Invocation<'t>,
+    ) -> Option<Value<'t>> {
+        let earlier = invocation.receiver.as_ref().and_then(|it| it.pending.clone());
+        let earlier = earlier.filter(|it| it.function == self.unit.id);
+        let first_site = earlier.as_ref().map_or(self.unit.sites.len(), |it| it.sites.start);
+        let mut result = match meaning {
+            Meaning::Each | Meaning::Map => return Some(self.iterate(meaning, invocation)),
+            Meaning::Promise => return self.promise(invocation),
+            Meaning::Finish if earlier.is_none() => return None,
+            Meaning::Rescue | Meaning::Finish => {
+                self.catch_in_callback(meaning, invocation, first_site);
+                self.unknown_call(invocation)
+            }
+            Meaning::Timer => {
+                // A timer that only ends the test is a sleep, which no code under test decides.
+                let callback = invocation.call.arguments.first().map(|it| &it.value);
+                let was_sleeping = self.unit.is_sleeping;
+                self.unit.is_sleeping = callback.is_some_and(|it| self.only_ends_test(it));
+                self.arguments(invocation.call, Usage::Kept);
+                self.unit.is_sleeping = was_sleeping;
+                self.unit.does_work = true;
+                invocation.result()
+            }
+            Meaning::Capture => {
+                let expected_exception = std::mem::replace(&mut self.unit.expects_exception, true);
+                let result = self.unknown_call(invocation);
+                self.unit.expects_exception = expected_exception;
+                result
+            }
+            _ => self.unknown_call(invocation),
+        };
+        let deferral = match meaning {
+            Meaning::Finish => return Some(Value { pending: None, ..result }),
+            Meaning::Capture | Meaning::Settle => None,
+            Meaning::Thread => Some(Deferral::Thread),
+            Meaning::Timer => Some(Deferral::Timer),
+            _ => earlier.map_or(Some(Deferral::Promise), |it| it.deferral),
+        };
+        // The call's own site is last, and is not among what it puts off.
+        let mut pending = self.pending_since(first_site, deferral);
+        if meaning != Meaning::Timer {
+            pending.sites.end = pending.sites.end.saturating_sub(1).max(first_site);
+        }
+        result.pending = Some(pending);
+        Some(result)
+    }
+
+    fn only_ends_test(&self, callback: &Node) -> bool {
+        match &callback.kind {
+            Kind::Name(name) => self.scopes.find(name).is_some_and(|variable| {
+                matches!(self.scopes.variables[variable].value.origin, Origin::Done)
+            }),
+            Kind::Function(closure) => {
+                closure.body.statements().iter().all(|it| self.only_ends_test(it))
+            }
+            Kind::Call(call) => call.arguments.is_empty() && self.only_ends_test(&call.callee),
+            _ => false,
+        }
+    }
+
+    /// `.catch(() => {})`, or `.end(() => …)` with no use for its error.
+    fn catch_in_callback(
+        &mut self,
+        meaning: Meaning,
+        invocation: &Invocation<'t>,
+        first_site: usize,
+    ) {
+        let Some((closure, span)) = closure_argument(invocation) else { return };
+        let error = closure.parameters.first().and_then(|it| it.first()).map(|it| it.name.as_str());
+        let drops = match meaning {
+            Meaning::Finish => !error.is_some_and(|error| closure.body.mentions(error)),
+            _ => self.drops_failure(&closure.body, error),
+        };
+        if drops {
+            let span = if meaning == Meaning::Finish {
+                Span { end: closure.body.span.start, ..span }
+            } else {
+                span
+            };
+            self.catch(
+                first_site..self.unit.sites.len(),
+                Catch { span, deliveries: Delivery::THROWN },
+            );
+        }
+    }
+
+    /// `new Promise((resolve, reject) => …)` settles only if its callbacks are reached.
+    fn promise(&mut self, invocation: &Invocation<'t>) -> Option<Value<'t>> {
+        let (executor, _) = closure_argument(invocation)?;
+        self.unit.does_work = true;
+        self.closure(executor, &[Origin::Done.into(), Origin::Done.into()]);
+        Some(invocation.result())
+    }
+
+    fn iterate(&mut self, meaning: Meaning, invocation: &Invocation<'t>) -> Value<'t> {
+        let source = invocation.receiver.clone().unwrap_or_default();
+        let is_empty = source.is_empty_collection();
+        let item = [Value { origin: Origin::Unknown, ..self.item_of(source) }];
+        let (dead, first_site) = (self.unit.dead, self.unit.sites.len());
+        if is_empty {
+            let kind = FlawKind::Unreachable(Obstacle::EmptyLoop);
+            self.become_dead(Flaw::because(kind, invocation.call.callee.span));
+        }
+        let argument = |argument: &'t goesred_grammars::Argument| match &argument.value.kind {
+            Kind::Function(closure) => self.closure(closure, &item),
+            _ => self.eval(&argument.value, Usage::Kept),
+        };
+        let arguments: Vec<Value> = invocation.call.arguments.iter().map(argument).collect();
+        self.unit.dead = dead;
+        let is_async =
+            arguments.iter().any(|it| matches!(it.origin, Origin::Closure { is_async: true, .. }));
+        let pending = is_async.then(|| self.pending_since(first_site, Some(Deferral::Promise)));
+        let result = self.call_with(invocation, &arguments);
+        match (meaning, pending) {
+            // An asynchronous `forEach` of the project's own gives a promise to wait for.
+            (Meaning::Each, Some(pending)) if invocation.usage == Usage::Dropped => {
+                self.abandon(&pending, invocation.span);
+                result
+            }
+            (Meaning::Map, pending) => Value { pending, ..result },
+            _ => result,
+        }
+    }
+}
+
+fn closure_argument<'t>(invocation: &Invocation<'t>) -> Option<(&'t Function, Span)> {
+    let last = &invocation.call.arguments.last()?.value;
+    match &last.kind {
+        Kind::Function(closure) => Some((closure, last.span)),
+        _ => None,
+    }
+}

@@ -1,0 +1,265 @@
+//! Variables: declaring, assigning and reading them.
+
+use goesred_grammars::{Binding, Kind, Node, Part, Span, Target};
+use rustc_hash::FxHashMap;
+
+use super::Walker;
+use super::value::{Constant, Origin, Value};
+use crate::facts::{Member, Usage};
+use crate::reference::{FunctionId, Reference, Root};
+
+pub(super) type VariableId = usize;
+
+pub(super) struct Variable<'t> {
+    pub name: &'t str,
+    pub value: Value<'t>,
+    /// The function that declares it.
+    pub owner: FunctionId,
+    /// Whether it is a member of a class or file, which any code may change.
+    pub is_shared: bool,
+    /// Whether it is also hashed, ordered or told apart from something.
+    pub is_compared: bool,
+    /// Whether it takes many values, as a loop's variable does.
+    pub is_varied: bool,
+    pub is_read: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Scopes<'t> {
+    pub variables: Vec<Variable<'t>>,
+    visible: FxHashMap<&'t str, VariableId>,
+    /// Each visible declaration, with the variable that it hides.
+    declared: Vec<(&'t str, Option<VariableId>)>,
+}
+
+impl Scopes<'_> {
+    pub fn open(&self) -> usize {
+        self.declared.len()
+    }
+
+    /// Forgets what was declared since `opened`.
+    pub fn close(&mut self, opened: usize) {
+        for (name, hidden) in self.declared.drain(opened..).rev() {
+            match hidden {
+                Some(hidden) => self.visible.insert(name, hidden),
+                None => self.visible.remove(name),
+            };
+        }
+    }
+
+    pub fn find(&self, name: &str) -> Option<VariableId> {
+        self.visible.get(name).copied()
+    }
+}
+
+impl<'t> Walker<'t> {
+    pub(super) fn declare(&mut self, name: &'t str, mut value: Value<'t>) -> VariableId {
+        if value.reference.root == Root::Unknown {
+            value.reference = Reference::new(Root::Variable, name);
+        }
+        let (id, scopes) = (self.scopes.variables.len(), &mut self.scopes);
+        let (owner, is_shared) = (self.unit.id, self.unit.holds_members());
+        let variable = Variable {
+            name,
+            value,
+            owner,
+            is_shared,
+            is_compared: false,
+            is_varied: false,
+            is_read: false,
+        };
+        scopes.variables.push(variable);
+        scopes.declared.push((name, scopes.visible.insert(name, id)));
+        id
+    }
+
+    /// Declares the variables of a loop, a handler or a parameter list, whose values vary.
+    pub(super) fn declare_varying(&mut self, targets: &'t [Target], source: &Value<'t>) {
+        for target in targets {
+            let value = self.part_for(target, source.clone());
+            let id = self.declare(&target.name, value);
+            self.scopes.variables[id].is_varied = true;
+        }
+    }
+
+    pub(super) fn read(&mut self, name: &'t str) -> Value<'t> {
+        let Some(id) = self.scopes.find(name) else {
+            self.mentions.insert(name);
+            return self.with_meaning(Reference::new(Root::Global, name).into());
+        };
+        self.scopes.variables[id].is_read = true;
+        let variable = &self.scopes.variables[id];
+        let mut value =
+            Value { variable: Some(id), is_comparison: false, ..variable.value.clone() };
+        let is_captured = variable.owner != self.unit.id || self.unit.closures > 0;
+        if variable.is_shared {
+            self.mentions.insert(name);
+        }
+        if is_captured && !self.unit.is_stubbing {
+            self.hand_over(&value);
+        }
+        if value.pending.is_some() && self.unit.occurrences(name).mentions > 1 {
+            value.pending = None;
+        }
+        value
+    }
+
+    pub(super) fn binding(&mut self, binding: &'t Binding, node: &'t Node) -> Value<'t> {
+        if binding.targets.is_empty() {
+            self.unit.does_work |= !matches!(binding.value.kind, Kind::Name(_) | Kind::Nothing);
+            let first_site = self.unit.sites.len();
+            self.eval(&binding.value, Usage::Dropped);
+            self.excuse_deliberate_discards(first_site);
+            return Value::default();
+        }
+        if self.unit.holds_members() {
+            self.apply_mark_variable(&binding.targets[0].name, &binding.value);
+        }
+        self.unit.does_work = true;
+        let value = match self.named_code(binding, node) {
+            Some(value) => value,
+            None if self.unit.holds_members() => self.eval(&binding.value, Usage::Read),
+            None => self.eval(&binding.value, Usage::Kept),
+        };
+        let is_unread = |it: &Target| self.unit.occurrences(&it.name).mentions == 0;
+        let is_lost = matches!(value.origin, Origin::Chain(_)) || value.pending.is_some();
+        let is_local = binding.declares || self.semantics.assignment_declares;
+        if is_lost
+            && is_local
+            && !self.unit.holds_members()
+            && binding.targets.iter().all(is_unread)
+        {
+            // A pattern looks at the value, even if it binds nothing that is read.
+            if binding.targets.iter().all(|target| target.part == Part::Whole) {
+                self.discard(&value, node.span);
+            }
+        }
+        for target in &binding.targets {
+            let part = self.part_for(target, value.clone());
+            self.bind(&target.name, part, binding.declares, node.span);
+        }
+        Value { variable: None, is_comparison: false, pending: None, ..value }
+    }
+
+    /// The part of `value` that a target takes, as an instance of its type if it declares one.
+    pub(super) fn part_for(&mut self, target: &'t Target, value: Value<'t>) -> Value<'t> {
+        let mut part = match &target.part {
+            Part::Whole => value,
+            Part::Field(field) => self.member_of(value, field),
+            // What comes with a probe's result is true when that is present, unless it is an error.
+            Part::Item(_) => {
+                Value { is_negated: target.name.starts_with("err"), ..self.item_of(value) }
+            }
+        };
+        let Some(declared_type) = &target.declared_type else { return part };
+        let type_name = declared_type.last_name().unwrap_or_default();
+        if !is_primitive(type_name) {
+            // A literal may be converted by the type's own code.
+            if part.is_constant() && !part.is_empty_collection() {
+                part.origin = Origin::Unknown;
+            }
+            if part.reference.root == Root::Unknown && !matches!(part.origin, Origin::Done) {
+                part.reference = self.name_of(declared_type).called();
+            }
+        }
+        part
+    }
+
+    fn bind(&mut self, name: &'t str, mut value: Value<'t>, declares: bool, span: Span) {
+        if self.unit.holds_members() {
+            self.add_member(name, &value, span);
+        }
+        let existing = self.scopes.find(name).filter(|id| {
+            let is_own = self.scopes.variables[*id].owner == self.unit.id;
+            !declares && (is_own || !self.semantics.assignment_declares)
+        });
+        let is_new = existing.is_none() && (declares || self.semantics.assignment_declares);
+        if matches!(
+            value.origin,
+            Origin::Constant(_) | Origin::Decided(_) | Origin::Reflexive { .. }
+        ) && !(is_new && self.stays_constant(name, &value))
+        {
+            value.origin = Origin::Unknown;
+        }
+        match existing {
+            // An import that a handler replaces with a stand-in is still that import.
+            Some(id) if value.reference.root == Root::Unknown && value.mock().is_none() => {
+                let known = &mut self.scopes.variables[id].value;
+                let keeps_origin =
+                    matches!(known.origin, Origin::Probe { .. } | Origin::Declarer(_));
+                *known = Value {
+                    origin: if keeps_origin { known.origin.clone() } else { value.origin },
+                    reference: known.reference.clone(),
+                    ..value
+                };
+            }
+            Some(id) => self.scopes.variables[id].value = value,
+            None if is_new && self.unit.is_type_body && !self.semantics.implicit_this => {}
+            None if is_new || !self.semantics.implicit_this => drop(self.declare(name, value)),
+            None => {
+                self.hand_over(&value);
+                self.declare(name, value);
+            }
+        }
+    }
+
+    fn stays_constant(&mut self, name: &str, value: &Value) -> bool {
+        if self.unit.holds_members() {
+            return false;
+        }
+        let occurrences = self.unit.occurrences(name);
+        let is_scalar = match value.origin {
+            Origin::Constant(Constant::Items { .. } | Constant::Other) | Origin::Decided(_) => {
+                false
+            }
+            _ => !self.semantics.passes_by_reference,
+        };
+        let is_untouched = occurrences.mentions <= 1 || (is_scalar && !occurrences.is_exposed);
+        occurrences.bindings == 1 && is_untouched
+    }
+
+    /// Records a member of the class or file whose body is being walked.
+    pub(super) fn add_member(&mut self, name: &str, value: &Value, span: Span) {
+        let member = Member {
+            name: name.into(),
+            value: value.reference.clone(),
+            span,
+            truth: value.truth(self.semantics),
+            is_conditional: self.unit.conditions > 0,
+            declares_tests: matches!(&value.origin, Origin::Declarer(it) if it.declares_tests()),
+        };
+        match self.facts.functions[self.unit.id].class {
+            Some(class) => self.facts.classes[class].members.0.push(member),
+            None => self.facts.names.0.push(member),
+        }
+    }
+
+    /// The reference that a type, base class or attribute is named by. Nothing is evaluated.
+    pub(super) fn name_of(&self, node: &Node) -> Reference {
+        match &node.kind {
+            Kind::Name(name) => match self.scopes.find(name) {
+                Some(id) => self.scopes.variables[id].value.reference.clone(),
+                None => Reference::new(Root::Global, name),
+            },
+            Kind::This => Reference::new(Root::This, ""),
+            Kind::Module(module) => Reference::new(Root::Module, module),
+            Kind::Member { object, name } => self.name_of(object).member(name),
+            Kind::Call(call) => self.name_of(&call.callee).called(),
+            Kind::Operator { operands, .. } => {
+                operands.first().map(|generic| self.name_of(generic)).unwrap_or_default()
+            }
+            _ => Reference::default(),
+        }
+    }
+}
+
+/// Whether a type is built in, going by the conventions that all the languages share.
+fn is_primitive(name: &str) -> bool {
+    const NAMES: &[&str] = &[
+        "auto", "bool", "boolean", "byte", "char", "double", "float", "int", "integer", "long",
+        "number", "short", "size", "str", "string", "uint", "unsigned", "var", "i", "u", "f",
+        "isize", "usize", "size_t", "decimal",
+    ];
+    let stem = name.trim_end_matches(|it: char| it.is_ascii_digit());
+    NAMES.iter().any(|primitive| primitive.eq_ignore_ascii_case(stem)) && name.len() > 1
+}

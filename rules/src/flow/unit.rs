@@ -1,0 +1,186 @@
+//! The state of the one function being walked, and what is settled when it ends.
+
+use std::cell::OnceCell;
+
+use goesred_grammars::{Node, Span, Text};
+use rustc_hash::FxHashSet;
+
+use super::Walker;
+use super::mocks::MockCheck;
+use super::occurrences::{self, Counts, Occurrences};
+use super::scope::VariableId;
+use crate::facts::*;
+use crate::reference::{FunctionId, Reference, Root};
+
+#[derive(Default)]
+pub(super) struct Unit<'t> {
+    pub id: FunctionId,
+    pub sites: Vec<Site>,
+    body: &'t [Node],
+    counts: OnceCell<Counts<'t>>,
+    /// Whether this is the body of a file or class, whose bindings are members.
+    pub is_body: bool,
+    /// Whether this is the body of a class, whose members have no bare names.
+    pub is_type_body: bool,
+    /// Why the present statement cannot run.
+    pub dead: Option<Flaw>,
+    /// The value of `conditions` when that became so.
+    pub dead_at_depth: u32,
+    /// The latest site that fails whenever it is reached.
+    pub last_failure: Option<usize>,
+    /// How many branches, loops, handlers and closures enclose the present statement.
+    pub conditions: u32,
+    pub closures: u32,
+    /// How many `try` blocks with handlers enclose it.
+    pub attempts: u32,
+    /// Whether it is expected to throw.
+    pub expects_exception: bool,
+    /// Whether it only describes a call on a mock.
+    pub is_stubbing: bool,
+    /// The mock that was so described.
+    pub described: Option<usize>,
+    /// Whether it is the callback of a timer that does nothing but end the wait.
+    pub is_sleeping: bool,
+    /// Whether an earlier statement may have returned.
+    pub may_have_returned: bool,
+    pub does_work: bool,
+    /// The index of the site that counts assertions.
+    pub plan: Option<usize>,
+    /// Whether the runner waits for a callback before it ends the test.
+    pub waits_for_callback: bool,
+    /// Where the last wait ends, and the last call of unknown code.
+    pub last_wait: u32,
+    pub last_call: u32,
+    /// The handler that deferred code installed for all later sites, with the first of them.
+    pub recovery: Option<(usize, Catch)>,
+    /// The sites of soft assertions that nothing has reported yet.
+    pub unflushed: Vec<usize>,
+    pub self_comparisons: Vec<(usize, VariableId)>,
+    pub mock_checks: Vec<MockCheck>,
+    /// The names that stand for mocks here.
+    pub patched: Vec<(Text, usize)>,
+    /// The mocks that this function made or stubbed.
+    pub own_mocks: Vec<usize>,
+    pub real_calls_before: usize,
+}
+
+impl<'t> Unit<'t> {
+    pub fn new(id: FunctionId, body: &'t [Node]) -> Unit<'t> {
+        Unit { id, body, is_body: id == TOP_LEVEL, ..Unit::default() }
+    }
+
+    pub fn holds_members(&self) -> bool {
+        self.is_body && self.closures == 0
+    }
+
+    /// Whether the present statement runs whenever the function does.
+    pub fn is_unconditional(&self) -> bool {
+        self.conditions == 0 && self.dead.is_none() && !self.may_have_returned
+    }
+
+    pub fn occurrences(&self, name: &str) -> Occurrences {
+        let counts = self.counts.get_or_init(|| occurrences::count(self.body));
+        counts.get(name).copied().unwrap_or_default()
+    }
+}
+
+impl<'t> Walker<'t> {
+    pub(super) fn function_facts(&mut self) -> &mut FunctionFacts {
+        &mut self.facts.functions[self.unit.id]
+    }
+
+    /// Whether the present function is defined inside a test or another function.
+    pub(super) fn is_in_local_function(&self) -> bool {
+        let functions = &self.facts.functions;
+        let runs_as_a_whole =
+            |it: &FunctionFacts| it.form == FunctionForm::Plain || it.declares(Role::Test);
+        functions[self.unit.id].form == FunctionForm::Plain
+            && self.facts.enclosing(self.unit.id).any(|outer| runs_as_a_whole(&functions[outer]))
+    }
+
+    /// Adds the facts of a function that is written in the present one.
+    pub(super) fn new_function(
+        &mut self,
+        name: &str,
+        span: Span,
+        form: FunctionForm,
+    ) -> FunctionId {
+        let (parent, class) = (Some(self.unit.id), self.function_facts().class);
+        let (name, name_span) = (name.into(), span);
+        let facts =
+            FunctionFacts { name, name_span, span, form, parent, class, ..Default::default() };
+        self.facts.functions.push(facts);
+        self.facts.functions.len() - 1
+    }
+
+    /// Runs `walk` with `id` as the present function.
+    pub(super) fn in_unit<T>(
+        &mut self,
+        id: FunctionId,
+        body: &'t [Node],
+        walk: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let inner = Unit { real_calls_before: self.real_calls, ..Unit::new(id, body) };
+        let outer = std::mem::replace(&mut self.unit, inner);
+        let scope = self.scopes.open();
+        let result = walk(self);
+        self.close_unit();
+        self.scopes.close(scope);
+        self.unit = outer;
+        result
+    }
+
+    pub(super) fn add_site(&mut self, span: Span, action: Action, flaw: Option<Flaw>) -> usize {
+        let is_conditional = self.unit.conditions > 0 || self.unit.may_have_returned;
+        let flaw = self.unit.dead.or(flaw);
+        self.unit.sites.push(Site { span, action, flaw, catches: Vec::new(), is_conditional });
+        self.unit.sites.len() - 1
+    }
+
+    pub(super) fn add_call(&mut self, callee: Reference, usage: Usage, span: Span) -> usize {
+        self.add_site(span, Action::Call { callee, usage, passes_handle: false }, None)
+    }
+
+    pub(super) fn close_unit(&mut self) {
+        self.settle_self_comparisons();
+        self.settle_mock_checks();
+        self.settle_deferred_checks();
+        self.settle_plan();
+        for site in std::mem::take(&mut self.unit.unflushed) {
+            self.unit.sites[site].flaw.get_or_insert(Flaw::new(FlawKind::Swallowed));
+        }
+        if let Some((first, catch)) = self.unit.recovery {
+            self.unit.sites[first..].iter_mut().for_each(|site| site.catches.push(catch));
+        }
+        let sites = worth_keeping(std::mem::take(&mut self.unit.sites));
+        let does_work = self.unit.does_work;
+        let facts = self.function_facts();
+        (facts.sites, facts.does_work) = (sites, does_work);
+    }
+}
+
+/// Drops the sites that cannot change a verdict or a finding, which is most of them.
+fn worth_keeping(mut sites: Vec<Site>) -> Vec<Site> {
+    if sites.iter().any(|site| !site.catches.is_empty()) {
+        return sites;
+    }
+    let is_strong = |site: &Site| matches!(site.action, Action::Check { grade: Grade::Strong, .. });
+    let last_live = sites.iter().rposition(|site| site.flaw.is_none() && is_strong(site));
+    let is_decided = last_live.is_some();
+    let mut seen = FxHashSet::default();
+    let kept = sites.iter().enumerate().map(|(index, site)| {
+        let matters = match &site.action {
+            Action::Call { callee, usage, .. } if is_decided => {
+                let is_named = !matches!(callee.root, Root::Unknown | Root::Variable);
+                matches!(callee.root, Root::Function(_) | Root::Class(_))
+                    || (is_named && *usage == Usage::Dropped)
+            }
+            _ => true,
+        };
+        site.flaw.is_some() || Some(index) == last_live || (matters && seen.insert(&site.action))
+    });
+    let mut kept = kept.collect::<Vec<bool>>().into_iter();
+    sites.retain(|_| kept.next().unwrap_or(true));
+    sites.shrink_to_fit();
+    sites
+}

@@ -1,0 +1,388 @@
+//! Gives a collected test its verdict. Verdicts come from the facts alone, and never from findings.
+
+use goesred_grammars::Span;
+use rustc_hash::FxHashSet;
+
+use crate::ecosystems::{Found, Status};
+use crate::facts::*;
+use crate::link::{Checks, Entity, FunctionRef, Linker, Scope};
+use crate::reference::Root;
+use crate::report::{Basis, TestReport, Verdict};
+use crate::rules;
+
+/// Local functions that call one another deeper than this are summarised like helpers.
+const DEEPEST_LOCAL_CALL: usize = 32;
+
+/// All that the rules may ask about one test.
+pub(crate) struct Examined<'a> {
+    pub name: &'a str,
+    pub name_span: Span,
+    pub verdict: Verdict,
+    pub status: &'a Status,
+    pub is_pending: bool,
+    /// What skips it, if that is in its own file.
+    pub skip: Option<Span>,
+    pub focus: Option<Span>,
+    /// The kinds of its live checks.
+    pub live: Checks,
+    /// The dead checks that deserve a word, in source order.
+    pub dead: Vec<DeadCheck>,
+    /// A condition on the environment that passes over all of its live checks.
+    pub gate: Option<&'a Gate>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct DeadCheck {
+    pub span: Span,
+    pub flaw: Flaw,
+    /// Whether the check itself is inside the helper that is called at `span`.
+    pub is_in_helper: bool,
+}
+
+/// The tests that are written inside other functions, which are not those functions' dead checks.
+pub(crate) fn nested_tests<'p>(found: &[Found<'p>]) -> FxHashSet<FunctionRef<'p>> {
+    let is_nested = |it: &FunctionRef| it.facts().is_unused || it.facts().declared().is_some();
+    found.iter().map(|found| found.function).filter(is_nested).collect()
+}
+
+pub(crate) fn judge<'p>(
+    linker: &Linker<'_, 'p>,
+    found: &Found<'p>,
+    nested: &FxHashSet<FunctionRef<'p>>,
+) -> TestReport {
+    let facts = found.function.facts();
+    let declared = facts.declared();
+    let is_pending = declared.is_some_and(|it| it.is_pending);
+    let mut tally = Tally {
+        linker,
+        found,
+        nested,
+        live: Vec::new(),
+        dead: Vec::new(),
+        visited: FxHashSet::default(),
+        skip: facts.skip,
+    };
+    if matches!(found.status, Status::Runs) && !found.is_skipped && !is_pending {
+        tally.examine();
+    }
+    // A skip that comes after a check leaves that check standing.
+    let is_before = |skip: Span| {
+        tally.live.iter().any(|it| {
+            it.basis == Basis::Direct
+                && it.span.end <= skip.start
+                && it.checks.and(Checks::EXPLICIT).any()
+                && it.span.start > facts.name_span.start
+        })
+    };
+    let skip = tally.skip.filter(|skip| !is_before(*skip));
+    let is_empty = !facts.does_work && !tally.has_wrapper() && found.outer_check.is_none();
+    let verdict = match found.status {
+        Status::Runs if is_pending && !found.is_skipped => Verdict::Placeholder,
+        Status::Runs if found.is_skipped || skip.is_some() => Verdict::Skipped,
+        Status::Runs if is_empty => Verdict::Placeholder,
+        Status::Runs if tally.live.is_empty() && !facts.does_work => Verdict::Checked,
+        Status::Runs if tally.live.is_empty() => Verdict::Hollow,
+        Status::Runs => Verdict::Checked,
+        _ => Verdict::Uncollected,
+    };
+    let basis = tally.live.iter().map(|it| it.basis).min().unwrap_or(Basis::Assumed);
+    let around = || [found.function].into_iter().chain(found.function.enclosing());
+    let examined = Examined {
+        name: &found.name,
+        name_span: found.name_span,
+        verdict,
+        status: &found.status,
+        is_pending,
+        skip: skip.or_else(|| around().find_map(|it| it.facts().skip)),
+        focus: around()
+            .find_map(|it| it.facts().declared()?.focus)
+            .filter(|_| verdict < Verdict::Skipped),
+        live: tally.live.iter().fold(Checks::NONE, |all, it| all.or(it.checks)),
+        dead: if verdict <= Verdict::Hollow { tally.worth_reporting() } else { Vec::new() },
+        gate: facts
+            .gates
+            .iter()
+            .find(|gate| verdict == Verdict::Checked && tally.is_closed_by(gate)),
+    };
+    let is_suite = |it: &&FunctionFacts| it.declared().is_some() || it.form == FunctionForm::Body;
+    let suites = found.function.enclosing().map(FunctionRef::facts).filter(is_suite);
+    let mut suites: Vec<String> =
+        suites.filter(|it| it.parent.is_some()).map(|it| it.name.to_string()).collect();
+    suites.reverse();
+    TestReport {
+        name: found.name.to_string(),
+        suites,
+        ids: found.ids.clone(),
+        framework: found.framework.to_string(),
+        span: found.span,
+        name_span: found.name_span,
+        is_dynamic: declared.is_some_and(|it| it.is_dynamic),
+        verdict,
+        basis: (verdict == Verdict::Checked).then_some(basis),
+        is_pending,
+        findings: rules::check_test(&examined),
+    }
+}
+
+struct LiveCheck {
+    span: Span,
+    /// The place in the test's own body that leads to it.
+    entry: Span,
+    checks: Checks,
+    basis: Basis,
+}
+
+/// What stands between a local function and the runner.
+#[derive(Clone, Default)]
+struct Context {
+    flaw: Option<Flaw>,
+    catches: Vec<Catch>,
+    entry: Option<Span>,
+    depth: usize,
+}
+
+struct Tally<'a, 'p> {
+    linker: &'a Linker<'a, 'p>,
+    found: &'a Found<'p>,
+    nested: &'a FxHashSet<FunctionRef<'p>>,
+    live: Vec<LiveCheck>,
+    dead: Vec<DeadCheck>,
+    visited: FxHashSet<(FunctionRef<'p>, bool, bool)>,
+    skip: Option<Span>,
+}
+
+impl<'p> Tally<'_, 'p> {
+    fn scope(&self) -> Scope<'p> {
+        Scope {
+            function: self.found.function,
+            this: self.found.class.or(self.found.function.class()),
+        }
+    }
+
+    fn examine(&mut self) {
+        let name_span = self.found.name_span;
+        if let Some((grade, basis)) = self.found.outer_check {
+            self.live.push(LiveCheck {
+                span: name_span,
+                entry: name_span,
+                checks: Checks::of(grade, Delivery::Record),
+                basis,
+            });
+        }
+        self.visit(self.scope(), &Context::default());
+        if self.live.iter().any(|it| it.checks.and(Checks::graded(Grade::Strong)).any()) {
+            return;
+        }
+        for hook in self.found.hooks(self.linker) {
+            let checks = self.linker.summary(hook).checks.and(Checks::EXPLICIT);
+            if checks.any() {
+                self.live.push(LiveCheck {
+                    span: name_span,
+                    entry: name_span,
+                    checks,
+                    basis: Basis::Helper,
+                });
+            }
+        }
+    }
+
+    fn visit(&mut self, scope: Scope<'p>, outer: &Context) {
+        let facts = scope.function.facts();
+        let is_strong =
+            |site: &Site| matches!(site.action, Action::Check { grade: Grade::Strong, .. });
+        let is_decided = facts
+            .sites
+            .iter()
+            .any(|it| is_strong(it) && it.flaw.is_none() && it.catches.is_empty());
+        for site in &facts.sites {
+            let is_auto_awaited = |flaw: &Flaw| {
+                self.found.awaits_matchers && flaw.kind == FlawKind::Unawaited(Deferral::Matcher)
+            };
+            let drops = |catch: &&Catch| !self.is_rescued(scope, catch);
+            let context = Context {
+                flaw: outer.flaw.or(site.flaw.filter(|flaw| !is_auto_awaited(flaw))),
+                catches: site.catches.iter().filter(drops).chain(&outer.catches).copied().collect(),
+                entry: outer.entry.or(Some(site.span)),
+                depth: outer.depth + 1,
+            };
+            match &site.action {
+                Action::Check { grade, delivery } => {
+                    self.add(site.span, Checks::of(*grade, *delivery), Basis::Direct, &context)
+                }
+                Action::Result { .. } if outer.depth > 0 => {}
+                Action::Result { .. } if self.found.returns_verdict => {
+                    self.add(
+                        site.span,
+                        Checks::of(Grade::Incidental, Delivery::Record),
+                        Basis::Direct,
+                        &context,
+                    );
+                }
+                Action::Result { is_comparison: true } => {
+                    self.add_dead(site.span, Flaw::new(FlawKind::Discarded).minor_if(true), false)
+                }
+                Action::Result { .. } => {}
+                Action::Call { callee, .. } => {
+                    // Beside a live check, a call into another file matters only if it may be dead.
+                    let is_local =
+                        matches!(callee.root, Root::Function(_) | Root::Class(_) | Root::This);
+                    let may_be_dead = context.flaw.is_some()
+                        || !context.catches.is_empty()
+                        || facts.modifiers.is_async;
+                    if !is_decided || is_local || may_be_dead {
+                        self.visit_call(scope, site, context);
+                    }
+                }
+            }
+        }
+    }
+
+    fn visit_call(&mut self, scope: Scope<'p>, site: &Site, context: Context) {
+        let Action::Call { usage, .. } = site.action else { return };
+        let test = self.found.function;
+        let targets = self.linker.targets(scope, site);
+        self.add(site.span, targets.checks, Basis::Helper, &context);
+        let is_certain = targets.edges.len() == 1;
+        for edge in targets.edges {
+            let (callee, facts) = (edge.to.function, edge.to.function.facts());
+            let mut context = context.clone();
+            if usage == Usage::Dropped
+                && facts.modifiers.is_async
+                && is_certain
+                && !edge.is_guess
+                && facts.declared().is_none()
+            {
+                context.flaw.get_or_insert(Flaw::because(
+                    FlawKind::Unawaited(Deferral::Promise),
+                    site.span,
+                ));
+            }
+            let is_inner =
+                callee.file == test.file && callee.enclosing().any(|outer| outer == test);
+            let is_test = self.nested.contains(&callee);
+            if is_test && facts.is_unused {
+                continue;
+            }
+            if is_inner && !is_test && !edge.is_guess && context.depth < DEEPEST_LOCAL_CALL {
+                if self.visited.insert((callee, context.flaw.is_some(), context.catches.is_empty()))
+                {
+                    self.visit(edge.to, &context);
+                }
+                continue;
+            }
+            let summary = self.linker.summary(edge.to);
+            self.add(site.span, edge.carry(summary.checks), Basis::Helper, &context);
+            if !is_certain || edge.is_guess || summary.checks.any() || usage == Usage::Passed {
+                continue;
+            }
+            if facts.skip.is_some()
+                && !is_test
+                && !site.is_conditional
+                && context.depth == 1
+                && context.flaw.is_none()
+                && usage != Usage::Decorator
+            {
+                self.skip.get_or_insert(site.span);
+            } else if let Some(kind) = summary.flaw {
+                self.add_dead(site.span, Flaw::new(kind).minor_if(true), true);
+            } else if facts.is_predicate && matches!(usage, Usage::Dropped | Usage::Awaited) {
+                self.add_dead(site.span, Flaw::new(FlawKind::Discarded).minor_if(true), false);
+            }
+        }
+    }
+
+    /// Whether something in a handler is a check, so that it does not drop the failure after all.
+    fn is_rescued(&self, scope: Scope<'p>, catch: &Catch) -> bool {
+        let sites = scope.function.facts().sites.iter();
+        let is_guarded = |site: &Site| site.catches.iter().any(|it| it.span == catch.span);
+        sites.filter(|site| catch.span.contains(site.span) && !is_guarded(site)).any(|site| {
+            let targets = self.linker.targets(scope, site);
+            matches!(site.action, Action::Check { .. }) && site.flaw.is_none()
+                || targets.checks.any()
+                || targets
+                    .edges
+                    .iter()
+                    .any(|edge| edge.carry(self.linker.summary(edge.to).checks).any())
+        })
+    }
+
+    fn add(&mut self, span: Span, checks: Checks, basis: Basis, context: &Context) {
+        if !checks.any() {
+            return;
+        }
+        let reachable =
+            if context.flaw.is_some() { checks.and(Checks::graded(Grade::Static)) } else { checks };
+        let live = context.catches.iter().fold(reachable, Checks::past);
+        if live.any() {
+            let is_assumed = !live.without(Checks::graded(Grade::Assumed)).any();
+            let basis = if is_assumed { Basis::Assumed } else { basis };
+            self.live.push(LiveCheck {
+                span,
+                entry: context.entry.unwrap_or(span),
+                checks: live,
+                basis,
+            });
+            return;
+        }
+        let handler = context.catches.iter().find(|catch| checks.past(catch) != checks);
+        let swallowed = handler.map(|catch| Flaw::because(FlawKind::Swallowed, catch.span));
+        if let Some(flaw) = context.flaw.or(swallowed) {
+            // A helper's call may be dead on purpose, where the test is about that helper failing.
+            let is_doubtful = !checks.and(Checks::EXPLICIT).any()
+                || (basis == Basis::Helper && flaw.kind == FlawKind::Swallowed);
+            self.add_dead(span, flaw.minor_if(is_doubtful), false);
+        }
+    }
+
+    fn add_dead(&mut self, span: Span, flaw: Flaw, is_in_helper: bool) {
+        self.dead.push(DeadCheck { span, flaw, is_in_helper });
+    }
+
+    /// One dead check for each cause, leaving out those that some other path reaches.
+    fn worth_reporting(&self) -> Vec<DeadCheck> {
+        let live: FxHashSet<Span> = self.live.iter().map(|it| it.span).collect();
+        let mut dead: Vec<DeadCheck> =
+            self.dead.iter().filter(|it| !live.contains(&it.span)).copied().collect();
+        if !live.is_empty() || dead.iter().any(|it| !it.flaw.is_minor) {
+            dead.retain(|it| !it.flaw.is_minor);
+        }
+        dead.sort_by_key(|it| it.span);
+        let mut causes = FxHashSet::default();
+        dead.retain(|it| causes.insert(it.flaw.cause.unwrap_or(it.span)));
+        dead
+    }
+
+    fn is_closed_by(&self, gate: &Gate) -> bool {
+        let reads_environment = |name| match self.linker.resolve(self.scope(), name) {
+            Entity::Functions(found) => found.iter().all(|it| {
+                let facts = it.function.facts();
+                facts.reads_environment && facts.skip.is_none() && !facts.may_skip
+            }),
+            _ => false,
+        };
+        let explicit = self.live.iter().filter(|it| {
+            it.checks.and(Checks::EXPLICIT).any() || !gate.condition.contains(it.entry)
+        });
+        let mut entries = explicit.map(|it| it.entry).peekable();
+        !crate::naming::suggests_subprocess(&self.found.name)
+            && entries.peek().is_some()
+            && entries.all(|entry| gate.covers.contains(entry))
+            && gate.through.as_ref().is_none_or(reads_environment)
+    }
+
+    /// Whether a decorator that may supply the whole body is applied to the test.
+    fn has_wrapper(&self) -> bool {
+        let file = self.found.function.file;
+        let semantics = &self.linker.analysis.vocabulary.of(file.language).semantics;
+        let is_unknown = |site: &Site| match &site.action {
+            Action::Call { callee, usage: Usage::Decorator, .. } => {
+                !matches!(
+                    self.linker.resolve(self.scope(), callee),
+                    Entity::Functions(_) | Entity::Class(_)
+                ) || self.live.iter().any(|it| it.span == site.span)
+            }
+            _ => false,
+        };
+        semantics.decorators_wrap && self.found.function.facts().sites.iter().any(is_unknown)
+    }
+}

@@ -1,0 +1,258 @@
+//! Resolves a reference, step by step, to the thing that it names.
+
+use goesred_grammars::{ClassForm, Language};
+
+use super::{ClassRef, Entity, FunctionRef, Linker, Scope};
+use crate::facts::{FunctionForm, Member};
+use crate::project::File;
+use crate::reference::{Reference, Root, Step};
+use crate::{ecosystems, paths};
+
+/// Enough for a name that is re-exported through many files, and little enough to end a cycle.
+const FUEL: u32 = 300;
+
+impl<'p> Linker<'_, 'p> {
+    pub fn resolve(&self, scope: Scope<'p>, reference: &Reference) -> Entity<'p> {
+        self.refuelled(|| self.follow(scope, reference))
+    }
+
+    fn refuelled<T>(&self, resolve: impl FnOnce() -> T) -> T {
+        let outer = self.fuel.replace(FUEL);
+        let result = resolve();
+        self.fuel.set(outer);
+        result
+    }
+
+    /// Resolves with the fuel that is left, as a part of another resolution.
+    pub fn follow(&self, scope: Scope<'p>, reference: &Reference) -> Entity<'p> {
+        let Some(fuel) = self.fuel.get().checked_sub(1) else { return Entity::OutOfSight };
+        self.fuel.set(fuel);
+        let file = scope.function.file;
+        let mut steps = reference.steps();
+        let root = match reference.root {
+            Root::Function(id) => {
+                let namesake = |id: &usize| file.facts.functions[*id].namesake;
+                let namesakes = std::iter::successors(Some(id as usize), namesake);
+                // A closure runs on the same object as the method around it.
+                let in_scope =
+                    |function: FunctionRef<'p>| match function.class() == scope.function.class() {
+                        true => Scope { function, ..scope },
+                        false => function.into(),
+                    };
+                self.functions(namesakes.map(|id| in_scope(FunctionRef { file, id })).collect())
+            }
+            Root::Class(id) => self.class(ClassRef { file, id: id as usize }),
+            Root::This => scope.this.map_or(Entity::Unknown, Entity::Instance),
+            Root::Super => match (steps.next(), scope.this) {
+                (Some(Step::Member(name)), Some(this)) => {
+                    self.inherited(this, scope.function.class(), name)
+                }
+                _ => Entity::Unknown,
+            },
+            Root::Module => self.module(file, reference.root_name()),
+            Root::Global => self.global(scope, reference.root_name()),
+            Root::Variable => ecosystems::of(file.language).parameter(self, scope, reference),
+            Root::Unknown => Entity::Unknown,
+        };
+        steps.fold(root, |entity, step| match step {
+            Step::Member(name) => self.member(entity, name),
+            Step::Call => self.result(entity),
+        })
+    }
+
+    fn functions(&self, mut functions: Vec<Scope<'p>>) -> Entity<'p> {
+        functions.retain(|it| {
+            ecosystems::of(it.function.file.language).is_support_function(self, it.function)
+        });
+        if functions.is_empty() { Entity::Production } else { Entity::Functions(functions) }
+    }
+
+    fn class(&self, class: ClassRef<'p>) -> Entity<'p> {
+        match class.facts().form {
+            ClassForm::Mount => ecosystems::of(class.file.language).mounted(self, class),
+            _ => Entity::Class(class),
+        }
+    }
+
+    /// The module that `file` imports by this name.
+    pub fn module(&self, file: File<'p>, name: &str) -> Entity<'p> {
+        let key = (file, name.to_owned());
+        if let Some(known) = self.modules.borrow().get(&key) {
+            return known.clone();
+        }
+        let found = ecosystems::of(file.language).module(self, file, name);
+        let module = found.unwrap_or_else(|| Entity::Outside(Reference::new(Root::Module, name)));
+        self.modules.borrow_mut().insert(key, module.clone());
+        module
+    }
+
+    fn global(&self, scope: Scope<'p>, name: &str) -> Entity<'p> {
+        let file = scope.function.file;
+        let ecosystem = ecosystems::of(file.language);
+        let implicit_this = self.analysis.vocabulary.of(file.language).semantics.implicit_this;
+        let enclosing =
+            file.facts.nesting(scope.function.facts().class).map(|id| ClassRef { file, id });
+        let mut owners = scope.this.into_iter().chain(enclosing).filter(|_| implicit_this);
+        let as_member = owners.find_map(|class| self.class_member(class, None, name));
+        let found = as_member.or_else(|| self.top_level(file, name)).or_else(|| {
+            let companions = self.companions(file);
+            let declared = companions.iter().find(|it| declares(**it, name));
+            declared.and_then(|companion| self.top_level(*companion, name))
+        });
+        found.or_else(|| ecosystem.unbound(self, scope, name)).unwrap_or_else(|| {
+            let has_unseen_base = |this| self.lineage(this).has_unseen_base;
+            match implicit_this
+                && scope.this.is_some_and(has_unseen_base)
+                && !name.starts_with(char::is_uppercase)
+            {
+                true => Entity::OutOfSight,
+                false => Entity::Outside(Reference::new(Root::Global, name)),
+            }
+        })
+    }
+
+    /// Starts a new resolution of a name at the top of `file`.
+    pub fn named_in(&self, file: File<'p>, name: &str) -> Option<Entity<'p>> {
+        self.refuelled(|| self.top_level(file, name))
+    }
+
+    /// A name at the top of `file`, or in a module that it imports whole.
+    pub fn top_level(&self, file: File<'p>, name: &str) -> Option<Entity<'p>> {
+        let top = Scope::top_of(file);
+        self.members(file.facts.names.named(name), top).or_else(|| {
+            let modules = file.facts.imported_whole.iter().map(|module| self.follow(top, module));
+            let found = modules.map(|module| self.member(module, name));
+            found.into_iter().find(|it| {
+                !matches!(
+                    it,
+                    Entity::Unknown | Entity::Production | Entity::Outside(_) | Entity::OutOfSight
+                )
+            })
+        })
+    }
+
+    /// What the members of one name stand for: all the functions, or else the last known value.
+    pub(super) fn members(&self, members: &'p [Member], owner: Scope<'p>) -> Option<Entity<'p>> {
+        const MOST_TRIED: usize = 32;
+        let mut functions = Vec::new();
+        let mut other = None;
+        for member in members.iter().rev().take(MOST_TRIED) {
+            match self.follow(owner, &member.value) {
+                Entity::Functions(found) => functions.extend(found),
+                Entity::Unknown => {}
+                entity if functions.is_empty() => {
+                    other = Some(entity);
+                    break;
+                }
+                _ => {}
+            }
+        }
+        let functions = (!functions.is_empty()).then_some(Entity::Functions(functions));
+        functions.or(other).or((!members.is_empty()).then_some(Entity::Unknown))
+    }
+
+    pub fn member(&self, entity: Entity<'p>, name: &str) -> Entity<'p> {
+        match entity {
+            Entity::Class(class)
+                if name == "new" && self.class_member(class, None, name).is_none() =>
+            {
+                entity
+            }
+            Entity::Class(class) | Entity::Instance(class) => self.inherited(class, None, name),
+            Entity::Module(paths) => self.module_member(&paths, name),
+            Entity::Outside(reference) => Entity::Outside(reference.member(name)),
+            // `helper.bind(…)` and the members of a table of closures still lead to that code.
+            Entity::Functions(_) | Entity::Product(_) | Entity::Production | Entity::OutOfSight => {
+                entity
+            }
+            Entity::Unknown => Entity::Unknown,
+        }
+    }
+
+    /// A member of `class`, from the part of its lineage that follows `after`.
+    fn inherited(
+        &self,
+        class: ClassRef<'p>,
+        after: Option<ClassRef<'p>>,
+        name: &str,
+    ) -> Entity<'p> {
+        self.class_member(class, after, name).unwrap_or_else(|| {
+            let lineage = self.lineage(class);
+            match lineage.outside.first() {
+                _ if lineage.has_unseen_base => Entity::OutOfSight,
+                Some(base) => Entity::Outside(base.clone().called().member(name)),
+                None => Entity::Unknown,
+            }
+        })
+    }
+
+    fn module_member(&self, module: &[String], name: &str) -> Entity<'p> {
+        let mut result = Entity::Unknown;
+        for path in module {
+            let Some(ecosystem) = Language::of_path(path).map(ecosystems::of) else { continue };
+            if let Some(submodule) = ecosystem.submodule(self.analysis, path, name) {
+                return Entity::module(submodule);
+            }
+            if !ecosystem.is_support(self.analysis, path) {
+                result = Entity::Production;
+                continue;
+            }
+            let Some(file) = self.analysis.project.file(path) else {
+                result = Entity::OutOfSight;
+                continue;
+            };
+            let in_default = || {
+                Some(self.member(
+                    self.members(file.facts.names.named("default"), Scope::top_of(file))?,
+                    name,
+                ))
+            };
+            if let Some(found) = self.top_level(file, name).or_else(in_default) {
+                return found;
+            }
+        }
+        result
+    }
+
+    /// What is called when `entity` is. Calling a module calls what it exports by default.
+    pub(super) fn callable(&self, entity: Entity<'p>) -> Entity<'p> {
+        let Entity::Module(module) = &entity else { return entity };
+        match self.module_member(module, "default") {
+            Entity::Unknown => {
+                self.module_member(module, module.first().map_or("", |path| paths::stem(path)))
+            }
+            found => found,
+        }
+    }
+
+    /// What calling `entity` gives.
+    pub fn result(&self, entity: Entity<'p>) -> Entity<'p> {
+        match self.callable(entity) {
+            Entity::Class(class) | Entity::Instance(class) => Entity::Instance(class),
+            Entity::Functions(functions) => {
+                let first = functions[0];
+                let facts = first.function.facts();
+                match facts.result.as_ref().map(|result| self.follow(first, result)) {
+                    _ if facts.form == FunctionForm::Holder => Entity::Functions(functions),
+                    Some(
+                        known @ (Entity::Functions(_) | Entity::Class(_) | Entity::Instance(_)),
+                    ) => known,
+                    _ if facts.has_closures => Entity::Product(first),
+                    other => other.unwrap_or(Entity::Unknown),
+                }
+            }
+            Entity::Outside(reference) => Entity::Outside(reference.called()),
+            same @ (Entity::Product(_) | Entity::Production) => same,
+            _ => Entity::Unknown,
+        }
+    }
+}
+
+/// Whether `name` is declared in `file`, as opposed to imported into it.
+fn declares(file: File, name: &str) -> bool {
+    file.facts
+        .names
+        .named(name)
+        .iter()
+        .any(|it| it.value.root != Root::Module || !it.value.is_bare())
+}

@@ -1,0 +1,180 @@
+//! What a call site may run, and what is assumed when its code is out of sight.
+
+use super::summary::Edge;
+use super::{Checks, ClassRef, Entity, FunctionRef, Linker, Scope};
+use crate::facts::*;
+use crate::project::File;
+use crate::reference::{Reference, Root};
+use crate::vocabulary::{Meaning, Sense, matches_any};
+use crate::{ecosystems, naming};
+
+#[derive(Default)]
+pub(crate) struct Targets<'p> {
+    /// The checks that the call itself is, or is assumed to be.
+    pub checks: Checks,
+    pub edges: Vec<Edge<'p>>,
+}
+
+impl<'p> Targets<'p> {
+    fn assumed_if(is_assumed: bool) -> Targets<'p> {
+        let assumed = Checks::of(Grade::Assumed, Delivery::Assertion);
+        Targets { checks: if is_assumed { assumed } else { Checks::NONE }, edges: Vec::new() }
+    }
+
+    fn running(
+        functions: impl IntoIterator<Item = Scope<'p>>,
+        lets_through: Checks,
+        is_guess: bool,
+    ) -> Targets<'p> {
+        let edges = functions.into_iter().map(|to| Edge { to, lets_through, is_guess });
+        Targets { checks: Checks::NONE, edges: edges.collect() }
+    }
+}
+
+impl<'p> Linker<'_, 'p> {
+    pub fn targets(&self, scope: Scope<'p>, site: &Site) -> Targets<'p> {
+        let Action::Call { callee, usage, passes_handle } = &site.action else {
+            return Targets::default();
+        };
+        let semantics = &self.analysis.vocabulary.of(scope.function.file.language).semantics;
+        let is_passed = *usage == Usage::Passed;
+        let is_statement = !matches!(usage, Usage::Read | Usage::Kept | Usage::Passed);
+        let name = callee.name();
+        let is_named_assertion = naming::promises_assertion(name)
+            && !(is_passed && callee.is_bare() && callee.root == Root::Variable);
+        let is_promising =
+            *passes_handle || is_named_assertion || (is_statement && naming::promises_check(name));
+        // Decorators that support code brings are mostly about skipping, and throw when misused.
+        let lets_through = if *usage == Usage::Decorator { Checks::EXPLICIT } else { Checks::ALL };
+        let entity = self.resolve(scope, callee);
+        match if is_passed { entity } else { self.callable(entity) } {
+            Entity::Functions(functions) => Targets::running(functions, lets_through, false),
+            Entity::Class(class) | Entity::Instance(class) if is_passed => {
+                self.any_method(scope, class)
+            }
+            Entity::Class(class) | Entity::Instance(class) => {
+                let lineage = self.lineage(class);
+                let mut methods = lineage.methods(&semantics.lifecycle, class);
+                methods.extend(lineage.methods(&[&class.facts().name], class));
+                let targets = Targets::running(methods, lets_through, false);
+                Targets {
+                    edges: targets.edges,
+                    ..Targets::assumed_if(lineage.has_unseen_base && is_promising)
+                }
+            }
+            Entity::Product(maker) => {
+                let mut targets = self.methods_named(scope.function.file, callee, is_promising);
+                targets.edges.push(Edge {
+                    to: maker,
+                    lets_through: Checks::EXPLICIT,
+                    is_guess: false,
+                });
+                targets
+            }
+            Entity::Production => Targets::assumed_if(*passes_handle || is_named_assertion),
+            Entity::OutOfSight => Targets::assumed_if(is_statement || is_promising),
+            Entity::Outside(full_name) => {
+                if let Some(checks) =
+                    self.library_check(scope.function.file, &full_name).filter(|_| !is_passed)
+                {
+                    return Targets { checks, edges: Vec::new() };
+                }
+                let is_known = matches_any(&semantics.known_libraries, &full_name.text);
+                let is_for_tests = full_name.root == Root::Module
+                    && naming::suggests_test_support(full_name.root_name());
+                let is_macro = name.ends_with('!');
+                let is_assumed =
+                    is_promising || (!is_known && (is_macro || (is_for_tests && is_statement)));
+                match full_name.root == Root::Global && !is_passed {
+                    true => self.methods_named(scope.function.file, callee, is_assumed),
+                    false => Targets::assumed_if(is_assumed),
+                }
+            }
+            Entity::Unknown if is_passed && callee.is_bare() => Targets::assumed_if(is_promising),
+            Entity::Unknown | Entity::Module(_) => {
+                self.methods_named(scope.function.file, callee, is_promising)
+            }
+        }
+    }
+
+    /// A check from a library that only the linker could name, through a field or a re-export.
+    fn library_check(&self, file: File<'p>, name: &Reference) -> Option<Checks> {
+        use Meaning::*;
+        let dialect =
+            self.analysis.vocabulary.of(file.language).for_imports(&[name.root_name().into()]);
+        match dialect.lookup(name, &[])? {
+            Sense::Api {
+                meaning:
+                    Equal | NotEqual | Truthy | Falsy | Exists | Absent | Check | Inspect | Raises
+                    | Fail | Verify,
+                api,
+                ..
+            } => Some(Checks::of(Grade::Strong, api.delivery)),
+            Sense::Chain { chain, .. } => Some(Checks::of(Grade::Strong, chain.delivery)),
+            Sense::Api { .. } => None,
+        }
+    }
+
+    /// Whoever is given an object may call any of its methods.
+    fn any_method(&self, scope: Scope<'p>, class: ClassRef<'p>) -> Targets<'p> {
+        // A test's own class is full of other tests.
+        if Some(class) == scope.this {
+            return Targets::default();
+        }
+        let is_local = class.file == scope.function.file
+            && scope.function.facts().span.contains(class.facts().span);
+        let methods = self.lineage(class).classes.clone().into_iter().flat_map(ClassRef::methods);
+        let bodies = methods.chain(is_local.then(|| class.body()));
+        let scopes = bodies.map(|function| Scope { function, this: Some(class) });
+        Targets::running(scopes, if is_local { Checks::ALL } else { Checks::EXPLICIT }, !is_local)
+    }
+
+    /// A method of an object of unknown type may be any of that name in the support code that
+    /// `file` can see. This is a guess, and so can only ever lead to an assumed check.
+    fn methods_named(&self, file: File<'p>, callee: &Reference, is_assumed: bool) -> Targets<'p> {
+        let implicit_this = self.analysis.vocabulary.of(file.language).semantics.implicit_this;
+        if is_assumed || (callee.is_bare() && !implicit_this) {
+            return Targets::assumed_if(is_assumed);
+        }
+        let ecosystem = ecosystems::of(file.language);
+        let name = callee.name();
+        let methods = self.visible_support(file).to_vec().into_iter().flat_map(|file| {
+            let functions = move |members: &'p Members| {
+                members.named(name).iter().filter_map(move |it| match it.value.root {
+                    Root::Function(id) => Some(FunctionRef { file, id: id as usize }),
+                    _ => None,
+                })
+            };
+            let top_level = functions(&file.facts.names).filter(move |_| implicit_this);
+            file.facts
+                .classes
+                .iter()
+                .flat_map(move |class| functions(&class.members))
+                .chain(top_level)
+        });
+        let methods = methods.filter(|method| ecosystem.is_support_function(self, *method));
+        Targets::running(methods.map(Scope::from), Checks::EXPLICIT, true)
+    }
+
+    /// The file itself, its companions, and the support files that it imports.
+    fn visible_support(&self, file: File<'p>) -> std::rc::Rc<[File<'p>]> {
+        if let Some(known) = self.visible.borrow().get(&file) {
+            return known.clone();
+        }
+        let ecosystem = ecosystems::of(file.language);
+        let mut files = vec![file];
+        files.extend(self.companions(file).iter());
+        let modules = file.facts.imports.iter().map(|name| self.module(file, name));
+        let mounts = ClassRef::all_in(file)
+            .filter(|it| it.facts().form == goesred_grammars::ClassForm::Mount);
+        for module in modules.chain(mounts.map(|mount| ecosystem.mounted(self, mount))) {
+            if let Entity::Module(paths) = module {
+                let support = paths.iter().filter(|path| ecosystem.is_support(self.analysis, path));
+                files.extend(support.filter_map(|path| self.analysis.project.file(path)));
+            }
+        }
+        let files: std::rc::Rc<[File]> = files.into();
+        self.visible.borrow_mut().insert(file, files.clone());
+        files
+    }
+}

@@ -1,0 +1,74 @@
+//! Project paths: relative, with `/`, and `""` for the root.
+
+use crate::naming;
+
+pub(crate) fn folder(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+pub(crate) fn name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
+/// The file's name without its last extension.
+pub(crate) fn stem(path: &str) -> &str {
+    let name = name(path);
+    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
+}
+
+/// Appends `relative` to `folder`, resolving `.` and `..`. It never climbs out of the root.
+pub(crate) fn join(folder: &str, relative: &str) -> String {
+    let mut parts: Vec<&str> = Vec::new();
+    for part in folder.split('/').chain(relative.split('/')) {
+        match part {
+            "" | "." => {}
+            ".." => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    parts.join("/")
+}
+
+/// The folders that hold `path`, nearest first and the root last.
+pub(crate) fn ancestors(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(folder(path)), |inner| (!inner.is_empty()).then(|| folder(inner)))
+}
+
+/// `path` as seen from `folder`, if it lies inside.
+pub(crate) fn relative<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
+    if folder.is_empty() { Some(path) } else { path.strip_prefix(folder)?.strip_prefix('/') }
+}
+
+/// The names of the folders on the way to `path`.
+pub(crate) fn folder_names(path: &str) -> impl Iterator<Item = &str> + Clone {
+    folder(path).split('/').filter(|name| !name.is_empty())
+}
+
+/// Whether any part of the path is named for tests.
+pub fn suggests_test_support(path: &str) -> bool {
+    path.split('/').any(naming::suggests_test_support)
+}
+
+/// Whether the path leads into a tree of inputs for tests, whose files only look like tests.
+pub fn is_fixture(path: &str) -> bool {
+    const ALWAYS: &[&str] = &[
+        "testdata",
+        "test_data",
+        "test-data",
+        "__fixtures__",
+        "test-fixtures",
+        "test_fixtures",
+        "__testfixtures__",
+        "__snapshots__",
+        "example_scripts",
+    ];
+    let is_input = |name: &str| {
+        matches!(name, "fixtures" | "fixture" | "_fixtures" | "_files" | "snapshots" | "samples")
+            || name.ends_with("_apps")
+    };
+    // The tests of a feature called fixtures sit directly in such a folder.
+    let mut inside_tests =
+        folder_names(folder(path)).skip_while(|it| !naming::suggests_test_support(it));
+    folder_names(path).any(|name| ALWAYS.contains(&name))
+        || inside_tests.by_ref().skip(1).any(is_input)
+}

@@ -1,0 +1,29 @@
+use super::{Check, Rule};
+use crate::facts::FlawKind;
+use crate::judge::Examined;
+use crate::report::{Finding, Level};
+
+pub(super) static RULE: Rule = Rule {
+    id: "constant-assertion",
+    level: Level::Error,
+    summary: "The assertion holds whatever the code does.",
+    mend: "assert on a value that the code under test produced",
+    explanation: r#"The assertion is about literals, or about constants that the test made itself: `assert True`,
+`1 == 1`, a non-empty tuple, `x or True`. A constant that is always false marks a wrong path and is
+never reported. Nor is a variable that is reassigned, borrowed or handed to other code.
+
+```python
+assert (total(cart) == 3, "wrong total")  # a tuple is always true
+```"#,
+    check: Check::Test(check),
+};
+
+fn check(test: &Examined) -> Vec<Finding> {
+    RULE.for_dead_checks(test, |kind| {
+        (kind == FlawKind::Constant).then_some((
+            "has an assertion that always holds",
+            "the code under test has no say in this",
+            "",
+        ))
+    })
+}

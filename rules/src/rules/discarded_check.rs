@@ -1,0 +1,28 @@
+use super::{Check, Rule};
+use crate::facts::FlawKind;
+use crate::judge::Examined;
+use crate::report::{Finding, Level};
+
+pub(super) static RULE: Rule = Rule {
+    id: "discarded-check",
+    level: Level::Error,
+    summary: "A comparison's result is dropped.",
+    mend: "put the comparison inside an assertion",
+    explanation: r#"A comparison, or a call that only answers yes or no, stands as a statement. It is not reported
+where it is expected to raise. A dropped call is reported only in a test with no live check.
+
+```rust
+matches!(grade(80), Grade::Pass);
+```"#,
+    check: Check::Test(check),
+};
+
+fn check(test: &Examined) -> Vec<Finding> {
+    RULE.for_dead_checks(test, |kind| {
+        (kind == FlawKind::Discarded).then_some((
+            "drops the result of a check",
+            "true or false, the test goes on",
+            "",
+        ))
+    })
+}

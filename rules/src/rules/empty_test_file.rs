@@ -1,0 +1,21 @@
+use super::{Check, Rule};
+use crate::facts::FileFacts;
+use crate::report::{Finding, Level};
+
+pub(super) static RULE: Rule = Rule {
+    id: "empty-test-file",
+    level: Level::Warning,
+    summary: "The file is named like a test and holds nothing.",
+    mend: "add a test, or delete the file",
+    explanation: r#"The file holds nothing but comments and imports, yet it passes for a test suite with any tool that
+goes by names."#,
+    check: Check::File(check),
+};
+
+fn check(file: &FileFacts) -> Vec<Finding> {
+    if file.has_code || file.malformed.is_some() {
+        return Vec::new();
+    }
+    let message = "this file is named like a test, but holds only comments and imports";
+    vec![RULE.finding(goesred_grammars::Span::default(), message.to_owned(), "no test here")]
+}

@@ -1,0 +1,21 @@
+use super::{Check, Rule};
+use crate::facts::Grade;
+use crate::judge::Examined;
+use crate::report::{Finding, Level};
+
+pub(super) static RULE: Rule = Rule {
+    id: "mock-only",
+    level: Level::Note,
+    summary: "Every check is on a mock.",
+    mend: "also check a result or an effect that a user of the code could see",
+    explanation: r#"Real code runs, but every check is on how a mock was called, or compares a result with the value
+that a mock was told to return. Such a test can go red, though mostly when the code is rearranged."#,
+    check: Check::Test(check),
+};
+
+fn check(test: &Examined) -> Vec<Finding> {
+    if !test.has_only(Grade::Mock) {
+        return Vec::new();
+    }
+    vec![RULE.on(test, "checks only its mocks", "no result is checked")]
+}

@@ -1,0 +1,29 @@
+use super::{Check, Rule};
+use crate::facts::FlawKind;
+use crate::judge::Examined;
+use crate::report::{Finding, Level};
+
+pub(super) static RULE: Rule = Rule {
+    id: "mock-tautology",
+    level: Level::Error,
+    summary: "The check is on a mock that only the test called.",
+    mend: "hand the mock to the code under test, and check what that code does",
+    explanation: r#"The test sets up a mock, calls it, and checks the answer or the call. No real code stands between
+the two, so only the mocking library is tested.
+
+```python
+mailer.send.return_value = "queued"
+assert mailer.send("hello") == "queued"
+```"#,
+    check: Check::Test(check),
+};
+
+fn check(test: &Examined) -> Vec<Finding> {
+    RULE.for_dead_checks(test, |kind| {
+        (kind == FlawKind::MockTautology).then_some((
+            "checks a mock that only the test itself called",
+            "no real code stands between the mock and this check",
+            "",
+        ))
+    })
+}

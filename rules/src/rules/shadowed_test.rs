@@ -1,0 +1,25 @@
+use super::{Check, Rule};
+use crate::ecosystems::Status;
+use crate::judge::Examined;
+use crate::report::{Finding, Level};
+
+pub(super) static RULE: Rule = Rule {
+    id: "shadowed-test",
+    level: Level::Error,
+    summary: "A later definition takes the test's name.",
+    mend: "give each test a name of its own",
+    explanation: r#"Where a second definition replaces the first, the runner sees only the last. The same goes for every
+test in a class whose name is taken again.
+
+```python
+def test_words(): ...
+def test_words(): ...  # only this one runs
+```"#,
+    check: Check::Test(check),
+};
+
+fn check(test: &Examined) -> Vec<Finding> {
+    let Status::Shadowed { by } = test.status else { return Vec::new() };
+    let finding = RULE.on(test, "is replaced by a later definition", "never runs");
+    vec![finding.caused_by(Some(*by), "this takes the name")]
+}

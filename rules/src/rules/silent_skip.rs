@@ -1,0 +1,28 @@
+use super::{Check, Rule};
+use crate::facts::Gate;
+use crate::judge::Examined;
+use crate::report::{Finding, Level};
+
+pub(super) static RULE: Rule = Rule {
+    id: "silent-skip",
+    level: Level::Warning,
+    summary: "The test passes without checking when something is missing.",
+    mend: "skip through the runner's own API, or fail, when the requirement is missing",
+    explanation: r#"When an environment variable, credential, module or program is missing, the test returns before any
+check. The runner counts a pass, so nobody learns that the test did not run.
+
+```rust
+let Ok(key) = env::var("LEDGER_KEY") else { return };
+```"#,
+    check: Check::Test(check),
+};
+
+fn check(test: &Examined) -> Vec<Finding> {
+    let finding = |gate: &Gate| {
+        let message = "passes without checking anything when something is missing";
+        let label = "when this is missing, every check is passed over";
+        let finding = Finding { span: gate.condition, ..RULE.on(test, message, label) };
+        finding.caused_by(gate.exit, "the runner counts a pass")
+    };
+    test.gate.into_iter().map(finding).collect()
+}

@@ -1,0 +1,33 @@
+use super::{Check, Rule};
+use crate::facts::{Deferral, FlawKind};
+use crate::judge::Examined;
+use crate::report::{Finding, Level};
+
+pub(super) static RULE: Rule = Rule {
+    id: "unawaited-assertion",
+    level: Level::Error,
+    summary: "Nothing waits for the check.",
+    mend: "await or return the promise, or join the thread, before the test ends",
+    explanation: r#"The check is in a promise, future or coroutine that is dropped, so the test can end green before it
+runs. A check on a spawned thread, task or timer is reported only when the test has no live check,
+since its failure often surfaces through one. Vitest waits for `resolves` and `rejects` by itself.
+
+```js
+it('converts', () => {
+  expect(rate('eur')).resolves.toBe(2);
+});
+```"#,
+    check: Check::Test(check),
+};
+
+fn check(test: &Examined) -> Vec<Finding> {
+    RULE.for_dead_checks(test, |kind| {
+        let FlawKind::Unawaited(deferral) = kind else { return None };
+        let cause = match deferral {
+            Deferral::Matcher | Deferral::Promise => "nothing waits for this",
+            Deferral::Timer => "the test ends without waiting for this",
+            Deferral::Thread => "nothing asks how this ended",
+        };
+        Some(("has a check that nothing waits for", "the test can pass before this fails", cause))
+    })
+}

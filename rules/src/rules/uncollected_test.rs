@@ -1,0 +1,22 @@
+use super::{Check, Rule};
+use crate::ecosystems::Status;
+use crate::judge::Examined;
+use crate::report::{Finding, Level};
+
+pub(super) static RULE: Rule = Rule {
+    id: "uncollected-test",
+    level: Level::Warning,
+    summary: "The runner never collects the test.",
+    mend: "name and place the test as its runner expects, or delete it",
+    explanation: r#"The function is written as a test, and there is positive evidence that its runner passes over it: a
+wrong name or signature, a class with `__init__`, a nested definition, a file outside the module
+tree or the configured patterns. It is a note for a deliberate opt-out, such as `__test__ = False`
+or `//go:build ignore`."#,
+    check: Check::Test(check),
+};
+
+fn check(test: &Examined) -> Vec<Finding> {
+    let Status::Uncollected { reason, is_deliberate } = test.status else { return Vec::new() };
+    let finding = RULE.on(test, &format!("is never collected: {reason}"), "never runs");
+    vec![if *is_deliberate { finding.into_note() } else { finding }]
+}

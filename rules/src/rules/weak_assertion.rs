@@ -1,0 +1,24 @@
+use super::{Check, Rule};
+use crate::facts::Grade;
+use crate::judge::Examined;
+use crate::report::{Finding, Level};
+
+pub(super) static RULE: Rule = Rule {
+    id: "weak-assertion",
+    level: Level::Note,
+    summary: "Every check only asks whether something exists.",
+    mend: "check what the value is, and not only that there is one",
+    explanation: r#"Every check is of the kind "is not None", so any wrong value passes.
+
+```python
+assert find_scale("half") is not None
+```"#,
+    check: Check::Test(check),
+};
+
+fn check(test: &Examined) -> Vec<Finding> {
+    if !test.has_only(Grade::Weak) {
+        return Vec::new();
+    }
+    vec![RULE.on(test, "checks only that something exists", "any value would pass")]
+}

@@ -1,0 +1,66 @@
+//! Reads the literal settings out of a configuration file that is written as code.
+
+use goesred_grammars::{Kind, Literal, Node, Operator, Text, Tree};
+use serde::{Deserialize, Serialize};
+
+/// The key under which a spread or another merge of unseen settings is recorded.
+pub(crate) const MERGED: &str = "...";
+
+/// One labelled value, such as `test.include`.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Setting {
+    /// The labels that lead to it, joined by dots.
+    pub key: Text,
+    /// Its strings, if it is made of nothing else.
+    pub values: Option<Vec<Text>>,
+}
+
+pub(crate) fn read(tree: &Tree) -> Vec<Setting> {
+    let mut settings = Vec::new();
+    tree.statements.iter().for_each(|statement| visit(statement, "", &mut settings));
+    settings
+}
+
+fn visit(node: &Node, key: &str, settings: &mut Vec<Setting>) {
+    const LONGEST_KEY: usize = 80;
+    let mut add = |key: &str, value: &Node| {
+        settings.push(Setting { key: key.into(), values: strings(value) });
+        visit(value, key, settings);
+    };
+    match &node.kind {
+        _ if key.len() > LONGEST_KEY => {}
+        Kind::Collection(items) => {
+            for item in items {
+                match &item.label {
+                    Some(label) => {
+                        add(format!("{key}.{label}").trim_start_matches('.'), &item.value)
+                    }
+                    None if item.value.as_text().is_some() => {}
+                    None if matches!(
+                        item.value.kind,
+                        Kind::Operator { operator: Operator::Spread, .. }
+                    ) =>
+                    {
+                        add(&format!("{key}{MERGED}"), &item.value);
+                    }
+                    None => add(&format!("{key}[]"), &item.value),
+                }
+            }
+        }
+        Kind::Binding(binding) if key.is_empty() && strings(&binding.value).is_some() => {
+            binding.targets.iter().for_each(|target| add(&target.name, &binding.value));
+        }
+        Kind::Store { place, .. } => add(MERGED, place),
+        _ => node.each_child(&mut |child| visit(child, key, settings)),
+    }
+}
+
+fn strings(node: &Node) -> Option<Vec<Text>> {
+    match &node.kind {
+        Kind::Literal(Literal::Text(text)) => Some(vec![text.clone()]),
+        Kind::Collection(items) if items.iter().all(|item| item.label.is_none()) => {
+            items.iter().map(|item| item.value.as_text().map(Text::from)).collect()
+        }
+        _ => None,
+    }
+}

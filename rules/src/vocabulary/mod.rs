@@ -1,0 +1,235 @@
+//! What names mean, according to the framework files.
+
+mod format;
+
+use std::sync::OnceLock;
+
+pub use format::Framework;
+pub(crate) use format::{Api, Chain, Meaning, Modifier, Semantics, Thrown};
+use goesred_grammars::{Language, Text};
+use rustc_hash::FxHashMap;
+
+use crate::ecosystems;
+use crate::reference::{Reference, Root};
+
+/// The built-in frameworks and any that a user added. Each language's are parsed on first use.
+#[derive(Debug)]
+pub struct Vocabulary {
+    added: Vec<Framework>,
+    languages: Vec<OnceLock<Lexicon>>,
+}
+
+impl Default for Vocabulary {
+    fn default() -> Self {
+        Vocabulary::with(Vec::new())
+    }
+}
+
+impl Vocabulary {
+    /// The built-in vocabulary, with `added` taking precedence over it.
+    pub fn with(added: Vec<Framework>) -> Vocabulary {
+        Vocabulary { added, languages: Language::ALL.iter().map(|_| OnceLock::new()).collect() }
+    }
+
+    pub(crate) fn of(&self, language: Language) -> &Lexicon {
+        self.languages[language as usize].get_or_init(|| {
+            let applies = |it: &&Framework| it.languages.iter().any(|name| name == language.name());
+            let built_in = ecosystems::of(language).frameworks().iter().map(|text| {
+                toml::from_str(text).unwrap_or_else(|error| panic!("a built-in framework: {error}"))
+            });
+            Lexicon::new(self.added.iter().filter(applies).cloned().chain(built_in).collect())
+        })
+    }
+}
+
+/// One language's frameworks, indexed by name. The first match in file order wins, and an exact
+/// name beats a pattern.
+#[derive(Debug)]
+pub(crate) struct Lexicon {
+    pub semantics: Semantics,
+    frameworks: Vec<Framework>,
+    exact: FxHashMap<Text, Vec<Entry>>,
+    patterns: Vec<(Text, Entry)>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Entry {
+    framework: usize,
+    group: usize,
+    sense: EntrySense,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum EntrySense {
+    Api(Meaning),
+    Chain { on_subject: bool },
+}
+
+/// What a reference turned out to be.
+#[derive(Clone, Copy)]
+pub(crate) enum Sense<'v> {
+    Api { meaning: Meaning, api: &'v Api, framework: &'v Framework },
+    Chain { chain: &'v Chain, on_subject: bool },
+}
+
+impl Lexicon {
+    fn new(frameworks: Vec<Framework>) -> Lexicon {
+        let mut exact: FxHashMap<Text, Vec<Entry>> = FxHashMap::default();
+        let mut patterns = Vec::new();
+        for (framework, definition) in frameworks.iter().enumerate() {
+            let mut add = |names: &[Text], group, sense| {
+                let entry = Entry { framework, group, sense };
+                for name in names {
+                    match name.contains('*') {
+                        true => patterns.push((name.clone(), entry)),
+                        false => exact.entry(name.clone()).or_default().push(entry),
+                    }
+                }
+            };
+            for (group, chain) in definition.chain.iter().enumerate() {
+                add(&chain.start, group, EntrySense::Chain { on_subject: false });
+                add(&chain.start_on_subject, group, EntrySense::Chain { on_subject: true });
+            }
+            for (group, api) in definition.api.iter().enumerate() {
+                for (meaning, names) in &api.names {
+                    add(names, group, EntrySense::Api(*meaning));
+                }
+            }
+        }
+        let semantics = frameworks.iter().rev().find_map(|it| it.language.clone());
+        Lexicon { semantics: semantics.unwrap_or_default(), frameworks, exact, patterns }
+    }
+
+    /// The frameworks that apply to a file with these imports.
+    pub fn for_imports(&self, imports: &[Text]) -> Dialect<'_> {
+        let is_active = |framework: &Framework| {
+            let is_imported = |module: &Text| matches_any(&framework.imports, module);
+            framework.imports.is_empty() || imports.iter().any(is_imported)
+        };
+        Dialect { lexicon: self, active: self.frameworks.iter().map(is_active).collect() }
+    }
+}
+
+/// The part of a lexicon that applies to one file.
+pub(crate) struct Dialect<'v> {
+    pub lexicon: &'v Lexicon,
+    active: Vec<bool>,
+}
+
+impl<'v> Dialect<'v> {
+    /// Looks a name up without trying patterns. `open` are the modules whose names are in scope.
+    pub fn exact(&self, reference: &Reference, open: &[Reference]) -> Option<Sense<'v>> {
+        let entries = self.lexicon.exact.get(reference.split().1)?;
+        entries.iter().find_map(|entry| self.sense(*entry, reference, open))
+    }
+
+    pub fn lookup(&self, reference: &Reference, open: &[Reference]) -> Option<Sense<'v>> {
+        self.exact(reference, open).or_else(|| {
+            let name = reference.split().1;
+            let entries = self.lexicon.patterns.iter().filter(|(it, _)| matches(it, name));
+            entries.into_iter().find_map(|(_, entry)| self.sense(*entry, reference, open))
+        })
+    }
+
+    fn sense(&self, entry: Entry, reference: &Reference, open: &[Reference]) -> Option<Sense<'v>> {
+        let framework = &self.lexicon.frameworks[entry.framework];
+        let (on, sense) = match entry.sense {
+            EntrySense::Api(meaning) => {
+                let api = &framework.api[entry.group];
+                (&api.on, Sense::Api { meaning, api, framework })
+            }
+            EntrySense::Chain { on_subject } => {
+                let chain = &framework.chain[entry.group];
+                (&chain.on, Sense::Chain { chain, on_subject })
+            }
+        };
+        let qualifier = reference.split().0;
+        let fits = |pattern: &Text| match (pattern.as_str(), reference.root) {
+            ("import", Root::Module) => qualifier == reference.root_name(),
+            ("", _) => qualifier.is_empty(),
+            (_, Root::Global) if open.iter().any(|it| in_module(pattern, it, qualifier)) => true,
+            _ => !qualifier.is_empty() && matches(pattern, qualifier),
+        };
+        (self.active[entry.framework] && on.iter().any(fits)).then_some(sense)
+    }
+
+    fn frameworks(&self) -> impl Iterator<Item = &'v Framework> {
+        let frameworks = self.lexicon.frameworks.iter().zip(&self.active);
+        frameworks.filter(|(_, is_active)| **is_active).map(|(framework, _)| framework)
+    }
+
+    /// What `test.NAME` does.
+    pub fn modifier(&self, name: &str) -> Option<Modifier> {
+        self.frameworks().find_map(|framework| key_of(&framework.modifiers, name))
+    }
+
+    /// What an argument with this label does.
+    pub fn option(&self, label: &str) -> Option<Modifier> {
+        self.frameworks().find_map(|framework| key_of(&framework.options, label))
+    }
+}
+
+/// Whether `pattern` matches `qualifier` as a name inside an open `module`.
+fn in_module(pattern: &str, module: &Reference, qualifier: &str) -> bool {
+    match qualifier {
+        _ if pattern == "*" => false,
+        "" => matches(pattern, &module.text),
+        _ => pattern.strip_prefix(&*module.text).is_some_and(|rest| {
+            rest.strip_prefix('.').is_some_and(|rest| matches(rest, qualifier))
+        }),
+    }
+}
+
+/// The key whose list holds `name`, preferring an exact entry, and then the longest pattern.
+pub(crate) fn key_of<K: Copy>(
+    table: &std::collections::BTreeMap<K, Vec<Text>>,
+    name: &str,
+) -> Option<K> {
+    let entries = table.iter().flat_map(|(key, names)| names.iter().map(move |it| (*key, it)));
+    let matching = entries.filter(|(_, pattern)| matches(pattern, name));
+    matching.max_by_key(|(_, pattern)| (*pattern == name, pattern.len())).map(|(key, _)| key)
+}
+
+pub(crate) fn matches_any(patterns: &[impl AsRef<str>], text: &str) -> bool {
+    patterns.iter().any(|pattern| matches(pattern.as_ref(), text))
+}
+
+/// Matches a pattern in which `*` stands for any run of characters.
+pub(crate) fn matches(pattern: &str, text: &str) -> bool {
+    if pattern
+        .as_bytes()
+        .first()
+        .is_some_and(|it| *it != b'*' && Some(it) != text.as_bytes().first())
+    {
+        return false;
+    }
+    let Some((prefix, pattern)) = pattern.split_once('*') else { return pattern == text };
+    let (middle, suffix) = pattern.rsplit_once('*').unwrap_or(("", pattern));
+    let inside = text.strip_prefix(prefix).and_then(|rest| rest.strip_suffix(suffix));
+    let after = |rest: &'_ str, part: &str| rest.find(part).map(|at| at + part.len());
+    inside.is_some_and(|inside| {
+        middle.split('*').try_fold(0, |at, part| Some(at + after(&inside[at..], part)?)).is_some()
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_language_has_a_vocabulary_that_parses() {
+        let vocabulary = Vocabulary::default();
+        for language in Language::ALL {
+            let files = ecosystems::of(*language).frameworks().len();
+            assert_eq!(vocabulary.of(*language).frameworks.len(), files, "{language:?}");
+        }
+    }
+
+    #[test]
+    fn a_star_stands_for_any_run() {
+        assert!(matches("get*By*", "getAllByText"));
+        assert!(matches("*", ""));
+        assert!(!matches("a*a", "a"));
+        assert!(!matches("get*By*", "queryByText"));
+    }
+}
