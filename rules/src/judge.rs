@@ -199,8 +199,16 @@ impl<'p> Tally<'_, 'p> {
                 self.found.awaits_matchers && flaw.kind == FlawKind::Unawaited(Deferral::Matcher)
             };
             let drops = |catch: &&Catch| !self.is_rescued(scope, catch);
+            let lost = self
+                .found
+                .unawaited
+                .iter()
+                .find(|call| call.contains(site.span) && call.start < site.span.start);
+            let lost = lost.map(|call| {
+                Flaw::because(FlawKind::Unawaited(Deferral::Promise), *call).minor_if(true)
+            });
             let context = Context {
-                flaw: outer.flaw.or(site.flaw.filter(|flaw| !is_auto_awaited(flaw))),
+                flaw: outer.flaw.or(site.flaw.filter(|flaw| !is_auto_awaited(flaw))).or(lost),
                 catches: site.catches.iter().filter(drops).chain(&outer.catches).copied().collect(),
                 entry: outer.entry.or(Some(site.span)),
                 depth: outer.depth + 1,

@@ -158,6 +158,8 @@ pub(crate) struct Found<'p> {
     pub returns_verdict: bool,
     /// Whether the runner waits for matchers that the test does not.
     pub awaits_matchers: bool,
+    /// The calls in its body whose callbacks nobody waits for, as only declared types can show.
+    pub unawaited: Vec<Span>,
     /// A name that any other file which runs this test would have to mention.
     pub reached_through: Option<&'p str>,
 }
@@ -206,6 +208,7 @@ impl<'p> Found<'p> {
             outer_check: None,
             returns_verdict: false,
             awaits_matchers: false,
+            unawaited: Vec::new(),
             reached_through: None,
         }
     }

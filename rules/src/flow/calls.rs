@@ -64,7 +64,18 @@ impl<'t> Walker<'t> {
         }
         let sense = self.dialect.lookup(&invocation.callee.reference, &self.facts.imported_whole);
         let known = match sense {
+            Some(Sense::Api { meaning, api, .. }) if api.matcher => {
+                Some(self.make_matcher(meaning, &invocation))
+            }
+            Some(Sense::Api { api, .. }) if self.is_own_method(&invocation.callee.reference) => {
+                // It may be an overload of the check, so it is still one, but its operands decide nothing.
+                matches!(sense, Some(Sense::Api { meaning, .. }) if meaning.is_check())
+                    .then(|| self.check_call(Meaning::Inspect, api, &invocation))
+            }
             Some(Sense::Api { meaning, api, .. }) => self.known_call(meaning, api, &invocation),
+            Some(Sense::Chain { chain, .. }) if chain.only_subject && call.arguments.len() > 1 => {
+                None
+            }
             Some(Sense::Chain { chain, on_subject: false }) => {
                 Some(self.open_chain(chain, &invocation))
             }
@@ -73,6 +84,21 @@ impl<'t> Walker<'t> {
         known
             .or_else(|| self.declare_by_guess(&invocation))
             .unwrap_or_else(|| self.unknown_call(&invocation))
+    }
+
+    /// Whether a bare name is that of a method of a class in this file.
+    fn is_own_method(&self, callee: &Reference) -> bool {
+        callee.root == Root::Global
+            && callee.is_bare()
+            && self.own_methods.contains(callee.text.as_str())
+    }
+
+    fn make_matcher(&mut self, meaning: Meaning, invocation: &Invocation<'t>) -> Value<'t> {
+        let mut expected = self.arguments(invocation.call, Usage::Kept);
+        match &expected[..] {
+            [Value { origin: Origin::Matcher { .. }, .. }] => expected.remove(0),
+            _ => Origin::Matcher { meaning, expected }.into(),
+        }
     }
 
     pub(super) fn arguments(&mut self, call: &'t Call, usage: Usage) -> Vec<Value<'t>> {
@@ -89,7 +115,7 @@ impl<'t> Walker<'t> {
         use Meaning::*;
         Some(match meaning {
             Equal | NotEqual | Truthy | Falsy | Exists | Absent | Check | Inspect | Raises
-            | TypeCheck | Fail | Pass | Plan | Incomplete | Flush => {
+            | Matches | TypeCheck | Fail | Pass | Plan | Incomplete | Flush => {
                 self.check_call(meaning, api, invocation)
             }
             Unwrap => {
@@ -180,6 +206,12 @@ impl<'t> Walker<'t> {
                 self.unit.waits_for_callback = true;
             }
             _ => self.assertion(meaning, false, &operands, api.delivery, span),
+        }
+        if api.soft && meaning != Meaning::Flush {
+            self.collect_softly(
+                self.collector(invocation),
+                first_site.max(self.unit.sites.len().saturating_sub(1)),
+            );
         }
         if matches!(meaning, Meaning::Raises | Meaning::Inspect) {
             operands.iter().for_each(|operand| self.hand_over(operand));

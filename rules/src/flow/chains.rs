@@ -17,6 +17,8 @@ pub(super) struct OpenChain<'t> {
     step: Option<&'t str>,
     is_negated: bool,
     is_deferred: bool,
+    /// The variable that collects its failures, if it is soft.
+    collector: Option<super::scope::VariableId>,
     /// Whether an earlier step was a matcher.
     pub has_asserted: bool,
 }
@@ -37,8 +39,16 @@ impl<'t> Walker<'t> {
         self.unit.does_work = true;
         let subject = Value { pending: None, ..subject };
         let (is_negated, is_deferred, has_asserted) = (false, false, false);
-        OpenChain { grammar, subject, step: None, is_negated, is_deferred, has_asserted }
-            .into_value()
+        OpenChain {
+            grammar,
+            subject,
+            step: None,
+            collector: None,
+            is_negated,
+            is_deferred,
+            has_asserted,
+        }
+        .into_value()
     }
 
     pub(super) fn open_chain(
@@ -54,7 +64,11 @@ impl<'t> Walker<'t> {
         let arguments = self.arguments(invocation.call, Usage::Kept);
         self.unit.expects_exception = expected_exception;
         let subject = arguments.into_iter().nth(grammar.first).unwrap_or_default();
-        self.start_chain(grammar, subject)
+        let mut opened = self.start_chain(grammar, subject);
+        if let Origin::Chain(chain) = &mut opened.origin {
+            chain.collector = self.collector(invocation).filter(|_| grammar.soft);
+        }
+        opened
     }
 
     /// `chain.name`. The step before it, if it was a property matcher, has now asserted.
@@ -157,9 +171,7 @@ impl<'t> Walker<'t> {
         if !(chain.has_asserted && meaning == Meaning::Inspect) {
             self.assertion(meaning, chain.is_negated, &operands, grammar.delivery, span);
         }
-        if grammar.soft {
-            self.unit.unflushed.extend(first_site..self.unit.sites.len());
-        }
+        self.collect_softly(chain.collector, first_site);
         if chain.is_deferred || matches_any(&grammar.deferred, name) {
             let pending = self.pending_since(first_site, Some(Deferral::Matcher));
             return Value { pending: Some(pending), ..Value::default() };

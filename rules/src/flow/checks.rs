@@ -3,6 +3,8 @@
 use goesred_grammars::{Node, Operator, Span};
 
 use super::Walker;
+use super::calls::Invocation;
+use super::scope::VariableId;
 use super::value::{Constant, Origin, Value};
 use crate::facts::*;
 use crate::vocabulary::{Meaning, Sense};
@@ -101,6 +103,7 @@ impl<'t> Walker<'t> {
             (Meaning::NotEqual, [_, _, ..]) => {
                 return self.assertion(Meaning::Equal, !is_negated, operands, delivery, span);
             }
+            (Meaning::Matches, _) => return self.matching(operands, delivery, span),
             (Meaning::Truthy, [claim, ..]) => claim.clone(),
             (Meaning::Falsy, [claim, ..]) => claim.clone().negated(self.semantics),
             (Meaning::Exists, [it, ..]) => self.combine(Operator::NotEqual, it.clone(), null()),
@@ -122,6 +125,43 @@ impl<'t> Walker<'t> {
         };
         let claim = if is_negated { claim.negated(self.semantics) } else { claim };
         self.expect_true(&claim, delivery, span);
+    }
+
+    /// `assertThat(x, is(1))` and its like, whose messages may stand first or last.
+    fn matching(&mut self, operands: &[Value<'t>], delivery: Delivery, span: Span) {
+        for pair in operands.windows(2) {
+            if let Origin::Matcher { meaning, expected } = &pair[1].origin {
+                let operands: Vec<Value> =
+                    [&pair[0]].into_iter().chain(expected).cloned().collect();
+                return self.assertion(*meaning, false, &operands, delivery, span);
+            }
+        }
+        let is_flag =
+            |it: &Value| matches!(it.constant(), Some(Constant::Bool(_))) || it.is_comparison;
+        let claims: Vec<Value> =
+            operands.iter().filter(|it| it.text().is_none()).cloned().collect();
+        match &claims[..] {
+            [claim] if is_flag(claim) => self.expect_true(claim, delivery, span),
+            _ => {
+                operands.iter().for_each(|operand| self.note_compared(operand));
+                self.assertion(Meaning::Inspect, false, operands, delivery, span);
+            }
+        }
+    }
+
+    /// The variable that collects a soft assertion's failures, if the present function made it.
+    pub(super) fn collector(&self, invocation: &Invocation<'t>) -> Option<VariableId> {
+        let made = invocation.receiver.as_ref().filter(|it| it.is_constructed)?.variable?;
+        let variable = &self.scopes.variables[made];
+        (variable.owner == self.unit.id && !variable.is_shared).then_some(made)
+    }
+
+    /// Notes that the checks from `first_site` on count only if `collector` reports them.
+    pub(super) fn collect_softly(&mut self, collector: Option<VariableId>, first_site: usize) {
+        let Some(collector) = collector else { return };
+        self.unit
+            .unflushed
+            .extend((first_site..self.unit.sites.len()).map(|site| (site, collector)));
     }
 
     /// Adds a check that `claim` holds.

@@ -33,6 +33,9 @@ impl<'t> Walker<'t> {
     fn introduce_function(&mut self, name: &'t str, node: &'t Node) -> FunctionId {
         let id = self.new_function(name, node.span, FunctionForm::Plain);
         self.hoisted.insert(node, id);
+        if self.unit.is_type_body && self.semantics.implicit_this {
+            self.own_methods.insert(name);
+        }
         if !self.unit.is_type_body || self.unit.closures > 0 {
             let earlier = self.scopes.find(name).map(|it| &self.scopes.variables[it]);
             let earlier = earlier.filter(|it| it.owner == self.unit.id);

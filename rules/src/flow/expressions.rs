@@ -119,6 +119,9 @@ impl<'t> Walker<'t> {
 
     /// A function or object that is handed on may be called by whoever gets it.
     pub(super) fn pass_on(&mut self, value: &Value<'t>, span: Span) {
+        if let Some(variable) = value.variable {
+            self.scopes.variables[variable].is_passed_on = true;
+        }
         match value.origin {
             Origin::Done => self.reach_done(true, span),
             Origin::Unknown if value.reference.root != Root::Unknown => {
@@ -131,8 +134,11 @@ impl<'t> Walker<'t> {
     /// Gives a name the origin that the vocabulary has for it, if that does not need a call.
     pub(super) fn with_meaning(&mut self, mut value: Value<'t>) -> Value<'t> {
         let sense = self.dialect.exact(&value.reference, &self.facts.imported_whole);
-        if let Some(Sense::Api { meaning, framework, .. }) = sense {
+        if let Some(Sense::Api { meaning, framework, api }) = sense {
             match meaning {
+                _ if api.matcher => {
+                    value.origin = Origin::Matcher { meaning, expected: Vec::new() }
+                }
                 Meaning::Probe => value.origin = self.probe(),
                 Meaning::Test | Meaning::Suite | Meaning::Hook => {
                     value.origin = self.declarer(meaning, framework, &value.reference);

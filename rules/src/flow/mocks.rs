@@ -105,7 +105,7 @@ impl<'t> Walker<'t> {
                 (self.mock_for(&subject), MockPart::Control)
             }
             Meaning::When => (self.confirmed(&subject), MockPart::Control),
-            _ => (self.make_mock(meaning, invocation, &arguments), MockPart::Itself),
+            _ => (self.make_mock(meaning, api, invocation, &arguments), MockPart::Itself),
         };
         Value { origin: Origin::Mock { mock, part }, ..invocation.result() }
     }
@@ -113,11 +113,12 @@ impl<'t> Walker<'t> {
     fn make_mock(
         &mut self,
         meaning: Meaning,
+        api: &Api,
         invocation: &Invocation<'t>,
         arguments: &[Value<'t>],
     ) -> usize {
         let mock = self.new_mock(meaning != Meaning::MaybeMock);
-        let mut replacements = 0;
+        let mut replacements = api.first;
         if matches!(meaning, Meaning::Patch | Meaning::Spy) {
             let (target, named_by) = match arguments {
                 [object, name, ..] if name.text().is_some() && object.text().is_none() => {
@@ -185,8 +186,11 @@ impl<'t> Walker<'t> {
         let id = self.confirmed(subject);
         values.iter().for_each(|value| self.hand_over(value));
         let mock = &mut self.mocks[id];
+        // A switch such as `CallBase = true` turns the real code on.
+        let is_switched_on =
+            matches!(values, [only] if only.constant() == Some(&Constant::Bool(true)));
         mock.runs_code = meaning == Meaning::Implement
-            && (values.is_empty() || !values.iter().all(Value::is_constant));
+            && (values.is_empty() || is_switched_on || !values.iter().all(Value::is_constant));
         for value in values
             .iter()
             .take(MOST_PATCHES.saturating_sub(mock.constants.len() + mock.variables.len()))

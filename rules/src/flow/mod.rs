@@ -47,6 +47,7 @@ pub fn analyse(
         scopes: Scopes::default(),
         hoisted: FxHashMap::default(),
         mentions: FxHashSet::default(),
+        own_methods: FxHashSet::default(),
         mocks: Vec::new(),
         real_calls: 0,
     };
@@ -94,6 +95,8 @@ struct Walker<'t> {
     /// The index that each function or class got when its block was entered, by its node.
     hoisted: FxHashMap<*const Node, FunctionId>,
     mentions: FxHashSet<&'t str>,
+    /// The methods that a bare name may mean.
+    own_methods: FxHashSet<&'t str>,
     mocks: Vec<Mock>,
     /// How many calls so far may run the code under test.
     real_calls: usize,

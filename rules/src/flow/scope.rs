@@ -22,6 +22,8 @@ pub(super) struct Variable<'t> {
     /// Whether it takes many values, as a loop's variable does.
     pub is_varied: bool,
     pub is_read: bool,
+    /// Whether other code was given it.
+    pub is_passed_on: bool,
 }
 
 #[derive(Default)]
@@ -67,6 +69,7 @@ impl<'t> Walker<'t> {
             is_compared: false,
             is_varied: false,
             is_read: false,
+            is_passed_on: false,
         };
         scopes.variables.push(variable);
         scopes.declared.push((name, scopes.visible.insert(name, id)));
@@ -137,6 +140,10 @@ impl<'t> Walker<'t> {
         for target in &binding.targets {
             let part = self.part_for(target, value.clone());
             self.bind(&target.name, part, binding.declares, node.span);
+        }
+        // An assertion that is stored is finished through its variable.
+        if matches!(value.origin, Origin::Chain(_)) {
+            return Value::default();
         }
         Value { variable: None, is_comparison: false, pending: None, ..value }
     }

@@ -53,8 +53,8 @@ pub(super) struct Unit<'t> {
     pub last_call: u32,
     /// The handler that deferred code installed for all later sites, with the first of them.
     pub recovery: Option<(usize, Catch)>,
-    /// The sites of soft assertions that nothing has reported yet.
-    pub unflushed: Vec<usize>,
+    /// The sites of soft assertions that nothing has reported yet, each with its collector.
+    pub unflushed: Vec<(usize, VariableId)>,
     pub self_comparisons: Vec<(usize, VariableId)>,
     pub mock_checks: Vec<MockCheck>,
     /// The names that stand for mocks here.
@@ -146,8 +146,10 @@ impl<'t> Walker<'t> {
         self.settle_mock_checks();
         self.settle_deferred_checks();
         self.settle_plan();
-        for site in std::mem::take(&mut self.unit.unflushed) {
-            self.unit.sites[site].flaw.get_or_insert(Flaw::new(FlawKind::Swallowed));
+        for (site, collector) in std::mem::take(&mut self.unit.unflushed) {
+            if !self.scopes.variables[collector].is_passed_on {
+                self.unit.sites[site].flaw.get_or_insert(Flaw::new(FlawKind::Swallowed));
+            }
         }
         if let Some((first, catch)) = self.unit.recovery {
             self.unit.sites[first..].iter_mut().for_each(|site| site.catches.push(catch));
@@ -173,7 +175,7 @@ fn worth_keeping(mut sites: Vec<Site>) -> Vec<Site> {
             Action::Call { callee, usage, .. } if is_decided => {
                 let is_named = !matches!(callee.root, Root::Unknown | Root::Variable);
                 matches!(callee.root, Root::Function(_) | Root::Class(_))
-                    || (is_named && *usage == Usage::Dropped)
+                    || (is_named && matches!(usage, Usage::Dropped | Usage::Returned))
             }
             _ => true,
         };

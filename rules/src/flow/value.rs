@@ -58,6 +58,11 @@ pub(super) enum Origin<'t> {
     },
     /// An assertion that still lacks its matcher.
     Chain(Box<OpenChain<'t>>),
+    /// A matcher that has no subject yet, with what it expects.
+    Matcher {
+        meaning: crate::vocabulary::Meaning,
+        expected: Vec<Value<'t>>,
+    },
     /// A function such as `it`, which declares tests.
     Declarer(Box<Declarer<'t>>),
     /// A mark that skips whatever it is applied to, or lets it fail.

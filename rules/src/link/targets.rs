@@ -73,6 +73,14 @@ impl<'p> Linker<'_, 'p> {
             }
             Entity::Production => Targets::assumed_if(*passes_handle || is_named_assertion),
             Entity::OutOfSight => Targets::assumed_if(is_statement || is_promising),
+            // An annotation is only data, whatever its name.
+            Entity::Outside(_) | Entity::Unknown
+                if *usage == Usage::Decorator
+                    && !semantics.decorators_wrap
+                    && semantics.implicit_this =>
+            {
+                Targets::default()
+            }
             Entity::Outside(full_name) => {
                 if let Some(checks) =
                     self.library_check(scope.function.file, &full_name).filter(|_| !is_passed)
@@ -83,8 +91,13 @@ impl<'p> Linker<'_, 'p> {
                 let is_for_tests = full_name.root == Root::Module
                     && naming::suggests_test_support(full_name.root_name());
                 let is_macro = name.ends_with('!');
-                let is_assumed =
-                    is_promising || (!is_known && (is_macro || (is_for_tests && is_statement)));
+                let owner = full_name.split().0.rsplit('.').next().unwrap_or_default();
+                let is_of_assertion_class = is_statement
+                    && owner.starts_with(char::is_uppercase)
+                    && naming::promises_assertion(owner);
+                let is_assumed = is_promising
+                    || is_of_assertion_class
+                    || (!is_known && (is_macro || (is_for_tests && is_statement)));
                 match full_name.root == Root::Global && !is_passed {
                     true => self.methods_named(scope.function.file, callee, is_assumed),
                     false => Targets::assumed_if(is_assumed),
@@ -105,8 +118,8 @@ impl<'p> Linker<'_, 'p> {
         match dialect.lookup(name, &[])? {
             Sense::Api {
                 meaning:
-                    Equal | NotEqual | Truthy | Falsy | Exists | Absent | Check | Inspect | Raises
-                    | Fail | Verify,
+                    Equal | NotEqual | Truthy | Falsy | Exists | Absent | Check | Inspect | Matches
+                    | Raises | Fail | Verify,
                 api,
                 ..
             } => Some(Checks::of(Grade::Strong, api.delivery)),

@@ -96,6 +96,12 @@ pub(crate) struct Api {
     /// Whether a check gives a promise that must be awaited.
     #[serde(default)]
     pub deferred: bool,
+    /// Whether failures are only collected, to be reported by a call that means `flush`.
+    #[serde(default)]
+    pub soft: bool,
+    /// Whether the names make no check, but a matcher for a call that means `matches`.
+    #[serde(default)]
+    pub matcher: bool,
     #[serde(flatten)]
     pub names: BTreeMap<Meaning, Vec<Text>>,
 }
@@ -112,6 +118,8 @@ pub(crate) struct Chain {
     /// The position of the subject among the arguments.
     pub first: usize,
     pub delivery: Delivery,
+    /// Whether a call with further arguments is some other library's of the same name.
+    pub only_subject: bool,
     /// Steps that assert nothing.
     pub links: Vec<Text>,
     pub negations: Vec<Text>,
@@ -147,6 +155,8 @@ pub(crate) enum Meaning {
     Check,
     /// An assertion that even constant operands do not decide: a snapshot, a throwing query.
     Inspect,
+    /// Applies a matcher to the operand before it; with none, asserts a condition.
+    Matches,
     /// An expected exception, warning or exit.
     Raises,
     Fail,
@@ -287,4 +297,25 @@ pub(crate) enum Modifier {
     Title,
     /// The option that holds the callback.
     Body,
+}
+
+impl Meaning {
+    /// Whether a call of this meaning is a check on its operands.
+    pub fn is_check(self) -> bool {
+        use Meaning::*;
+        matches!(
+            self,
+            Equal
+                | NotEqual
+                | Truthy
+                | Falsy
+                | Exists
+                | Absent
+                | Check
+                | Inspect
+                | Matches
+                | Raises
+                | Fail
+        )
+    }
 }
