@@ -1,0 +1,1 @@
+"""One module for the tests of each language, or family of languages."""
