@@ -139,7 +139,8 @@ impl<'p> Linker<'_, 'p> {
         let methods = self.lineage(class).classes.clone().into_iter().flat_map(ClassRef::methods);
         let bodies = methods.chain(is_local.then(|| class.body()));
         let scopes = bodies.map(|function| Scope { function, this: Some(class) });
-        Targets::running(scopes, if is_local { Checks::ALL } else { Checks::EXPLICIT }, !is_local)
+        let deliberate = Checks::EXPLICIT.or(Checks::graded(Grade::Assumed));
+        Targets::running(scopes, if is_local { Checks::ALL } else { deliberate }, !is_local)
     }
 
     /// A method of an object of unknown type may be any of that name in the support code that
