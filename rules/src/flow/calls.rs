@@ -142,7 +142,11 @@ impl<'t> Walker<'t> {
                     .iter()
                     .for_each(|it| self.hand_over(it));
                 self.unit.does_work |= self.unit.sites.len() > sites;
-                invocation.result()
+                Value {
+                    is_constructed: invocation.call.style == CallStyle::Construct
+                        || naming::is_constructor(invocation.callee.reference.name()),
+                    ..invocation.result()
+                }
             }
             Test | Suite | Hook | Calls => return None,
         })
