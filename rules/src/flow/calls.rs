@@ -72,6 +72,9 @@ impl<'t> Walker<'t> {
                 matches!(sense, Some(Sense::Api { meaning, .. }) if meaning.is_check())
                     .then(|| self.check_call(Meaning::Inspect, api, &invocation))
             }
+            Some(Sense::Api { meaning: Meaning::Skip, api, framework }) => self
+                .declare_skipped(framework, &invocation)
+                .or_else(|| self.known_call(Meaning::Skip, api, &invocation)),
             Some(Sense::Api { meaning, api, .. }) => self.known_call(meaning, api, &invocation),
             Some(Sense::Chain { chain, .. }) if chain.only_subject && call.arguments.len() > 1 => {
                 None

@@ -140,6 +140,7 @@ impl<'t> Walker<'t> {
                         let (name, mut earlier) = self.matcher(object);
                         // Refined, it is no longer a plain comparison.
                         earlier.insert(0, Value::default());
+                        earlier.extend(arguments);
                         (name, earlier)
                     }
                     _ => (call.callee.last_name().unwrap_or_default(), arguments),
@@ -160,7 +161,15 @@ impl<'t> Walker<'t> {
         let first_site = self.unit.sites.len();
         let meaning = key_of(&grammar.matchers, name).unwrap_or(Meaning::Inspect);
         if matches!(meaning, Meaning::Stub | Meaning::Implement) {
-            return self.stub(meaning, &chain.subject, &arguments);
+            // In `receive(:name).and_return(value)` the method comes after each refinement's blank.
+            let is_applied = chain.step.is_some_and(|step| step != name);
+            let named = arguments.iter().position(|it| is_applied && it.text().is_some());
+            let method = named.and_then(|at| arguments[at].text()).map(|it| it.as_str());
+            if is_applied && method.is_none() && chain.subject.mock().is_none() {
+                return Value::default();
+            }
+            let subject = self.method_of(chain.subject, method);
+            return self.stub(meaning, &subject, &arguments[named.map_or(0, |at| at + 1)..]);
         }
         let operands: Vec<Value> = [chain.subject.clone()].into_iter().chain(arguments).collect();
         if matches!(meaning, Meaning::Raises | Meaning::Inspect) {
@@ -177,7 +186,8 @@ impl<'t> Walker<'t> {
             return Value { pending: Some(pending), ..Value::default() };
         }
         // A matcher may move on to a part of the subject, of which nothing is known.
-        let keeps_subject = chain.subject.is_constant() || chain.subject.mock().is_some();
+        let is_known = chain.subject.is_constant() || chain.subject.mock().is_some();
+        let keeps_subject = is_known && meaning != Meaning::Inspect;
         let subject = if keeps_subject { chain.subject } else { Value::default() };
         OpenChain { step: None, has_asserted: true, is_negated: false, subject, ..chain }
             .into_value()

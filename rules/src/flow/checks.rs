@@ -232,7 +232,8 @@ impl<'t> Walker<'t> {
     pub(super) fn propagate(&mut self, inner: &'t Node, span: Span, usage: Usage) -> Value<'t> {
         let inner_usage = if usage == Usage::Dropped { Usage::Awaited } else { Usage::Read };
         let value = self.eval(inner, inner_usage);
-        self.unwrap(value, Delivery::Record, span)
+        let delivery = if self.unit.attempts > 0 { Delivery::Error } else { Delivery::Record };
+        self.unwrap(value, delivery, span)
     }
 
     pub(super) fn unwrap(&mut self, value: Value<'t>, delivery: Delivery, span: Span) -> Value<'t> {

@@ -110,7 +110,8 @@ impl<'t> Walker<'t> {
         let has_closure = parts.body.is_some_and(|it| matches!(it.kind, Kind::Function(_)));
         let is_skipping = declarer.modifiers.contains(&Modifier::Skip);
         let is_condition = parts.title.is_none() || (!has_title && !has_closure);
-        if is_skipping && is_condition {
+        let is_untitled_test = has_closure && invocation.receiver.is_none();
+        if is_skipping && is_condition && !is_untitled_test {
             // `test.skip()` and `test.skip(condition)` skip what they stand in.
             let condition = self.arguments(invocation.call, Usage::Kept).into_iter().next();
             if condition.is_none_or(|it| it.truth(self.semantics) == Some(true)) {
@@ -123,8 +124,27 @@ impl<'t> Walker<'t> {
         let is_plausible =
             parts.title.is_some() && (has_title || parts.body.is_some()) && !is_in_test;
         let is_hook = declarer.role == Role::Hook && !invocation.call.arguments.is_empty();
-        (declarer.declared.is_none() && (is_complete || is_plausible || is_hook))
+        // A macro with no body may open or close a suite.
+        let is_marker = declarer.role == Role::Suite && invocation.call.style == CallStyle::Macro;
+        (declarer.declared.is_none() && (is_complete || is_plausible || is_hook || is_marker))
             .then(|| self.declare_unit(declarer, parts, invocation))
+    }
+
+    /// Directly in a suite, `skip "title"` declares a test, if `skip` is also a modifier.
+    pub(super) fn declare_skipped(
+        &mut self,
+        framework: &'t Framework,
+        invocation: &Invocation<'t>,
+    ) -> Option<Value<'t>> {
+        let by = &invocation.callee.reference;
+        let declares = self.function_facts().declares(Role::Suite)
+            && by.is_bare()
+            && !invocation.call.arguments.is_empty()
+            && self.dialect.modifier(by.name()) == Some(Modifier::Skip);
+        match self.declarer(Meaning::Test, framework, by) {
+            Origin::Declarer(declarer) if declares => self.declare_by(*declarer, invocation),
+            _ => None,
+        }
     }
 
     /// `imported("title", () => …)` declares a test if the linker finds that `imported` does.
@@ -179,6 +199,7 @@ impl<'t> Walker<'t> {
                 None if Some(position) == last_closure => parts.body = Some(node),
                 None if position == 0 => parts.title = Some(node),
                 None if last_closure.is_none()
+                    && invocation.call.style != CallStyle::Macro
                     && is_code
                     && (parts.body.is_none() || position + 1 == arguments.len()) =>
                 {
@@ -322,7 +343,11 @@ impl<'t> Walker<'t> {
         let facts = &mut self.facts.functions[function];
         match (modifier, &mut facts.form) {
             (Modifier::Skip, _) => facts.skip = Some(span),
-            (Modifier::Raises, _) => {
+            (Modifier::Raises, form) => {
+                // A test with no callback may be made of its modifiers alone.
+                if let FunctionForm::Declared(declared) = form {
+                    declared.is_pending = false;
+                }
                 let action = Action::Check { grade: Grade::Strong, delivery: Delivery::Record };
                 facts.sites.push(Site {
                     span,

@@ -31,8 +31,16 @@ impl<'t> Walker<'t> {
         let truth = condition
             .filter(|(_, it)| it.text().is_none())
             .and_then(|(_, it)| it.truth(self.semantics));
+        // `disabled(if: condition)` and `disabled { condition }` may well leave the test on.
+        let is_conditional = labelled().any(|(it, value)| {
+            let is_open = value.truth(self.semantics) != Some(true);
+            (it.label.as_deref() == Some("if") && is_open)
+                || matches!(value.origin, Origin::Closure { .. })
+        });
         let skips = match meaning {
-            Meaning::Skip | Meaning::MarkSkip => true,
+            Meaning::Skip => true,
+            Meaning::MarkSkip => !is_conditional,
+            Meaning::MarkSkipIf if arguments.is_empty() => true,
             Meaning::SkipIf | Meaning::MarkSkipIf => truth == Some(true),
             Meaning::SkipUnless | Meaning::MarkSkipUnless => truth == Some(false),
             Meaning::MarkCases => labelled()
@@ -56,6 +64,11 @@ impl<'t> Walker<'t> {
                 Origin::Mark(if labelled().any(is_strict) { Mark::MustFail } else { Mark::MayFail })
             }
             _ if skips => Origin::Mark(Mark::Skip),
+            Meaning::Mark
+                if arguments.iter().any(|it| matches!(it.origin, Origin::Mark(Mark::Skip))) =>
+            {
+                Origin::Mark(Mark::Skip)
+            }
             _ => {
                 if invocation.usage == Usage::Decorator {
                     labelled().for_each(|(it, value)| self.apply_option(it, value));

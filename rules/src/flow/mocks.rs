@@ -1,6 +1,6 @@
 //! Mocks: who called them, who was given them, and what they were told to return.
 
-use goesred_grammars::{Kind, Span};
+use goesred_grammars::{CallStyle, Kind, Span, Text};
 
 use super::Walker;
 use super::calls::Invocation;
@@ -29,6 +29,8 @@ pub(super) struct Mock {
     variables: Vec<VariableId>,
     /// Whether it was told to return something that real code made.
     returns_real_value: bool,
+    /// If there are any, only these methods are known to be fake, and the others run real code.
+    fake_methods: Vec<Text>,
 }
 
 pub(super) struct MockCheck {
@@ -96,6 +98,14 @@ impl<'t> Walker<'t> {
             }
             (first, _) => first.cloned().unwrap_or_default(),
         };
+        // `object.stubs(:name)` and `EXPECT_CALL(object, Name(…))` are about one method.
+        let method = match operands.get(1) {
+            _ if !matches!(meaning, Meaning::When | Meaning::Verify) => None,
+            Some(name) if api.receiver => name.text().map(Text::as_str),
+            Some(call) if invocation.call.style == CallStyle::Macro => Some(call.reference.name()),
+            _ => None,
+        };
+        let subject = self.method_of(subject, method);
         let (mock, part) = match meaning {
             Meaning::Stub | Meaning::Implement => {
                 return self.stub(meaning, &subject, operands.get(1..).unwrap_or_default());
@@ -108,6 +118,19 @@ impl<'t> Walker<'t> {
             _ => (self.make_mock(meaning, api, invocation, &arguments), MockPart::Itself),
         };
         Value { origin: Origin::Mock { mock, part }, ..invocation.result() }
+    }
+
+    /// What is faked when one `method` of an object is: no more than that, unless the object is
+    /// certain to be a mock.
+    pub(super) fn method_of(&mut self, object: Value<'t>, method: Option<&str>) -> Value<'t> {
+        let Some(method) = method else { return object };
+        let Some((mock, _)) = object.mock() else { return object.reference.member(method).into() };
+        let mock = &mut self.mocks[mock];
+        let is_partial = !mock.is_certain || !mock.fake_methods.is_empty();
+        if is_partial && mock.fake_methods.len() < MOST_PATCHES {
+            mock.fake_methods.push(method.into());
+        }
+        object
     }
 
     fn make_mock(
@@ -233,10 +256,16 @@ impl<'t> Walker<'t> {
             (None, None) => return None,
         };
         let state = &mut self.mocks[mock];
+        let is_real_method = !state.fake_methods.is_empty()
+            && state.fake_methods.iter().all(|method| method != callee.reference.name());
         let part = match part {
             MockPart::Itself if self.unit.is_stubbing => {
                 self.unit.described = Some(mock);
                 MockPart::Control
+            }
+            MockPart::Itself if is_real_method => {
+                state.is_handed_over = true;
+                return None;
             }
             MockPart::Itself if !state.is_certain || state.runs_code => return None,
             MockPart::Result if state.returns_real_value => return None,
