@@ -1,19 +1,13 @@
-//! Cpp.
+//! C++, which shares its lowering with C.
 
 use super::FrontEnd;
-use crate::concrete::Document;
+use super::c::{Dialect, lower_file};
 use crate::parser::Grammar;
-use crate::{Refusal, Source, Tree};
 
 pub(crate) static FRONT_END: FrontEnd = FrontEnd {
     name: "cpp",
     extensions: &["cc", "cpp", "cxx", "h", "hh", "hpp", "hxx"],
-    lower: lower_file,
+    lower: |source| lower_file(source, Dialect { grammar: &GRAMMAR, has_classes: true }),
 };
 
 static GRAMMAR: Grammar = Grammar::new(|| tree_sitter_cpp::LANGUAGE.into());
-
-fn lower_file(source: Source) -> Result<Tree, Refusal> {
-    let table = GRAMMAR.parse(source.text)?;
-    Ok(Document::new(&table, source.text, &|node| node.opaque()).to_tree())
-}

@@ -1,0 +1,55 @@
+//! C, and the lowering that it shares with C++.
+//!
+//! The grammars fail on most real test files, because of macros, and one failure can spoil the
+//! rest of the file. So the text is first cut into tokens, and the tokens into declarations. Each
+//! declaration has its macros rewritten as ordinary syntax and is then parsed alone.
+
+mod damage;
+mod declarations;
+mod directives;
+mod expressions;
+mod fragment;
+mod macros;
+mod outline;
+mod statements;
+mod tokens;
+
+use self::directives::Conditionals;
+use super::FrontEnd;
+use crate::parser::Grammar;
+use crate::{Refusal, Source, Tree};
+
+pub(crate) static FRONT_END: FrontEnd = FrontEnd {
+    name: "c",
+    extensions: &["c"],
+    lower: |source| lower_file(source, Dialect { grammar: &GRAMMAR, has_classes: false }),
+};
+
+static GRAMMAR: Grammar = Grammar::new(|| tree_sitter_c::LANGUAGE.into());
+
+/// What differs between C and C++.
+#[derive(Clone, Copy)]
+pub(super) struct Dialect {
+    pub grammar: &'static Grammar,
+    pub has_classes: bool,
+}
+
+/// What the lowering of any part of a file needs to know of the whole.
+struct File {
+    dialect: Dialect,
+    conditionals: Conditionals,
+}
+
+pub(super) fn lower_file(source: Source, dialect: Dialect) -> Result<Tree, Refusal> {
+    let lexed = tokens::lex(source.text);
+    let mut parts = directives::separate(&lexed.tokens);
+    let unpaired = tokens::pair_brackets(&mut parts.code)?;
+    let malformed = damage::evidence(source.text, &lexed, &parts, unpaired);
+    let file = File { dialect, conditionals: parts.conditionals };
+    let mut statements = Vec::new();
+    for directive in parts.directives {
+        statements.extend(macros::directive(&file, directive, source.text)?);
+    }
+    statements.extend(outline::declarations(&file, &parts.code)?);
+    Ok(Tree { statements, comments: lexed.comments, malformed, ..Tree::default() })
+}
