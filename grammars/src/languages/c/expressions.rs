@@ -21,7 +21,7 @@ pub(super) fn lower(node: Syntax, file: &File) -> Kind {
         "field_expression" => {
             Kind::member(node.lower_field("argument"), node.field("field").map_or("", last_name))
         }
-        "call_expression" => call(node, file),
+        "call_expression" => call(node),
         "new_expression" => Kind::call(
             node.lower_field("type"),
             arguments(node.field("arguments")),
@@ -102,7 +102,7 @@ fn converted(value: Node) -> Kind {
     }
 }
 
-fn call(node: Syntax, file: &File) -> Kind {
+fn call(node: Syntax) -> Kind {
     let callee = node.lower_field("function");
     let mut arguments = arguments(node.field("arguments"));
     let name = callee.as_name().unwrap_or_default();
@@ -115,7 +115,6 @@ fn call(node: Syntax, file: &File) -> Kind {
         return Kind::StaticCheck;
     }
     let style = if is_macro_name(name) { CallStyle::Macro } else { CallStyle::Plain };
-    let _ = file;
     Kind::call(callee, arguments, style)
 }
 
@@ -148,8 +147,12 @@ fn arguments(list: Option<Syntax>) -> Vec<Argument> {
 /// Statements that are handed to a macro.
 pub(super) fn closure(block: Syntax) -> Node {
     let span = block.span();
-    Kind::function(Function { name_span: span, body: block.lower(), ..Function::default() })
-        .at(span)
+    Kind::function(Function {
+        name_span: span,
+        body: block.lower_body(Some(block)),
+        ..Function::default()
+    })
+    .at(span)
 }
 
 fn binary(node: Syntax) -> Kind {

@@ -1,6 +1,8 @@
 //! Definitions of macros, and their invocations outside any function.
 
-use super::tokens::{Token, after, inside, pair_brackets, span_of, split_arguments, text_at};
+use super::tokens::{
+    Token, after, inside, pair_brackets, span_of, split_arguments, split_at, text_at,
+};
 use super::{File, fragment};
 use crate::Refusal;
 use crate::tree::*;
@@ -83,7 +85,7 @@ pub(super) fn invocation_length(tokens: &[Token]) -> Option<usize> {
 pub(super) fn invocation(file: &File, tokens: &[Token]) -> Result<Node, Refusal> {
     let mut arguments = Vec::new();
     if text_at(tokens, 1) == "(" {
-        for written in split_arguments(inside(tokens, 1)) {
+        for written in split_arguments(inside(tokens, 1)).into_iter().flat_map(split_decorators) {
             arguments.push(argument(file, written)?);
         }
         let brace = after(tokens, 1);
@@ -95,6 +97,14 @@ pub(super) fn invocation(file: &File, tokens: &[Token]) -> Result<Node, Refusal>
         }
     }
     Ok(Kind::call(word(&tokens[0]), arguments, CallStyle::Macro).at(span_of(tokens)))
+}
+
+/// `"title" * a() * b()` and `*a()` attach decorators, each of which is an argument of its own.
+fn split_decorators<'t, 'a>(tokens: &'t [Token<'a>]) -> Vec<&'t [Token<'a>]> {
+    if !text_at(tokens, 0).starts_with(['"', '*']) {
+        return vec![tokens];
+    }
+    split_at(tokens, "*").into_iter().filter(|part| !part.is_empty()).collect()
 }
 
 fn argument(file: &File, tokens: &[Token]) -> Result<Argument, Refusal> {

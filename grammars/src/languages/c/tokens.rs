@@ -51,11 +51,15 @@ pub(super) fn outermost<'t>(tokens: &'t [Token]) -> impl Iterator<Item = usize> 
     indices.take_while(|index| *index < tokens.len())
 }
 
-/// Splits at commas as the preprocessor does: only parentheses are sure to protect one.
 pub(super) fn split_arguments<'t, 'a>(tokens: &'t [Token<'a>]) -> Vec<&'t [Token<'a>]> {
+    split_at(tokens, ",")
+}
+
+/// Splits at each `separator` that is in no brackets.
+pub(super) fn split_at<'t, 'a>(tokens: &'t [Token<'a>], separator: &str) -> Vec<&'t [Token<'a>]> {
     let mut start = 0;
-    let commas = outermost(tokens).filter(|index| tokens[*index].text == ",");
-    let ends = commas.chain((!tokens.is_empty()).then_some(tokens.len()));
+    let separators = outermost(tokens).filter(|index| tokens[*index].text == separator);
+    let ends = separators.chain((!tokens.is_empty()).then_some(tokens.len()));
     ends.map(|end| &tokens[std::mem::replace(&mut start, end + 1)..end]).collect()
 }
 

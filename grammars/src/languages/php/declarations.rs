@@ -80,7 +80,7 @@ fn members(body: Syntax) -> Vec<Node> {
 fn tags(comment: &str, span: Span) -> impl Iterator<Item = Node> {
     let marker = if comment.starts_with("/**") { "" } else { "//" };
     let words = comment.split(|letter: char| letter.is_whitespace() || "*/(".contains(letter));
-    let tags = words.filter(|word| word.starts_with('@'));
+    let tags = words.filter(|word| word.starts_with('@') && !word.contains('.'));
     tags.map(move |tag| Kind::Name(format!("{marker}{tag}").into()).at(span))
 }
 
@@ -102,7 +102,10 @@ pub(super) fn imports(node: Syntax) -> Kind {
         match module {
             "" if local == name => Kind::Nothing,
             "" => Kind::declare(vec![Target::whole(local)], clause.lower_first()),
-            _ => Kind::import(local, module, Some(name), clause.span()),
+            _ if node.has("function") || clause.has("function") => {
+                Kind::import(local, module, Some(name), clause.span())
+            }
+            _ => Kind::import(local, &path, None, clause.span()),
         }
         .at(clause.span())
     };

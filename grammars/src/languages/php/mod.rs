@@ -119,19 +119,16 @@ fn lower(node: Syntax) -> Kind {
     }
 }
 
+/// A class or function by its full name is a module of its own, as it is to an autoloader.
 fn qualified(node: Syntax) -> Kind {
-    let (namespace, name) = node.text().rsplit_once('\\').unwrap_or(("", node.text()));
-    let mut parts = namespace.split('\\').map(Text::from);
-    let span = node.span();
-    let owner = match parts.next() {
-        _ if namespace.is_empty() || namespace == "namespace" => return Kind::Name(name.into()),
-        // The first part of a relative name may be an imported one.
-        Some(first) if !first.is_empty() => {
-            parts.fold(Kind::Name(first), |owner, part| Kind::member(owner.at(span), part))
-        }
-        _ => Kind::Module(dotted(namespace).into()),
-    };
-    Kind::member(owner.at(span), name)
+    let name = dotted(node.text());
+    let mut parts = name.split('.').filter(|part| *part != "namespace");
+    if node.text().starts_with('\\') && name.contains('.') {
+        return Kind::Module(name.into());
+    }
+    // The first part of a relative name may be an imported one.
+    let first = Kind::Name(parts.next().unwrap_or_default().into());
+    parts.fold(first, |owner, part| Kind::member(owner.at(node.span()), part))
 }
 
 fn member(node: Syntax, owner_field: &str) -> Kind {

@@ -69,9 +69,16 @@ fn counted_loop(node: Syntax) -> Kind {
     Kind::block(vec![node.lower_field("initialize"), repeated])
 }
 
+/// A global class keeps its backslash, which tells it from a project's class of the same name.
+fn caught(class: Syntax) -> Node {
+    let name = class.text();
+    let start = name.rfind('\\').filter(|at| *at > 0).map_or(0, |at| at + 1);
+    Kind::Name(name[start..].into()).at(class.span())
+}
+
 fn attempt(node: Syntax) -> Kind {
     let handler = |clause: Syntax| Handler {
-        types: clause.lower_field_children("type"),
+        types: clause.field_children("type").map(caught).collect(),
         binding: clause.field("name").map(|name| name.text().into()),
         body: clause.lower_field("body"),
         span: clause.span(),

@@ -77,7 +77,7 @@ pub(super) fn class(node: Syntax) -> Kind {
     let name = node.field("name").map(|name| name.field("name").unwrap_or(name));
     let mut class = Class {
         name: name.map_or("", Syntax::text).into(),
-        modifiers: Modifiers { is_abstract: node.kind() == "module", ..Modifiers::default() },
+        form: if node.kind() == "module" { ClassForm::Namespace } else { ClassForm::Type },
         bases: node.lower_field_children("superclass"),
         ..Class::default()
     };
