@@ -147,7 +147,10 @@ impl<'t> Walker<'t> {
                 self.unit.does_work |= self.unit.sites.len() > sites;
                 Value {
                     is_constructed: invocation.call.style == CallStyle::Construct
-                        || naming::is_constructor(invocation.callee.reference.name()),
+                        || naming::is_constructor(
+                            invocation.callee.reference.name(),
+                            self.semantics.types_are_called,
+                        ),
                     ..invocation.result()
                 }
             }
