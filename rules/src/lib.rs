@@ -5,6 +5,7 @@
 //! the facts of whichever files it needs.
 
 mod analysis;
+mod conduct;
 mod ecosystems;
 mod facts;
 mod flow;
@@ -20,6 +21,7 @@ mod settings;
 mod vocabulary;
 
 pub use analysis::Analysis;
+pub use conduct::{Conduct, conduct};
 pub use ecosystems::{is_configuration, test_script};
 pub use facts::FileFacts;
 pub use flow::{analyse, variant};

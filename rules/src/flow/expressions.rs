@@ -11,6 +11,7 @@ use crate::vocabulary::{Meaning, Sense};
 impl<'t> Walker<'t> {
     pub(super) fn eval(&mut self, node: &'t Node, usage: Usage) -> Value<'t> {
         let value = self.value_of(node, usage);
+        self.trace.iter_mut().for_each(|trace| trace.value(node, &value));
         match usage {
             Usage::Dropped => {
                 self.discard(&value, node.span);

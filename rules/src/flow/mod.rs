@@ -15,6 +15,7 @@ mod mocks;
 mod occurrences;
 mod promises;
 mod scope;
+mod trace;
 mod unit;
 mod value;
 
@@ -26,6 +27,7 @@ use crate::reference::FunctionId;
 use crate::vocabulary::{Dialect, Semantics, Vocabulary};
 use mocks::Mock;
 use scope::Scopes;
+pub(crate) use trace::Trace;
 use unit::Unit;
 
 /// Reads one file into the facts that every later stage works from.
@@ -35,24 +37,7 @@ pub fn analyse(
     vocabulary: &Vocabulary,
 ) -> Result<FileFacts, Refusal> {
     let tree = goesred_grammars::lower(language, source)?;
-    let imports = imports(&tree);
-    let lexicon = vocabulary.of(language);
-    let top_level = FunctionFacts { form: FunctionForm::Body, ..FunctionFacts::default() };
-    let mut walker = Walker {
-        text: source.text,
-        dialect: lexicon.for_imports(&imports),
-        semantics: &lexicon.semantics,
-        facts: FileFacts { functions: vec![top_level], imports, ..FileFacts::default() },
-        unit: Unit::new(TOP_LEVEL, &tree.statements),
-        scopes: Scopes::default(),
-        hoisted: FxHashMap::default(),
-        mentions: FxHashSet::default(),
-        own_methods: FxHashSet::default(),
-        mocks: Vec::new(),
-        real_calls: 0,
-    };
-    walker.statements(&tree.statements, Usage::Dropped);
-    let mut facts = walker.finish();
+    let (mut facts, _) = walk(&tree, language, source, vocabulary, None);
 
     let is_directive = |comment: &str| {
         comment.trim_start_matches(['/', '#', '*', '!', ' ', '\t']).starts_with("goesred:")
@@ -72,6 +57,36 @@ pub fn analyse(
     facts.build_constraint = tree.build_constraint;
     facts.malformed = tree.malformed;
     Ok(facts)
+}
+
+/// Walks a tree, and fills in `trace` if there is one.
+pub(crate) fn walk(
+    tree: &Tree,
+    language: Language,
+    source: Source,
+    vocabulary: &Vocabulary,
+    trace: Option<Trace>,
+) -> (FileFacts, Option<Trace>) {
+    let imports = imports(tree);
+    let lexicon = vocabulary.of(language);
+    let top_level = FunctionFacts { form: FunctionForm::Body, ..FunctionFacts::default() };
+    let mut walker = Walker {
+        text: source.text,
+        dialect: lexicon.for_imports(&imports),
+        semantics: &lexicon.semantics,
+        facts: FileFacts { functions: vec![top_level], imports, ..FileFacts::default() },
+        unit: Unit::new(TOP_LEVEL, &tree.statements),
+        scopes: Scopes::default(),
+        hoisted: FxHashMap::default(),
+        mentions: FxHashSet::default(),
+        own_methods: FxHashSet::default(),
+        mocks: Vec::new(),
+        real_calls: 0,
+        trace,
+    };
+    walker.statements(&tree.statements, Usage::Dropped);
+    let trace = walker.trace.take();
+    (walker.finish(), trace)
 }
 
 /// What, besides its text, the facts of a file depend on: its extension, and whether it is named
@@ -100,6 +115,7 @@ struct Walker<'t> {
     mocks: Vec<Mock>,
     /// How many calls so far may run the code under test.
     real_calls: usize,
+    trace: Option<Trace>,
 }
 
 impl Walker<'_> {

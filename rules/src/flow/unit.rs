@@ -133,6 +133,7 @@ impl<'t> Walker<'t> {
     pub(super) fn add_site(&mut self, span: Span, action: Action, flaw: Option<Flaw>) -> usize {
         let is_conditional = self.unit.conditions > 0 || self.unit.may_have_returned;
         let flaw = self.unit.dead.or(flaw);
+        self.trace.iter_mut().for_each(|trace| trace.site(span, &action));
         self.unit.sites.push(Site { span, action, flaw, catches: Vec::new(), is_conditional });
         self.unit.sites.len() - 1
     }
