@@ -129,6 +129,8 @@ pub(crate) struct FunctionFacts {
     pub does_work: bool,
     /// Whether it returns the answer to a yes-or-no question.
     pub is_predicate: bool,
+    /// Whether it names the object that it is called on, and so may be declared outside its type.
+    pub is_extension: bool,
     pub reads_environment: bool,
     pub has_closures: bool,
     /// Whether it is a local function that nothing mentions.

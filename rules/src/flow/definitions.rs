@@ -162,6 +162,7 @@ impl<'t> Walker<'t> {
     /// Walks a function as the present unit. `handle` is the value of its first parameter.
     pub(super) fn walk_function(&mut self, function: &'t Function, handle: Option<Value<'t>>) {
         if let Some(receiver) = &function.receiver {
+            self.function_facts().is_extension = true;
             self.declare(receiver, Reference::new(Root::This, "").into());
         }
         // After a handle, a runner that passes anything more passes a `done` callback.

@@ -26,6 +26,7 @@ pub(crate) struct Linker<'a, 'p> {
     lineages: RefCell<FxHashMap<ClassRef<'p>, Rc<Lineage<'p>>>>,
     summaries: RefCell<FxHashMap<Scope<'p>, Summary>>,
     modules: RefCell<FxHashMap<(File<'p>, String), Entity<'p>>>,
+    namesakes: RefCell<FxHashMap<(File<'p>, String), Vec<FunctionRef<'p>>>>,
     visible: RefCell<FxHashMap<File<'p>, Rc<[File<'p>]>>>,
     companions: RefCell<FxHashMap<File<'p>, Rc<[File<'p>]>>>,
     /// How many more steps the present resolution may take, since names can form cycles.
@@ -41,6 +42,7 @@ impl<'a, 'p> Linker<'a, 'p> {
             lineages: RefCell::default(),
             summaries: RefCell::default(),
             modules: RefCell::default(),
+            namesakes: RefCell::default(),
             visible: RefCell::default(),
             companions: RefCell::default(),
             fuel: Cell::new(0),

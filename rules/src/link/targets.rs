@@ -33,6 +33,28 @@ impl<'p> Targets<'p> {
 
 impl<'p> Linker<'_, 'p> {
     pub fn targets(&self, scope: Scope<'p>, site: &Site) -> Targets<'p> {
+        let mut targets = self.resolved_targets(scope, site);
+        let file = scope.function.file;
+        // An extension is called like a method of its receiver, whatever that resolves to.
+        if let Action::Call { callee, usage, .. } = &site.action
+            && self.analysis.vocabulary.of(file.language).semantics.implicit_this
+            && !callee.is_bare()
+            && *usage != Usage::Passed
+            && !targets.checks.any()
+            && !targets.edges.iter().any(|it| it.to.function.facts().name == callee.name())
+        {
+            let extensions = self
+                .namesakes(file, callee.name())
+                .into_iter()
+                .filter(|it| it.facts().is_extension);
+            targets
+                .edges
+                .extend(Targets::running(extensions.map(Scope::from), Checks::ALL, true).edges);
+        }
+        targets
+    }
+
+    fn resolved_targets(&self, scope: Scope<'p>, site: &Site) -> Targets<'p> {
         let Action::Call { callee, usage, passes_handle } = &site.action else {
             return Targets::default();
         };
@@ -150,8 +172,18 @@ impl<'p> Linker<'_, 'p> {
         if is_assumed || (callee.is_bare() && !implicit_this) {
             return Targets::assumed_if(is_assumed);
         }
+        let methods = self.namesakes(file, callee.name());
+        Targets::running(methods.into_iter().map(Scope::from), Checks::EXPLICIT, true)
+    }
+
+    /// The methods of this name in the support code that `file` can see.
+    fn namesakes(&self, file: File<'p>, name: &str) -> Vec<FunctionRef<'p>> {
+        let key = (file, name.to_owned());
+        if let Some(known) = self.namesakes.borrow().get(&key) {
+            return known.clone();
+        }
+        let implicit_this = self.analysis.vocabulary.of(file.language).semantics.implicit_this;
         let ecosystem = ecosystems::of(file.language);
-        let name = callee.name();
         let methods = self.visible_support(file).to_vec().into_iter().flat_map(|file| {
             let functions = move |members: &'p Members| {
                 members.named(name).iter().filter_map(move |it| match it.value.root {
@@ -166,8 +198,17 @@ impl<'p> Linker<'_, 'p> {
                 .flat_map(move |class| functions(&class.members))
                 .chain(top_level)
         });
-        let methods = methods.filter(|method| ecosystem.is_support_function(self, *method));
-        Targets::running(methods.map(Scope::from), Checks::EXPLICIT, true)
+        // A test is often named after the method that it tests, and is no helper.
+        let is_test = |it: &FunctionRef| {
+            implicit_this
+                && it.facts().attributes.iter().any(|it| {
+                    naming::suggests_test_support(it.name.name()) || it.name.name() == "Fact"
+                })
+        };
+        let methods: Vec<_> =
+            methods.filter(|it| !is_test(it) && ecosystem.is_support_function(self, *it)).collect();
+        self.namesakes.borrow_mut().insert(key, methods.clone());
+        methods
     }
 
     /// The file itself, its companions, and the support files that it imports.
