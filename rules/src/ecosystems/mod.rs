@@ -8,6 +8,7 @@ mod declared;
 mod go;
 mod javascript;
 mod jvm;
+mod methods;
 mod php;
 mod python;
 mod ruby;

@@ -1,34 +1,177 @@
-//! No tests are collected here yet.
+//! XCTest and Swift Testing.
 
-use super::{Ecosystem, Found};
+use goesred_grammars::{ClassForm, Visibility};
+
+use super::{Ecosystem, Found, Status, methods};
 use crate::analysis::Analysis;
-use crate::link::{Entity, Linker};
+use crate::link::{ClassRef, Entity, FunctionRef, Linker, Scope};
 use crate::project::File;
+use crate::{naming, paths};
 
 pub(super) struct Swift;
 
+const SET_UP: &[&str] = &["setUp", "setUpWithError"];
+const HOOKS: &[&str] =
+    &["setUp", "setUpWithError", "tearDown", "tearDownWithError", "invokeTest", "init", "deinit"];
+
 impl Ecosystem for Swift {
     fn frameworks(&self) -> &'static [&'static str] {
-        &[]
+        &[
+            include_str!("../../frameworks/swift/xctest.toml"),
+            include_str!("../../frameworks/swift/swift-testing.toml"),
+            include_str!("../../frameworks/swift/swift.toml"),
+        ]
     }
 
     fn configuration_files(&self) -> &'static [&'static str] {
-        &[]
+        &["Package.swift"]
     }
 
-    fn is_named_like_test(&self, _: &str) -> bool {
-        false
+    fn is_named_like_test(&self, path: &str) -> bool {
+        let stem = paths::stem(path);
+        (stem.ends_with("Tests") || stem.ends_with("Test"))
+            && paths::suggests_test_support(paths::folder(path))
     }
 
-    fn may_hold_tests(&self, _: &Analysis, _: &str) -> bool {
-        false
+    fn may_hold_tests(&self, analysis: &Analysis, path: &str) -> bool {
+        self.is_named_like_test(path)
+            || (paths::suggests_test_support(path)
+                && analysis.text_contains(path, &["func test", "@Test", "XCTestCase"]))
     }
 
-    fn collect<'p>(&self, _: &Linker<'_, 'p>, _: File<'p>) -> Vec<Found<'p>> {
-        Vec::new()
+    fn collect<'p>(&self, linker: &Linker<'_, 'p>, file: File<'p>) -> Vec<Found<'p>> {
+        let attributed = FunctionRef::all_in(file).filter(|it| is_attributed(*it));
+        let mut found: Vec<Found> = attributed.map(|it| attributed_test(linker, it)).collect();
+        found.extend(ClassRef::all_in(file).flat_map(|part| case_tests(linker, part)));
+        found
     }
 
-    fn module<'p>(&self, _: &Linker<'_, 'p>, _: File<'p>, _: &str) -> Option<Entity<'p>> {
-        None
+    /// A target of helpers for tests. Any other is the code under test, or a library.
+    fn module<'p>(&self, linker: &Linker<'_, 'p>, _: File<'p>, name: &str) -> Option<Entity<'p>> {
+        struct Sources(Vec<String>);
+        if !naming::suggests_test_support(name) || matches!(name, "XCTest" | "Testing") {
+            return None;
+        }
+        let sources = linker.analysis.memo(name, || {
+            let is_inside = |path: &&String| {
+                path.ends_with(".swift") && paths::folder_names(path).any(|it| it == name)
+            };
+            Sources(linker.analysis.project.files().iter().filter(is_inside).cloned().collect())
+        });
+        (!sources.0.is_empty()).then(|| Entity::Module(sources.0.as_slice().into()))
     }
+
+    fn companions<'p>(&self, analysis: &Analysis<'p>, file: File<'p>) -> Vec<File<'p>> {
+        let sources = analysis.files_under(target(file.path)).iter();
+        let sources =
+            sources.filter(|path| path.ends_with(".swift") && paths::suggests_test_support(path));
+        sources.filter_map(|path| analysis.project.file(path)).collect()
+    }
+
+    fn hooks<'p>(&self, linker: &Linker<'_, 'p>, test: &Found<'p>) -> Vec<Scope<'p>> {
+        let class = test.class.or(test.function.class());
+        class.map(|class| linker.lineage(class).methods(HOOKS, class)).unwrap_or_default()
+    }
+}
+
+/// The folder of the target that a file is compiled in: `Tests/NAME`, or Xcode's `NAMETests`.
+fn target(path: &str) -> &str {
+    let is_target =
+        |folder: &&str| paths::name(folder).ends_with("Tests") && paths::name(folder) != "Tests";
+    let in_tests =
+        |folder: &&str| paths::name(paths::folder(folder)) == "Tests" && is_target(folder);
+    let named = || paths::ancestors(path).filter(is_target).last();
+    let tests = || paths::ancestors(path).find(|folder| paths::name(folder) == "Tests");
+    paths::ancestors(path)
+        .find(in_tests)
+        .or_else(named)
+        .or_else(tests)
+        .unwrap_or(paths::folder(path))
+}
+
+fn id(test: FunctionRef, class: Option<ClassRef>) -> String {
+    let module = paths::name(target(test.file.path));
+    let owners = class.into_iter().flat_map(|class| {
+        class
+            .file
+            .facts
+            .nesting(Some(class.id))
+            .map(move |id| class.file.facts.classes[id].name.as_str())
+    });
+    let mut names: Vec<&str> = [test.facts().name.as_str()].into_iter().chain(owners).collect();
+    names.reverse();
+    format!("{module}.{}", names.join("/"))
+}
+
+fn is_attributed(function: FunctionRef) -> bool {
+    function.facts().attribute(|name| matches!(name, "Test" | "Testing.Test")).is_some()
+}
+
+fn attributed_test<'p>(linker: &Linker<'_, 'p>, function: FunctionRef<'p>) -> Found<'p> {
+    let mut found =
+        Found::new(function, "swift-testing").with(Status::Runs, id(function, function.class()));
+    // An extension's tests belong to the suite that it extends.
+    if let Some(suite) = function.class().filter(|it| it.facts().form == ClassForm::Extension) {
+        found.is_skipped |=
+            linker.lineage(suite).classes.iter().any(|it| it.body().facts().skip.is_some());
+    }
+    found
+}
+
+/// The tests that a class declares and inherits, or that one of its extensions declares.
+fn case_tests<'p>(linker: &Linker<'_, 'p>, part: ClassRef<'p>) -> Vec<Found<'p>> {
+    let lineage = linker.lineage(part);
+    let is_case = lineage
+        .outside
+        .iter()
+        .any(|base| base.name().ends_with("TestCase") || base.name().ends_with("Tests"));
+    let is_alone = part.facts().form == ClassForm::Type
+        && lineage.classes.iter().all(|it| it.facts().bases.is_empty());
+    let is_orphan = is_alone
+        && part.facts().name.ends_with("Tests")
+        && part.file.facts.imports.iter().any(|it| it == "XCTest");
+    if !is_case && !is_orphan {
+        return Vec::new();
+    }
+    // Overloads share a name, so the part's own methods are taken apart from those it inherits.
+    let inherited = methods::visible(&lineage).into_iter().filter(|it| {
+        part.facts().form == ClassForm::Type
+            && it.class().is_some_and(|owner| owner.facts().name != part.facts().name)
+    });
+    let named = part
+        .methods()
+        .chain(inherited)
+        .filter(|it| it.facts().name.starts_with("test") && !is_attributed(*it));
+    let tests = named.filter_map(|method| {
+        let status = status(linker, method, is_case)?;
+        Some(
+            methods::test_of(part, &lineage, method, "xctest", SET_UP)
+                .with(status, id(method, Some(part))),
+        )
+    });
+    tests.collect()
+}
+
+fn status<'p>(linker: &Linker<'_, 'p>, method: FunctionRef<'p>, is_case: bool) -> Option<Status> {
+    let facts = method.facts();
+    let reason = if facts.result_type.is_some() || facts.form != crate::facts::FunctionForm::Plain {
+        return None;
+    } else if !is_case {
+        "its class does not inherit from `XCTestCase`"
+    } else if facts.modifiers.visibility == Visibility::Private {
+        "it is private"
+    } else if facts.modifiers.is_static {
+        "it is not an instance method"
+    } else if !facts.parameters.is_empty() {
+        "it takes arguments"
+    } else {
+        return Some(Status::Runs);
+    };
+    let is_called = |other: &File| {
+        *other != method.file
+            && linker.analysis.text_contains(other.path, &[&format!("{}(", facts.name)])
+    };
+    let is_helper = methods::is_used(linker.analysis, method.file, &facts.name)
+        || linker.companions(method.file).iter().any(is_called);
+    (!is_helper).then(|| Status::missed(reason))
 }

@@ -1,0 +1,95 @@
+//! Tests that are plain functions, as in Unity and cmocka, and that `main` must hand to the runner.
+
+use crate::ecosystems::{Found, Status};
+use crate::facts::{Action, FunctionForm, Registration, TOP_LEVEL, Usage};
+use crate::link::{Entity, FunctionRef, Linker, Scope};
+use crate::project::File;
+
+/// The name of the test that a call registers. Check's calls take the case first.
+pub(super) fn registered_name(registration: &Registration) -> Option<&str> {
+    let position = usize::from(registration.by.starts_with("tcase_"));
+    registration.targets.get(position).map(|target| target.root_name())
+}
+
+pub(super) fn registration<'p>(file: File<'p>, name: &str) -> Option<&'p Registration> {
+    file.facts.registrations.iter().find(|it| registered_name(it) == Some(name))
+}
+
+/// Whether a name that the file never mentions may still be made by a macro that pastes tokens.
+pub(super) fn pastes_names(linker: &Linker, file: File) -> bool {
+    linker.analysis.text_contains(file.path, &["##"])
+}
+
+pub(super) fn collect<'p>(
+    linker: &Linker<'_, 'p>,
+    file: File<'p>,
+    included: Option<&str>,
+) -> Vec<Found<'p>> {
+    let registers =
+        |prefix: &str| file.facts.registrations.iter().any(|it| it.by.starts_with(prefix));
+    let framework = match included {
+        _ if registers("cmocka_") || registers("unit_test") => "cmocka",
+        Some(name @ ("unity" | "cmocka")) => name,
+        None if registers("RUN_TEST") => "unity",
+        _ => return Vec::new(),
+    };
+    let is_plain = |it: &FunctionRef| {
+        it.facts().form == FunctionForm::Plain && it.facts().parent == Some(TOP_LEVEL)
+    };
+    let tests = FunctionRef::all_in(file).filter(is_plain).filter_map(|function| {
+        let status = status(linker, function, framework)?;
+        Some(Found::new(function, framework).with(status, function.facts().name.to_string()))
+    });
+    tests.collect()
+}
+
+fn status(linker: &Linker, function: FunctionRef, framework: &str) -> Option<Status> {
+    let (file, facts) = (function.file, function.facts());
+    let name = facts.name.as_str();
+    if registration(file, name).is_some() {
+        return Some(Status::Runs);
+    }
+    let is_named =
+        ["test", "spec", "should"].iter().any(|it| name.starts_with(it)) || name.ends_with("_test");
+    let is_fixture = ["setup", "teardown", "tear_down", "set_up"]
+        .iter()
+        .any(|it| name.to_lowercase().contains(it));
+    let is_shaped =
+        facts.result_type.is_none() && facts.parameters.len() == usize::from(framework == "cmocka");
+    if !is_named || !is_shaped || is_fixture || super::is_header(file.path) {
+        return None;
+    }
+    if file.facts.mentions(name) {
+        return is_handed_on(function).then_some(Status::Runs);
+    }
+    // With no `main` here, a generated or separate runner may take any function that it can link.
+    let has_main = !file.facts.names.named("main").is_empty();
+    let is_out_of_reach =
+        !file.facts.registrations.is_empty() && (has_main || facts.modifiers.is_static);
+    Some(match is_out_of_reach && !pastes_names(linker, file) {
+        true => Status::missed("nothing hands it to the runner"),
+        false => Status::Runs,
+    })
+}
+
+/// Whether a function is put in a table, or given to a macro of the project's own.
+fn is_handed_on(function: FunctionRef) -> bool {
+    let mut sites = function.file.facts.functions.iter().flat_map(|it| &it.sites);
+    sites.any(|site| {
+        matches!(&site.action, Action::Call { callee, usage: Usage::Passed, .. } if callee.root_name() == function.facts().name)
+    })
+}
+
+/// Unity's `setUp` and `tearDown`, and the fixtures that are registered with a test or its case.
+pub(super) fn hooks<'p>(linker: &Linker<'_, 'p>, test: FunctionRef<'p>) -> Vec<Scope<'p>> {
+    let file = test.file;
+    let with_test = registration(file, &test.facts().name).filter(|it| it.by.contains("unit_test"));
+    let with_case = file.facts.registrations.iter().filter(|it| it.by.ends_with("_fixture"));
+    let fixtures = with_test.into_iter().chain(with_case).flat_map(|it| it.targets.iter().skip(1));
+    let names = fixtures.map(|it| it.root_name()).chain(["setUp", "tearDown"]);
+    let hooks = names.filter_map(|name| match linker.named_in(file, name)? {
+        Entity::Functions(functions) => Some(functions),
+        _ => None,
+    });
+    hooks.flatten().collect()
+}

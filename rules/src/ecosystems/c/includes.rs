@@ -1,0 +1,114 @@
+//! Finds included files without knowing the build's include path.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{C, is_header, is_source};
+use crate::analysis::Analysis;
+use crate::ecosystems::Ecosystem;
+use crate::paths;
+use crate::project::File;
+use crate::vocabulary::matches_any;
+
+/// Each framework, with patterns for the end of the path of its headers.
+const HEADERS: &[(&str, &[&str])] = &[
+    ("googletest", &["*gtest/*", "*gmock/*", "*gtest.h", "*gmock.h"]),
+    ("catch2", &["*catch2/*", "*catch.hpp", "*catch_amalgamated.*"]),
+    ("doctest", &["*doctest.h"]),
+    ("boost", &["*boost/test/*"]),
+    ("unity", &["unity.h", "*/unity.h", "*unity_fixture.h"]),
+    ("cmocka", &["*cmocka.h"]),
+    ("criterion", &["*criterion/*"]),
+    ("check", &["check.h"]),
+];
+
+/// Whether a file is a copy of a framework itself, which is known by its vocabulary.
+pub(super) fn is_framework(path: &str) -> bool {
+    let names = [
+        "catch.hpp",
+        "catch_amalgamated.*",
+        "doctest.h",
+        "gtest.h",
+        "gmock.h",
+        "gtest-all.cc",
+        "gmock-gtest-all.cc",
+        "unity.c",
+        "unity.h",
+        "unity_internals.h",
+        "unity_fixture.*",
+        "cmocka.c",
+        "cmocka.h",
+    ];
+    matches_any(&names, paths::name(path))
+        || path.contains("include/gtest/")
+        || path.contains("include/gmock/")
+}
+
+/// The file of the project that `from` includes by this name: the nearest whose path ends so.
+pub(super) fn find(analysis: &Analysis, from: &str, name: &str) -> Option<String> {
+    struct ByName(FxHashMap<String, Vec<String>>);
+    let mut above = paths::ancestors(from).map(|folder| paths::join(folder, name));
+    above.find(|path| analysis.project.has_file(path)).or_else(|| {
+        let index = analysis.memo("", || {
+            let mut index: FxHashMap<String, Vec<String>> = FxHashMap::default();
+            for path in analysis.project.files().iter().filter(|path| is_source(path)) {
+                index.entry(paths::name(path).to_owned()).or_default().push(path.clone());
+            }
+            ByName(index)
+        });
+        let ending = format!("/{}", paths::join("", name));
+        let fitting = index.0.get(paths::name(name))?.iter().filter(|path| path.ends_with(&ending));
+        let shared =
+            |path: &&String| path.bytes().zip(from.bytes()).take_while(|(a, b)| a == b).count();
+        fitting.max_by_key(shared).cloned()
+    })
+}
+
+/// The framework that a file includes, itself or through the headers of the test support.
+pub(super) fn framework(analysis: &Analysis, path: &str) -> Option<&'static str> {
+    let file = analysis.project.file(path)?;
+    included(analysis, file).iter().flat_map(|file| &file.facts.imports).find_map(|include| {
+        HEADERS.iter().find(|(_, patterns)| matches_any(patterns, include)).map(|(name, _)| *name)
+    })
+}
+
+/// A file, and the test support that it includes at any depth.
+fn included<'p>(analysis: &Analysis<'p>, file: File<'p>) -> Vec<File<'p>> {
+    let mut files = vec![file];
+    let mut seen = FxHashSet::from_iter([file.path.to_owned()]);
+    let mut next = 0;
+    while let Some(&includer) = files.get(next) {
+        let found =
+            includer.facts.imports.iter().filter_map(|it| find(analysis, includer.path, it));
+        let support =
+            found.filter(|path| C.is_support(analysis, path) && seen.insert(path.clone()));
+        files.extend(support.filter_map(|path| analysis.project.file(&path)));
+        next += 1;
+    }
+    files
+}
+
+/// What a file includes, the sources behind those headers, and the helper sources beside it.
+pub(super) fn compiled_with<'p>(analysis: &Analysis<'p>, file: File<'p>) -> Vec<File<'p>> {
+    let mut files = included(analysis, file);
+    let headers = files.iter().filter(|it| is_header(it.path));
+    let behind = headers.flat_map(|header| {
+        let stem = paths::join(paths::folder(header.path), paths::stem(header.path));
+        ["c", "cc", "cpp", "cxx"].map(|extension| format!("{stem}.{extension}"))
+    });
+    let folder = paths::folder(file.path);
+    let is_helper = |name: &&String| {
+        is_source(name)
+            && ["util", "helper", "common", "support"].iter().any(|it| name.contains(it))
+    };
+    let beside = analysis.project.files_in(folder).unwrap_or_default().iter().filter(is_helper);
+    let beside =
+        beside.map(|name| paths::join(folder, name)).filter(|path| !C.is_named_like_test(path));
+    let sources: Vec<String> = behind.chain(beside).collect();
+    for path in
+        sources.iter().filter(|it| analysis.project.has_file(it) && C.is_support(analysis, it))
+    {
+        let source = analysis.project.file(path).filter(|it| !files.contains(it));
+        files.extend(source);
+    }
+    files
+}

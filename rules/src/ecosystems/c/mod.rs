@@ -1,0 +1,110 @@
+//! The test frameworks of C and C++.
+
+mod functions;
+mod includes;
+mod macros;
+
+use goesred_grammars::Language;
+
+use super::{Ecosystem, Found};
+use crate::analysis::Analysis;
+use crate::facts::Grade;
+use crate::link::{Entity, Linker, Scope};
+use crate::project::File;
+use crate::report::Basis;
+use crate::{naming, paths};
+
+pub(super) struct C;
+
+impl Ecosystem for C {
+    fn frameworks(&self) -> &'static [&'static str] {
+        &[
+            include_str!("../../../frameworks/c/googletest.toml"),
+            include_str!("../../../frameworks/c/catch2.toml"),
+            include_str!("../../../frameworks/c/boost.toml"),
+            include_str!("../../../frameworks/c/unity.toml"),
+            include_str!("../../../frameworks/c/cmocka.toml"),
+            include_str!("../../../frameworks/c/criterion.toml"),
+            include_str!("../../../frameworks/c/check.toml"),
+            include_str!("../../../frameworks/c/c.toml"),
+        ]
+    }
+
+    fn configuration_files(&self) -> &'static [&'static str] {
+        &["CMakeLists.txt", "meson.build"]
+    }
+
+    fn is_named_like_test(&self, path: &str) -> bool {
+        let words = naming::words(paths::stem(path));
+        let is_test =
+            |word: &String| matches!(word.as_str(), "test" | "tests" | "unittest" | "unittests");
+        let is_helper = |word: &String| {
+            ["util", "helper", "main", "runner", "support", "common", "harness"]
+                .iter()
+                .any(|it| word.starts_with(it))
+        };
+        let is_checked =
+            words.first().is_some_and(|it| it == "check") && paths::suggests_test_support(path);
+        let starts_as_test =
+            words.first().is_some_and(is_test) && !words.last().is_some_and(is_helper);
+        !is_header(path)
+            && !includes::is_framework(path)
+            && (words.last().is_some_and(is_test) || starts_as_test || is_checked)
+    }
+
+    fn may_hold_tests(&self, analysis: &Analysis, path: &str) -> bool {
+        let declarers = ["TEST", "Test(", "SCENARIO", "Theory(", "unit_test", "unity.h"];
+        self.is_named_like_test(path)
+            || (self.is_support(analysis, path) && analysis.text_contains(path, &declarers))
+    }
+
+    fn is_support(&self, _: &Analysis, path: &str) -> bool {
+        paths::suggests_test_support(path) && !includes::is_framework(path)
+    }
+
+    fn collect<'p>(&self, linker: &Linker<'_, 'p>, file: File<'p>) -> Vec<Found<'p>> {
+        let framework = includes::framework(linker.analysis, file.path);
+        let mut found = macros::collect(linker, file, framework);
+        found.extend(functions::collect(linker, file, framework));
+        // Many frameworks have a `TEST` macro, and their checks can have any name.
+        for test in
+            found.iter_mut().filter(|it| framework.is_none() && it.function.facts().does_work)
+        {
+            test.outer_check.get_or_insert((Grade::Assumed, Basis::Assumed));
+        }
+        found
+    }
+
+    fn module<'p>(
+        &self,
+        linker: &Linker<'_, 'p>,
+        from: File<'p>,
+        name: &str,
+    ) -> Option<Entity<'p>> {
+        // What a header brings is found among the companions, however deep it lies.
+        includes::find(linker.analysis, from.path, name).map(|_| Entity::Production)
+    }
+
+    fn companions<'p>(&self, analysis: &Analysis<'p>, file: File<'p>) -> Vec<File<'p>> {
+        includes::compiled_with(analysis, file)
+    }
+
+    /// A macro that is not in sight may well be a check.
+    fn unbound<'p>(&self, _: &Linker<'_, 'p>, _: Scope<'p>, name: &str) -> Option<Entity<'p>> {
+        (name.len() > 1 && !name.contains(char::is_lowercase)).then_some(Entity::OutOfSight)
+    }
+
+    fn hooks<'p>(&self, linker: &Linker<'_, 'p>, test: &Found<'p>) -> Vec<Scope<'p>> {
+        let mut hooks = functions::hooks(linker, test.function);
+        hooks.extend(macros::hooks(linker, test));
+        hooks
+    }
+}
+
+fn is_header(path: &str) -> bool {
+    path.rsplit('.').next().is_some_and(|extension| extension.starts_with('h'))
+}
+
+fn is_source(path: &str) -> bool {
+    matches!(Language::of_path(path), Some(Language::C | Language::Cpp))
+}

@@ -1,0 +1,78 @@
+//! What PHPUnit runs of one class.
+
+use goesred_grammars::Visibility;
+
+use super::configuration;
+use crate::ecosystems::{Found, Status, methods};
+use crate::facts::FunctionFacts;
+use crate::link::{ClassRef, FunctionRef, Linker, Scope};
+
+const HOOKS: &[&str] = &["setUp", "tearDown", "assertPreConditions", "assertPostConditions"];
+
+fn has_attribute(method: &FunctionFacts, name: &str) -> bool {
+    method.attribute(|written| written.rsplit('.').next() == Some(name)).is_some()
+}
+
+/// Whether a method is written as a test, rightly or not.
+pub(super) fn is_marked(method: &FunctionFacts) -> bool {
+    method.name.starts_with("test")
+        || ["Test", "@test", "//@test"].iter().any(|it| has_attribute(method, it))
+}
+
+pub(super) fn collect<'p>(linker: &Linker<'_, 'p>, class: ClassRef<'p>) -> Vec<Found<'p>> {
+    let facts = class.facts();
+    if facts.modifiers.is_abstract || facts.name.is_empty() {
+        return Vec::new();
+    }
+    let lineage = linker.lineage(class);
+    let is_case = |name: &str| name.ends_with("TestCase") || name.ends_with("Test.Unit");
+    let is_test_class = lineage.outside.iter().any(|base| is_case(&base.text))
+        || (lineage.has_unseen_base && facts.name.ends_with("Test"));
+    if !is_test_class {
+        return Vec::new();
+    }
+    let package = class.file.facts.package.replace('.', "\\");
+    let full_name = format!("{package}\\{}", facts.name);
+    let tests = methods::visible(&lineage).into_iter().filter_map(|method| {
+        let id = format!("{}::{}", full_name.trim_start_matches('\\'), method.facts().name);
+        let status = status(linker, method)?;
+        let test =
+            methods::test_of(class, &lineage, method, "phpunit", &["setUp", "setUpBeforeClass"]);
+        Some(test.with(status, id))
+    });
+    tests.collect()
+}
+
+fn status(linker: &Linker, method: FunctionRef) -> Option<Status> {
+    let (analysis, facts) = (linker.analysis, method.facts());
+    if !is_marked(facts) {
+        return None;
+    }
+    let reason = if facts.modifiers.visibility != Visibility::Public {
+        "it is not public"
+    } else if facts.name.starts_with("test") || has_attribute(facts, "Test") {
+        return Some(Status::Runs);
+    } else if !has_attribute(facts, "@test") {
+        "its `@test` is in a comment that does not start with `/**`"
+    } else if configuration::ignores_docblocks(analysis, method.file.path) {
+        "PHPUnit 12 no longer reads `@test`"
+    } else {
+        return Some(Status::Runs);
+    };
+    // A protected method of a base is there for its heirs to call.
+    let is_for_heirs = method.class().is_some_and(|it| it.facts().modifiers.is_abstract);
+    let is_helper = is_for_heirs
+        || facts.result_type.is_some()
+        || methods::is_used(analysis, method.file, &facts.name);
+    (!is_helper).then(|| Status::missed(reason))
+}
+
+pub(super) fn hooks<'p>(linker: &Linker<'_, 'p>, class: ClassRef<'p>) -> Vec<Scope<'p>> {
+    let lineage = linker.lineage(class);
+    let marks =
+        ["@before", "@after", "@postCondition", "Before", "After", "PreCondition", "PostCondition"];
+    let is_hook = |it: &FunctionRef| marks.iter().any(|mark| has_attribute(it.facts(), mark));
+    let marked = methods::visible(&lineage).into_iter().filter(is_hook);
+    let marked = marked.map(|function| Scope { function, this: Some(class) });
+    marked.chain(lineage.methods(HOOKS, class)).collect()
+}

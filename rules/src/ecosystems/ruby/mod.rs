@@ -1,0 +1,117 @@
+//! RSpec, and Minitest with Rails' `test "…"`.
+
+mod loading;
+mod minitest;
+mod rspec;
+
+use super::{Ecosystem, Found, declared};
+use crate::analysis::Analysis;
+use crate::facts::{FunctionForm, Role};
+use crate::link::{Entity, FunctionRef, Linker, Scope};
+use crate::paths;
+use crate::project::File;
+
+pub(super) struct Ruby;
+
+impl Ecosystem for Ruby {
+    fn frameworks(&self) -> &'static [&'static str] {
+        &[
+            include_str!("../../../frameworks/ruby/rspec.toml"),
+            include_str!("../../../frameworks/ruby/minitest.toml"),
+            include_str!("../../../frameworks/ruby/capybara.toml"),
+            include_str!("../../../frameworks/ruby/ruby.toml"),
+        ]
+    }
+
+    fn configuration_files(&self) -> &'static [&'static str] {
+        &["Gemfile", "*.gemspec", ".rspec", "Rakefile"]
+    }
+
+    fn is_named_like_test(&self, path: &str) -> bool {
+        let stem = paths::stem(path);
+        let is_prefixed = (stem.starts_with("test_") || stem.starts_with("spec_"))
+            && !stem.contains("helper")
+            && !paths::folder_names(path).any(|name| name == "support");
+        let is_named = stem.ends_with("_spec") || stem.ends_with("_test") || is_prefixed;
+        is_named && (loading::test_root(path).is_some() || !is_product(path))
+    }
+
+    fn may_hold_tests(&self, analysis: &Analysis, path: &str) -> bool {
+        let declarers = ["describe", "shared_examples", "def test_", "test \"", "test '"];
+        self.is_named_like_test(path)
+            || (loading::test_root(path).is_some() && analysis.text_contains(path, &declarers))
+    }
+
+    fn collect<'p>(&self, linker: &Linker<'_, 'p>, file: File<'p>) -> Vec<Found<'p>> {
+        let mut found = declared::collect(file, " ");
+        found.retain(|test| is_in_group(test.function));
+        // Other files may call the methods with which a helper file declares tests.
+        found.retain(|test| test.status.runs() || self.is_named_like_test(file.path));
+        if minitest::runs(linker, file) {
+            found.iter_mut().for_each(|test| minitest::adopt(linker, test));
+            found.extend(minitest::group_methods(file));
+        } else {
+            rspec::exclude_unloaded(linker.analysis, file, &mut found);
+        }
+        found.extend(minitest::class_methods(linker, file));
+        found
+    }
+
+    fn heritable_names<'p>(&self, file: File<'p>) -> Vec<&'p str> {
+        minitest::holders_of_tests(file)
+    }
+
+    fn module<'p>(
+        &self,
+        linker: &Linker<'_, 'p>,
+        from: File<'p>,
+        name: &str,
+    ) -> Option<Entity<'p>> {
+        loading::required(linker.analysis, from.path, name).map(Entity::module)
+    }
+
+    fn companions<'p>(&self, analysis: &Analysis<'p>, file: File<'p>) -> Vec<File<'p>> {
+        loading::loaded_with(analysis, file)
+    }
+
+    /// A method that is defined in a group, which any example may have been given.
+    fn unbound<'p>(
+        &self,
+        linker: &Linker<'_, 'p>,
+        scope: Scope<'p>,
+        name: &str,
+    ) -> Option<Entity<'p>> {
+        let companions = linker.companions(scope.function.file);
+        let functions = companions.iter().flat_map(|file| FunctionRef::all_in(*file));
+        let is_wanted = |it: &FunctionRef| {
+            it.facts().name == name
+                && it.facts().form == FunctionForm::Plain
+                && it.class().is_none()
+        };
+        let methods: Vec<Scope> = functions.filter(is_wanted).map(Scope::from).collect();
+        (!methods.is_empty()).then_some(Entity::Functions(methods))
+    }
+
+    fn hooks<'p>(&self, linker: &Linker<'_, 'p>, test: &Found<'p>) -> Vec<Scope<'p>> {
+        let mut hooks = declared::hooks(test.function);
+        hooks.extend(minitest::hooks(linker, test));
+        hooks.extend(rspec::shared_hooks(linker, test.function));
+        hooks
+    }
+}
+
+fn is_product(path: &str) -> bool {
+    paths::folder_names(path).any(|name| matches!(name, "lib" | "app" | "config" | "db"))
+}
+
+/// Words such as `test` and `example` are also the methods of other languages built on blocks.
+fn is_in_group(test: FunctionRef) -> bool {
+    let is_group = |it: FunctionRef| it.facts().declares(Role::Suite) || it.class().is_some();
+    let is_nested = test
+        .enclosing()
+        .any(|outer| outer.facts().declares(Role::Test) || outer.facts().declares(Role::Hook));
+    !is_nested
+        && test
+            .enclosing()
+            .any(|outer| is_group(outer) || outer.facts().form == FunctionForm::Plain)
+}

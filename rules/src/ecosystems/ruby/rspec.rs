@@ -1,0 +1,71 @@
+//! What RSpec loads, and what its shared groups bring.
+
+use super::loading;
+use crate::analysis::Analysis;
+use crate::ecosystems::{Found, Status};
+use crate::facts::Role;
+use crate::link::{FunctionRef, Linker, Scope};
+use crate::paths;
+use crate::project::File;
+
+fn is_shared_group(function: FunctionRef) -> bool {
+    function.facts().declared().is_some_and(|it| it.by.name().starts_with("shared_"))
+}
+
+/// RSpec loads `spec/**/*_spec.rb`. Shared examples are loaded by whatever uses them.
+pub(super) fn exclude_unloaded(analysis: &Analysis, file: File, found: &mut [Found]) {
+    let is_own = |test: &&mut Found| {
+        test.function.class().is_none() && !test.function.enclosing().any(is_shared_group)
+    };
+    let mut tests = found.iter_mut().filter(is_own).peekable();
+    if tests.peek().is_some() && is_never_loaded(analysis, file.path) {
+        for test in tests {
+            test.status = Status::missed("its file's name does not end in `_spec.rb`");
+            test.ids.clear();
+        }
+    }
+}
+
+fn is_never_loaded(analysis: &Analysis, path: &str) -> bool {
+    let Some(root) = loading::test_root(path).filter(|it| paths::name(it) == "spec") else {
+        return false;
+    };
+    let beside = |name| paths::join(paths::folder(root), name);
+    let is_required = || {
+        let mut others =
+            analysis.files_under(root).iter().filter(|it| *it != path && it.ends_with(".rb"));
+        let stem = paths::stem(path);
+        others.any(|other| {
+            analysis.text_contains(
+                other,
+                &[&format!("{stem}\""), &format!("{stem}'"), &format!("{stem}.rb")],
+            )
+        })
+    };
+    !path.ends_with("_spec.rb")
+        && !loading::is_helper(path)
+        && !paths::folder_names(path).any(|name| name.contains("fixture"))
+        && (analysis.project.has_file(&beside(".rspec"))
+            || analysis.text_contains(path, &["RSpec."]))
+        && !analysis.text_contains(&beside(".rspec"), &["pattern", "-P"])
+        && !analysis.text_contains(&beside("Rakefile"), &["pattern"])
+        && !is_required()
+}
+
+/// The hooks that may come with a shared group. Which group is used where is not tracked.
+pub(super) fn shared_hooks<'p>(linker: &Linker<'_, 'p>, test: FunctionRef<'p>) -> Vec<Scope<'p>> {
+    let is_hook = |it: &FunctionRef| it.facts().declares(Role::Hook);
+    let mut hooks = Vec::new();
+    if test.enclosing().any(is_shared_group) {
+        hooks.extend(FunctionRef::all_in(test.file).filter(is_hook));
+    }
+    if test.file.facts.mentions("include_context") {
+        let companions = linker.companions(test.file);
+        let all = companions.iter().flat_map(|file| FunctionRef::all_in(*file)).filter(is_hook);
+        let is_context = |it: FunctionRef| {
+            it.facts().declared().is_some_and(|it| it.by.name() == "shared_context")
+        };
+        hooks.extend(all.filter(|hook| hook.enclosing().next().is_some_and(is_context)));
+    }
+    hooks.into_iter().map(Scope::from).collect()
+}
