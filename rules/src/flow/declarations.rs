@@ -156,7 +156,17 @@ impl<'t> Walker<'t> {
         let is_outside_tests =
             self.unit.id == TOP_LEVEL || self.function_facts().declares(Role::Suite);
         let is_imported = by.root == Root::Module && invocation.receiver.is_none();
-        (is_shaped && is_outside_tests && is_imported && invocation.usage == Usage::Dropped).then(
+        // In a class, `macro(:test_name) { … }` defines a method of that name.
+        let names_method = match &title.value.kind {
+            Kind::Literal(goesred_grammars::Literal::Text(text)) | Kind::Template { text, .. } => {
+                text.starts_with("test_")
+            }
+            _ => false,
+        };
+        let defines_method =
+            names_method && self.unit.is_type_body && matches!(body.value.kind, Kind::Function(_));
+        let is_dropped = invocation.usage == Usage::Dropped;
+        (defines_method || (is_shaped && is_outside_tests && is_imported && is_dropped)).then(
             || {
                 let (role, by, modifiers) = (Role::Test, by.clone(), Vec::new());
                 let declarer = Declarer {

@@ -31,6 +31,8 @@ pub(super) struct Mock {
     returns_real_value: bool,
     /// If there are any, only these methods are known to be fake, and the others run real code.
     fake_methods: Vec<Text>,
+    /// Whether it was made as one that may keep some real methods.
+    is_partial: bool,
 }
 
 pub(super) struct MockCheck {
@@ -42,7 +44,12 @@ pub(super) struct MockCheck {
 impl<'t> Walker<'t> {
     pub(super) fn new_mock(&mut self, is_certain: bool) -> usize {
         let is_handed_over = self.unit.holds_members();
-        self.mocks.push(Mock { is_certain, is_handed_over, ..Mock::default() });
+        self.mocks.push(Mock {
+            is_certain,
+            is_handed_over,
+            is_partial: !is_certain,
+            ..Mock::default()
+        });
         self.mocks.len() - 1
     }
 
@@ -126,8 +133,8 @@ impl<'t> Walker<'t> {
         let Some(method) = method else { return object };
         let Some((mock, _)) = object.mock() else { return object.reference.member(method).into() };
         let mock = &mut self.mocks[mock];
-        let is_partial = !mock.is_certain || !mock.fake_methods.is_empty();
-        if is_partial && mock.fake_methods.len() < MOST_PATCHES {
+        mock.watches = mock.watches.take().map(|object| object.member(method));
+        if mock.is_partial && mock.fake_methods.len() < MOST_PATCHES {
             mock.fake_methods.push(method.into());
         }
         object
