@@ -35,7 +35,8 @@ def fetch(suites: list[Json], folder: Path) -> None:
 
 
 def scan(binary: Path, root: Path) -> Json:
-    done = subprocess.run([binary, "scan", root, "--format", "json"], capture_output=True)
+    command: list[str | Path] = [binary, "scan", root, "--format", "json"]
+    done = subprocess.run(command, capture_output=True, check=False)
     if not done.stdout:
         sys.exit(f"{binary} gave no evidence for {root}: {done.stderr.decode(errors='replace')}")
     evidence: Json = json.loads(done.stdout)

@@ -62,8 +62,12 @@ impl<'p> Analysis<'p> {
             on_file();
             sighted
         };
-        let (files, sightings): (Vec<_>, Vec<_>) =
+        let (files, sightings): (Vec<File>, Vec<Vec<Sighting>>) =
             wanted.par_iter().with_max_len(4).filter_map(sight).unzip();
+        let finds_tests =
+            |(file, seen): (&File<'p>, &Vec<Sighting>)| (!seen.is_empty()).then_some(file.path);
+        let running: BTreeSet<&str> =
+            files.iter().zip(&sightings).filter_map(finds_tests).collect();
         let mut sightings: Vec<Sighting> = sightings.into_iter().flatten().collect();
         if !is_whole {
             sightings.extend(self.sightings_from_outside(wanted, &sightings));
@@ -83,9 +87,9 @@ impl<'p> Analysis<'p> {
             };
             known.insert(key, merged);
         }
-        let reports = tests
-            .into_values()
-            .map(|(file, tests)| self.report(file, tests.into_values().collect()));
+        let reports = tests.into_values().map(|(file, tests)| {
+            self.report(file, tests.into_values().collect(), running.contains(file.path))
+        });
         reports.flatten().collect()
     }
 
@@ -150,7 +154,13 @@ impl<'p> Analysis<'p> {
         found
     }
 
-    fn report(&self, file: File, mut tests: Vec<TestReport>) -> Option<FileReport> {
+    /// A file that `runs_tests` may have them all from other files.
+    fn report(
+        &self,
+        file: File,
+        mut tests: Vec<TestReport>,
+        runs_tests: bool,
+    ) -> Option<FileReport> {
         let ecosystem = ecosystems::of(file.language);
         let is_named_like_test = ecosystem.is_named_like_test(file.path);
         if tests.is_empty() && !is_named_like_test {
@@ -171,7 +181,7 @@ impl<'p> Analysis<'p> {
             language: file.language,
             class,
             is_conventional: ecosystem.is_conventional(self, file.path),
-            findings: rules::check_file(file.facts),
+            findings: if runs_tests { Vec::new() } else { rules::check_file(file.facts) },
             tests,
         })
     }

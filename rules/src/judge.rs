@@ -333,7 +333,9 @@ impl<'p> Tally<'_, 'p> {
             return;
         }
         let handler = context.catches.iter().find(|catch| checks.past(catch) != checks);
-        let swallowed = handler.map(|catch| Flaw::because(FlawKind::Swallowed, catch.span));
+        // A call that captures a failure is often there to provoke one.
+        let swallowed = handler
+            .map(|it| Flaw::because(FlawKind::Swallowed, it.span).minor_if(it.span.contains(span)));
         if let Some(flaw) = context.flaw.or(swallowed) {
             // A helper's call may be dead on purpose, where the test is about that helper failing.
             let is_doubtful = !checks.and(Checks::EXPLICIT).any()

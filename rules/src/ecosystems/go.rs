@@ -65,15 +65,25 @@ impl Ecosystem for Go {
         let sees_tests = folder == paths::folder(from.path);
         let files =
             sources(analysis, &folder).filter(|path| sees_tests || !path.ends_with("_test.go"));
-        let mut files: Vec<String> = files.collect();
-        files.retain(|path| *path != from.path);
+        // One production file stands for them all: none is ever looked into.
+        let (mut files, production): (Vec<String>, Vec<String>) = files
+            .filter(|path| path != from.path)
+            .partition(|path| self.is_support(analysis, path));
+        files.extend(production.into_iter().take(1));
         (!files.is_empty()).then(|| Entity::Module(files.into()))
     }
 
+    fn passes_on_imports(&self) -> bool {
+        false
+    }
+
     fn companions<'p>(&self, analysis: &Analysis<'p>, file: File<'p>) -> Vec<File<'p>> {
-        let support = sources(analysis, paths::folder(file.path))
-            .filter(|path| self.is_support(analysis, path));
-        let files = support.filter_map(|path| analysis.project.file(&path));
+        struct Support(Vec<String>);
+        let folder = paths::folder(file.path);
+        let is_support = |path: &String| self.is_support(analysis, path);
+        let support = analysis
+            .memo(folder, || Support(sources(analysis, folder).filter(is_support).collect()));
+        let files = support.0.iter().filter_map(|path| analysis.project.file(path));
         files.filter(|other| other.facts.package == file.facts.package).collect()
     }
 

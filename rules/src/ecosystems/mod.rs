@@ -97,6 +97,11 @@ pub(crate) trait Ecosystem: Sync {
     fn module<'p>(&self, linker: &Linker<'_, 'p>, from: File<'p>, name: &str)
     -> Option<Entity<'p>>;
 
+    /// Whether what a module imports can be imported from it in turn.
+    fn passes_on_imports(&self) -> bool {
+        true
+    }
+
     /// The file of the module `name` inside the module whose file is `path`.
     fn submodule(&self, _analysis: &Analysis, _path: &str, _name: &str) -> Option<String> {
         None

@@ -174,7 +174,12 @@ impl<'t> Walker<'t> {
             // In a branch or handler, `assert True` marks the expected path.
             _ if !self.unit.expects_exception => {
                 let is_marker = self.unit.conditions > self.unit.closures || self.unit.attempts > 0;
-                self.add_dead_check(Flaw::new(FlawKind::Constant).minor_if(is_marker), span);
+                // Beside a real check, one on the test's own variables states its premise.
+                let is_premise = self.unit.last_constant > span.start;
+                self.add_dead_check(
+                    Flaw::new(FlawKind::Constant).minor_if(is_marker || is_premise),
+                    span,
+                );
                 return;
             }
             _ => {}
@@ -263,8 +268,12 @@ impl<'t> Walker<'t> {
             let in_local_function = self.is_in_local_function();
             let may_raise = self.unit.closures > 0 || self.unit.attempts > 0 || in_local_function;
             let is_call = value.reference.callee().is_some();
+            // Before the first check, one of plain names may be there for an operator's effect.
+            let is_check = |site: &Site| matches!(site.action, Action::Check { .. });
+            let is_set_up =
+                self.unit.last_call <= span.start && !self.unit.sites.iter().rev().any(is_check);
             self.add_dead_check(
-                Flaw::new(FlawKind::Discarded).minor_if(may_raise || is_call),
+                Flaw::new(FlawKind::Discarded).minor_if(may_raise || is_call || is_set_up),
                 span,
             );
         }

@@ -80,6 +80,8 @@ impl<'t> Walker<'t> {
             return;
         }
         let is_flag = matches!(value.constant(), Some(super::value::Constant::Bool(_)));
+        self.unit.does_work |=
+            matches!(value.constant(), Some(super::value::Constant::Items { .. }));
         let facts = self.function_facts();
         let is_answer =
             value.reference.callee().is_some() && value.reference.name().starts_with("is");
@@ -99,11 +101,15 @@ impl<'t> Walker<'t> {
         arms: [&'t Node; 2],
         span: Span,
         usage: Usage,
-    ) {
+    ) -> Value<'t> {
         let test = self.eval(condition, Usage::Read);
         self.unit.does_work |= !test.is_constant();
         let truth = test.truth(self.semantics);
+        // A literal from elsewhere is the argument of a macro.
+        let is_written_out =
+            matches!(condition.kind, Kind::Literal(_)) && span.contains(condition.span);
         let mut exits = [None; 2];
+        let mut declarer = None;
         for (index, (arm, taken_when)) in arms.into_iter().zip([true, false]).enumerate() {
             let first_site = self.unit.sites.len();
             let may_have_returned = self.unit.may_have_returned;
@@ -111,13 +117,16 @@ impl<'t> Walker<'t> {
                 if truth == Some(!taken_when) {
                     let kind = FlawKind::Unreachable(Obstacle::FalseCondition);
                     // A variable that switches code off is there to be switched.
-                    let is_switch = !matches!(condition.kind, Kind::Literal(_));
+                    let is_switch = !is_written_out;
                     walker.become_dead(Flaw::because(kind, condition.span).minor_if(is_switch));
                 }
                 let value = walker.eval(arm, usage);
                 walker.hand_over(&value);
                 if usage == Usage::Returned && !arm.is_nothing() && walker.unit.dead.is_none() {
                     walker.returned(&value, arm.span);
+                }
+                if matches!(&value.origin, Origin::Declarer(it) if !it.skips()) {
+                    declarer = Some(value);
                 }
                 walker.unit.dead
             });
@@ -134,11 +143,13 @@ impl<'t> Walker<'t> {
         }
         self.note_gate(&test, condition.span, arms, span);
         let always_exits = match truth {
-            Some(taken) if matches!(condition.kind, Kind::Literal(_)) => exits[usize::from(!taken)],
+            Some(taken) if is_written_out => exits[usize::from(!taken)],
             // Exhaustive arms are often followed by a safeguard.
             _ => exits[0].and(exits[1]).map(|flaw| flaw.minor_if(true)),
         };
         always_exits.into_iter().for_each(|flaw| self.become_dead(flaw));
+        // `condition ? test : test.skip` declares tests that run somewhere.
+        declarer.unwrap_or_default()
     }
 
     /// Notes a branch that quietly passes over the test when something is missing.

@@ -23,6 +23,10 @@ pub(super) struct Declarer<'t> {
 }
 
 impl Declarer<'_> {
+    pub fn skips(&self) -> bool {
+        self.modifiers.contains(&Modifier::Skip)
+    }
+
     pub fn declares_tests(&self) -> bool {
         self.role == Role::Test
     }
@@ -108,7 +112,7 @@ impl<'t> Walker<'t> {
             )
         });
         let has_closure = parts.body.is_some_and(|it| matches!(it.kind, Kind::Function(_)));
-        let is_skipping = declarer.modifiers.contains(&Modifier::Skip);
+        let is_skipping = declarer.skips();
         let is_condition = parts.title.is_none() || (!has_title && !has_closure);
         let is_untitled_test = has_closure && invocation.receiver.is_none();
         if is_skipping && is_condition && !is_untitled_test {

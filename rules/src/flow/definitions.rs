@@ -48,7 +48,20 @@ impl<'t> Walker<'t> {
     }
 
     fn introduce_class(&mut self, class: &'t Class, node: &'t Node) -> usize {
+        // Methods that are each written apart from their type share one extension of it.
+        let is_lone_method = class.form == ClassForm::Extension
+            && class.attributes.is_empty()
+            && class.bases.is_empty()
+            && matches!(&class.body[..], [Node { kind: Kind::Function(_), .. }]);
+        let key = (self.unit.id, class.name.as_str());
+        if let Some(id) = self.extensions.get(&key).copied().filter(|_| is_lone_method) {
+            self.hoisted.insert(node, id);
+            return id;
+        }
         let id = self.facts.classes.len();
+        if is_lone_method {
+            self.extensions.insert(key, id);
+        }
         let body = self.new_function(&class.name, node.span, FunctionForm::Body);
         let outer = self.function_facts().class.filter(|_| self.unit.holds_members());
         self.facts.functions[body].class = Some(id);
@@ -129,6 +142,7 @@ impl<'t> Walker<'t> {
             walker.walk_function(function, None);
         });
         if !self.unit.holds_members() {
+            self.unit.does_work = true;
             self.function_facts().has_closures = true;
             self.note_local_function(id, &reference, function, node);
         }
@@ -257,7 +271,9 @@ impl<'t> Walker<'t> {
             walker.statements(&class.body, Usage::Dropped);
         });
         if self.unit.holds_members() {
-            self.add_member(&class.name, &value, node.span);
+            if self.facts.classes[id].span == node.span {
+                self.add_member(&class.name, &value, node.span);
+            }
         } else {
             // Defining a class can be enough to have its methods called.
             self.unit.does_work = true;

@@ -28,6 +28,9 @@ impl<'t> Walker<'t> {
             Kind::Template { parts, .. } => return self.template(parts),
             Kind::Name(name) => {
                 let value = self.read(name);
+                if value.is_constant() {
+                    self.unit.last_constant = span.end;
+                }
                 return self.named(value, usage, span);
             }
             Kind::Member { object, name } => {
@@ -64,7 +67,7 @@ impl<'t> Walker<'t> {
             }
             Kind::Store { place, value } => self.store(place, value),
             Kind::Branch { condition, then, otherwise } => {
-                self.branch(condition, [then, otherwise], span, usage);
+                return self.branch(condition, [then, otherwise], span, usage);
             }
             Kind::Switch { subject, arms } => self.switch(subject, arms, usage),
             Kind::Loop(each) => self.repetition(each, usage),

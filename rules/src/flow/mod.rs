@@ -78,6 +78,7 @@ pub(crate) fn walk(
         unit: Unit::new(TOP_LEVEL, &tree.statements),
         scopes: Scopes::default(),
         hoisted: FxHashMap::default(),
+        extensions: FxHashMap::default(),
         mentions: FxHashSet::default(),
         own_methods: FxHashSet::default(),
         mocks: Vec::new(),
@@ -109,6 +110,8 @@ struct Walker<'t> {
     scopes: Scopes<'t>,
     /// The index that each function or class got when its block was entered, by its node.
     hoisted: FxHashMap<*const Node, FunctionId>,
+    /// The class that gathers a type's separately written methods, by scope and type.
+    extensions: FxHashMap<(FunctionId, &'t str), usize>,
     mentions: FxHashSet<&'t str>,
     /// The methods that a bare name may mean.
     own_methods: FxHashSet<&'t str>,
@@ -151,7 +154,9 @@ fn imports(tree: &Tree) -> Vec<Text> {
 /// Whether a statement is more than an import or a bare string.
 fn is_code(statement: &Node) -> bool {
     match &statement.kind {
-        Kind::Nothing | Kind::Literal(_) | Kind::Module(_) | Kind::ImportAll(_) => false,
+        Kind::Nothing | Kind::Literal(_) | Kind::ImportAll(_) => false,
+        // A file of the project that is imported for its effect may declare tests.
+        Kind::Module(module) => module.starts_with('.'),
         Kind::Member { object, .. } => is_code(object),
         Kind::Binding(binding) => !binding.value.any(&mut |it| matches!(it.kind, Kind::Module(_))),
         Kind::Group(statements) => statements.iter().any(is_code),

@@ -91,7 +91,8 @@ impl<'t> Walker<'t> {
     pub(super) fn call_done(&mut self, invocation: &Invocation<'t>) -> Value<'t> {
         let arguments = self.arguments(invocation.call, Usage::Kept);
         let may_be_error = arguments.iter().any(|argument| !argument.is_constant());
-        self.reach_done(may_be_error || self.unit.conditions > 0, invocation.span);
+        let is_in_callback = self.unit.conditions > 0 || self.is_in_local_function();
+        self.reach_done(may_be_error || is_in_callback, invocation.span);
         Value::default()
     }
 

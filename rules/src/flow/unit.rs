@@ -51,6 +51,8 @@ pub(super) struct Unit<'t> {
     /// Where the last wait ends, and the last call of unknown code.
     pub last_wait: u32,
     pub last_call: u32,
+    /// Where a variable with a constant value was last read.
+    pub last_constant: u32,
     /// The handler that deferred code installed for all later sites, with the first of them.
     pub recovery: Option<(usize, Catch)>,
     /// The sites of soft assertions that nothing has reported yet, each with its collector.

@@ -11,8 +11,9 @@ mod targets;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+use goesred_grammars::Text;
 pub(crate) use lineage::Lineage;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 pub(crate) use summary::{Checks, Summary};
 
 use crate::analysis::Analysis;
@@ -29,6 +30,8 @@ pub(crate) struct Linker<'a, 'p> {
     namesakes: RefCell<FxHashMap<(File<'p>, String), Vec<FunctionRef<'p>>>>,
     visible: RefCell<FxHashMap<File<'p>, Rc<[File<'p>]>>>,
     companions: RefCell<FxHashMap<File<'p>, Rc<[File<'p>]>>>,
+    /// The files whose whole imports the present resolution has searched, with the name sought.
+    searched: RefCell<FxHashSet<(File<'p>, Text)>>,
     /// How many more steps the present resolution may take, since names can form cycles.
     fuel: Cell<u32>,
     /// How many lineages are being worked out.
@@ -45,6 +48,7 @@ impl<'a, 'p> Linker<'a, 'p> {
             namesakes: RefCell::default(),
             visible: RefCell::default(),
             companions: RefCell::default(),
+            searched: RefCell::default(),
             fuel: Cell::new(0),
             lineage_depth: Cell::new(0),
         }

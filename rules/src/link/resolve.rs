@@ -17,9 +17,10 @@ impl<'p> Linker<'_, 'p> {
     }
 
     fn refuelled<T>(&self, resolve: impl FnOnce() -> T) -> T {
-        let outer = self.fuel.replace(FUEL);
+        let (fuel, searched) = (self.fuel.replace(FUEL), self.searched.take());
         let result = resolve();
-        self.fuel.set(outer);
+        self.fuel.set(fuel);
+        self.searched.replace(searched);
         result
     }
 
@@ -120,7 +121,15 @@ impl<'p> Linker<'_, 'p> {
     pub fn top_level(&self, file: File<'p>, name: &str) -> Option<Entity<'p>> {
         let top = Scope::top_of(file);
         self.members(file.facts.names.named(name), top).or_else(|| {
-            let modules = file.facts.imported_whole.iter().map(|module| self.follow(top, module));
+            let whole = &file.facts.imported_whole;
+            if whole.is_empty() || !self.searched.borrow_mut().insert((file, name.into())) {
+                return None;
+            }
+            // A barrel file may pass on more modules than there is fuel for.
+            let modules = whole.iter().map(|module| match module.root {
+                Root::Module if module.is_bare() => self.module(file, module.root_name()),
+                _ => self.follow(top, module),
+            });
             let found = modules.map(|module| self.member(module, name));
             found.into_iter().find(|it| {
                 !matches!(
@@ -201,6 +210,9 @@ impl<'p> Linker<'_, 'p> {
                 result = Entity::OutOfSight;
                 continue;
             };
+            if !ecosystem.passes_on_imports() && !declares(file, name) {
+                continue;
+            }
             let in_default = || {
                 Some(self.member(
                     self.members(file.facts.names.named("default"), Scope::top_of(file))?,

@@ -50,7 +50,12 @@ fn declared_type(annotation: Syntax) -> Node {
 }
 
 pub(super) fn variable(node: Syntax) -> Kind {
-    Kind::declare(typed(node, "name"), node.lower_field("value"))
+    let binding = Kind::declare(typed(node, "name"), node.lower_field("value"));
+    // A typed variable that is named as unused is there for the compiler to check.
+    if node.field("type").is_some() && node.field_text("name").starts_with('_') {
+        return Kind::Group(vec![binding.at(node.span()), Kind::StaticCheck.at(node.span())]);
+    }
+    binding
 }
 
 pub(super) fn function(node: Syntax) -> Kind {

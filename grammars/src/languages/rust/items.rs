@@ -188,5 +188,10 @@ pub(super) fn structure(node: Syntax) -> Kind {
 
 pub(super) fn constant(node: Syntax) -> Kind {
     let target = Target::typed(node.field_text("name"), node.field("type").map(Syntax::lower));
-    Kind::declare(vec![target], node.lower_field("value"))
+    let binding = Kind::declare(vec![target], node.lower_field("value"));
+    // A constant with no name is there for the compiler to check.
+    if node.field_text("name") == "_" {
+        return Kind::Group(vec![binding.at(node.span()), Kind::StaticCheck.at(node.span())]);
+    }
+    binding
 }

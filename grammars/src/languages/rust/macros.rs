@@ -113,7 +113,7 @@ impl Rust {
             Some(list.items())
         });
         match arguments {
-            Some(arguments) => arguments.into_iter().chain(rest).collect(),
+            Some(arguments) => arguments.into_iter().map(with_captures).chain(rest).collect(),
             None => vec![Kind::Opaque(skim(tokens)).at(tokens.span()).into()],
         }
     }
@@ -139,6 +139,24 @@ fn shifted(span: Span, to: u32, from: u32) -> Span {
     Span {
         start: (span.start + to).saturating_sub(from),
         end: (span.end + to).saturating_sub(from),
+    }
+}
+
+/// A format string such as `"{name:?}"` reads the variables that it names.
+fn with_captures(argument: Argument) -> Argument {
+    let span = argument.value.span;
+    let Some(text) = argument.value.as_text() else { return argument };
+    let names = text.split('{').skip(1).filter_map(|rest| rest.split_once(['}', ':']));
+    let is_name = |name: &&str| {
+        name.starts_with(|it: char| it.is_alphabetic() || it == '_')
+            && name.chars().all(|it| it.is_alphanumeric() || it == '_')
+    };
+    let names = names.map(|(name, _)| name).filter(is_name);
+    let parts: Vec<Node> = names.map(|name| Kind::Name(name.into()).at(span)).collect();
+    if parts.is_empty() {
+        argument
+    } else {
+        Kind::Template { text: text.into(), parts }.at(span).into()
     }
 }
 

@@ -121,6 +121,7 @@ impl<'p> Collector<'_, 'p> {
                     // What the module calls itself is a helper, or is run by hand.
                     let is_helper = status.is_some()
                         && (!is_declared_here || owner.facts.mentions(&member.name));
+                    let is_helper = is_helper || self.is_unittest_helper(found[0].function);
                     if !is_helper && found[0].function.facts().form == FunctionForm::Plain {
                         self.add(found[0].function, None, status.unwrap_or(Status::Runs), id);
                     }
@@ -143,6 +144,28 @@ impl<'p> Collector<'_, 'p> {
                 self.whole_imports(imported, depth + 1);
             }
         }
+    }
+
+    /// Where nothing says that pytest runs a module of test cases, a function that takes arguments
+    /// or is decorated by the module's own code is only named like a test.
+    fn is_unittest_helper(&self, function: FunctionRef<'p>) -> bool {
+        let facts = function.facts();
+        let uses_pytest = self.pytest.is_configured()
+            || self
+                .file
+                .facts
+                .imports
+                .iter()
+                .any(|it| it.starts_with("pytest") || it.starts_with("hypothesis"));
+        let has_cases = || {
+            ClassRef::all_in(self.file)
+                .any(|it| is_unittest(&self.linker.lineage(it), &it.facts().name))
+        };
+        let is_used = !facts.parameters.is_empty() || function.file.facts.mentions(&facts.name);
+        !uses_pytest
+            && is_used
+            && fixtures::conftests(self.linker, self.file).next().is_none()
+            && has_cases()
     }
 
     fn function_status(&self, name: &str) -> Option<Status> {
@@ -252,9 +275,8 @@ impl<'p> Collector<'_, 'p> {
             return Some(Status::opted_out("its class has `__test__ = False`"));
         }
         let is_plugin_test = self.has_collection_hooks
-            && name.contains("Test")
             && !name.starts_with('_')
-            && !lineage.classes[1..].is_empty();
+            && lineage.classes[1..].iter().any(|it| it.facts().name.contains("Test"));
         let is_decorated = !class.body().facts().attributes.is_empty()
             && class.body().facts().attributes.iter().any(|it| !it.name.text.contains("mark."));
         let own = if is_unittest || is_plugin_test {
