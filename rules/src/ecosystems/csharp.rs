@@ -1,34 +1,248 @@
-//! No tests are collected here yet.
+//! xUnit, NUnit and MSTest.
 
-use super::{Ecosystem, Found};
+use goesred_grammars::Visibility;
+
+use super::jvm::classes;
+use super::jvm::packages::{self, Packages};
+use super::{Ecosystem, Found, Status};
 use crate::analysis::Analysis;
-use crate::link::{Entity, Linker};
+use crate::facts::{Attribute, FunctionFacts};
+use crate::link::{ClassRef, Entity, FunctionRef, Linker, Scope};
+use crate::paths;
 use crate::project::File;
 
 pub(super) struct CSharp;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Runner {
+    XUnit,
+    NUnit,
+    MsTest,
+}
+
+const TEARDOWN: &[&str] =
+    &["TearDown", "OneTimeTearDown", "TestCleanup", "Dispose", "DisposeAsync"];
+
 impl Ecosystem for CSharp {
     fn frameworks(&self) -> &'static [&'static str] {
-        &[]
+        &[
+            include_str!("../../frameworks/csharp/xunit.toml"),
+            include_str!("../../frameworks/csharp/mstest.toml"),
+            include_str!("../../frameworks/csharp/nunit.toml"),
+            include_str!("../../frameworks/csharp/fluent.toml"),
+            include_str!("../../frameworks/csharp/moq.toml"),
+            include_str!("../../frameworks/csharp/nsubstitute.toml"),
+            include_str!("../../frameworks/csharp/csharp.toml"),
+        ]
     }
 
     fn configuration_files(&self) -> &'static [&'static str] {
-        &[]
+        &["*.csproj", "*.sln"]
     }
 
-    fn is_named_like_test(&self, _: &str) -> bool {
-        false
+    fn is_named_like_test(&self, path: &str) -> bool {
+        let class = paths::name(path).split('.').next().unwrap_or_default();
+        class.ends_with("Tests")
+            || (paths::suggests_test_support(paths::folder(path))
+                && ["Test", "Specs", "Facts"].iter().any(|it| class.ends_with(it)))
     }
 
-    fn may_hold_tests(&self, _: &Analysis, _: &str) -> bool {
-        false
+    fn may_hold_tests(&self, analysis: &Analysis, path: &str) -> bool {
+        self.is_support(analysis, path)
     }
 
-    fn collect<'p>(&self, _: &Linker<'_, 'p>, _: File<'p>) -> Vec<Found<'p>> {
-        Vec::new()
+    fn collect<'p>(&self, linker: &Linker<'_, 'p>, file: File<'p>) -> Vec<Found<'p>> {
+        // TUnit spells its attribute as NUnit does, and asserts in a way of its own.
+        let is_tunit = file.facts.imports.iter().any(|it| it.starts_with("TUnit"))
+            || project_mentions(linker.analysis, file.path, "TUnit");
+        ClassRef::all_in(file)
+            .filter(|_| !is_tunit)
+            .flat_map(|class| class_tests(linker, class))
+            .collect()
     }
 
-    fn module<'p>(&self, _: &Linker<'_, 'p>, _: File<'p>, _: &str) -> Option<Entity<'p>> {
-        None
+    fn module<'p>(
+        &self,
+        linker: &Linker<'_, 'p>,
+        from: File<'p>,
+        name: &str,
+    ) -> Option<Entity<'p>> {
+        packages::module(linker, from, name)
     }
+
+    fn companions<'p>(&self, analysis: &Analysis<'p>, file: File<'p>) -> Vec<File<'p>> {
+        packages::companions(analysis, file)
+    }
+
+    fn unbound<'p>(
+        &self,
+        linker: &Linker<'_, 'p>,
+        scope: Scope<'p>,
+        name: &str,
+    ) -> Option<Entity<'p>> {
+        let packages = Packages::of(linker.analysis, scope.function.file.language);
+        if !packages.production(name).is_empty() {
+            return Some(Entity::Production);
+        }
+        // A global `using` can bring in a helper from any namespace.
+        let helper =
+            packages.support_named(name).and_then(|path| linker.analysis.project.file(path));
+        helper.and_then(|file| linker.named_in(file, name)).or_else(|| {
+            scope
+                .this
+                .filter(|this| linker.lineage(*this).has_unseen_base)
+                .map(|_| Entity::OutOfSight)
+        })
+    }
+
+    fn hooks<'p>(&self, linker: &Linker<'_, 'p>, test: &Found<'p>) -> Vec<Scope<'p>> {
+        test.class.map(|class| classes::teardown(linker, class, TEARDOWN)).unwrap_or_default()
+    }
+}
+
+/// Whether the nearest project file holds `word`.
+fn project_mentions(analysis: &Analysis, path: &str, word: &str) -> bool {
+    let project_in = |folder| {
+        let name =
+            analysis.project.files_in(folder)?.iter().find(|name| name.ends_with(".csproj"))?;
+        Some(paths::join(folder, name))
+    };
+    paths::ancestors(path)
+        .find_map(project_in)
+        .is_some_and(|project| analysis.text_contains(&project, &[word]))
+}
+
+impl Runner {
+    fn name(self) -> &'static str {
+        match self {
+            Runner::XUnit => "xunit",
+            Runner::NUnit => "nunit",
+            Runner::MsTest => "mstest",
+        }
+    }
+
+    /// Libraries name their variants of an attribute after it, as in `SkippableFact`.
+    fn of_attribute(name: &str, file: File) -> Option<Runner> {
+        match name {
+            "Test" | "TestCase" | "TestCaseSource" => Some(Runner::NUnit),
+            "Theory" if file.facts.imports.iter().any(|it| it.starts_with("NUnit")) => {
+                Some(Runner::NUnit)
+            }
+            _ if name.ends_with("Fact") || name.ends_with("Theory") => Some(Runner::XUnit),
+            _ if name.ends_with("TestMethod") => Some(Runner::MsTest),
+            _ => None,
+        }
+    }
+}
+
+/// The attribute that makes a method a test, which may be a subclass of a runner's own.
+fn marked<'p>(linker: &Linker<'_, 'p>, method: FunctionRef<'p>) -> Option<(Runner, &'p Attribute)> {
+    let attributes = &method.facts().attributes;
+    let direct = |it: &'p Attribute| Some((Runner::of_attribute(it.name.name(), method.file)?, it));
+    let derived = |it: &'p Attribute| {
+        let lineage = linker.lineage(classes::declaration(linker, method, it)?);
+        Some((
+            lineage
+                .outside
+                .iter()
+                .find_map(|base| Runner::of_attribute(base.name(), method.file))?,
+            it,
+        ))
+    };
+    attributes.iter().find_map(direct).or_else(|| attributes.iter().find_map(derived))
+}
+
+fn class_tests<'p>(linker: &Linker<'_, 'p>, class: ClassRef<'p>) -> Vec<Found<'p>> {
+    let lineage = linker.lineage(class);
+    let parts: Vec<ClassRef> = lineage
+        .classes
+        .iter()
+        .copied()
+        .filter(|it| it.facts().name == class.facts().name)
+        .collect();
+    let is_abstract = parts.iter().any(|it| it.facts().modifiers.is_abstract);
+    let mut found = Vec::new();
+    for method in classes::methods(&lineage) {
+        let facts = method.function.facts();
+        let mut declarations = [&method.function].into_iter().chain(&method.overridden);
+        let Some((runner, attribute)) = declarations.find_map(|it| marked(linker, *it)) else {
+            continue;
+        };
+        let status = class_exclusion(linker, &parts, runner)
+            .or_else(|| method_exclusion(facts, runner))
+            .unwrap_or(Status::Runs);
+        let owner = method.function.class();
+        let is_inherited = !owner.is_some_and(|owner| parts.contains(&owner));
+        // Each part of a class answers for its own methods, and a base for those that no heir runs.
+        if facts.modifiers.is_abstract
+            || (owner != Some(class) && (!is_inherited || is_abstract || !status.runs()))
+        {
+            continue;
+        }
+        let id = format!("{}.{}", classes::full_name(class, "+"), facts.name);
+        let mut test = classes::test(linker, class, &method, runner.name()).with(status, id);
+        test.ids.retain(|_| !is_abstract);
+        let is_conditional =
+            attribute.argument("SkipUnless").or(attribute.argument("SkipWhen")).is_some();
+        test.is_skipped |= (attribute.argument("Skip").is_some() && !is_conditional)
+            || parts.iter().any(|it| it.body().facts().skip.is_some());
+        // NUnit compares what a test returns with the result that its case states.
+        let states_result = |it: &Attribute| {
+            it.name.name() == "TestCaseSource"
+                || it.argument("ExpectedResult").or(it.argument("Result")).is_some()
+        };
+        test.returns_verdict =
+            facts.result_type.is_some() && facts.attributes.iter().any(states_result);
+        found.push(test);
+    }
+    if let Some(status) = found.first().and_then(|_| classes::unextended(linker, class)) {
+        found.iter_mut().for_each(|test| test.status = status.clone());
+    }
+    found
+}
+
+fn class_exclusion(linker: &Linker, parts: &[ClassRef], runner: Runner) -> Option<Status> {
+    let class =
+        *parts.first().filter(|_| !parts.iter().any(|it| it.facts().modifiers.is_abstract))?;
+    let is_hidden =
+        classes::nesting(class).any(|it| it.facts().modifiers.visibility != Visibility::Public);
+    let mut attributes = parts.iter().flat_map(|it| &it.body().facts().attributes);
+    match runner {
+        Runner::XUnit if is_hidden => {
+            Some(Status::missed("xUnit passes over classes that are not public"))
+        }
+        Runner::MsTest
+            if !attributes.any(|it| it.name.name().contains("Test"))
+                && !packages::is_used(linker.analysis, class.file, &class.facts().name) =>
+        {
+            Some(Status::missed("its class has no `[TestClass]`"))
+        }
+        Runner::MsTest
+            if is_hidden
+                && !packages::is_used(linker.analysis, class.file, "DiscoverInternals")
+                && !linker.analysis.text_contains(class.file.path, &["DiscoverInternals"]) =>
+        {
+            Some(Status::missed("MSTest passes over classes that are not public"))
+        }
+        _ => None,
+    }
+}
+
+fn method_exclusion(method: &FunctionFacts, runner: Runner) -> Option<Status> {
+    let reason = match runner {
+        Runner::XUnit => return None,
+        _ if matches!(method.modifiers.visibility, Visibility::Private | Visibility::Protected) => {
+            "it is not public"
+        }
+        Runner::NUnit => return None,
+        Runner::MsTest if method.modifiers.is_static => "MSTest passes over static methods",
+        Runner::MsTest => match method.result_type.as_deref() {
+            None if method.modifiers.is_async => "MSTest passes over `async void` methods",
+            Some(result) if !result.ends_with("Task") => {
+                "MSTest passes over methods that return a value"
+            }
+            _ => return None,
+        },
+    };
+    Some(Status::missed(reason))
 }

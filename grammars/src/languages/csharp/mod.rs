@@ -70,7 +70,7 @@ fn lower(node: Syntax, conditionals: &[Span]) -> Kind {
         | "collection_element"
         | "expression_element"
         | "primary_constructor_base_type" => node.lower_first().kind,
-        "cast_expression" => node.lower_field("value").kind,
+        "cast_expression" => cast(node),
         "invocation_expression" => {
             let arguments = arguments(node.field("arguments"));
             Kind::call(node.lower_field("function"), arguments, CallStyle::Plain)
@@ -150,6 +150,12 @@ fn lower(node: Syntax, conditionals: &[Span]) -> Kind {
         | "struct_declaration"
         | "record_declaration"
         | "interface_declaration" => class(node),
+        // An alias that differs from build to build says nothing of what its name means.
+        "using_directive"
+            if node.has("=") && conditionals.iter().any(|it| it.contains(node.span())) =>
+        {
+            Kind::Nothing
+        }
         "using_directive" => using(node),
         // A branch that the grammar passed over may hold anything.
         "preproc_else" => Kind::Unreadable(Vec::new()),
@@ -222,6 +228,18 @@ fn construction(node: Syntax) -> Kind {
     let initializers = node.children_of_kind("initializer_expression").flat_map(Syntax::children);
     arguments.extend(initializers.map(initializer));
     Kind::call(node.lower_field("type"), arguments, CallStyle::Construct)
+}
+
+/// Casting a literal to a class runs that class's own conversion.
+fn cast(node: Syntax) -> Kind {
+    let value = node.lower_field("value");
+    let is_built_in = node
+        .field("type")
+        .is_some_and(|it| it.descendants().any(|it| it.kind() == "predefined_type"));
+    match value.kind {
+        Kind::Literal(_) if !is_built_in => Kind::Opaque(vec![value]),
+        other => other,
+    }
 }
 
 fn unary(node: Syntax) -> Kind {

@@ -20,9 +20,17 @@ pub(super) fn call(node: Syntax) -> Kind {
     titled(Kind::call(callee, arguments, CallStyle::Plain))
 }
 
+/// A titled group, `"title" should { … }`, is written like `"title" - { … }`.
 pub(super) fn infix(node: Syntax) -> Kind {
     let Some(name) = node.children().nth(1) else { return node.opaque() };
     let left = node.lower_first();
+    if left.as_text().is_some()
+        && node.has("lambda_literal")
+        && matches!(identifier(name), "should" | "when" | "When")
+    {
+        let callee = Kind::Name("-".into()).at(name.span());
+        return Kind::call(callee, vec![left.into(), last(node).into()], CallStyle::Plain);
+    }
     let span = left.span.to(name.span());
     let callee = Kind::member(left, identifier(name)).at(span);
     Kind::call(callee, vec![last(node).into()], CallStyle::Plain)

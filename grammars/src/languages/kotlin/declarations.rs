@@ -67,7 +67,10 @@ pub(super) fn function(node: Syntax) -> Function {
     let parameters = parameters.flat_map(|list| list.children_of_kind("parameter"));
     let mut body = match node.kind() {
         "secondary_constructor" => Kind::block(statements(node)).at(node.span()),
-        _ => node.lower_body(node.child("function_body")),
+        _ => {
+            let written = node.child("function_body");
+            node.lower_body(written.filter(|it| it.has("=")).and_then(Syntax::first).or(written))
+        }
     };
     let returns_unit = declared_type(node).is_some_and(|written| written.text() == "Unit");
     if returns_unit && let Kind::Block { yields, .. } = &mut body.kind {

@@ -15,7 +15,9 @@ pub(super) fn call(node: Syntax) -> Kind {
     if is_curried && let Kind::Call(call) = &mut callee.kind {
         // What follows a title is evaluated by name, even in round brackets.
         if call.arguments.first().is_some_and(|first| is_title(&first.value)) {
-            arguments = arguments.into_iter().map(|it| by_name(it.value).into()).collect();
+            arguments = arguments.into_iter().flat_map(|it| titled_block(it.value)).collect();
+            let tags = take_tags(&mut call.arguments[0].value);
+            call.arguments.extend(tags);
         }
         call.arguments.append(&mut arguments);
         return callee.kind;
@@ -70,6 +72,31 @@ fn by_name(value: Node) -> Node {
         Kind::Name(_) | Kind::Member { .. } => closure(Vec::new(), called(value)),
         _ => closure(Vec::new(), value),
     }
+}
+
+/// The block that follows a title, unless it only says that it is still to be written.
+fn titled_block(value: Node) -> Option<Argument> {
+    let block = by_name(value);
+    let is_pending = matches!(&block.kind, Kind::Function(it) if matches!(it.body.statements(), [only] if matches!(only.last_name(), Some("pending" | "todo"))));
+    (!is_pending).then(|| block.into())
+}
+
+/// Turns the tags of `"title".only.tag(Slow)` into labelled arguments, and leaves the title.
+fn take_tags(title: &mut Node) -> Vec<Argument> {
+    let span = title.span;
+    let tagged = match &mut title.kind {
+        Kind::Call(call) => &mut call.callee.kind,
+        other => other,
+    };
+    let Kind::Member { object, name } = tagged else { return Vec::new() };
+    if !matches!(name.as_str(), "only" | "ignore" | "fail" | "flaky" | "pending" | "tag") {
+        return Vec::new();
+    }
+    let tag = Argument::labelled(name.clone(), Kind::Literal(Literal::Bool(true)).at(span));
+    *title = std::mem::take(object);
+    let mut tags = take_tags(title);
+    tags.push(tag);
+    tags
 }
 
 fn is_title(node: &Node) -> bool {
@@ -137,7 +164,13 @@ fn titled(sentence: Syntax, word: Syntax, block: Syntax) -> Option<Kind> {
     let is_quoted = title.descendants().take(3).any(|it| it.kind().contains("string"));
     let is_named = is_block && name == "in";
     (is_quoted || is_named).then(|| {
-        let arguments = vec![title.lower().into(), by_name(value(block)).into()];
+        let block = titled_block(value(block));
+// `>>` introduces a group as well as an example.
+let mut is_titled = |it: &Node| matches!(&it.kind, Kind::Call(call) if matches!(call.callee.as_name(), Some(">>" | "in" | "should" | "!")));
+if name == ">>" && block.as_ref().is_some_and(|it| it.value.any(&mut is_titled)) {
+ name = "should";
+}
+let arguments = [title.lower().into()].into_iter().chain(block).collect();
         Kind::call(Kind::Name(name.into()).at(word.span()), arguments, CallStyle::Plain)
     })
 }

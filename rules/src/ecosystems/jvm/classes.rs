@@ -1,0 +1,129 @@
+//! What the runners that find tests by reflection have in common.
+
+use super::packages;
+use crate::ecosystems::{Found, Status};
+use crate::facts::{Action, Attribute, FunctionForm, Grade};
+use crate::link::{ClassRef, Entity, FunctionRef, Lineage, Linker, Scope};
+use crate::report::Basis;
+
+/// A method as an instance of a class has it.
+pub struct Method<'p> {
+    pub function: FunctionRef<'p>,
+    /// The methods that it overrides, nearest first.
+    pub overridden: Vec<FunctionRef<'p>>,
+}
+
+pub fn methods<'p>(lineage: &Lineage<'p>) -> Vec<Method<'p>> {
+    let mut methods: Vec<Method> = Vec::new();
+    for owner in &lineage.classes {
+        let inheritors = methods.len();
+        for function in owner
+            .methods()
+            .filter(|it| it.facts().form == FunctionForm::Plain && it.class() == Some(*owner))
+        {
+            let facts = function.facts();
+            let overrides = |it: &&mut Method| {
+                it.function.facts().name == facts.name
+                    && it.function.facts().parameters.len() == facts.parameters.len()
+            };
+            match methods[..inheritors].iter_mut().find(overrides) {
+                Some(heir) => heir.overridden.push(function),
+                None => methods.push(Method { function, overridden: Vec::new() }),
+            }
+        }
+    }
+    methods
+}
+
+/// The class and the classes around it, innermost first.
+pub fn nesting(class: ClassRef) -> impl Iterator<Item = ClassRef> {
+    class.file.facts.nesting(Some(class.id)).map(move |id| ClassRef { id, ..class })
+}
+
+/// The class's full name, with `separator` before that of a nested class.
+pub fn full_name(class: ClassRef, separator: &str) -> String {
+    let mut names: Vec<&str> = nesting(class).map(|it| it.facts().name.as_str()).collect();
+    names.reverse();
+    match class.file.facts.package.as_str() {
+        "" => names.join(separator),
+        package => format!("{package}.{}", names.join(separator)),
+    }
+}
+
+/// The class that an attribute names, if the tests declare it themselves.
+pub fn declaration<'p>(
+    linker: &Linker<'_, 'p>,
+    on: FunctionRef<'p>,
+    attribute: &Attribute,
+) -> Option<ClassRef<'p>> {
+    match linker.resolve(on.into(), &attribute.name) {
+        Entity::Class(class) => Some(class),
+        _ => None,
+    }
+}
+
+/// An abstract class runs only through its heirs, which may be in another project if it is shipped.
+pub fn unextended(linker: &Linker, class: ClassRef) -> Option<Status> {
+    let facts = class.facts();
+    let is_shipped = class.file.path.contains("src/main/") || class.file.path.contains("ixtures/");
+    let is_idle = facts.modifiers.is_abstract
+        && !is_shipped
+        && !packages::is_used(linker.analysis, class.file, &facts.name);
+    is_idle.then(|| Status::missed("its class is abstract, and nothing extends it"))
+}
+
+/// `method` as a test of `class`.
+pub fn test<'p>(
+    linker: &Linker<'_, 'p>,
+    class: ClassRef<'p>,
+    method: &Method<'p>,
+    framework: &str,
+) -> Found<'p> {
+    let facts = method.function.facts();
+    let is_marked = nesting(class).any(|it| it.body().facts().skip.is_some());
+    let switches_off = !facts.does_work && method.overridden.iter().any(|it| it.facts().does_work);
+    let is_open =
+        class.facts().modifiers.is_abstract && leaves_work_to_heirs(linker, method.function);
+    Found {
+        class: Some(class),
+        is_skipped: is_marked || switches_off,
+        outer_check: is_open.then_some((Grade::Assumed, Basis::Assumed)),
+        reached_through: method.function.class().map(|owner| owner.facts().name.as_str()),
+        ..Found::new(method.function, framework)
+    }
+}
+
+/// Whether a test has no check of its own and calls an abstract method, whose body may hold one.
+fn leaves_work_to_heirs<'p>(linker: &Linker<'_, 'p>, test: FunctionRef<'p>) -> bool {
+    let sites = &test.facts().sites;
+    let calls_abstract = |action: &Action| match action {
+        Action::Call { callee, .. } => match linker.resolve(test.into(), callee) {
+            Entity::Functions(found) => {
+                found.iter().any(|it| it.function.facts().modifiers.is_abstract)
+            }
+            _ => false,
+        },
+        _ => false,
+    };
+    !sites.iter().any(|it| matches!(it.action, Action::Check { .. }))
+        && sites.iter().any(|it| calls_abstract(&it.action))
+}
+
+/// The methods that run after a test of `class`, by their names or those of their attributes.
+pub fn teardown<'p>(
+    linker: &Linker<'_, 'p>,
+    class: ClassRef<'p>,
+    names: &[&str],
+) -> Vec<Scope<'p>> {
+    let is_hook = |method: &FunctionRef| {
+        let facts = method.facts();
+        names.contains(&facts.name.as_str())
+            || facts.attributes.iter().any(|it| names.contains(&it.name.name()))
+    };
+    let classes = nesting(class).flat_map(|it| linker.lineage(it).classes.clone());
+    classes
+        .flat_map(ClassRef::methods)
+        .filter(is_hook)
+        .map(|function| Scope { function, this: Some(class) })
+        .collect()
+}

@@ -1,0 +1,150 @@
+//! Java, Kotlin and Scala, which share their runners, their builds and their packages.
+
+mod build;
+pub(super) mod classes;
+mod junit;
+pub(super) mod packages;
+mod specs;
+
+use super::{Ecosystem, Found, declared};
+use crate::analysis::Analysis;
+use crate::link::{ClassRef, Entity, Linker, Scope};
+use crate::paths;
+use crate::project::File;
+use build::Build;
+use packages::Packages;
+
+pub(super) struct Jvm {
+    frameworks: &'static [&'static str],
+}
+
+/// A language's own framework files, followed by those that all three use.
+macro_rules! frameworks {
+    ($($own:literal),*) => {
+        frameworks!(@all $($own,)* "junit", "testng", "assertj", "truth", "hamcrest", "mockito", "junit3", "libraries", "java")
+    };
+    (@all $($name:literal),*) => {
+        &[$(include_str!(concat!("../../../frameworks/jvm/", $name, ".toml"))),*]
+    };
+}
+
+pub(super) static JAVA: Jvm = Jvm { frameworks: frameworks!() };
+pub(super) static KOTLIN: Jvm = Jvm { frameworks: frameworks!("kotlin", "mockk", "kotest") };
+pub(super) static SCALA: Jvm = Jvm { frameworks: frameworks!("specs2", "scalatest", "scala") };
+
+const TEARDOWN: &[&str] = &[
+    "After",
+    "AfterEach",
+    "AfterMethod",
+    "AfterTest",
+    "AfterAll",
+    "AfterClass",
+    "tearDown",
+    "afterEach",
+];
+
+impl Ecosystem for Jvm {
+    fn frameworks(&self) -> &'static [&'static str] {
+        self.frameworks
+    }
+
+    fn configuration_files(&self) -> &'static [&'static str] {
+        &["pom.xml", "build.xml", "*.gradle", "*.gradle.kts", "build.sbt"]
+    }
+
+    fn is_named_like_test(&self, path: &str) -> bool {
+        let is_named = ["Test", "Tests", "Spec", "Suite", "IT"]
+            .iter()
+            .any(|it| paths::stem(path).ends_with(it));
+        is_named && is_in_test_sources(path) && !is_resource(path)
+    }
+
+    fn may_hold_tests(&self, analysis: &Analysis, path: &str) -> bool {
+        self.is_support(analysis, path)
+    }
+
+    fn is_conventional(&self, _: &Analysis, path: &str) -> bool {
+        is_in_test_sources(path)
+    }
+
+    fn is_support(&self, _: &Analysis, path: &str) -> bool {
+        let named = if is_in_main_sources(path) { paths::folder(path) } else { path };
+        (paths::suggests_test_support(named) || is_in_test_sources(path)) && !is_resource(path)
+    }
+
+    fn collect<'p>(&self, linker: &Linker<'_, 'p>, file: File<'p>) -> Vec<Found<'p>> {
+        let mut found = specs::collect(linker, file);
+        let build = Build::of(linker.analysis, file.path);
+        for class in ClassRef::all_in(file) {
+            let outermost = classes::nesting(class).last().unwrap_or(class);
+            let name = classes::full_name(outermost, "$");
+            for (runner, mut test) in junit::collect(linker, class) {
+                let exclusion = build.exclusion(&name, runner).filter(|_| test.status.runs());
+                // A suite or an heir may run a class that the build does not select.
+                let is_run_by_others = || {
+                    matches!(*build, Build::Maven { .. })
+                        && packages::is_used(linker.analysis, file, &outermost.facts().name)
+                };
+                if let Some(status) = exclusion.filter(|_| !is_run_by_others()) {
+                    (test.status, test.ids) = (status, Vec::new());
+                }
+                found.push(test);
+            }
+        }
+        found
+    }
+
+    fn module<'p>(
+        &self,
+        linker: &Linker<'_, 'p>,
+        from: File<'p>,
+        name: &str,
+    ) -> Option<Entity<'p>> {
+        packages::module(linker, from, name)
+    }
+
+    fn companions<'p>(&self, analysis: &Analysis<'p>, file: File<'p>) -> Vec<File<'p>> {
+        packages::companions(analysis, file)
+    }
+
+    fn unbound<'p>(
+        &self,
+        linker: &Linker<'_, 'p>,
+        scope: Scope<'p>,
+        name: &str,
+    ) -> Option<Entity<'p>> {
+        let packages = Packages::of(linker.analysis, scope.function.file.language);
+        (!packages.production(name).is_empty()).then_some(Entity::Production)
+    }
+
+    fn hooks<'p>(&self, linker: &Linker<'_, 'p>, test: &Found<'p>) -> Vec<Scope<'p>> {
+        let mut hooks = declared::hooks(test.function);
+        hooks.extend(
+            test.class.into_iter().flat_map(|class| classes::teardown(linker, class, TEARDOWN)),
+        );
+        hooks
+    }
+}
+
+/// The folder after `src`: `main`, `test`, `commonMain`, `androidTest` and so on.
+fn source_set(path: &str) -> &str {
+    paths::folder_names(path).skip_while(|name| *name != "src").nth(1).unwrap_or_default()
+}
+
+fn is_in_main_sources(path: &str) -> bool {
+    source_set(path) == "main" || source_set(path).ends_with("Main")
+}
+
+fn is_in_test_sources(path: &str) -> bool {
+    let is_for_tests = source_set(path) == "it"
+        || path.contains("javatests/")
+        || paths::suggests_test_support(paths::folder(path));
+    is_for_tests && !is_in_main_sources(path)
+}
+
+/// Source files among the resources are inputs, and are never compiled.
+fn is_resource(path: &str) -> bool {
+    let mut before_sources =
+        paths::folder_names(path).take_while(|it| !matches!(*it, "java" | "kotlin" | "scala"));
+    before_sources.any(|name| matches!(name, "resources" | "testData" | "sbt-test"))
+}
