@@ -186,6 +186,9 @@ fn class_tests<'p>(linker: &Linker<'_, 'p>, class: ClassRef<'p>) -> Vec<Found<'p
             attribute.argument("SkipUnless").or(attribute.argument("SkipWhen")).is_some();
         test.is_skipped |= (attribute.argument("Skip").is_some() && !is_conditional)
             || parts.iter().any(|it| it.body().facts().skip.is_some());
+        // Without its import, NUnit's `Assert.ThrowsAsync` is taken for the one that gives a task.
+        test.awaits_matchers = runner == Runner::NUnit
+            && !method.function.file.facts.imports.iter().any(|it| it == "NUnit.Framework");
         // NUnit compares what a test returns with the result that its case states.
         let states_result = |it: &Attribute| {
             it.name.name() == "TestCaseSource"

@@ -86,8 +86,10 @@ pub(super) fn function(node: Syntax) -> Function {
         *yields = false;
     }
     let name = node.field("name");
+    // Under its own name a constructor would hide its class.
+    let is_constructor = node.kind() == "constructor_declaration";
     Function {
-        name: name.map_or("", Syntax::text).into(),
+        name: if is_constructor { "constructor" } else { name.map_or("", Syntax::text) }.into(),
         name_span: name.unwrap_or(node).span(),
         attributes: attributes(node),
         modifiers: modifiers(node, Visibility::Private),

@@ -55,12 +55,19 @@ pub(super) fn lambda(node: Syntax) -> Kind {
 
 pub(super) fn function(node: Syntax) -> Function {
     let is_abstract = node.field("body").is_none();
+    let function = node.named_function();
     Function {
+        // Under its own name a constructor would hide its class.
+        name: if node.kind() == "method_declaration" {
+            function.name
+        } else {
+            "constructor".into()
+        },
         attributes: attributes(node),
         modifiers: Modifiers { is_abstract, ..modifiers(node) },
         parameters: node.field_children("parameters").map(parameter).collect(),
         returns: node.field("type").filter(|it| it.kind() != "void_type").map(Syntax::lower),
-        ..node.named_function()
+        ..function
     }
 }
 

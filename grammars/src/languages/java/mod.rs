@@ -165,6 +165,16 @@ pub(super) fn closure(parameters: Vec<Vec<Target>>, body: Node) -> Node {
     Kind::function(Function { name_span: span, parameters, body, ..Function::default() }).at(span)
 }
 
+/// Replaces a closure of one expression, which is known to be run at once, with that expression.
+pub(super) fn inline_closure(node: &mut Node) {
+    if let Kind::Function(closure) = &mut node.kind
+        && let Kind::Block { statements, .. } = &mut closure.body.kind
+        && statements.len() == 1
+    {
+        *node = statements.remove(0);
+    }
+}
+
 /// A loop whose body runs once even when its condition is false.
 pub(super) fn do_while(body: Node, condition: Node) -> Kind {
     let span = condition.span;

@@ -2,6 +2,7 @@
 
 use super::{identifier, last};
 use crate::concrete::Syntax;
+use crate::languages::java::inline_closure;
 use crate::tree::*;
 
 pub(super) fn call(node: Syntax) -> Kind {
@@ -10,6 +11,12 @@ pub(super) fn call(node: Syntax) -> Kind {
     };
     let mut arguments = arguments(suffix);
     arguments.extend(trailing_lambda(suffix).map(Argument::from));
+    // `assertTrue { claim }` says the same as `assertTrue(claim)`.
+    if matches!(callee.text(), "assertTrue" | "assertFalse")
+        && let [only] = &mut arguments[..]
+    {
+        inline_closure(&mut only.value);
+    }
     // The grammar may read `f(a) { … }` as a call of the result of `f(a)`.
     let continues_callee = callee.kind() == "call_expression" && !suffix.has("value_arguments");
     let mut callee = callee.lower();

@@ -4,7 +4,7 @@ use super::declarations::parameters;
 use super::identifier;
 use super::names::called;
 use crate::concrete::Syntax;
-use crate::languages::java::closure;
+use crate::languages::java::{closure, inline_closure};
 use crate::tree::*;
 
 /// All the argument lists of `f(a)(b) { … }` become one.
@@ -25,7 +25,24 @@ pub(super) fn call(node: Syntax) -> Kind {
     if matches!(callee.as_name(), Some("Try" | "Future")) {
         arguments = arguments.into_iter().map(|it| by_name(it.value).into()).collect();
     }
+    if callee.as_name() == Some("assert")
+        && let Some(claim) = arguments.first_mut()
+    {
+        plain_claim(&mut claim.value);
+    }
     Kind::call(callee, arguments, CallStyle::Plain)
+}
+
+/// What `assert` is given is a condition, even in braces or with `===`.
+fn plain_claim(claim: &mut Node) {
+    inline_closure(claim);
+    if let Kind::Call(call) = &mut claim.kind
+        && let Kind::Member { object, name } = &mut call.callee.kind
+        && name == "==="
+        && let Some(right) = call.arguments.pop()
+    {
+        claim.kind = Kind::operator(Operator::Equal, vec![std::mem::take(object), right.value]);
+    }
 }
 
 pub(super) fn annotation(node: Syntax) -> Kind {
@@ -55,6 +72,8 @@ fn value(node: Syntax) -> Node {
             only.lower()
         }
         ("block" | "indented_block", _) => closure(Vec::new(), node.lower_body(Some(node))),
+        // Only an argument that is taken by name can usefully throw.
+        ("throw_expression", _) => closure(Vec::new(), node.lower()),
         ("colon_argument", _) => match (node.fields("lambda_start").next(), node.children().last())
         {
             (Some(start), body) => closure(parameters(start), node.lower_body(body)),

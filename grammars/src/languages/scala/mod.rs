@@ -45,6 +45,10 @@ fn lower(node: Syntax, names: &Names) -> Kind {
         "identifier" if node.text() == "super" => Kind::Super,
         "identifier" => names.reference(node),
         "type_identifier" | "operator_identifier" => Kind::Name(identifier(node).into()),
+        // `future.failed` expects a failure, and only a call can be a check.
+        "field_expression" if node.field_text("field") == "failed" && node.role() != "function" => {
+            names::called(Kind::member(node.lower_first(), "failed").at(node.span())).kind
+        }
         "field_expression" | "stable_identifier" | "stable_type_identifier" => {
             Kind::member(node.lower_first(), node.children().last().map_or("", identifier))
         }

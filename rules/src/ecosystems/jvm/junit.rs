@@ -174,7 +174,7 @@ impl<'p> Collector<'_, 'p> {
         });
         let is_marked =
             |class: &ClassRef<'p>| marked(self.linker, class.body(), 0) == Some(Runner::TestNg);
-        let owner = method.class().filter(|owner| owner.facts().name != facts.name);
+        let owner = method.class().filter(|_| facts.name != "constructor");
         facts.result_type.is_none()
             && !is_configuration
             && owner.is_some_and(|owner| self.linker.lineage(owner).classes.iter().any(is_marked))

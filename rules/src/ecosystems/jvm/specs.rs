@@ -64,9 +64,12 @@ fn framework<'p>(linker: &Linker<'_, 'p>, class: ClassRef<'p>) -> Option<&'stati
         .iter()
         .flat_map(|it| &it.file.facts.imported_whole)
         .filter(|_| is_unqualified);
+    // A project may hold the framework itself, or a stand-in for it.
+    let in_tree = || lineage.classes[1..].iter().find_map(|base| of(&base.file.facts.package));
     let named = styles
         .iter()
         .find_map(|base| of(&base.text))
+        .or_else(in_tree)
         .or_else(|| open.find_map(|module| of(&module.text)));
     // A suite from another library, such as Akka's or Play's, shows its framework in what it mixes in.
     let is_scala = class.file.language == Language::Scala;
