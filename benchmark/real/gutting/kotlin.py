@@ -15,5 +15,6 @@ WAYS = {
     "after a return": KOTLIN.wrapping("return;", ""),
     "under a false condition": KOTLIN.wrapping("if (false) {", "}"),
     "swallowed": KOTLIN.wrapping("try {", "} catch (ignored: Throwable) {}", unless=r"\breturn\b"),
-    "unawaited": KOTLIN.wrapping("Thread {", "}.start()"),
+    # Not a thread: a suite may install a handler that reports what other threads throw.
+    "captured": KOTLIN.wrapping("runCatching {", "}"),
 }

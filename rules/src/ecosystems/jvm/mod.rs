@@ -11,6 +11,7 @@ use crate::analysis::Analysis;
 use crate::link::{ClassRef, Entity, Linker, Scope};
 use crate::paths;
 use crate::project::File;
+use crate::reference::{Reference, Root};
 use build::Build;
 use packages::Packages;
 
@@ -113,6 +114,10 @@ impl Ecosystem for Jvm {
         scope: Scope<'p>,
         name: &str,
     ) -> Option<Entity<'p>> {
+        // The first word of a full name is no member of a base that is out of sight.
+        if matches!(name, "java" | "javax" | "kotlin" | "scala" | "org" | "com") {
+            return Some(Entity::Outside(Reference::new(Root::Global, name)));
+        }
         let packages = Packages::of(linker.analysis, scope.function.file.language);
         (!packages.production(name).is_empty()).then_some(Entity::Production)
     }
