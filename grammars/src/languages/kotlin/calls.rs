@@ -11,20 +11,32 @@ pub(super) fn call(node: Syntax) -> Kind {
     };
     let mut arguments = arguments(suffix);
     arguments.extend(trailing_lambda(suffix).map(Argument::from));
-    // `assertTrue { claim }` says the same as `assertTrue(claim)`.
-    if matches!(callee.text(), "assertTrue" | "assertFalse")
-        && let [only] = &mut arguments[..]
-    {
-        inline_closure(&mut only.value);
-    }
     // The grammar may read `f(a) { … }` as a call of the result of `f(a)`.
     let continues_callee = callee.kind() == "call_expression" && !suffix.has("value_arguments");
     let mut callee = callee.lower();
     if continues_callee && let Kind::Call(call) = &mut callee.kind {
         call.arguments.append(&mut arguments);
-        return titled(callee.kind);
+        return titled(claim_first(callee.kind));
     }
-    titled(Kind::call(callee, arguments, CallStyle::Plain))
+    titled(claim_first(Kind::call(callee, arguments, CallStyle::Plain)))
+}
+
+/// `assertTrue(message) { claim }` says the same as `assertTrue(claim, message)`.
+fn claim_first(mut kind: Kind) -> Kind {
+    if let Kind::Call(call) = &mut kind
+        && matches!(call.callee.last_name(), Some("assertTrue" | "assertFalse"))
+        && let Some(last) = call.arguments.last()
+        && matches!(last.value.kind, Kind::Function(_))
+        && (call.arguments.len() == 1 || is_title(&call.arguments[0].value))
+    {
+        call.arguments.reverse();
+        inline_closure(&mut call.arguments[0].value);
+    }
+    kind
+}
+
+fn is_title(node: &Node) -> bool {
+    node.as_text().is_some() || matches!(node.kind, Kind::Template { .. })
 }
 
 /// A titled group, `"title" should { … }`, is written like `"title" - { … }`.
@@ -76,8 +88,6 @@ fn trailing_lambda(suffix: Syntax) -> Option<Node> {
 /// `invoke("title") { … }`, and `.config(…)` after a title adds its arguments to that call.
 fn titled(kind: Kind) -> Kind {
     let Kind::Call(mut call) = kind else { return kind };
-    let is_title =
-        |node: &Node| node.as_text().is_some() || matches!(node.kind, Kind::Template { .. });
     let takes_block =
         call.arguments.last().is_some_and(|it| matches!(it.value.kind, Kind::Function(_)));
     if takes_block

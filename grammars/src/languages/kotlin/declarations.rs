@@ -81,7 +81,7 @@ pub(super) fn function(node: Syntax) -> Function {
         name_span: name.unwrap_or(node).span(),
         attributes: attributes(node),
         modifiers: Modifiers { is_abstract: body.is_nothing(), ..modifiers(node) },
-        receiver: None,
+        receiver: node.field("receiver").map(|_| "this".into()),
         parameters: parameters.map(targets).collect(),
         returns: declared_type(node).filter(|_| !returns_unit).map(Syntax::lower),
         body,

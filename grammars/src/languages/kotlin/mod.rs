@@ -18,8 +18,10 @@ pub(crate) static FRONT_END: FrontEnd =
 static GRAMMAR: Grammar = Grammar::new(|| tree_sitter_kotlin_sg::LANGUAGE.into());
 
 fn lower_file(source: Source) -> Result<Tree, Refusal> {
-    let table = GRAMMAR.parse(source.text)?;
-    let document = Document::new(&table, source.text, &lower);
+    // The grammar takes a NUL in a comment or a string for the end of the file.
+    let text = source.text.replace('\0', " ");
+    let table = GRAMMAR.parse(&text)?;
+    let document = Document::new(&table, &text, &lower);
     let package = document.root().child("package_header").and_then(Syntax::first);
     let package = package.map_or("", Syntax::text).replace('`', "");
     Ok(Tree { package: package.into(), ..document.to_tree() })
@@ -110,11 +112,19 @@ fn symbol(node: Syntax) -> &'static str {
 }
 
 fn statements(node: Syntax) -> Vec<Node> {
-    let statements = node.children_of_kind("statements").flat_map(Syntax::children);
+    let written = node.children_of_kind("statements").flat_map(Syntax::children);
+    let mut statements = Vec::new();
+    for statement in written.filter(|it| !matches!(it.kind(), "annotation" | "label")) {
+        statements.push(statement.lower());
+        // A local extension is called as a member, which does not mention its bare name.
+        if statement.kind() == "function_declaration"
+            && statement.field("receiver").is_some()
+            && let Some(name) = statement.child("simple_identifier")
+        {
+            statements.push(Kind::Opaque(vec![name.lower()]).at(name.span()));
+        }
+    }
     statements
-        .filter(|it| !matches!(it.kind(), "annotation" | "label"))
-        .map(Syntax::lower)
-        .collect()
 }
 
 /// An expression followed by any number of `.name` and `[index]`.

@@ -106,6 +106,14 @@ fn modifiers(node: Syntax) -> Modifiers {
     modifiers
 }
 
+/// Marks a method as one that is called on a value of some other type.
+pub(super) fn extension(mut member: Node) -> Node {
+    if let Kind::Function(method) = &mut member.kind {
+        method.receiver = Some("this".into());
+    }
+    member
+}
+
 /// The types that `A with B` names.
 fn mixed(written: Syntax) -> Vec<Node> {
     match written.kind() {
@@ -124,6 +132,8 @@ pub(super) fn class(node: Syntax) -> Kind {
     let required = required.flat_map(|self_type| self_type.children().skip(1));
     let fields = node.fields("class_parameters").flat_map(parameters);
     let fields = fields.map(|names| Kind::declare(names, Node::default()).at(node.span()));
+    let is_implicit = node.child("modifiers").is_some_and(|it| it.has("implicit"));
+    let member = |it: Syntax| if is_implicit { extension(it.lower()) } else { it.lower() };
     let mut modifiers = modifiers(node);
     modifiers.is_abstract |= node.kind() == "trait_definition";
     Kind::class(Class {
@@ -132,7 +142,7 @@ pub(super) fn class(node: Syntax) -> Kind {
         attributes: node.children_of_kind("annotation").map(Syntax::lower).collect(),
         modifiers,
         bases: extended.chain(required).flat_map(mixed).collect(),
-        body: fields.chain(members().map(Syntax::lower)).collect(),
+        body: fields.chain(members().map(member)).collect(),
     })
 }
 

@@ -52,6 +52,10 @@ fn lower(node: Syntax, names: &Names) -> Kind {
         "field_expression" | "stable_identifier" | "stable_type_identifier" => {
             Kind::member(node.lower_first(), node.children().last().map_or("", identifier))
         }
+        // Type arguments after a member make it a call, with or without brackets.
+        "generic_function" if node.role() != "function" && node.has("field_expression") => {
+            names::called(node.lower_first()).kind
+        }
         "generic_function"
         | "generic_type"
         | "ascription_expression"
@@ -101,7 +105,9 @@ fn lower(node: Syntax, names: &Names) -> Kind {
             class(node)
         }
         "package_clause" | "package_object" => Kind::Group(node.lower_field_children("body")),
-        "extension_definition" => Kind::Group(node.fields("body").map(Syntax::lower).collect()),
+        "extension_definition" => Kind::Group(
+            node.fields("body").map(Syntax::lower).map(declarations::extension).collect(),
+        ),
         "import_declaration" => import(node),
         "type_definition" | "export_declaration" | "self_type" | "end_marker" | "modifiers"
         | "type_arguments" => Kind::Nothing,
