@@ -88,7 +88,7 @@ fn declared_package(text: &str) -> String {
 fn nearest_first<'a>(paths: impl Iterator<Item = &'a String>, from: &str) -> Vec<&'a String> {
     let shared = |path: &str| path.bytes().zip(from.bytes()).take_while(|(a, b)| a == b).count();
     let mut paths: Vec<&String> = paths.collect();
-    paths.sort_by_key(|path| std::cmp::Reverse(shared(path)));
+    paths.sort_by_cached_key(|path| std::cmp::Reverse(shared(path)));
     paths
 }
 
@@ -136,10 +136,11 @@ fn declaring<'p>(
     package: &str,
     name: &str,
 ) -> impl Iterator<Item = File<'p>> {
-    let mut paths = nearest_first(packages.support(package).iter(), from.path);
-    if paths.iter().any(|path| paths::stem(path) == name) {
-        paths.retain(|path| paths::stem(path) == name);
-    }
+    let candidates = packages.support(package);
+    let is_named = |path: &&String| paths::stem(path) == name;
+    let has_own_file = candidates.iter().any(|path| is_named(&path));
+    let paths =
+        nearest_first(candidates.iter().filter(|path| !has_own_file || is_named(path)), from.path);
     let files = paths.into_iter().filter_map(|path| analysis.project.file(path));
     files.filter(move |file| {
         file.facts.names.named(name).iter().any(|it| it.value.root != Root::Module)
