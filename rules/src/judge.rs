@@ -124,6 +124,12 @@ pub(crate) fn judge<'p>(
     }
 }
 
+/// Whether a site calls something whose name starts with `verify` or `assert`.
+fn verifies(site: &Site) -> bool {
+    let is_named = |name: &str| name.starts_with("verify") || name.starts_with("assert");
+    matches!(&site.action, Action::Call { callee, .. } if is_named(callee.name()))
+}
+
 struct LiveCheck {
     span: Span,
     /// The place in the test's own body that leads to it.
@@ -174,13 +180,18 @@ impl<'p> Tally<'_, 'p> {
             return;
         }
         for hook in self.found.hooks(self.linker) {
-            let checks = self.linker.summary(hook).checks.and(Checks::EXPLICIT);
+            let all = self.linker.summary(hook).checks;
+            let explicit = all.and(Checks::EXPLICIT);
+            // Hooks call much that is out of sight, and only a plain name makes that a check.
+            let is_assumed = !explicit.any() && hook.function.facts().sites.iter().any(verifies);
+            let checks =
+                if is_assumed { all.and(Checks::graded(Grade::Assumed)) } else { explicit };
             if checks.any() {
                 self.live.push(LiveCheck {
                     span: name_span,
                     entry: name_span,
                     checks,
-                    basis: Basis::Helper,
+                    basis: if is_assumed { Basis::Assumed } else { Basis::Helper },
                 });
             }
         }

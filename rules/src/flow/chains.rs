@@ -120,6 +120,15 @@ impl<'t> Walker<'t> {
             _ => {
                 let matcher = call.arguments.first().map(|it| &it.value);
                 let (name, arguments) = matcher.map_or(("", Vec::new()), |it| self.matcher(it));
+                // A refinement such as `and_call_original` lets the real code run after all.
+                let mut implements = |node: &Node| {
+                    let meaning =
+                        node.last_name().and_then(|it| key_of(&chain.grammar.matchers, it));
+                    meaning == Some(Meaning::Implement)
+                };
+                if matcher.is_some_and(|it| it.any(&mut implements)) {
+                    return self.stub(Meaning::Implement, &chain.subject, &[]);
+                }
                 for extra in call.arguments.iter().skip(1) {
                     self.eval(&extra.value, Usage::Kept);
                 }
