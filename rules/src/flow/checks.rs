@@ -309,7 +309,8 @@ impl<'t> Walker<'t> {
         let is_about_equality = ["reflexiv", "nan", "identity", "hash", "_eq_", "equality", "__eq"]
             .iter()
             .any(|word| title.contains(word))
-            || title.ends_with("_eq");
+            || title.ends_with("_eq")
+            || title.trim_start_matches("test").starts_with("equals") && !title.contains(' ');
         for (site, variable) in std::mem::take(&mut self.unit.self_comparisons) {
             let variable = &self.scopes.variables[variable];
             let is_meant = variable.is_compared
