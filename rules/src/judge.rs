@@ -257,7 +257,7 @@ impl<'p> Tally<'_, 'p> {
     }
 
     fn visit_call(&mut self, scope: Scope<'p>, site: &Site, context: Context) {
-        let Action::Call { usage, .. } = site.action else { return };
+        let Action::Call { callee: ref called, usage, .. } = site.action else { return };
         let test = self.found.function;
         let targets = self.linker.targets(scope, site);
         self.add(site.span, targets.checks, Basis::Helper, &context);
@@ -265,10 +265,13 @@ impl<'p> Tally<'_, 'p> {
         for edge in targets.edges {
             let (callee, facts) = (edge.to.function, edge.to.function.facts());
             let mut context = context.clone();
+            // Not the maker of the object that is called, nor one of several candidates.
+            let is_named =
+                called.callee().is_none() && (called.is_bare() || called.name() == facts.name);
+            let is_the_callee = is_certain && !edge.is_guess && is_named;
             if usage == Usage::Dropped
                 && facts.modifiers.is_async
-                && is_certain
-                && !edge.is_guess
+                && is_the_callee
                 && facts.declared().is_none()
             {
                 context.flaw.get_or_insert(Flaw::because(
@@ -291,7 +294,7 @@ impl<'p> Tally<'_, 'p> {
             }
             let summary = self.linker.summary(edge.to);
             self.add(site.span, edge.carry(summary.checks), Basis::Helper, &context);
-            if !is_certain || edge.is_guess || summary.checks.any() || usage == Usage::Passed {
+            if !is_the_callee || summary.checks.any() || usage == Usage::Passed {
                 continue;
             }
             if facts.skip.is_some()
@@ -304,7 +307,10 @@ impl<'p> Tally<'_, 'p> {
                 self.skip.get_or_insert(site.span);
             } else if let Some(kind) = summary.flaw {
                 self.add_dead(site.span, Flaw::new(kind).minor_if(true), true);
-            } else if facts.is_predicate && matches!(usage, Usage::Dropped | Usage::Awaited) {
+            } else if facts.is_predicate
+                && context.depth == 1
+                && matches!(usage, Usage::Dropped | Usage::Awaited)
+            {
                 self.add_dead(site.span, Flaw::new(FlawKind::Discarded).minor_if(true), false);
             }
         }

@@ -117,3 +117,19 @@ fn prune(shard: &Path) -> io::Result<()> {
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_shard_is_cut_back_to_its_bound() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = Cache::open(folder.path()).unwrap();
+        let shard = cache.slot(&0).shard();
+        let slots = (0..).map(|input| cache.slot(&input)).filter(|slot| slot.shard() == shard);
+        slots.take(5).for_each(|slot| slot.save(&vec![0; SHARD_BYTES as usize * 2 / 5]));
+        drop(cache);
+        assert_eq!(fs::read_dir(shard).unwrap().count(), 2);
+    }
+}

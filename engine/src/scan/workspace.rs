@@ -221,3 +221,43 @@ impl Project for Workspace<'_> {
         self.all_files.get_or_init(|| paths)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::{self, Read};
+
+    use crate::Options;
+    use crate::files::{Disk, Entry, Selection, Store};
+    use crate::scan::{Analyser, Scan};
+
+    /// A real folder, in which one file is edited each time that it has been read.
+    struct Restless(Disk);
+
+    impl Store for Restless {
+        fn list(&self, folder: &str) -> io::Result<Vec<Entry>> {
+            self.0.list(folder)
+        }
+
+        fn open(&self, path: &str) -> io::Result<Box<dyn Read + '_>> {
+            let bytes = self.0.read(path)?;
+            if path == "test_restless.py" {
+                std::fs::write(self.0.root.join(path), [b"\n", &bytes[..]].concat())?;
+            }
+            Ok(Box::new(io::Cursor::new(bytes)))
+        }
+    }
+
+    #[test]
+    fn a_file_that_changes_during_the_scan_is_unread() {
+        let folder = tempfile::tempdir().unwrap();
+        for name in ["test_restless.py", "test_still.py"] {
+            std::fs::write(folder.path().join(name), "def test_it():\n    assert True\n").unwrap();
+        }
+        let (options, store) = (Options::default(), Restless(Disk { root: folder.path().into() }));
+        let analyser = Analyser::new(&options, None);
+        let evidence =
+            options.on_threads(|| Scan::new(&store, &Selection::whole(), &analyser).run()).unwrap();
+        assert_eq!(Vec::from_iter(evidence.files.iter().map(|file| &file.path)), ["test_still.py"]);
+        assert_eq!(evidence.unread[0].reason, "it changed during the scan");
+    }
+}

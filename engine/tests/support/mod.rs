@@ -70,7 +70,8 @@ impl Repository {
 
 impl Run {
     pub fn of(command: &mut Command) -> Run {
-        let output = command.output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
+        let output =
+            command.output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
         Run {
             status: output.status.code().expect("no signal ends it"),
             stdout: String::from_utf8(output.stdout).unwrap(),
@@ -90,7 +91,9 @@ pub fn tests(evidence: &Value) -> impl Iterator<Item = &Value> {
 
 /// The verdict of the test of this name.
 pub fn verdict<'a>(evidence: &'a Value, name: &str) -> &'a str {
-    tests(evidence).find(|test| test["name"] == name).map_or("absent", |it| it["verdict"].as_str().unwrap())
+    tests(evidence)
+        .find(|test| test["name"] == name)
+        .map_or("absent", |it| it["verdict"].as_str().unwrap())
 }
 
 /// A path in goesred's own repository.

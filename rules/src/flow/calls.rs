@@ -207,7 +207,7 @@ impl<'t> Walker<'t> {
         match meaning {
             Meaning::Fail => self.fail(Grade::Strong, api.delivery, span),
             Meaning::Pass => {
-                drop(self.add_dead_check(Flaw::new(FlawKind::Constant).minor_if(true), span))
+                self.add_dead_check(Flaw::new(FlawKind::Constant).minor_if(true), span);
             }
             Meaning::Incomplete => drop(self.add_dead_check(Flaw::new(FlawKind::Incomplete), span)),
             Meaning::Flush => self.unit.unflushed.clear(),

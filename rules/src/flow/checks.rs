@@ -306,16 +306,20 @@ impl<'t> Walker<'t> {
     /// `x == x` is a real check when the test is about the equality of `x`.
     pub(super) fn settle_self_comparisons(&mut self) {
         let title = self.function_facts().name.to_lowercase();
-        let is_about_equality = ["reflexiv", "nan", "identity", "hash", "_eq_", "equality", "__eq"]
-            .iter()
-            .any(|word| title.contains(word))
-            || title.ends_with("_eq")
-            || title.trim_start_matches("test").starts_with("equals") && !title.contains(' ');
+        let is_about_equality =
+            ["reflexiv", "_nan", "identity", "hash", "_eq_", "equality", "__eq"]
+                .iter()
+                .any(|word| title.contains(word))
+                || title.ends_with("_eq")
+                || title.trim_start_matches("test").starts_with("equals") && !title.contains(' ')
+                || self.function_facts().name.contains("NaN");
         for (site, variable) in std::mem::take(&mut self.unit.self_comparisons) {
             let variable = &self.scopes.variables[variable];
             let is_meant = variable.is_compared
                 || variable.is_varied
                 || variable.is_shared
+                // Only a floating-point number can differ from itself.
+                || crate::naming::words(variable.name).iter().any(|it| matches!(it.as_str(), "nan" | "na" | "inf"))
                 || variable.value.is_constructed;
             if !is_meant && !is_about_equality {
                 self.unit.sites[site].flaw.get_or_insert(Flaw::new(FlawKind::SelfComparison));

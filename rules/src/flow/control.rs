@@ -371,6 +371,12 @@ impl<'t> Walker<'t> {
     /// Deferred code that recovers, and does nothing with what it recovered, drops later failures.
     pub(super) fn defer(&mut self, deferred: &'t Node) {
         self.eval(deferred, Usage::Awaited);
+        if deferred.any(&mut |it| {
+            matches!(it.kind, Kind::Await(_))
+                || it.last_name().is_some_and(|it| it.contains("Wait"))
+        }) {
+            self.unit.last_call = u32::MAX;
+        }
         let Kind::Call(call) = &deferred.kind else { return };
         let Kind::Function(closure) = &call.callee.kind else { return };
         let mut recovers = |node: &Node| matches!(&node.kind, Kind::Call(it) if self.meaning_of(&it.callee) == Some(Meaning::Recover));

@@ -3,7 +3,7 @@
 //! A closure that is passed or stored may run, so its body is walked in place. Anything with a
 //! name becomes a function of its own, which each mention then refers to.
 
-use goesred_grammars::{Binding, Class, ClassForm, Function, Kind, Node, Part};
+use goesred_grammars::{Binding, Class, ClassForm, Function, Kind, Node, Part, Span};
 
 use super::Walker;
 use super::value::{Origin, Value};
@@ -158,7 +158,13 @@ impl<'t> Walker<'t> {
         node: &Node,
     ) {
         let is_mentioned = |name| self.unit.occurrences(name).mentions > 0;
-        let is_unused = !is_mentioned(reference.root_name()) && !is_mentioned("locals");
+        // A decorator may do anything with the source of the function that it is applied to.
+        let is_inspected = self.is_in_local_function()
+            && !self.facts.functions[self.unit.id].attributes.is_empty();
+        let is_unused = !is_mentioned(reference.root_name())
+            && !is_mentioned("locals")
+            && !is_inspected
+            && !self.is_spelled_elsewhere(reference.root_name(), node.span);
         let is_decorated = !function.attributes.is_empty() && self.semantics.decorators_wrap;
         // In a language where a suite's functions are methods, tests elsewhere may call them.
         let is_method = self.semantics.implicit_this && self.function_facts().declares(Role::Suite);
@@ -171,6 +177,30 @@ impl<'t> Walker<'t> {
             let flaw = Flaw::because(FlawKind::Unreachable(Obstacle::NeverCalled), cause);
             self.unit.sites[site].flaw = Some(flaw);
         }
+    }
+
+    /// Whether a name stands outside its definition where the tree keeps no names: in a type, in a
+    /// macro's tokens, in a string. Only the text near the definition is searched.
+    fn is_spelled_elsewhere(&self, name: &str, definition: Span) -> bool {
+        const REACH: u32 = 1 << 15;
+        let body = self.unit.span();
+        let start = self
+            .text
+            .ceil_char_boundary(body.start.max(definition.start.saturating_sub(REACH)) as usize);
+        let end = self
+            .text
+            .floor_char_boundary(body.end.min(definition.end.saturating_add(REACH)) as usize);
+        let is_word = |it: char| it.is_alphanumeric() || it == '_';
+        self.text.get(start..end).unwrap_or_default().match_indices(name).any(|(offset, _)| {
+            let (before, after) = (start + offset, start + offset + name.len());
+            let found = Span { start: before as u32, end: after as u32 };
+            let comment =
+                self.comments.get(self.comments.partition_point(|it| it.end <= found.start));
+            !self.text[..before].ends_with(is_word)
+                && !self.text[after..].starts_with(is_word)
+                && !definition.contains(found)
+                && !comment.is_some_and(|it| it.contains(found))
+        })
     }
 
     /// Walks a function as the present unit. `handle` is the value of its first parameter.

@@ -72,6 +72,7 @@ pub(crate) fn walk(
     let top_level = FunctionFacts { form: FunctionForm::Body, ..FunctionFacts::default() };
     let mut walker = Walker {
         text: source.text,
+        comments: &tree.comments,
         dialect: lexicon.for_imports(&imports),
         semantics: &lexicon.semantics,
         facts: FileFacts { functions: vec![top_level], imports, ..FileFacts::default() },
@@ -102,6 +103,7 @@ fn is_settings(path: &str) -> bool {
 
 struct Walker<'t> {
     text: &'t str,
+    comments: &'t [goesred_grammars::Span],
     dialect: Dialect<'t>,
     semantics: &'t Semantics,
     facts: FileFacts,

@@ -109,7 +109,12 @@ impl<'t> Walker<'t> {
 
     pub(super) fn binding(&mut self, binding: &'t Binding, node: &'t Node) -> Value<'t> {
         if binding.targets.is_empty() {
-            self.unit.does_work |= !matches!(binding.value.kind, Kind::Name(_) | Kind::Nothing);
+            let is_variable = binding
+                .value
+                .as_name()
+                .and_then(|it| self.scopes.find(it))
+                .is_some_and(|it| !self.scopes.variables[it].is_shared);
+            self.unit.does_work |= !is_variable && !binding.value.is_nothing();
             let first_site = self.unit.sites.len();
             self.eval(&binding.value, Usage::Dropped);
             self.excuse_deliberate_discards(first_site);
@@ -166,7 +171,16 @@ impl<'t> Walker<'t> {
                 part.origin = Origin::Unknown;
             }
             if part.reference.root == Root::Unknown && !matches!(part.origin, Origin::Done) {
-                part.reference = self.name_of(declared_type).called();
+                let instance = self.name_of(declared_type).called();
+                // A `t` of the project's own interface type is still the runner's handle.
+                let stands_for_handle = self
+                    .is_handle(&Reference::new(Root::Variable, &target.name))
+                    && crate::naming::words(type_name)
+                        .iter()
+                        .any(|it| matches!(it.as_str(), "t" | "tb" | "testing"));
+                if !stands_for_handle || self.is_handle(&instance) {
+                    part.reference = instance;
+                }
             }
         }
         part

@@ -71,6 +71,11 @@ impl<'t> Unit<'t> {
         Unit { id, body, is_body: id == TOP_LEVEL, ..Unit::default() }
     }
 
+    /// Where its body is, without the title of a declaring call.
+    pub fn span(&self) -> Span {
+        self.body.iter().map(|node| node.span).reduce(Span::to).unwrap_or_default()
+    }
+
     pub fn holds_members(&self) -> bool {
         self.is_body && self.closures == 0
     }

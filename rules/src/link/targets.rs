@@ -125,6 +125,9 @@ impl<'p> Linker<'_, 'p> {
                     false => Targets::assumed_if(is_assumed),
                 }
             }
+            Entity::Unknown if name.ends_with('!') && !semantics.implicit_this => {
+                Targets::assumed_if(true)
+            }
             Entity::Unknown if is_passed && callee.is_bare() => Targets::assumed_if(is_promising),
             Entity::Unknown | Entity::Module(_) => {
                 self.methods_named(scope.function.file, callee, is_promising)

@@ -53,7 +53,9 @@ impl Rust {
         self.macro_depth.update(|depth| depth + 1);
         let known = self.test_macros.borrow().get(&name).cloned();
         let items = known.and_then(|known| self.expansion(&known, node, tokens));
-        let kind = match items.or_else(|| self.wrapped_items(tokens)) {
+        // In a function, items given to a macro are its data, as they are for `quote!`.
+        let is_item = self.block_depth.get() == 0;
+        let kind = match items.or_else(|| is_item.then(|| self.wrapped_items(tokens)).flatten()) {
             Some(items) if name == "quickcheck" => Kind::Group(marked_as_tests(items)),
             Some(items) => Kind::Group(items),
             None => Kind::call(callee, self.macro_arguments(&name, tokens), CallStyle::Macro),

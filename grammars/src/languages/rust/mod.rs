@@ -27,6 +27,8 @@ struct Rust {
     test_macros: RefCell<BTreeMap<Text, Rc<expand::Macro>>>,
     /// How many inline modules enclose the node.
     module_depth: Cell<usize>,
+    /// How many blocks enclose the node.
+    block_depth: Cell<usize>,
     /// How many macro calls enclose the node.
     macro_depth: Cell<usize>,
     /// How many more bytes may be parsed for macros.
@@ -83,7 +85,10 @@ impl Rust {
     fn block(&self, node: Syntax) -> Kind {
         let last = node.children().last();
         let yields = last.is_some_and(|last| !last.text().ends_with(';'));
-        Kind::Block { statements: self.statements(node), yields }
+        self.block_depth.update(|depth| depth + 1);
+        let statements = self.statements(node);
+        self.block_depth.update(|depth| depth - 1);
+        Kind::Block { statements, yields }
     }
 
     /// The module that `levels` of `super` name. Inline modules count as their file.

@@ -158,7 +158,7 @@ impl<'p> Collector<'_, 'p> {
                 .iter()
                 .any(|it| it.starts_with("pytest") || it.starts_with("hypothesis"));
         let has_cases = || {
-            ClassRef::all_in(self.file)
+            ClassRef::all_in(function.file)
                 .any(|it| is_unittest(&self.linker.lineage(it), &it.facts().name))
         };
         let is_used = !facts.parameters.is_empty() || function.file.facts.mentions(&facts.name);

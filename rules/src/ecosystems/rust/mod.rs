@@ -108,7 +108,7 @@ impl Ecosystem for Rust {
         let file = scope.function.file;
         match name.strip_suffix('!') {
             Some(bare) => {
-                linker.top_level(file, bare).or_else(|| modules::macro_in_scope(linker, file, name))
+                modules::macro_in_scope(linker, file, name).or_else(|| linker.top_level(file, bare))
             }
             None => modules::named(linker, file, name),
         }

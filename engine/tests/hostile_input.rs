@@ -1,0 +1,134 @@
+//! One bad file costs that file alone.
+
+mod support;
+
+use std::process::Stdio;
+
+use serde_json::Value;
+use support::{Repository, verdict};
+
+const FAKE: (&str, &str) = ("test_beside.py", "def test_beside():\n    assert True\n");
+
+/// Scans a fake test and the file beside it. Gives the reason why that was not read, if so.
+fn scan_beside(path: &str, contents: impl AsRef<[u8]>) -> (Value, Option<String>) {
+    let repository = Repository::with(&[FAKE]);
+    repository.write(path, contents);
+    let evidence = repository.evidence();
+    assert_eq!(verdict(&evidence, "test_beside"), "hollow", "beside {path}");
+    let reason = evidence["unread"][0]["reason"].as_str().map(String::from);
+    (evidence, reason)
+}
+
+fn is_accounted_for(evidence: &Value, path: &str) -> bool {
+    ["files", "unread"]
+        .iter()
+        .any(|list| evidence[list].as_array().unwrap().iter().any(|it| it["path"] == path))
+}
+
+#[test]
+fn input_that_defeats_a_grammar_is_accounted_for() {
+    let indented: String = (0..600).map(|depth| format!("{}if x:\n", " ".repeat(depth))).collect();
+    let heredoc = "A".repeat(300);
+    let mut chance = fastrand::Rng::with_seed(1);
+    let inputs: [(&str, Vec<u8>); 6] = [
+        ("a_spec.rb", format!("x = <<{heredoc}\ntext\n{heredoc}\n").into()),
+        ("test_deep.py", format!("{indented}{}pass\n", " ".repeat(600)).into()),
+        (
+            "src/test/ATest.kt",
+            format!("val x = {}1{}", "\"${".repeat(600), "}\"".repeat(600)).into(),
+        ),
+        ("src/test/BTest.kt", "class BTest {\n@Test".into()),
+        ("src/test/ATest.java", "([{".repeat(350_000).into()),
+        ("a.test.js", std::iter::repeat_with(|| chance.u8(..)).take(100_000).collect()),
+    ];
+    for (path, contents) in inputs {
+        assert!(is_accounted_for(&scan_beside(path, contents).0, path), "{path}");
+    }
+}
+
+#[test]
+fn input_past_a_limit_is_refused_with_that_limit() {
+    let sum = format!("def test_sum():\n    assert f() == {}\n", vec!["1"; 50_000].join(" + "));
+    assert!(scan_beside("test_sum.py", sum).1.unwrap().contains("2000 levels"));
+    assert!(scan_beside("big.test.js", "f();".repeat(2_500_000)).1.unwrap().contains("2 MiB"));
+    let endless = "macro_rules! more { ($($t:tt)*) => { #[test] fn a() {} more!($($t)* $($t)*); } }\nmore!(x);";
+    assert!(scan_beside("tests/endless.rs", endless).1.unwrap().contains("macros expand"));
+}
+
+#[test]
+fn long_but_valid_input_is_judged() {
+    let commented =
+        format!("def test_it():\n    x = f()\n{}    assert x\n", "    # note\n".repeat(20_000));
+    let chain: String =
+        (0..5_000).map(|n| format!("def step{n}(x):\n    step{}(x)\n", n + 1)).collect();
+    let chained =
+        format!("{chain}def step5000(x):\n    assert x\ndef test_it():\n    step0(f())\n");
+    let cycle = "def a(x):\n    b(x)\ndef b(x):\n    a(x)\nclass TestA(TestB): pass\nclass TestB(TestA): pass\ndef test_it():\n    a(1)\n";
+    for (text, expected) in
+        [(commented.as_str(), "checked"), (&chained, "checked"), (cycle, "hollow")]
+    {
+        assert_eq!(verdict(&scan_beside("test_it.py", text).0, "test_it"), expected);
+    }
+}
+
+#[test]
+fn an_unread_test_file_is_not_clean_but_an_oversized_bundle_is() {
+    let oversized = "f();".repeat(600_000);
+    let repository = Repository::with(&[("index.js", ""), ("test/bundle.js", &oversized)]);
+    assert_eq!(repository.run(&[]).status, 0);
+    repository.write("big.test.js", &oversized);
+    let run = repository.run(&[]);
+    assert_eq!(run.status, 2);
+    assert!(run.stdout.contains("unread: big.test.js"), "{run:?}");
+    assert_eq!(repository.evidence()["checks"][0]["assessment"], "unknown");
+}
+
+#[test]
+fn control_characters_never_reach_the_terminal() {
+    let source = "test('\\x1b[2J\\x07', () => { expect('\u{1b}]0;x\u{7}\u{9b}\u{202e}'); });\n";
+    let repository = Repository::with(&[("a.test.js", source)]);
+    for arguments in [&["scan"][..], &["list"], &["check"]] {
+        let run = support::Run::of(repository.command(arguments).env("CLICOLOR_FORCE", "1"));
+        assert!(run.stdout.contains("␛[2J"), "{run:?}");
+        assert!(!run.stdout.contains(['\u{7}', '\u{9b}', '\u{202e}']), "{run:?}");
+    }
+}
+
+#[test]
+fn a_closed_output_pipe_keeps_the_exit_status() {
+    let many: String = (0..2_000).map(|n| format!("def test_{n}():\n    assert True\n")).collect();
+    let repository = Repository::with(&[("test_many.py", &many)]);
+    let mut child =
+        repository.command(&[]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    drop(child.stdout.take());
+    let output = child.wait_with_output().unwrap();
+    assert_eq!((output.status.code(), output.stderr), (Some(1), Vec::new()));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn pipes_links_and_odd_names_are_reported_and_never_opened() {
+    use std::os::unix::ffi::OsStrExt;
+    use std::os::unix::fs::symlink;
+
+    let repository = Repository::with(&[FAKE]);
+    let root = repository.root();
+    std::fs::write(repository.outside("secret.py"), "def test_secret():\n    pass\n").unwrap();
+    symlink(repository.outside("secret.py"), root.join("test_out.py")).unwrap();
+    symlink("test_loop.py", root.join("test_loop.py")).unwrap();
+    symlink(".", root.join("again")).unwrap();
+    std::fs::write(root.join(std::ffi::OsStr::from_bytes(b"test_\xff.py")), "").unwrap();
+    assert!(
+        std::process::Command::new("mkfifo")
+            .arg(root.join("test_pipe.py"))
+            .status()
+            .unwrap()
+            .success()
+    );
+
+    let evidence = repository.evidence();
+    let unread: Vec<&Value> =
+        evidence["unread"].as_array().unwrap().iter().map(|it| &it["path"]).collect();
+    assert_eq!(unread, ["test_loop.py", "test_out.py", "test_pipe.py", "test_\u{fffd}.py"]);
+    assert_eq!(support::tests(&evidence).count(), 1);
+}
