@@ -193,3 +193,27 @@ let arguments = [title.lower().into()].into_iter().chain(block).collect();
         Kind::call(Kind::Name(name.into()).at(word.span()), arguments, CallStyle::Plain)
     })
 }
+
+/// In an `s2` string, each interpolation is a block whose title is the text before it on its line.
+pub(super) fn examples(string: Syntax, parts: Vec<Node>) -> Kind {
+    const LAYOUT: &[&str] = &["p", "br", "t", "bt", "end", "step", "action", "tag", "section"];
+    let example = |(interpolation, mut part): (Syntax, Node)| {
+        let end = interpolation.span().start;
+        let before = &string.text()[..(end - string.span().start) as usize];
+        let line = before.rsplit('\n').next().unwrap_or_default();
+        let title = line.trim_start_matches('"').trim();
+        if let Kind::Block { statements, .. } = &mut part.kind
+            && statements.len() == 1
+        {
+            part = statements.remove(0);
+        }
+        if title.is_empty() || part.last_name().is_some_and(|name| LAYOUT.contains(&name)) {
+            return part;
+        }
+        let span = Span { start: end - line.trim_start().len() as u32, end };
+        let arguments = [Kind::text(title).at(span).into()].into_iter().chain(titled_block(part));
+        let callee = Kind::Name("in".into()).at(span);
+        Kind::call(callee, arguments.collect(), CallStyle::Plain).at(span.to(interpolation.span()))
+    };
+    Kind::block(string.children_of_kind("interpolation").zip(parts).map(example).collect())
+}

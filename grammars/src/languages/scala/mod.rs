@@ -131,6 +131,7 @@ fn interpolated(node: Syntax) -> Kind {
     match node.field_text("interpolator") {
         "s" | "f" | "raw" if parts.is_empty() => Kind::text(text),
         "s" | "f" | "raw" => Kind::Template { text, parts },
+        "s2" => calls::examples(string, parts),
         _ => {
             let template = Kind::Template { text, parts }.at(string.span());
             Kind::call(node.lower_field("interpolator"), vec![template.into()], CallStyle::Plain)

@@ -66,22 +66,16 @@ impl Packages {
 
 /// Reads the package from a file's header, without parsing the file.
 fn declared_package(text: &str) -> String {
-    let is_name = |letter: char| letter.is_alphanumeric() || "._`".contains(letter);
-    let clauses = text.lines().filter_map(|line| {
-        let line = line.trim_start_matches([' ', '\t', '\u{feff}']);
+    fn clause(line: &str) -> Option<&str> {
+        let is_name = |letter: char| letter.is_alphanumeric() || "._`".contains(letter);
         let rest = line.strip_prefix("package ").or(line.strip_prefix("namespace "))?;
         rest.trim_start().split(|letter| !is_name(letter)).next().filter(|name| *name != "object")
-    });
-    let mut package = String::new();
-    // Scala chains its clauses, while a C# file may open the same namespace again.
-    for clause in clauses.take(2) {
-        if package.is_empty() {
-            package = clause.to_owned();
-        } else if clause.split('.').next() != package.split('.').next() {
-            package = format!("{package}.{clause}");
-        }
     }
-    package.replace('`', "")
+    let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim);
+    let clauses = lines.filter(|line| !matches!(*line, "" | "{")).map(clause);
+    // Scala chains its clauses, and C# nests them.
+    let chained: Vec<&str> = clauses.skip_while(Option::is_none).map_while(|it| it).collect();
+    chained.join(".").replace('`', "")
 }
 
 /// Several modules of a build may use the same names, and the nearest is the likeliest.
