@@ -121,10 +121,10 @@ fn attributed_test<'p>(linker: &Linker<'_, 'p>, function: FunctionRef<'p>) -> Fo
 /// The tests that a class declares and inherits, or that one of its extensions declares.
 fn case_tests<'p>(linker: &Linker<'_, 'p>, part: ClassRef<'p>) -> Vec<Found<'p>> {
     let lineage = linker.lineage(part);
-    let is_case = lineage
-        .outside
-        .iter()
-        .any(|base| base.name().ends_with("TestCase") || base.name().ends_with("Tests"));
+    // An extension of `XCTestCase` stands in for it, so it need not be among the outside bases.
+    let mut bases = lineage.classes.iter().flat_map(|class| &class.facts().bases);
+    let is_case = bases.any(|base| base.name().ends_with("TestCase"))
+        || lineage.outside.iter().any(|base| base.name().ends_with("Tests"));
     let is_alone = part.facts().form == ClassForm::Type
         && lineage.classes.iter().all(|it| it.facts().bases.is_empty());
     let is_orphan = is_alone

@@ -157,8 +157,14 @@ pub(super) fn closure(block: Syntax) -> Node {
 
 fn binary(node: Syntax) -> Kind {
     let (mut left, right) = (node.lower_field("left"), node.lower_field("right"));
+    if matches!(left.last_name(), Some("cout" | "cerr" | "clog"))
+        && node.has("<<")
+        && !matches!(left.kind, Kind::Call(_))
+    {
+        return Kind::call(left, vec![right.into()], CallStyle::Macro);
+    }
     match (node.field_text("operator"), &mut left.kind) {
-        // What is streamed into a macro is its message.
+        // What is streamed into a macro is its message, and a standard stream is read as one.
         ("<<", Kind::Call(call)) if call.style == CallStyle::Macro => {
             call.arguments.push(Argument::labelled("<<", right));
             left.kind

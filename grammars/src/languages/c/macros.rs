@@ -3,7 +3,7 @@
 use super::tokens::{
     Token, after, inside, pair_brackets, span_of, split_arguments, split_at, text_at,
 };
-use super::{File, fragment};
+use super::{File, fragment, outline};
 use crate::Refusal;
 use crate::tree::*;
 
@@ -91,7 +91,11 @@ pub(super) fn invocation(file: &File, tokens: &[Token]) -> Result<Node, Refusal>
         let brace = after(tokens, 1);
         if text_at(tokens, brace) == "{" {
             let span = span_of(&tokens[brace..]);
-            let body = fragment::body(file, inside(tokens, brace), span)?;
+            // A suite holds declarations, each of which must be parsed alone.
+            let body = match tokens[0].text.ends_with("SUITE") {
+                true => Kind::block(outline::declarations(file, inside(tokens, brace))?).at(span),
+                false => fragment::body(file, inside(tokens, brace), span)?,
+            };
             let closure = Function { name_span: span, body, ..Function::default() };
             arguments.push(Kind::function(closure).at(span).into());
         }

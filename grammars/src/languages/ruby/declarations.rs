@@ -35,12 +35,31 @@ fn body(owner: Syntax) -> Node {
 
 pub(super) fn closure(node: Syntax) -> Kind {
     let block = node.field("body").filter(|_| node.kind() == "lambda").unwrap_or(node);
+    let mut body = body(block);
+    if let Kind::Block { statements, .. } = &mut body.kind {
+        let methods = block.field_children("body").filter(|it| it.kind().ends_with("method"));
+        statements.splice(0..0, methods.map(exposure));
+    }
     Kind::function(Function {
         name_span: node.span(),
         parameters: parameters(node),
-        body: body(block),
+        body,
         ..Function::default()
     })
+}
+
+/// A mention of a method that is defined on some object, and that whoever has it may call.
+fn exposure(method: Syntax) -> Node {
+    let name = Kind::Name(method.field_text("name").into()).at(method.span());
+    Kind::Opaque(vec![name]).at(method.span())
+}
+
+/// `def object.name`, which changes one object.
+pub(super) fn singleton_method(node: Syntax) -> Kind {
+    match node.field_text("object") {
+        "self" => method(node),
+        _ => Kind::Group(vec![method(node).at(node.span()), exposure(node)]),
+    }
 }
 
 pub(super) fn method(node: Syntax) -> Kind {
@@ -95,6 +114,10 @@ pub(super) fn singleton_class(node: Syntax) -> Kind {
         if let Kind::Function(method) = &mut member.kind {
             method.modifiers.is_static = true;
         }
+    }
+    if node.field_text("value") != "self" {
+        members
+            .extend(node.field_children("body").filter(|it| it.kind() == "method").map(exposure));
     }
     Kind::Group(members)
 }

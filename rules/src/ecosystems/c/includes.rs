@@ -38,7 +38,15 @@ pub(super) fn is_framework(path: &str) -> bool {
         "cmocka.c",
         "cmocka.h",
     ];
-    matches_any(&names, paths::name(path))
+    // In a framework's own tests the assertions are the code under test.
+    let is_copy = |folder: &str| {
+        ["unity", "cmock", "googletest", "googlemock", "catch2", "doctest", "cmocka", "criterion"]
+            .iter()
+            .any(|name| folder.eq_ignore_ascii_case(name))
+    };
+    let mut inside_copy = paths::folder_names(path).skip_while(|folder| !is_copy(folder));
+    inside_copy.any(|folder| matches!(folder, "test" | "tests" | "src" | "examples"))
+        || matches_any(&names, paths::name(path))
         || path.contains("include/gtest/")
         || path.contains("include/gmock/")
 }

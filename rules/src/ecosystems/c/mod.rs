@@ -4,7 +4,10 @@ mod functions;
 mod includes;
 mod macros;
 
+use std::sync::LazyLock;
+
 use goesred_grammars::Language;
+use regex::Regex;
 
 use super::{Ecosystem, Found};
 use crate::analysis::Analysis;
@@ -53,9 +56,13 @@ impl Ecosystem for C {
     }
 
     fn may_hold_tests(&self, analysis: &Analysis, path: &str) -> bool {
-        let declarers = ["TEST", "Test(", "SCENARIO", "Theory(", "unit_test", "unity.h"];
-        self.is_named_like_test(path)
-            || (self.is_support(analysis, path) && analysis.text_contains(path, &declarers))
+        static DECLARES: LazyLock<Regex> = LazyLock::new(|| {
+            let macros = r"\w*TEST\w*|\w*SCENARIO\w*|Test|ParameterizedTest|Theory";
+            let pattern = format!(r"(?m-u)^[ \t]*({macros})[ \t]*\(|unit_test\w*\(|unity\.h");
+            Regex::new(&pattern).expect("the pattern is valid")
+        });
+        let declares = || analysis.project.text(path).is_some_and(|text| DECLARES.is_match(&text));
+        self.is_named_like_test(path) || (self.is_support(analysis, path) && declares())
     }
 
     fn is_support(&self, _: &Analysis, path: &str) -> bool {

@@ -28,6 +28,8 @@ pub(super) fn adopt<'p>(linker: &Linker<'_, 'p>, test: &mut Found<'p>) {
     if test.function.facts().declared().is_some_and(|it| it.by.name() == "test") {
         let words: Vec<&str> = test.name.split_whitespace().collect();
         test.ids = vec![id(class, &format!("test_{}", words.join("_")))];
+    } else if test.name.starts_with("test_") {
+        test.ids = vec![id(class, &test.name)];
     }
 }
 

@@ -4,10 +4,12 @@ mod loading;
 mod minitest;
 mod rspec;
 
+use goesred_grammars::ClassForm;
+
 use super::{Ecosystem, Found, declared};
 use crate::analysis::Analysis;
-use crate::facts::{FunctionForm, Role};
-use crate::link::{Entity, FunctionRef, Linker, Scope};
+use crate::facts::{Action, FunctionForm, Role};
+use crate::link::{ClassRef, Entity, FunctionRef, Linker, Scope};
 use crate::paths;
 use crate::project::File;
 
@@ -94,10 +96,30 @@ impl Ecosystem for Ruby {
 
     fn hooks<'p>(&self, linker: &Linker<'_, 'p>, test: &Found<'p>) -> Vec<Scope<'p>> {
         let mut hooks = declared::hooks(test.function);
+        // An application that a test builds has `before` and `after` blocks of its own.
+        let own = test.function.facts().hooks.iter();
+        hooks.extend(own.map(|id| Scope::from(FunctionRef { id: *id, ..test.function })));
+        hooks.extend(stand_ins(test.function.file));
         hooks.extend(minitest::hooks(linker, test));
         hooks.extend(rspec::shared_hooks(linker, test.function));
         hooks
     }
+}
+
+/// The methods of a module that nothing in its file calls. They are there for the code under test,
+/// which finds the module by its name.
+fn stand_ins(file: File<'_>) -> impl Iterator<Item = Scope<'_>> {
+    let is_called = move |name: &str| {
+        let mut sites = file.facts.functions.iter().flat_map(|it| &it.sites);
+        sites.any(|it| matches!(&it.action, Action::Call { callee, .. } if callee.name() == name))
+    };
+    let is_stand_in = move |method: &FunctionRef| {
+        let facts = method.facts();
+        let asserts = facts.sites.iter().any(|it| matches!(it.action, Action::Check { .. }));
+        facts.modifiers.is_static && asserts && !is_called(&facts.name)
+    };
+    let modules = ClassRef::all_in(file).filter(|it| it.facts().form == ClassForm::Namespace);
+    modules.flat_map(ClassRef::methods).filter(is_stand_in).map(Scope::from)
 }
 
 fn is_product(path: &str) -> bool {
