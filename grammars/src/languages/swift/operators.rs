@@ -114,6 +114,10 @@ fn call(mut callee: Node, suffix: Syntax) -> Kind {
         let indices = arguments.into_iter().map(|index| index.value);
         return Kind::operator(Operator::Index, [callee].into_iter().chain(indices).collect());
     }
+    // `[Int]()` is an empty array.
+    if matches!(callee.kind, Kind::Collection(_)) && arguments.is_empty() {
+        return Kind::Collection(arguments);
+    }
     if suffix.text().starts_with('{') {
         if let Kind::Call(call) = &mut callee.kind {
             call.arguments.append(&mut arguments);

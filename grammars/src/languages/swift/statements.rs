@@ -63,10 +63,15 @@ fn body(node: Syntax) -> Node {
 }
 
 /// The grammar lists `#if` and its arms among the statements. Each arm may or may not be compiled.
-fn sequence(list: Syntax) -> Vec<Node> {
+fn sequence<'a>(list: Syntax<'a>) -> Vec<Node> {
     let (mut always, mut arm) = (Vec::new(), Vec::new());
     let mut depth = 0_usize;
-    for child in list.children() {
+    // A directive on the line after `return` is parsed as its value.
+    let hidden_directive = |child: Syntax<'a>| {
+        child.child("directive").filter(|_| child.kind() == "control_transfer_statement")
+    };
+    for child in list.children().flat_map(|child| [Some(child), hidden_directive(child)]).flatten()
+    {
         if child.kind() != "directive" {
             if depth == 0 { &mut always } else { &mut arm }.push(child.lower());
             continue;
