@@ -7,7 +7,8 @@
 //! | `THROWS(int a = f(), const E&)` | `THROWS({ int a = f(); }, E)` |
 //! | `class API A { MOCK(…); API int f(); }` | `class A { ; int f(); }` |
 
-use super::tokens::{Token, after, inside, outermost, span_of, split_arguments, text_at};
+use super::shapes::*;
+use super::tokens::{Token, after, inside, span_of, split_arguments, text_at};
 use super::{File, expressions};
 use crate::Refusal;
 use crate::concrete::{Document, Syntax};
@@ -44,40 +45,6 @@ pub(super) fn expression(file: &File, tokens: &[Token]) -> Result<Node, Refusal>
         _ => Kind::Opaque(Vec::new()).at(span),
     })
 }
-
-#[derive(Clone, Copy, PartialEq)]
-enum Place {
-    Declarations,
-    Members,
-    Statements,
-    Expression,
-}
-
-const TYPE_KEYWORDS: &[&str] = &[
-    "auto",
-    "bool",
-    "char",
-    "class",
-    "const",
-    "constexpr",
-    "double",
-    "enum",
-    "explicit",
-    "extern",
-    "float",
-    "inline",
-    "int",
-    "long",
-    "short",
-    "signed",
-    "static",
-    "struct",
-    "template",
-    "union",
-    "unsigned",
-    "virtual",
-    "void",
-];
 
 struct Fragment {
     text: String,
@@ -154,8 +121,8 @@ impl Fragment {
         if token.text == "#" {
             // In a macro's definition, `a ## b` is one word, and `#a` is an ordinary operand.
             let pastes = text_at(tokens, 1) == "#";
-            let is_operand = tokens.get(2).is_some_and(Token::is_word)
-                && text_at(before, before.len().saturating_sub(1)) != ",";
+            let follows_comma = before.last().is_some_and(|last| last.text == ",");
+            let is_operand = tokens.get(2).is_some_and(Token::is_word) && !follows_comma;
             return if pastes { 2 + usize::from(is_operand) } else { 1 };
         }
         self.push(token.text, token.span);
@@ -220,108 +187,5 @@ impl Fragment {
                 self.write(argument, Place::Expression);
             }
         }
-    }
-}
-
-/// Whether a statement may start after these tokens of the current one.
-fn ends_header(before: &[Token]) -> bool {
-    match before {
-        [] => true,
-        [.., last] if matches!(last.text, "else" | "do") => true,
-        [first, .., last] if last.text == ":" => before.len() == 2 || first.text == "case",
-        [first, .., last] if last.text == ")" => {
-            matches!(first.text, "if" | "else" | "for" | "while")
-        }
-        _ => false,
-    }
-}
-
-/// Whether the first token is a macro that only decorates a declaration, as `API` or `INLINE` do.
-fn is_decoration(before: &[Token], rest: &[Token]) -> bool {
-    let next = text_at(rest, 1);
-    let in_class_header = before.last().is_some_and(|it| matches!(it.text, "class" | "struct"))
-        && rest.get(1).is_some_and(Token::is_word)
-        && next != "final"
-        && matches!(text_at(rest, 2), "{" | ":" | "final");
-    let after_parameters = before.last().is_some_and(|it| it.text == ")")
-        && matches!(next, "{" | ";")
-        && !ends_header(before)
-        && before.len() > 3
-        && before[1].is_word()
-        && before[0].text != "return"
-        && before[0].is_word()
-        && !before.iter().any(|it| it.text == "=");
-    rest[0].is_macro()
-        && (in_class_header
-            || after_parameters
-            || (next != "const" && TYPE_KEYWORDS.contains(&next) && !rest[1].starts_line))
-}
-
-/// The length of a macro that declares members, which cannot be known.
-fn member_macro_length(tokens: &[Token]) -> Option<usize> {
-    let end = if text_at(tokens, 1) == "(" { after(tokens, 1) } else { 1 };
-    match tokens.get(end) {
-        _ if !tokens[0].is_macro() => None,
-        Some(next) if next.text == ";" => Some(end + 1),
-        Some(next) if !next.starts_line || !next.is_word() => None,
-        _ => Some(end),
-    }
-}
-
-fn place_in_braces(before: &[Token], contents: &[Token]) -> Place {
-    let mut header = outermost(before).map(|index| before[index].text);
-    let is_type = header.any(|word| matches!(word, "class" | "struct" | "union"))
-        && outermost(before).all(|index| !matches!(before[index].text, "(" | "="));
-    let follows_code =
-        before.last().is_none_or(|it| matches!(it.text, ")" | "else" | "try" | "do"));
-    let has_statements = outermost(contents).any(|index| matches!(contents[index].text, ";"))
-        || contents.windows(2).next().is_some_and(|it| it[0].is_macro() && it[1].text == "(")
-            && follows_code
-            && split_arguments(contents).len() == 1;
-    match (
-        is_type,
-        has_statements || contents.last().is_some_and(|it| it.text == "}") && follows_code,
-    ) {
-        (true, _) => Place::Members,
-        (_, true) => Place::Statements,
-        _ => Place::Expression,
-    }
-}
-
-/// Whether a call of this name may be given a type or a statement.
-fn takes_types(name: &Token) -> bool {
-    name.is_macro() || name.text == "va_arg" || name.text.ends_with("_type")
-}
-
-fn is_statement(argument: &[Token]) -> bool {
-    let texts = || outermost(argument).map(|index| argument[index].text);
-    let declares = match argument {
-        [first, ..] if matches!(first.text, "new" | "delete" | "sizeof" | "not" | "co_await") => {
-            false
-        }
-        [first, ..] if matches!(first.text, "throw" | "return" | "for" | "if" | "while") => true,
-        _ => outermost(argument).any(|index| match &argument[index..] {
-            [left, name, rest @ ..] => {
-                let is_operator =
-                    |it: &Token| matches!(it.text, "and" | "or" | "not" | "new" | "sizeof");
-                left.is_word()
-                    && name.is_word()
-                    && !is_operator(left)
-                    && !is_operator(name)
-                    && matches!(text_at(rest, 0), "=" | "(" | "{")
-            }
-            _ => false,
-        }),
-    };
-    declares || texts().any(|text| text == ";")
-}
-
-fn is_type_or_symbol(argument: &[Token]) -> bool {
-    let is_plain = argument.iter().all(|token| token.reach == 0);
-    match argument {
-        [] => true,
-        [.., last] if matches!(last.text, "*" | "&") => true,
-        [first, ..] if TYPE_KEYWORDS.contains(&first.text) => is_plain,
-        _ => argument.len() <= 2 && argument.iter().all(|it| "<>=!".contains(it.text)),
     }
 }

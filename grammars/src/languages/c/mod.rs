@@ -11,6 +11,7 @@ mod expressions;
 mod fragment;
 mod macros;
 mod outline;
+mod shapes;
 mod statements;
 mod tokens;
 

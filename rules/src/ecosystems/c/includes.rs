@@ -38,17 +38,15 @@ pub(super) fn is_framework(path: &str) -> bool {
         "cmocka.c",
         "cmocka.h",
     ];
-    // In a framework's own tests the assertions are the code under test.
-    let is_copy = |folder: &str| {
-        ["unity", "cmock", "googletest", "googlemock", "catch2", "doctest", "cmocka", "criterion"]
-            .iter()
-            .any(|name| folder.eq_ignore_ascii_case(name))
-    };
+    let projects =
+        ["unity", "cmock", "googletest", "googlemock", "catch2", "doctest", "cmocka", "criterion"];
+    let is_copy = |folder: &str| projects.iter().any(|name| folder.eq_ignore_ascii_case(name));
     let mut inside_copy = paths::folder_names(path).skip_while(|folder| !is_copy(folder));
-    inside_copy.any(|folder| matches!(folder, "test" | "tests" | "src" | "examples"))
-        || matches_any(&names, paths::name(path))
-        || path.contains("include/gtest/")
-        || path.contains("include/gmock/")
+    // That goes for its own tests too, in which the assertions are the code under test.
+    matches_any(&names, paths::name(path))
+        || inside_copy.any(|folder| {
+            matches!(folder, "test" | "tests" | "src" | "include" | "examples" | "samples")
+        })
 }
 
 /// The file of the project that `from` includes by this name: the nearest whose path ends so.
@@ -74,7 +72,11 @@ pub(super) fn find(analysis: &Analysis, from: &str, name: &str) -> Option<String
 /// The framework that a file includes, itself or through the headers of the test support.
 pub(super) fn framework(analysis: &Analysis, path: &str) -> Option<&'static str> {
     let file = analysis.project.file(path)?;
-    included(analysis, file).iter().flat_map(|file| &file.facts.imports).find_map(|include| {
+    // Many projects have a `check.h` of their own.
+    let is_own = |include: &str| include == "check.h" && find(analysis, path, include).is_some();
+    let files = included(analysis, file);
+    let mut includes = files.iter().flat_map(|file| &file.facts.imports).filter(|it| !is_own(it));
+    includes.find_map(|include| {
         HEADERS.iter().find(|(_, patterns)| matches_any(patterns, include)).map(|(name, _)| *name)
     })
 }

@@ -48,6 +48,8 @@ pub(super) fn group_methods(file: File<'_>) -> impl Iterator<Item = Found<'_>> {
         facts.form == FunctionForm::Plain
             && facts.name.starts_with("test_")
             && !facts.modifiers.is_static
+            // A block that is given a name is no method, and has no name inside itself.
+            && facts.name_span != facts.span
             && it.enclosing().next().is_some_and(|group| group.facts().declares(Role::Suite))
     };
     let found = |it: FunctionRef<'_>| it.facts().name.to_string();

@@ -20,7 +20,7 @@ impl Ecosystem for Ruby {
         &[
             include_str!("../../../frameworks/ruby/rspec.toml"),
             include_str!("../../../frameworks/ruby/minitest.toml"),
-            include_str!("../../../frameworks/ruby/capybara.toml"),
+            include_str!("../../../frameworks/ruby/libraries.toml"),
             include_str!("../../../frameworks/ruby/ruby.toml"),
         ]
     }
