@@ -1,6 +1,6 @@
 //! XCTest and Swift Testing.
 
-use goesred_grammars::{ClassForm, Visibility};
+use goesred_grammars::{ClassForm, Text, Visibility};
 
 use super::{Ecosystem, Found, Status, methods};
 use crate::analysis::Analysis;
@@ -46,23 +46,22 @@ impl Ecosystem for Swift {
         found
     }
 
-    /// A target of helpers for tests. Any other is the code under test, or a library.
-    fn module<'p>(&self, linker: &Linker<'_, 'p>, _: File<'p>, name: &str) -> Option<Entity<'p>> {
-        struct Sources(Vec<String>);
-        if !naming::suggests_test_support(name) || matches!(name, "XCTest" | "Testing") {
-            return None;
-        }
-        let sources = linker.analysis.memo(name, || {
-            let is_inside = |path: &&String| {
-                path.ends_with(".swift") && paths::folder_names(path).any(|it| it == name)
-            };
-            Sources(linker.analysis.project.files().iter().filter(is_inside).cloned().collect())
-        });
-        (!sources.0.is_empty()).then(|| Entity::Module(sources.0.as_slice().into()))
+    /// What a target of helpers brings is found among the companions.
+    fn module<'p>(&self, _: &Linker<'_, 'p>, _: File<'p>, _: &str) -> Option<Entity<'p>> {
+        None
     }
 
     fn companions<'p>(&self, analysis: &Analysis<'p>, file: File<'p>) -> Vec<File<'p>> {
-        let sources = analysis.files_under(target(file.path)).iter();
+        let is_helpers = |module: &&Text| {
+            naming::suggests_test_support(module)
+                && !matches!(module.as_str(), "XCTest" | "Testing")
+        };
+        let imported = file.facts.imports.iter().filter(is_helpers);
+        let imported: Vec<_> = imported.filter_map(|module| folder_of(analysis, module)).collect();
+        let own = target(file.path);
+        let folders =
+            [own].into_iter().chain(imported.iter().map(String::as_str).filter(|it| *it != own));
+        let sources = folders.flat_map(|folder| analysis.files_under(folder));
         let sources =
             sources.filter(|path| path.ends_with(".swift") && paths::suggests_test_support(path));
         sources.filter_map(|path| analysis.project.file(path)).collect()
@@ -72,6 +71,16 @@ impl Ecosystem for Swift {
         let class = test.class.or(test.function.class());
         class.map(|class| linker.lineage(class).methods(HOOKS, class)).unwrap_or_default()
     }
+}
+
+/// The folder of a module, which by convention has its name.
+fn folder_of(analysis: &Analysis, module: &str) -> Option<String> {
+    struct Folder(Option<String>);
+    let find = || {
+        let mut folders = analysis.project.files().iter().flat_map(|path| paths::ancestors(path));
+        Folder(folders.find(|folder| paths::name(folder) == module).map(String::from))
+    };
+    analysis.memo(module, find).0.clone()
 }
 
 /// The folder of the target that a file is compiled in: `Tests/NAME`, or Xcode's `NAMETests`.
