@@ -17,6 +17,15 @@ pub enum Error {
         /// What the system said.
         cause: io::Error,
     },
+    /// `goesred.toml` or the baseline is broken.
+    #[error("cannot use `{file}`: {cause}")]
+    #[non_exhaustive]
+    Configuration {
+        /// The file's name.
+        file: String,
+        /// What is wrong with it, and what to do.
+        cause: String,
+    },
     /// The threads that do the work could not be started.
     #[error("cannot start the scan's threads: {0}; try fewer with --threads")]
     Threads(String),

@@ -25,6 +25,24 @@ pub struct Evidence {
     pub unread: Vec<Unread>,
     /// Every source, manifest, configuration and ignore file that the result depends on, by path.
     pub inventory: Vec<InventoryEntry>,
+    /// Whether only the files of a given inventory were read.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub from_inventory: bool,
+    /// The files and folders that were scanned, unless that is all of the scanned folder.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub targets: Vec<String>,
+    /// Set when only a change was judged. Then `checks` is empty, `files` holds those that the
+    /// change affects, and the findings are those that it is to blame for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub change: Option<Compared>,
+}
+
+/// What a change was compared with.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Compared {
+    /// The commit that it starts from. A first commit has none.
+    pub base: Option<String>,
 }
 
 impl Evidence {
@@ -39,6 +57,11 @@ impl Evidence {
             let of_tests = file.tests.iter().flat_map(|test| &test.findings);
             file.findings.iter().chain(of_tests).map(move |finding| (file, finding))
         })
+    }
+
+    /// The findings that neither a comment nor the baseline suppresses.
+    pub fn standing_findings(&self) -> impl Iterator<Item = (&File, &Finding)> {
+        self.findings().filter(|(_, finding)| finding.suppressed.is_none())
     }
 }
 
@@ -105,6 +128,22 @@ pub struct File {
     pub findings: Vec<Finding>,
     /// Its tests, in source order.
     pub tests: Vec<Test>,
+    /// Its valid `goesred: allow` comments, one for each rule that they name.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub suppressions: Vec<Suppression>,
+}
+
+/// A comment that allows the findings of one rule.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Suppression {
+    /// The rule.
+    pub rule: String,
+    /// The reason that it gives.
+    pub reason: String,
+    /// Where it is.
+    #[serde(flatten)]
+    pub place: Place,
 }
 
 /// What a file amounts to.
@@ -200,6 +239,31 @@ pub struct Finding {
     /// What causes it, such as the `return` before a check.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cause: Option<Place>,
+    /// Set when it is suppressed, and so fails no scan.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub suppressed: Option<Suppressed>,
+}
+
+/// Why a finding fails no scan.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Suppressed {
+    /// What suppresses it.
+    pub by: SuppressedBy,
+    /// The reason that a comment gives.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+}
+
+/// What suppresses a finding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum SuppressedBy {
+    /// A `goesred: allow` comment.
+    Comment,
+    /// The baseline.
+    Baseline,
 }
 
 /// A labelled stretch of a file.

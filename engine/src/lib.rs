@@ -17,13 +17,23 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod atomic;
+mod baseline;
 mod bench;
+mod catalogue;
 mod cli;
+mod config;
+mod document;
 mod error;
 pub mod evidence;
 mod files;
+mod gate;
+mod git;
+mod identity;
+mod inventory;
 mod report;
 mod scan;
+mod suppression;
 
 #[doc(hidden)]
 pub use cli::main as command_line;

@@ -20,6 +20,8 @@ type Memo = FxHashMap<TypeId, FxHashMap<String, Arc<dyn Any + Send + Sync>>>;
 pub struct Analysis<'p> {
     pub(crate) project: &'p dyn Project,
     pub(crate) vocabulary: &'p Vocabulary,
+    /// Whether the user says that a runner collects tests from this path.
+    pub(crate) is_test_path: &'p (dyn Fn(&str) -> bool + Sync),
     memo: RwLock<Memo>,
 }
 
@@ -34,7 +36,19 @@ struct Sighting<'p> {
 impl<'p> Analysis<'p> {
     /// Prepares to judge files of `project`.
     pub fn new(project: &'p dyn Project, vocabulary: &'p Vocabulary) -> Analysis<'p> {
-        Analysis { project, vocabulary, memo: RwLock::default() }
+        Analysis { project, vocabulary, is_test_path: &|_| false, memo: RwLock::default() }
+    }
+
+    /// Also looks for tests in the files that `is_test_path` accepts, whatever they are called.
+    pub fn with_test_paths(self, is_test_path: &'p (dyn Fn(&str) -> bool + Sync)) -> Analysis<'p> {
+        Analysis { is_test_path, ..self }
+    }
+
+    /// Whether a file may hold helpers whose checks count as a test's own.
+    pub fn is_support(&self, path: &str) -> bool {
+        let is_support =
+            |language| (self.is_test_path)(path) || ecosystems::of(language).is_support(self, path);
+        Language::of_path(path).is_some_and(is_support)
     }
 
     /// Whether a file is named or placed like one that holds tests. The file is not read.
@@ -45,8 +59,10 @@ impl<'p> Analysis<'p> {
 
     /// Whether a file must be analysed to find all the tests. This may read it, but never parses it.
     pub fn may_hold_tests(&self, path: &str) -> bool {
-        let may_hold = |language| ecosystems::of(language).may_hold_tests(self, path);
-        !paths::is_fixture(path) && Language::of_path(path).is_some_and(may_hold)
+        Language::of_path(path).is_some_and(|language| {
+            (self.is_test_path)(path)
+                || !paths::is_fixture(path) && ecosystems::of(language).may_hold_tests(self, path)
+        })
     }
 
     /// Judges the tests that are declared in `wanted`, which is sorted. `on_file` is called as each
@@ -180,8 +196,9 @@ impl<'p> Analysis<'p> {
             path: file.path.to_owned(),
             language: file.language,
             class,
-            is_conventional: ecosystem.is_conventional(self, file.path),
             findings: if runs_tests { Vec::new() } else { rules::check_file(file.facts) },
+            is_conventional: (self.is_test_path)(file.path)
+                || ecosystem.is_conventional(self, file.path),
             tests,
         })
     }

@@ -38,7 +38,38 @@ pub struct FileFacts {
     pub directives: Vec<Span>,
 }
 
+/// A function or class that another file could name.
+#[derive(Clone, Copy, Debug)]
+pub struct Definition<'f> {
+    /// Its name.
+    pub name: &'f str,
+    /// All of it.
+    pub span: Span,
+    /// Whether it is a member of a class.
+    pub is_member: bool,
+}
+
 impl FileFacts {
+    /// What the file defines outside of any function.
+    pub fn definitions(&self) -> impl Iterator<Item = Definition<'_>> {
+        let is_class =
+            |class: &ClassFacts| matches!(class.form, ClassForm::Type | ClassForm::Extension);
+        let is_outermost = |function: &&FunctionFacts| {
+            let parent = function.parent.map(|it| &self.functions[it as usize].form);
+            matches!(function.form, FunctionForm::Plain | FunctionForm::Holder)
+                && parent.is_none_or(|form| *form == FunctionForm::Body)
+        };
+        let functions = self.functions.iter().filter(is_outermost).map(move |it| Definition {
+            name: &it.name,
+            span: it.span,
+            is_member: it.class.is_some_and(|class| is_class(&self.classes[class as usize])),
+        });
+        let classes = self.classes.iter().filter(move |it| is_class(it));
+        let classes =
+            classes.map(|it| Definition { name: &it.name, span: it.span, is_member: false });
+        functions.chain(classes).filter(|it| !it.name.is_empty())
+    }
+
     pub(crate) fn mentions(&self, name: &str) -> bool {
         self.mentions.binary_search_by(|mention| mention.as_str().cmp(name)).is_ok()
     }

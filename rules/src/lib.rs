@@ -23,7 +23,7 @@ mod vocabulary;
 pub use analysis::Analysis;
 pub use conduct::{Conduct, conduct};
 pub use ecosystems::{is_configuration, test_script};
-pub use facts::FileFacts;
+pub use facts::{Definition, FileFacts};
 pub use flow::{analyse, variant};
 pub use paths::{is_fixture, suggests_test_support};
 pub use project::{File, Project};

@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::Outcome;
 use super::common::{Format, Output, Scanning};
+use super::subject::Subject;
 use crate::evidence::{Assessment, Check, Citation, Unread};
 use crate::report::printable;
 use crate::report::summary::{self, BAD, DOUBTFUL, GOOD};
@@ -21,6 +22,9 @@ pub(super) struct Arguments {
     /// Also demand one test with a check that can be seen.
     #[arg(long)]
     strict: bool,
+    /// Read only the files in this JSON list, and only if they have the listed size and SHA-256.
+    #[arg(long, value_name = "FILE")]
+    inventory: Option<PathBuf>,
     /// How to print the result.
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
@@ -50,8 +54,10 @@ impl Arguments {
             "`{}` is a file; give the repository's folder",
             self.dir.display()
         );
-        let (mut evidence, prefix) =
-            self.scanning.scan(&[self.dir], self.format == Format::Json)?;
+        let subject = Subject::locate(&[self.dir], &self.scanning)?;
+        let prefix = subject.prefix();
+        let mut evidence =
+            subject.scan(self.inventory.as_deref(), None, self.format == Format::Json)?;
         if self.strict {
             evidence.checks.iter_mut().for_each(|check| check.assessment = check.strict_assessment);
         }

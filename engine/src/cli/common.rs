@@ -7,8 +7,8 @@ use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::files::{Disk, Selection};
-use crate::scan::{Analyser, Scan, default_cache_folder};
+use super::subject::Subject;
+use crate::scan::default_cache_folder;
 use crate::{Evidence, Options};
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -44,17 +44,8 @@ impl Scanning {
 
     /// Scans `paths`. Also gives the prefix that leads from the working folder to reported paths.
     pub fn scan(&self, paths: &[PathBuf], with_digests: bool) -> Result<(Evidence, String)> {
-        let options = self.options()?;
-        let (root, selection) = Selection::locate(paths)?;
-        let prefix = prefix(&root.join(&selection.base));
-        let analyser = Analyser::new(&options, Some(&root));
-        let store = Disk { root };
-        let scan = Scan {
-            with_digests,
-            progress: progress_bar("files"),
-            ..Scan::new(&store, &selection, &analyser)
-        };
-        Ok((options.on_threads(|| scan.run())?, prefix))
+        let subject = Subject::locate(paths, self)?;
+        Ok((subject.scan(None, None, with_digests)?, subject.prefix()))
     }
 }
 

@@ -3,10 +3,13 @@
 mod bench;
 mod check;
 mod common;
+mod completions;
 mod explain;
+mod hook;
 mod list;
 mod scan;
 mod schema;
+mod subject;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -37,6 +40,8 @@ enum Command {
     Bench(bench::Arguments),
     Explain(explain::Arguments),
     Schema(schema::Arguments),
+    Hook(hook::Arguments),
+    Completions(completions::Arguments),
 }
 
 /// How a command ended, which is its exit status.
@@ -64,6 +69,8 @@ pub fn main() -> ExitCode {
         Command::Bench(arguments) => arguments.run(out),
         Command::Explain(arguments) => arguments.run(out),
         Command::Schema(arguments) => arguments.run(out),
+        Command::Hook(arguments) => arguments.run(out),
+        Command::Completions(arguments) => arguments.run(out),
     };
     let flushed = |outcome| -> anyhow::Result<Outcome> { Ok(out.flush().map(|()| outcome)?) };
     let outcome = outcome.and_then(flushed).unwrap_or_else(|error| {

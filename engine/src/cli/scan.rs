@@ -1,12 +1,16 @@
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 
 use super::Outcome;
-use super::common::{Format, Output, Scanning};
-use crate::evidence::Level;
-use crate::report::{summary, text};
+use super::common::{Output, Scanning};
+use super::subject::Subject;
+use crate::catalogue::{DELETED_TEST, NEW_SUPPRESSION};
+use crate::evidence::{Evidence, Level};
+use crate::report::rows::{self, Row};
+use crate::report::{counted, forges, markdown, printable, sarif, summary, text};
 
 /// Find every test, and report those that cannot fail.
 #[derive(Args)]
@@ -22,8 +26,41 @@ pub(super) struct Arguments {
     /// Show notes too, and not only count them.
     #[arg(long)]
     notes: bool,
+    /// Judge only what changed since the merge base with this git revision.
+    #[arg(long, value_name = "REV")]
+    since: Option<String>,
+    /// Judge only what is staged in git's index.
+    #[arg(long)]
+    staged: bool,
+    /// The findings to excuse [default: goesred-baseline.json at the project's root]
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Write all present findings to the baseline, instead of reporting them.
+    #[arg(long, conflicts_with_all = ["since", "staged", "inventory", "format"])]
+    write_baseline: bool,
+    /// Read only the files in this JSON list, and only if they have the listed size and SHA-256.
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["since", "staged"])]
+    inventory: Option<PathBuf>,
     #[command(flatten)]
     scanning: Scanning,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    /// For people.
+    Text,
+    /// The whole evidence.
+    Json,
+    /// One line a finding.
+    Concise,
+    /// SARIF 2.1.0, for code scanning.
+    Sarif,
+    /// Annotations in a GitHub workflow.
+    Github,
+    /// GitLab's Code Quality report.
+    Gitlab,
+    /// A summary for a pull request.
+    Markdown,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -47,28 +84,57 @@ impl FailOn {
 
 impl Arguments {
     pub fn run(self, out: &mut Output) -> Result<Outcome> {
-        let (evidence, prefix) = self.scanning.scan(&self.paths, self.format == Format::Json)?;
-        let levels: Vec<Level> = evidence.findings().map(|(_, finding)| finding.level).collect();
-        match self.format {
-            Format::Json => out.json(&evidence)?,
-            Format::Text => {
-                let shows_notes = self.notes || self.fail_on == FailOn::Note;
-                for (file, finding) in
-                    evidence.findings().filter(|(_, it)| shows_notes || it.level > Level::Note)
-                {
-                    text::finding(out, &format!("{prefix}{}", file.path), finding)?;
-                }
-                summary::unread(out, &prefix, &evidence.unread)?;
-                summary::verdicts(out, &evidence)?;
-                summary::levels(out, &levels, shows_notes)?;
-            }
+        let subject = Subject::locate(&self.paths, &self.scanning)?;
+        let (baseline, with_digests) = (self.baseline.as_deref(), self.format == Format::Json);
+        if self.write_baseline {
+            let (path, count) = subject.write_baseline(baseline)?;
+            let path = printable(&path.display().to_string());
+            writeln!(out, "Wrote {} to {path}.", counted(count, "finding"))?;
+            return Ok(Outcome::Clean);
         }
-        Ok(if levels.iter().any(|level| self.fail_on.is_met_by(*level)) {
+        let evidence = match self.since.is_some() || self.staged {
+            true => subject.change(self.since.as_deref(), self.staged, baseline, with_digests)?,
+            false => subject.scan(self.inventory.as_deref(), baseline, with_digests)?,
+        };
+        self.report(out, &evidence, &subject.prefix())?;
+        Ok(if evidence.standing_findings().any(|(_, it)| self.fail_on.is_met_by(it.level)) {
             Outcome::Findings
         } else if evidence.unread.iter().any(|it| it.may_hold_tests) {
             Outcome::NoAnswer
         } else {
             Outcome::Clean
         })
+    }
+
+    fn is_shown(&self, Row { finding, .. }: &Row) -> bool {
+        let is_for_reviewers =
+            [DELETED_TEST.id, NEW_SUPPRESSION.id].contains(&finding.rule.as_str());
+        // Whatever reads these two has a filter of its own.
+        let takes_notes = matches!(self.format, Format::Sarif | Format::Gitlab);
+        let shows_notes = self.notes || self.fail_on == FailOn::Note || takes_notes;
+        finding.suppressed.is_none()
+            && (finding.level > Level::Note || shows_notes || is_for_reviewers)
+    }
+
+    fn report(&self, out: &mut Output, evidence: &Evidence, prefix: &str) -> io::Result<()> {
+        let mut rows = rows::all(evidence, prefix);
+        rows.retain(|row| self.is_shown(row));
+        if matches!(self.format, Format::Concise | Format::Github | Format::Gitlab) {
+            summary::unread(&mut anstream::stderr(), prefix, &evidence.unread)?;
+        }
+        match self.format {
+            Format::Json => out.json(evidence),
+            Format::Concise => rows::concise(out, &rows),
+            Format::Sarif => out.json(&sarif::log(rows, &evidence.unread, prefix)),
+            Format::Github => forges::github(out, &rows),
+            Format::Gitlab => out.json(&forges::gitlab(&rows)),
+            Format::Markdown => markdown::summary(out, evidence, rows),
+            Format::Text => {
+                rows.iter().try_for_each(|row| text::finding(out, &row.path, row.finding))?;
+                summary::unread(out, prefix, &evidence.unread)?;
+                summary::verdicts(out, evidence)?;
+                summary::levels(out, evidence, rows.len())
+            }
+        }
     }
 }

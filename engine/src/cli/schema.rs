@@ -21,6 +21,8 @@ enum Name {
     Evidence,
     Check,
     List,
+    Config,
+    Baseline,
     Bench,
 }
 
@@ -30,6 +32,8 @@ impl Arguments {
             Name::Evidence => schema_for!(crate::Evidence),
             Name::Check => schema_for!(super::check::Checks),
             Name::List => schema_for!(super::list::List),
+            Name::Config => schema_for!(crate::config::Settings),
+            Name::Baseline => schema_for!(crate::baseline::Baseline),
             Name::Bench => schema_for!(crate::bench::Score),
         })?;
         Ok(Outcome::Clean)

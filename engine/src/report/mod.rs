@@ -1,5 +1,9 @@
 //! Renders evidence for people and for other programs. A report reads nothing but the evidence.
 
+pub(crate) mod forges;
+pub(crate) mod markdown;
+pub(crate) mod rows;
+pub(crate) mod sarif;
 pub(crate) mod summary;
 pub(crate) mod text;
 

@@ -43,7 +43,11 @@ pub(crate) fn verdicts(out: &mut dyn Write, evidence: &Evidence) -> io::Result<(
         total[test.verdict as usize] += 1;
     }
     if rows.is_empty() {
-        return writeln!(out, "No tests found.");
+        let scope = if evidence.change.is_some() { " in what this change affects" } else { "" };
+        return writeln!(out, "No tests found{scope}.");
+    }
+    if evidence.change.is_some() {
+        writeln!(out, "In the files that this change affects:")?;
     }
     let headings: String = VERDICTS.iter().map(|verdict| format!("{verdict:>13}")).collect();
     writeln!(out, "{BOLD}{:<12}{:>8}{headings}{BOLD:#}", "language", "tests")?;
@@ -55,9 +59,9 @@ pub(crate) fn verdicts(out: &mut dyn Write, evidence: &Evidence) -> io::Result<(
     Ok(())
 }
 
-/// Counts findings by level, in one line.
-pub(crate) fn levels(out: &mut dyn Write, levels: &[Level], shows_notes: bool) -> io::Result<()> {
-    let count = |wanted| levels.iter().filter(|level| **level == wanted).count();
+/// Counts findings by level, in one line. `shown` is how many of them were printed.
+pub(crate) fn levels(out: &mut dyn Write, evidence: &Evidence, shown: usize) -> io::Result<()> {
+    let count = |level| evidence.standing_findings().filter(|(_, it)| it.level == level).count();
     let (errors, warnings, notes) =
         (count(Level::Error), count(Level::Warning), count(Level::Note));
     let style = match (errors, warnings) {
@@ -65,8 +69,13 @@ pub(crate) fn levels(out: &mut dyn Write, levels: &[Level], shows_notes: bool) -
         (0, _) => DOUBTFUL,
         _ => BAD,
     };
-    let hint = if notes > 0 && !shows_notes { " (--notes shows them)" } else { "" };
+    let standing = errors + warnings + notes;
+    let hint = if shown < standing { " (--notes shows them)" } else { "" };
+    let suppressed = match evidence.findings().count() - standing {
+        0 => String::new(),
+        count => format!(", {count} suppressed"),
+    };
     let (errors, warnings, notes) =
         (counted(errors, "error"), counted(warnings, "warning"), counted(notes, "note"));
-    writeln!(out, "\n{style}{errors}, {warnings}{style:#}, {notes}{hint}")
+    writeln!(out, "\n{style}{errors}, {warnings}{style:#}, {notes}{hint}{suppressed}")
 }

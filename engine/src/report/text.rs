@@ -3,7 +3,6 @@
 use std::io::{self, Write};
 
 use annotate_snippets::{AnnotationKind, Renderer, Snippet};
-use goesred_rules::RULES;
 
 use super::printable;
 use crate::evidence::{Finding, Level, Place};
@@ -30,14 +29,16 @@ pub(crate) fn finding(out: &mut dyn Write, path: &str, finding: &Finding) -> io:
             source.push_str(&shown(&place.snippet));
         }
         let range = marked(place, &source[line_start..]);
-        annotations
-            .push(kind.span(line_start + range.start..line_start + range.end).label(&place.label));
+        annotations.push(
+            kind.span(line_start + range.start..line_start + range.end)
+                .label(printable(&place.label)),
+        );
     }
     let snippet = Snippet::source(&source)
         .path(printable(path))
         .line_start(first_line as usize)
         .annotations(annotations);
-    let mend = RULES.iter().find(|rule| rule.id == finding.rule).map(|rule| rule.mend);
+    let mend = crate::catalogue::find(&finding.rule).map(|rule| rule.mend);
     let title = level.primary_title(printable(&finding.message)).id(&finding.rule);
     let group = title
         .element(snippet)

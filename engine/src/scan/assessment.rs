@@ -35,9 +35,7 @@ pub(super) fn scripts(paths: &[String], workspace: &Workspace) -> Vec<Script> {
     let scripts = paths.iter().filter(is_own).filter_map(|path| {
         let text = workspace.text(path)?;
         let (script, is_real) = goesred_rules::test_script(&text)?;
-        let section = text.find("\"scripts\"").unwrap_or_default();
-        let key = section + text[section..].find("\"test\"").unwrap_or_default();
-        let line = text[..key].matches('\n').count() as u32 + 1;
+        let line = script_line(&text);
         let detail =
             format!("`scripts.test` is {}`{script}`", if is_real { "" } else { "a placeholder: " });
         Some(Script {
@@ -46,6 +44,13 @@ pub(super) fn scripts(paths: &[String], workspace: &Workspace) -> Vec<Script> {
         })
     });
     scripts.collect()
+}
+
+/// The line of `scripts.test` in the text of a `package.json`.
+pub(crate) fn script_line(text: &str) -> u32 {
+    let section = text.find("\"scripts\"").unwrap_or_default();
+    let key = section + text[section..].find("\"test\"").unwrap_or_default();
+    text[..key].matches('\n').count() as u32 + 1
 }
 
 fn is_declaration(test: &Test) -> bool {

@@ -8,14 +8,16 @@ use crate::evidence::{Basis, File, FileClass, Finding, Level, Place, Test, Verdi
 
 const LONGEST_SNIPPET: usize = 200;
 
-/// Gives nothing if the file changed before its snippets could be read.
+/// The path is still the project's own. Gives nothing if the file changed before its snippets could be read.
 pub(super) fn file(report: FileReport, workspace: &Workspace) -> Option<File> {
     let has_findings =
         !report.findings.is_empty() || report.tests.iter().any(|it| !it.findings.is_empty());
-    let text = if has_findings { workspace.text(&report.path)? } else { String::new() };
+    let directives = &workspace.file(&report.path)?.facts.directives;
+    let needs_text = has_findings || !directives.is_empty();
+    let text = if needs_text { workspace.text(&report.path)? } else { String::new() };
     let locator = Locator { text: &text, lines: workspace.lines(&report.path) };
-    Some(File {
-        path: workspace.scan.selection.report(&report.path),
+    let mut file = File {
+        path: report.path.clone(),
         language: report.language.name().to_owned(),
         sha256: workspace.sha256(&report.path),
         class: match report.class {
@@ -27,7 +29,11 @@ pub(super) fn file(report: FileReport, workspace: &Workspace) -> Option<File> {
         conventional: report.is_conventional,
         findings: report.findings.into_iter().map(|it| locator.finding(it)).collect(),
         tests: report.tests.into_iter().map(|it| locator.test(it)).collect(),
-    })
+        suppressions: Vec::new(),
+    };
+    let comments = directives.iter().map(|it| (it.of(&text), locator.place(*it, "this comment")));
+    crate::suppression::read(&mut file, comments.collect(), &text);
+    Some(file)
 }
 
 struct Locator<'a> {
@@ -78,6 +84,7 @@ impl Locator<'_> {
             message: finding.message,
             place: self.place(finding.span, finding.label),
             cause: finding.cause.map(|(span, label)| self.place(span, label)),
+            suppressed: None,
         }
     }
 
@@ -115,5 +122,16 @@ impl Level {
             rules::Level::Warning => Level::Warning,
             rules::Level::Error => Level::Error,
         }
+    }
+}
+
+impl Place {
+    /// The code of one whole line.
+    pub(crate) fn of_line(line: u32, lines: &[&str], label: &str) -> Place {
+        let text = lines.get(line as usize - 1).copied().unwrap_or_default().trim_end();
+        let snippet: String = text.chars().take(LONGEST_SNIPPET).collect();
+        let column = snippet.chars().take_while(|it| it.is_whitespace()).count() as u32 + 1;
+        let end_column = snippet.chars().count() as u32 + 1;
+        Place { line, column, end_line: line, end_column, label: label.to_owned(), snippet }
     }
 }

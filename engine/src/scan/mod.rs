@@ -1,25 +1,32 @@
 //! The pipeline: list the files, analyse them, judge their tests, and write the evidence.
 
+pub(crate) mod affected;
 mod analyser;
 mod assessment;
 mod cache;
 mod convert;
+mod scanner;
 pub(crate) mod worker;
 mod workspace;
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 pub(crate) use analyser::Analyser;
+pub(crate) use assessment::script_line;
 pub(crate) use cache::default_folder as default_cache_folder;
 use goesred_grammars::Language;
-use goesred_rules::{Analysis, is_configuration};
+use goesred_rules::{Analysis, Project, is_configuration};
 use indicatif::ProgressBar;
 use rayon::prelude::*;
+pub(crate) use scanner::Scanner;
 use sha2::{Digest, Sha256};
-use workspace::{Workspace, hexadecimal};
+use workspace::Workspace;
+pub(crate) use workspace::hexadecimal;
 
 use crate::Error;
-use crate::evidence::{Evidence, InventoryEntry, SCHEMA, Unread};
+use crate::config::Config;
+use crate::evidence::{Evidence, File, InventoryEntry, SCHEMA, Unread};
 use crate::files::{self, Disk, IGNORE_FILES, Selection, Store};
 
 /// Every pass recurses over the syntax tree, whose depth is limited.
@@ -72,11 +79,12 @@ impl Options {
 ///
 /// # Errors
 ///
-/// If a path cannot be opened, or no thread can be started.
+/// If a path cannot be opened, the project's `goesred.toml` or baseline is broken, or no thread can be started.
 pub fn scan(paths: &[impl AsRef<Path>], options: &Options) -> Result<Evidence, Error> {
     let (root, selection) = Selection::locate(paths)?;
-    let analyser = Analyser::new(options, Some(&root));
-    options.on_threads(|| Scan::new(&Disk { root }, &selection, &analyser).run())
+    let store = Disk { root };
+    let scanner = Scanner::for_tree(&store, options, Some(&store.root))?;
+    options.on_threads(|| scanner.scan(&store, &selection).run())
 }
 
 /// One scan of one tree.
@@ -84,38 +92,50 @@ pub(crate) struct Scan<'a> {
     pub store: &'a dyn Store,
     pub selection: &'a Selection,
     pub analyser: &'a Analyser,
+    pub config: &'a Config,
     /// Without digests there is no inventory, and only the files that matter are read.
     pub with_digests: bool,
     pub progress: ProgressBar,
 }
 
 impl<'a> Scan<'a> {
+    /// A scan that heeds no configuration. [`Scanner::scan`] gives one that does.
     pub fn new(store: &'a dyn Store, selection: &'a Selection, analyser: &'a Analyser) -> Self {
-        Scan { store, selection, analyser, with_digests: true, progress: ProgressBar::hidden() }
+        static NONE: LazyLock<Config> = LazyLock::new(Config::default);
+        Scan {
+            store,
+            selection,
+            analyser,
+            config: &NONE,
+            with_digests: true,
+            progress: ProgressBar::hidden(),
+        }
     }
 
     /// Must be called inside [`Options::on_threads`].
     pub fn run(&self) -> Evidence {
         let workspace = Workspace::new(self);
-        let (wanted, refused) = workspace.selected();
+        let (selected, refused) = workspace.selected();
+        let (excluded, wanted): (Vec<_>, Vec<_>) =
+            selected.into_iter().partition(|path| self.config.excludes(path));
         let sources: Vec<String> =
             wanted.iter().filter(|it| Language::of_path(it).is_some()).cloned().collect();
-        let analysis = Analysis::new(&workspace, self.analyser.vocabulary());
+        let is_test_path = |path: &str| self.config.is_test_path(path);
+        let analysis =
+            Analysis::new(&workspace, self.analyser.vocabulary()).with_test_paths(&is_test_path);
+        let is_whole = self.selection.is_whole() && excluded.is_empty();
         self.progress.set_length(sources.len() as u64);
-        let reports = analysis.judge(&sources, self.selection.is_whole(), &|| self.progress.inc(1));
-        let files: Vec<_> =
+        let reports = analysis.judge(&sources, is_whole, &|| self.progress.inc(1));
+        let mut files: Vec<_> =
             reports.into_par_iter().filter_map(|it| convert::file(it, &workspace)).collect();
         self.progress.finish_and_clear();
 
-        let is_input = |path: &&String| {
-            let name = files::split(path).1;
-            Language::of_path(path).is_some()
-                || is_configuration(name)
-                || IGNORE_FILES.contains(&name)
-        };
+        self.configure(&mut files, &sources, &workspace);
+
         let scripts = assessment::scripts(&wanted, &workspace);
         if self.with_digests {
-            wanted.par_iter().filter(is_input).for_each(|path| workspace.ensure_digest(path));
+            wanted.par_iter().filter(|it| is_input(it)).for_each(|it| workspace.ensure_digest(it));
+            self.config.sources.iter().for_each(|path| workspace.ensure_digest(path));
         }
         let unread = self.unread(&workspace, &analysis, refused);
         let has_code = wanted.iter().any(|it| {
@@ -139,6 +159,27 @@ impl<'a> Scan<'a> {
             files,
             unread,
             inventory,
+            from_inventory: false,
+            targets: (self.selection.targets.iter())
+                .filter(|target| **target != self.selection.base)
+                .map(|target| self.selection.report(target))
+                .collect(),
+            change: None,
+        }
+    }
+
+    /// Applies the baseline and the levels, and makes the paths relative to the selection.
+    fn configure(&self, files: &mut [File], sources: &[String], workspace: &Workspace) {
+        if let Some(baseline) = &self.config.baseline {
+            let is_elsewhere = |path: &str| {
+                sources.binary_search_by(|it| it.as_str().cmp(path)).is_err()
+                    && workspace.has_file(path)
+            };
+            baseline.apply(files, &|path| workspace.text(path).unwrap_or_default(), &is_elsewhere);
+        }
+        for file in files {
+            self.config.apply_levels(file);
+            file.path = self.selection.report(&file.path);
         }
     }
 
@@ -153,7 +194,7 @@ impl<'a> Scan<'a> {
         let unread = |path: &str, reason: String, may_hold_tests: bool| Unread {
             path: self.selection.report(path),
             reason,
-            may_hold_tests: may_hold_tests && is_selected(path),
+            may_hold_tests: may_hold_tests && is_selected(path) && !self.config.excludes(path),
         };
         // A link or a pipe is worth a word only where a source file or a folder of tests could be.
         let refused = refused.into_iter().filter_map(|(path, reason)| {
@@ -177,6 +218,12 @@ impl<'a> Scan<'a> {
         unread.sort_by(|left, right| left.path.cmp(&right.path));
         unread
     }
+}
+
+/// Whether the result of a scan can depend on a file at this path.
+pub(crate) fn is_input(path: &str) -> bool {
+    let name = files::split(path).1;
+    Language::of_path(path).is_some() || is_configuration(name) || IGNORE_FILES.contains(&name)
 }
 
 /// The digest of an inventory that is sorted by path, listed as `sha256sum` would list it.

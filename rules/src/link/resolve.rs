@@ -202,7 +202,7 @@ impl<'p> Linker<'_, 'p> {
             if let Some(submodule) = ecosystem.submodule(self.analysis, path, name) {
                 return Entity::module(submodule);
             }
-            if !ecosystem.is_support(self.analysis, path) {
+            if !self.analysis.is_support(path) {
                 result = Entity::Production;
                 continue;
             }

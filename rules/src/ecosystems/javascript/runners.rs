@@ -125,6 +125,7 @@ impl Runner {
             Status::opted_out(format!("{}'s configuration excludes its file", self.name))
         } else if self.matches(&patterns.include, file.path)
             || paths::stem(file.path).ends_with("-d")
+            || (analysis.is_test_path)(file.path)
         {
             return None;
         } else {

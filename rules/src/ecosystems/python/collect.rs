@@ -182,8 +182,10 @@ impl<'p> Collector<'_, 'p> {
         } else {
             self.pytest.is_configured()
         };
-        let is_misnamed =
-            is_evident && !self.pytest.names_file(self.file.path) && !self.has_collection_hooks;
+        let is_misnamed = is_evident
+            && !self.pytest.names_file(self.file.path)
+            && !(self.linker.analysis.is_test_path)(self.file.path)
+            && !self.has_collection_hooks;
         is_misnamed
             .then(|| Status::missed("its file's name does not match pytest's `python_files`"))
     }

@@ -1,0 +1,139 @@
+//! The project that a command was pointed at, and the ways to judge it.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use super::common::{self, Scanning};
+use crate::baseline::{self, Baseline};
+use crate::config::Config;
+use crate::evidence::Compared;
+use crate::files::{self, Disk, Selection, Store};
+use crate::gate::{Change, Comparison};
+use crate::inventory::Inventory;
+use crate::scan::{Scan, Scanner};
+use crate::{Evidence, Options, atomic, report};
+
+pub(super) struct Subject {
+    pub root: PathBuf,
+    selection: Selection,
+    options: Options,
+}
+
+impl Subject {
+    pub fn locate(paths: &[PathBuf], scanning: &Scanning) -> Result<Subject> {
+        let (root, selection) = Selection::locate(paths)?;
+        Ok(Subject { root, selection, options: scanning.options()? })
+    }
+
+    /// What leads from the working folder to reported paths.
+    pub fn prefix(&self) -> String {
+        common::prefix(&self.root.join(&self.selection.base))
+    }
+
+    /// Scans the files on disk, or only those that `inventory` lists.
+    pub fn scan(
+        &self,
+        inventory: Option<&Path>,
+        baseline: Option<&Path>,
+        with_digests: bool,
+    ) -> Result<Evidence> {
+        let disk = Disk { root: self.root.clone() };
+        let inventory =
+            inventory.map(|path| Inventory::load(path, &disk, &self.selection.base)).transpose()?;
+        let store: &dyn Store = inventory.as_ref().map_or(&disk, |it| it);
+        let config = match baseline {
+            Some(path) => with_baseline(store, path, File::open(path))?,
+            None => Config::load(store)?,
+        };
+        let mut evidence = self.run(config, store, &self.selection, with_digests)?;
+        evidence.from_inventory = inventory.is_some();
+        Ok(evidence)
+    }
+
+    fn run(
+        &self,
+        config: Config,
+        store: &dyn Store,
+        selection: &Selection,
+        with_digests: bool,
+    ) -> Result<Evidence> {
+        let scanner = Scanner::new(config, &self.options, Some(&self.root))?;
+        let progress = common::progress_bar("files");
+        let scan = Scan { with_digests, progress, ..scanner.scan(store, selection) };
+        Ok(self.options.on_threads(|| scan.run())?)
+    }
+
+    /// Judges what changed, by the configuration and the baseline of the base.
+    pub fn change(
+        &self,
+        since: Option<&str>,
+        is_staged: bool,
+        baseline: Option<&Path>,
+        with_digests: bool,
+    ) -> Result<Evidence> {
+        let change = Change::of(&self.root, since, is_staged)?;
+        let committed = change.committed();
+        let config = match baseline.map(|path| (path, self.inside(path))) {
+            None => Config::load(committed).map_err(Into::into),
+            Some((path, None)) => with_baseline(committed, path, File::open(path)),
+            // The change that adds a baseline is not yet excused by it.
+            Some((_, Some(path))) => Config::without_baseline(committed)
+                .and_then(|config| {
+                    Ok(config.with_baseline(Baseline::load(&path, committed.open(&path))?))
+                })
+                .map_err(Into::into),
+        };
+        let config = config
+            .context("a change is judged by the settings of its base, and those are broken")?;
+        // It will be the base of the next change, which could then not be judged.
+        Config::load(change.head())?;
+        let scanner = Scanner::new(config, &self.options, Some(&self.root))?;
+        let comparison = Comparison {
+            scanner: &scanner,
+            base: &change.base(),
+            head: change.head(),
+            changed: &change.touched,
+            selection: &self.selection,
+            with_digests,
+        };
+        let evidence = self.options.on_threads(|| comparison.run())??;
+        Ok(Evidence { change: Some(Compared { base: change.commit.clone() }), ..evidence })
+    }
+
+    /// The project's own path for a file that lies in it.
+    fn inside(&self, path: &Path) -> Option<String> {
+        let folder = std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?;
+        let names = folder.strip_prefix(&self.root).ok()?.iter().chain(path.file_name());
+        Some(names.map(|name| name.to_string_lossy()).collect::<Vec<_>>().join("/"))
+    }
+
+    /// Writes a baseline of all present findings. Gives its path and their number.
+    pub fn write_baseline(&self, path: Option<&Path>) -> Result<(PathBuf, usize)> {
+        ensure!(
+            self.selection.is_whole(),
+            "a baseline covers a whole project; give its root, `{}`",
+            self.root.display()
+        );
+        let disk = Disk { root: self.root.clone() };
+        let evidence =
+            self.run(Config::without_baseline(&disk)?, &disk, &Selection::whole(), false)?;
+        let text = |path: &str| files::decode(&disk.read(path).unwrap_or_default()).into_owned();
+        let baseline = Baseline::of(&evidence.files, &text);
+        let path = path.map_or_else(|| self.root.join(baseline::FILE), Path::to_owned);
+        let mut json = Vec::new();
+        report::json(&mut json, &baseline)?;
+        atomic::write(&path, &json)
+            .with_context(|| format!("cannot write `{}`", path.display()))?;
+        Ok((path, baseline.count_findings()))
+    }
+}
+
+fn with_baseline(store: &dyn Store, path: &Path, opened: std::io::Result<File>) -> Result<Config> {
+    let name = path.display().to_string();
+    let baseline = Baseline::load(&name, opened)?.with_context(|| {
+        format!("there is no baseline `{name}`; add `--write-baseline` to make it")
+    })?;
+    Ok(Config::without_baseline(store)?.with_baseline(Some(baseline)))
+}

@@ -1,0 +1,56 @@
+//! `goesred.toml`, exactly as it is written.
+
+use std::collections::BTreeMap;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::Deserialize;
+
+use crate::catalogue;
+
+/// The settings in `goesred.toml`.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub(crate) struct Settings {
+    /// Files and folders whose tests are not judged, as patterns of a `.gitignore` file.
+    pub exclude: Vec<String>,
+    /// Further files and folders that a runner collects tests from, as patterns of the same kind.
+    pub test_paths: Vec<String>,
+    /// Further functions and methods that are assertions. `*` stands for any run of characters.
+    pub assertions: Vec<String>,
+    /// The level of each rule that should not have its usual one.
+    #[schemars(schema_with = "levels_by_rule")]
+    pub rules: BTreeMap<String, Setting>,
+    /// Whole framework definitions, each with the `languages` that it applies to.
+    #[schemars(schema_with = "framework_list")]
+    pub frameworks: Vec<toml::Table>,
+}
+
+/// What a rule's findings count as.
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Setting {
+    Off,
+    Note,
+    Warning,
+    Error,
+}
+
+fn levels_by_rule(generator: &mut SchemaGenerator) -> Schema {
+    let level = generator.subschema_for::<Setting>();
+    let rules: BTreeMap<_, _> = catalogue::all().map(|rule| (rule.id, &level)).collect();
+    json_schema!({ "type": "object", "properties": rules, "additionalProperties": false })
+}
+
+fn framework_list(_: &mut SchemaGenerator) -> Schema {
+    json_schema!({
+        "type": "array",
+        "items": {
+            "type": "object",
+            "required": ["name", "languages"],
+            "properties": {
+                "name": { "type": "string" },
+                "languages": { "type": "array", "minItems": 1, "items": { "enum": super::languages() } },
+            },
+        },
+    })
+}

@@ -1,0 +1,184 @@
+//! Compares tests with their earlier selves: drops the old findings, and adds the regressions.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use goesred_grammars::Language;
+
+use super::{Comparison, entry, text};
+use crate::catalogue::{self, DELETED_TEST, NEW_SUPPRESSION};
+use crate::evidence::{Evidence, File, FileClass, Finding, Place, Test, Verdict};
+use crate::files::Store;
+use crate::identity::{self, Identity};
+use crate::suppression;
+
+/// What one tree's judged files and their tests are recognised by, in the order of the evidence.
+struct Side {
+    texts: BTreeMap<String, String>,
+    files: Vec<Identity>,
+    tests: Vec<Identity>,
+}
+
+impl Side {
+    fn of(store: &dyn Store, files: &[File]) -> Side {
+        let texts: BTreeMap<_, _> =
+            files.iter().map(|file| (file.path.clone(), text(store, &file.path))).collect();
+        Side {
+            files: files.iter().map(|it| Identity::of_file(&it.path, &texts[&it.path])).collect(),
+            tests: files.iter().flat_map(|it| Identity::of_tests(it, &texts[&it.path])).collect(),
+            texts,
+        }
+    }
+
+    fn lines(&self, path: &str) -> Vec<&str> {
+        self.texts[path].lines().collect()
+    }
+}
+
+pub(super) fn compare(
+    comparison: &Comparison,
+    before: &Evidence,
+    after: &mut Evidence,
+    changed: &[String],
+) {
+    let (old, new) =
+        (Side::of(comparison.base, &before.files), Side::of(comparison.head, &after.files));
+    let old_tests: Vec<(&File, &Test)> = before.tests().collect();
+    let earlier_tests = identity::pair(&old.tests, &new.tests);
+    let earlier_files = identity::pair(&old.files, &new.files);
+
+    let mut earlier = earlier_tests.iter().map(|index| index.map(|index| old_tests[index].1));
+    for (file, earlier_file) in after.files.iter_mut().zip(earlier_files) {
+        let lines = new.lines(&file.path);
+        keep_new(
+            &mut file.findings,
+            earlier_file.map_or(&[], |index| &before.files[index].findings),
+        );
+        for (test, was) in file.tests.iter_mut().zip(&mut earlier) {
+            let Some(was) = was else { continue };
+            let regression = regression(was, test, &lines);
+            keep_new(&mut test.findings, &was.findings);
+            test.findings.splice(..0, regression);
+        }
+    }
+
+    let kept: BTreeSet<usize> = earlier_tests.into_iter().flatten().collect();
+    let lost = old_tests.into_iter().enumerate().filter(|(index, _)| !kept.contains(index));
+    let lost = lost.map(|(index, (file, test))| (file, test, &old.tests[index]));
+    report_lost(comparison, lost.collect(), &old, after, changed);
+
+    for file in after.files.iter_mut().filter(|file| !file.suppressions.is_empty()) {
+        let lines = new.lines(&file.path);
+        for suppression in file.suppressions.clone() {
+            suppression::apply(file, &suppression, &lines);
+        }
+    }
+    list_new_suppressions(&before.files, &mut after.files);
+}
+
+fn keep_new(findings: &mut Vec<Finding>, earlier: &[Finding]) {
+    // A finding that was only a note, such as a deliberate opt-out, does not excuse a worse one.
+    let marks = |findings: &[Finding]| -> Vec<_> {
+        let mark = |it: &Finding| (format!("{} {}", it.rule, it.level), it.mark().1);
+        findings.iter().map(mark).collect()
+    };
+    let mut known = identity::are_known(&marks(earlier), &marks(findings)).into_iter();
+    findings.retain(|_| known.next() == Some(false));
+}
+
+fn regression(was: &Test, test: &Test, lines: &[&str]) -> Option<Finding> {
+    let is_weak = |test: &Test| test.findings.iter().any(|it| it.rule == "weak-assertion");
+    let (rule, predicate) = match test.verdict {
+        _ if was.verdict != Verdict::Checked => return None,
+        Verdict::Hollow => (catalogue::BECAME_HOLLOW, "has no check left that can go red"),
+        Verdict::Placeholder => (catalogue::BECAME_PLACEHOLDER, "does nothing"),
+        Verdict::Skipped => (catalogue::BECAME_SKIPPED, "is always skipped"),
+        Verdict::Uncollected => (catalogue::BECAME_UNCOLLECTED, "is never collected"),
+        Verdict::Checked if is_weak(test) && !is_weak(was) => {
+            (catalogue::BECAME_WEAK, "checks only that something exists")
+        }
+        Verdict::Checked => return None,
+    };
+    let message = format!("`{}` was checked before this change, and now {predicate}", test.name);
+    Some(
+        rule.finding(
+            message,
+            Place::of_line(test.name_line(lines), lines, "this change weakened it"),
+        ),
+    )
+}
+
+/// Reports the tests that have no successor: as uncollected if their code is still there, in a
+/// file where no tests are looked for, and otherwise as deleted.
+fn report_lost(
+    comparison: &Comparison,
+    mut lost: Vec<(&File, &Test, &Identity)>,
+    old: &Side,
+    after: &mut Evidence,
+    changed: &[String],
+) {
+    // Such a file is reported itself, and nothing is known of its tests.
+    let malformed =
+        after.files.iter().filter(|it| it.class == FileClass::Malformed).map(|it| &it.path);
+    let unknown: BTreeSet<_> = malformed.chain(after.unread.iter().map(|it| &it.path)).collect();
+    lost.retain(|(file, ..)| !unknown.contains(&file.path));
+    if lost.is_empty() {
+        return;
+    }
+    let judged: BTreeSet<&String> = after.files.iter().map(|file| &file.path).collect();
+    let unjudged = changed
+        .iter()
+        .chain(old.texts.keys())
+        .filter(|path| Language::of_path(path).is_some() && !judged.contains(path));
+    let unjudged: BTreeMap<&String, (String, String)> = unjudged
+        .map(|path| (path, text(comparison.head, path)))
+        .map(|(path, text)| (path, (identity::squeezed(&text), text)))
+        .collect();
+    for (file, test, identity) in lost {
+        let code = identity::squeezed(&format!("{}{}", test.name, identity.code));
+        let hidden_in = unjudged.iter().find(|(_, (squeezed, _))| squeezed.contains(&code));
+        let (path, finding) = match hidden_in.filter(|_| test.verdict == Verdict::Checked) {
+            Some((path, (_, text))) => {
+                let lines: Vec<&str> = text.lines().collect();
+                let line = lines.iter().position(|it| it.contains(&test.name)).unwrap_or_default();
+                let message = format!(
+                    "`{}` was checked before this change, and is now in a file where no tests are looked for",
+                    test.name
+                );
+                let place = Place::of_line(line as u32 + 1, &lines, "this change hid it");
+                (*path, catalogue::BECAME_UNCOLLECTED.finding(message, place))
+            }
+            None => {
+                let lines = old.lines(&file.path);
+                let message = format!("the {} test `{}` was deleted", test.verdict, test.name);
+                let place = Place::of_line(test.name_line(&lines), &lines, "as it was in the base");
+                (&file.path, DELETED_TEST.finding(message, place))
+            }
+        };
+        entry(&mut after.files, path).findings.push(finding);
+    }
+}
+
+/// A suppression is old if the base has one of the same rule and reason that is not yet accounted
+/// for, preferably in the same file.
+fn list_new_suppressions(before: &[File], after: &mut [File]) {
+    let mut old: Vec<_> = before
+        .iter()
+        .flat_map(|file| file.suppressions.iter().map(|it| (&file.path, it)))
+        .collect();
+    let mut new: Vec<_> = (after.iter().enumerate())
+        .flat_map(|(index, file)| file.suppressions.iter().map(move |it| (index, it.clone())))
+        .collect();
+    for needs_same_file in [true, false] {
+        new.retain(|(index, added)| {
+            let same = old.iter().position(|(path, it)| {
+                (&it.rule, &it.reason) == (&added.rule, &added.reason)
+                    && (!needs_same_file || **path == after[*index].path)
+            });
+            same.map(|at| old.remove(at)).is_none()
+        });
+    }
+    for (index, added) in new {
+        let message = format!("this change suppresses `{}`: {}", added.rule, added.reason);
+        after[index].findings.push(NEW_SUPPRESSION.finding(message, added.place));
+    }
+}

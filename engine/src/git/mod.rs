@@ -1,0 +1,170 @@
+//! Asks the `git` program about a repository, without letting that repository run anything.
+//!
+//! Only plumbing is used, so no pager, hook, external diff or text conversion is started. What
+//! plumbing can still start is switched off: the file-system monitor, filters, and the fetch by
+//! which a partial clone gets a missing object.
+
+mod tree;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+pub(crate) use tree::Tree;
+
+/// Set while a hook runs, these would point every call at that hook's repository.
+const LOCATING_VARIABLES: [&str; 5] =
+    ["GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX"];
+
+/// `git`, ready to run in `folder`, with no way to reach a network.
+pub(crate) fn command(folder: &Path) -> Command {
+    let mut command = Command::new("git");
+    command.current_dir(folder).stdin(Stdio::null());
+    command.args(["--no-pager", "-c", "core.fsmonitor=", "-c", "core.hooksPath=/dev/null"]);
+    for variable in LOCATING_VARIABLES {
+        command.env_remove(variable);
+    }
+    command.envs([
+        ("GIT_ALLOW_PROTOCOL", ""),
+        ("GIT_NO_LAZY_FETCH", "1"),
+        ("GIT_NO_REPLACE_OBJECTS", "1"),
+        ("GIT_OPTIONAL_LOCKS", "0"),
+        ("GIT_TERMINAL_PROMPT", "0"),
+    ]);
+    command
+}
+
+/// What a command prints. If it fails, the error is git's own complaint.
+pub(crate) fn output(command: &mut Command) -> Result<Vec<u8>> {
+    let output = command.output().context("cannot run git; install it and put it on the PATH")?;
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    let is_cause = |line: &&str| line.starts_with("fatal: ") || line.starts_with("error: ");
+    let cause = complaint.lines().find(is_cause).unwrap_or(complaint.trim());
+    ensure!(output.status.success(), "git says: {}", cause.trim_start_matches("fatal: "));
+    Ok(output.stdout)
+}
+
+/// The records of an answer that was asked for with `-z`.
+fn records(output: &[u8]) -> impl Iterator<Item = std::borrow::Cow<'_, str>> {
+    output.split(|byte| *byte == 0).filter(|it| !it.is_empty()).map(String::from_utf8_lossy)
+}
+
+/// A repository as seen from one of its folders. Paths are relative to that folder.
+pub(crate) struct Repository {
+    folder: PathBuf,
+}
+
+impl Repository {
+    pub fn open(folder: &Path) -> Result<Repository> {
+        output(command(folder).args(["rev-parse", "--git-dir"])).with_context(|| {
+            format!("`{}` is not in a git repository that can be read", folder.display())
+        })?;
+        Ok(Repository { folder: folder.to_owned() })
+    }
+
+    fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = command(&self.folder);
+        command.args(arguments);
+        command
+    }
+
+    /// A command that reads the index. While `git commit -a` runs its hooks, that is another file.
+    fn index_command(&self, arguments: &[&str]) -> Command {
+        let mut command = self.command(arguments);
+        command.envs(std::env::var_os("GIT_INDEX_FILE").map(|it| ("GIT_INDEX_FILE", it)));
+        command
+    }
+
+    fn line(&self, arguments: &[&str]) -> Option<String> {
+        let answer = output(&mut self.command(arguments)).ok()?;
+        Some(String::from_utf8_lossy(&answer).trim().to_owned())
+    }
+
+    /// The full name of the commit that `revision` stands for.
+    pub fn commit(&self, revision: &str) -> Option<String> {
+        let peeled = format!("{revision}^{{commit}}");
+        self.line(&["rev-parse", "--verify", "--quiet", "--end-of-options", &peeled])
+    }
+
+    /// The last commit that `HEAD` and `revision` share.
+    pub fn merge_base(&self, revision: &str) -> Result<String> {
+        let is_shallow =
+            || self.line(&["rev-parse", "--is-shallow-repository"]).is_some_and(|it| it == "true");
+        let too_shallow = |lack: &str| {
+            anyhow!(
+                "this clone is shallow and lacks {lack}; run `git fetch --unshallow origin \
+                 '+refs/heads/*:refs/remotes/origin/*'`, or clone in full (`fetch-depth: 0` on \
+                 GitHub, `GIT_DEPTH: 0` on GitLab)"
+            )
+        };
+        let Some(commit) = self.commit(revision) else {
+            if self.commit(&format!("origin/{revision}")).is_some() {
+                bail!("unknown revision `{revision}`; did you mean `origin/{revision}`?");
+            }
+            ensure!(!is_shallow(), too_shallow(&format!("the revision `{revision}`")));
+            bail!("unknown revision `{revision}`; check its spelling, or fetch it");
+        };
+        self.line(&["merge-base", "HEAD", &commit]).ok_or_else(|| match is_shallow() {
+            true => too_shallow(&format!("the merge base with `{revision}`")),
+            false => anyhow!("`{revision}` and HEAD share no commit; name an ancestor of HEAD"),
+        })
+    }
+
+    /// The name of the tree with no files, which is the base of a first commit.
+    pub fn empty_tree(&self) -> Result<String> {
+        self.line(&["hash-object", "-t", "tree", "--stdin"]).context("git cannot name a tree")
+    }
+
+    /// The files of a commit, which is given by its full name.
+    pub fn tree(&self, commit: &str) -> Result<Tree> {
+        let listing = output(&mut self.command(&["ls-tree", "-r", "-z", commit]))
+            .with_context(|| format!("cannot list the files of commit {commit}"))?;
+        Ok(Tree::new(&self.folder, &listing, 2))
+    }
+
+    /// The files as they are staged.
+    pub fn index(&self) -> Result<Tree> {
+        let unmerged = output(&mut self.index_command(&["ls-files", "--unmerged"]))?;
+        ensure!(unmerged.is_empty(), "the index has unmerged files; resolve and stage them first");
+        let listing = output(&mut self.index_command(&["ls-files", "--stage", "-z"]))?;
+        Ok(Tree::new(&self.folder, &listing, 1))
+    }
+
+    /// The paths that differ between `base` and the index.
+    pub fn touched_in_index(&self, base: &str) -> Result<BTreeSet<String>> {
+        self.differences(&["--cached", "--ita-invisible-in-index", base])
+    }
+
+    /// The paths that may differ between `base` and the working tree, untracked ones included.
+    pub fn touched_in_working_tree(&self, base: &str) -> Result<BTreeSet<String>> {
+        let mut paths = self.differences(&[base])?;
+        let arguments = ["ls-files", "-z", "-v", "--cached", "--others", "--exclude-standard"];
+        let tagged = output(&mut self.index_command(&arguments))?;
+        // Besides what is untracked, this finds the files that git was told not to look at.
+        let unwatched = records(&tagged).filter_map(|record| {
+            let (tag, path) = record.split_once(' ').filter(|(tag, _)| *tag != "H")?;
+            let is_sparse = tag.eq_ignore_ascii_case("S") && !self.folder.join(path).exists();
+            (!is_sparse).then(|| path.to_owned())
+        });
+        paths.extend(unwatched);
+        Ok(paths)
+    }
+
+    fn differences(&self, arguments: &[&str]) -> Result<BTreeSet<String>> {
+        let mut command = self.index_command(&["diff-index", "-z", "--name-only", "--relative"]);
+        command.args(["--no-renames", "--ignore-submodules=all"]).args(arguments).arg("--");
+        // Git filters a file to compare it when its time stamp is too recent to trust.
+        let settings = output(&mut self.command(&["config", "--list", "--name-only", "-z"]))?;
+        let filters = settings.split(|byte| *byte == 0).filter(|it| it.starts_with(b"filter."));
+        let mut count = std::env::var("GIT_CONFIG_COUNT").map_or(0, |it| it.parse().unwrap_or(0));
+        for key in filters {
+            let key = str::from_utf8(key).context("the name of a git filter is not UTF-8")?;
+            command.env(format!("GIT_CONFIG_KEY_{count}"), key);
+            command.env(format!("GIT_CONFIG_VALUE_{count}"), "");
+            count += 1;
+        }
+        let listing = output(command.env("GIT_CONFIG_COUNT", count.to_string()))?;
+        Ok(records(&listing).map(String::from).collect())
+    }
+}

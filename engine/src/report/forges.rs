@@ -1,0 +1,60 @@
+//! GitHub's annotations and GitLab's Code Quality report.
+
+use std::io::{self, Write};
+
+use serde_json::{Value, json};
+
+use super::printable;
+use super::rows::Row;
+use crate::evidence::{Finding, Level};
+
+/// Workflow commands. Nothing from the repository can end one or start another.
+pub(crate) fn github(out: &mut dyn Write, rows: &[Row]) -> io::Result<()> {
+    let data = |text: &str| {
+        // The runner also obeys an older form, `##[command]`, anywhere in a line.
+        let text = text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+        printable(&text).replace("##[", "## [")
+    };
+    let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
+    for row in rows {
+        let Finding { rule, level, message, place, .. } = row.finding;
+        let command = match level {
+            Level::Error => "error",
+            Level::Warning => "warning",
+            Level::Note => "notice",
+        };
+        // GitHub takes columns only within one line.
+        let extent = match place.line == place.end_line {
+            true => format!("col={},endColumn={}", place.column, place.end_column),
+            false => format!("endLine={}", place.end_line),
+        };
+        writeln!(
+            out,
+            "::{command} file={},line={},{extent},title=goesred {rule}::{}. To mend it, {}.",
+            property(&row.path),
+            place.line,
+            data(message),
+            row.mend()
+        )?;
+    }
+    Ok(())
+}
+
+pub(crate) fn gitlab(rows: &[Row]) -> Value {
+    let issues = rows.iter().map(|Row { path, finding, fingerprint }| {
+        let severity = match finding.level {
+            Level::Error => "major",
+            Level::Warning => "minor",
+            Level::Note => "info",
+        };
+        let lines = json!({ "begin": finding.place.line, "end": finding.place.end_line });
+        json!({
+            "check_name": finding.rule,
+            "description": printable(&finding.message),
+            "fingerprint": fingerprint,
+            "severity": severity,
+            "location": { "path": path, "lines": lines },
+        })
+    });
+    issues.collect()
+}

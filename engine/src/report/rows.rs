@@ -1,0 +1,67 @@
+//! Findings as a flat list, for the formats that other programs take.
+
+use std::io::{self, Write};
+
+use rustc_hash::FxHashMap;
+
+use super::printable;
+use crate::evidence::{Evidence, Finding};
+use crate::{catalogue, files};
+
+pub(crate) struct Row<'e> {
+    /// Its file, as seen from the working folder.
+    pub path: String,
+    pub finding: &'e Finding,
+    /// Tells it from every other finding, and stays the same when lines move.
+    pub fingerprint: String,
+}
+
+impl Row<'_> {
+    pub fn mend(&self) -> &'static str {
+        catalogue::find(&self.finding.rule).map_or("", |rule| rule.mend)
+    }
+}
+
+/// Every finding, suppressed or not. `prefix` leads from the working folder to the paths.
+pub(crate) fn all<'e>(evidence: &'e Evidence, prefix: &str) -> Vec<Row<'e>> {
+    let mut rows = Vec::new();
+    for file in &evidence.files {
+        let path = joined(prefix, &file.path);
+        let mut occurrences: FxHashMap<String, u32> = FxHashMap::default();
+        let of_tests =
+            file.tests.iter().flat_map(|test| test.findings.iter().map(move |it| (Some(test), it)));
+        for (test, finding) in file.findings.iter().map(|it| (None, it)).chain(of_tests) {
+            let owner = test.map(|test| [test.suites.join("\0"), test.name.clone()].join("\0"));
+            let (rule, code) = finding.mark();
+            let key =
+                [&path, &owner.unwrap_or_default(), &rule, &code].map(String::as_str).join("\0");
+            let occurrence = occurrences.entry(key.clone()).and_modify(|it| *it += 1).or_default();
+            let digest = blake3::hash(format!("{key}\0{occurrence}").as_bytes());
+            rows.push(Row {
+                path: path.clone(),
+                finding,
+                fingerprint: digest.to_hex()[..32].to_owned(),
+            });
+        }
+    }
+    rows
+}
+
+/// A forge matches paths as text, so `a/../b` must be written `b`.
+fn joined(prefix: &str, mut path: &str) -> String {
+    let prefix = prefix.replace(std::path::MAIN_SEPARATOR, "/");
+    let mut folder = prefix.trim_end_matches('/');
+    while let Some(rest) = path.strip_prefix("../").filter(|_| !folder.is_empty()) {
+        (folder, path) = (files::split(folder).0, rest);
+    }
+    files::join(folder, path)
+}
+
+/// One line a finding, as editors and `grep` expect.
+pub(crate) fn concise(out: &mut dyn Write, rows: &[Row]) -> io::Result<()> {
+    for Row { path, finding: Finding { rule, level, message, place, .. }, .. } in rows {
+        let line = format!("{path}:{}:{}: {level}[{rule}]: {message}", place.line, place.column);
+        writeln!(out, "{}", printable(&line))?;
+    }
+    Ok(())
+}

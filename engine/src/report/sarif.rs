@@ -1,0 +1,120 @@
+//! SARIF 2.1.0, within the limits of GitHub's code scanning.
+
+use std::cmp::Reverse;
+
+use serde_json::{Value, json};
+
+use super::printable;
+use super::rows::Row;
+use crate::catalogue;
+use crate::evidence::{Place, Unread};
+
+/// GitHub rejects a run with more.
+const MOST_RESULTS: usize = 25_000;
+/// GitHub's limit for a description. It also keeps the whole under 10 MB once compressed.
+const LONGEST_TEXT: usize = 1024;
+
+/// `prefix` leads from the working folder to the paths of `unread`.
+pub(crate) fn log(mut rows: Vec<Row>, unread: &[Unread], prefix: &str) -> Value {
+    let mut notices: Vec<Value> = unread
+        .iter()
+        .map(|it| notice(&format!("{prefix}{} was not read: {}", it.path, it.reason)))
+        .collect();
+    if rows.len() > MOST_RESULTS {
+        let omitted = rows.len() - MOST_RESULTS;
+        notices.push(notice(&format!("the {omitted} least serious findings are left out")));
+        rows.sort_by_key(|row| Reverse(row.finding.level));
+        rows.truncate(MOST_RESULTS);
+    }
+    let rules = catalogue::all().map(|rule| {
+        let help = format!("{}\n\nTo mend it, {}.", rule.explanation, rule.mend);
+        json!({
+            "id": rule.id,
+            "shortDescription": { "text": rule.summary },
+            "fullDescription": { "text": format!("{} To mend it, {}.", rule.summary, rule.mend) },
+            "help": { "text": help, "markdown": help },
+            "defaultConfiguration": { "level": rule.level.map_or(json!("none"), |it| json!(it)) },
+            "properties": { "tags": ["testability"] },
+        })
+    });
+    json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": { "driver": {
+                "name": "goesred",
+                "version": env!("CARGO_PKG_VERSION"),
+                "rules": rules.collect::<Value>(),
+            } },
+            "invocations": [{
+                "executionSuccessful": !unread.iter().any(|it| it.may_hold_tests),
+                "toolExecutionNotifications": notices,
+            }],
+            "columnKind": "unicodeCodePoints",
+            "results": rows.iter().map(result).collect::<Value>(),
+        }],
+    })
+}
+
+fn notice(text: &str) -> Value {
+    json!({ "level": "warning", "message": message(text) })
+}
+
+fn result(Row { path, finding, fingerprint }: &Row) -> Value {
+    let mut result = json!({
+        "ruleId": finding.rule,
+        "ruleIndex": catalogue::all().position(|rule| rule.id == finding.rule),
+        "level": finding.level,
+        "message": message(&finding.message),
+        "locations": [{ "physicalLocation": location(path, &finding.place) }],
+        "partialFingerprints": { "goesred/v1": fingerprint, "primaryLocationLineHash": format!("{fingerprint}:1") },
+    });
+    if let Some(cause) = &finding.cause {
+        let related =
+            json!({ "physicalLocation": location(path, cause), "message": message(&cause.label) });
+        result["relatedLocations"] = json!([related]);
+    }
+    result
+}
+
+/// In a message, square brackets make a link.
+fn message(text: &str) -> Value {
+    let text: String = printable(text).chars().take(LONGEST_TEXT / 2).collect();
+    json!({ "text": text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]") })
+}
+
+fn location(path: &str, place: &Place) -> Value {
+    let encoded = path.bytes().map(|byte| match byte {
+        b'/' | b'-' | b'.' | b'_' | b'~' => char::from(byte).to_string(),
+        _ if byte.is_ascii_alphanumeric() => char::from(byte).to_string(),
+        _ => format!("%{byte:02X}"),
+    });
+    let scheme = if path.starts_with('/') { "file://" } else { "" };
+    json!({
+        "artifactLocation": { "uri": scheme.to_owned() + &encoded.collect::<String>() },
+        "region": {
+            "startLine": place.line,
+            "startColumn": place.column,
+            "endLine": place.end_line,
+            "endColumn": place.end_column,
+        },
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn past_the_limit_the_most_serious_results_are_kept() {
+        let [note, error] = [catalogue::DELETED_TEST, catalogue::BECAME_WEAK]
+            .map(|rule| rule.finding(String::new(), Place::default()));
+        let findings = std::iter::repeat_n(&note, MOST_RESULTS).chain([&error]);
+        let row = |finding| Row { path: String::new(), finding, fingerprint: String::new() };
+
+        let log = log(findings.map(row).collect(), &[], "");
+
+        let results = log["runs"][0]["results"].as_array().unwrap();
+        assert_eq!((results.len(), results[0]["level"].as_str()), (MOST_RESULTS, Some("error")));
+    }
+}

@@ -1,0 +1,74 @@
+//! The formats that other programs take.
+
+mod history;
+mod support;
+
+use history::FAKE;
+use serde_json::Value;
+use support::Repository;
+
+/// A test whose path and title are made of what each format gives a meaning to.
+fn awkward() -> Repository {
+    let test = "test('a|b\\n::error::[x](y) <img> @all 100% \\x1b[2J', () => {\n  expect(true).toBe(true);\n});\n";
+    Repository::with(&[("a b,c#.test.js", test)])
+}
+
+fn print(repository: &Repository, format: &str) -> String {
+    let run = repository.run(&["--format", format]);
+    assert_eq!(run.status, 1, "{run:#?}");
+    run.stdout
+}
+
+#[test]
+fn line_formats_give_one_line_a_finding() {
+    let (concise, github) = (print(&awkward(), "concise"), print(&awkward(), "github"));
+
+    assert_eq!((concise.lines().count(), github.lines().count()), (1, 1));
+    assert!(concise.starts_with("a b,c#.test.js:2:3: error[constant-assertion]: "), "{concise}");
+    assert!(github.starts_with("::error file=a b%2Cc#.test.js,line=2,col=3,"), "{github}");
+    assert!(github.contains("a|b%0A") && github.contains("100%25"), "{github}");
+}
+
+#[test]
+fn markdown_keeps_a_title_in_its_cell() {
+    let page = print(&awkward(), "markdown");
+    let row = page.lines().last().unwrap();
+
+    assert!(page.starts_with("## goesred: 1 error"));
+    assert_eq!(row.matches('|').count(), 6);
+    assert!(!row.contains("<img") && !row.contains("[x]") && !row.contains('@'), "{row}");
+}
+
+#[test]
+fn sarif_escapes_paths_and_links() {
+    let log: Value = serde_json::from_str(&print(&awkward(), "sarif")).unwrap();
+    let result = &log["runs"][0]["results"][0];
+
+    assert_eq!(
+        result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"],
+        "a%20b%2Cc%23.test.js"
+    );
+    assert!(result["message"]["text"].as_str().unwrap().contains(r"\[x\](y)"));
+}
+
+#[test]
+fn fingerprints_are_distinct_and_outlast_shifted_lines() {
+    let twice = format!("{FAKE}    assert True\n");
+    let fingerprints = |text: &str| {
+        let report = print(&Repository::with(&[("test_a.py", text)]), "gitlab");
+        let issues: Vec<Value> = serde_json::from_str(&report).unwrap();
+        assert_eq!(issues[0]["location"]["path"], "test_a.py");
+        issues.iter().map(|it| it["fingerprint"].clone()).collect::<Vec<_>>()
+    };
+
+    let before = fingerprints(&twice);
+    assert_ne!(before[0], before[1]);
+    assert_eq!(before, fingerprints(&format!("import cart\n\n{twice}")));
+}
+
+#[test]
+fn completions_know_the_flags() {
+    for shell in ["bash", "zsh", "fish", "powershell"] {
+        assert!(Repository::with(&[]).run(&["completions", shell]).stdout.contains("since"));
+    }
+}

@@ -1,0 +1,285 @@
+//! What `--since` blames a change for, on real git repositories.
+
+mod history;
+mod support;
+
+use history::{CHECKED, FAKE};
+use support::Repository;
+
+/// Marks a file that the change deletes.
+const GONE: &str = "\0";
+
+#[track_caller]
+fn assert_change(base: &[(&str, &str)], change: &[(&str, &str)], status: i32, rules: &str) {
+    let repository = Repository::committed(base);
+    for (path, text) in change {
+        if *text == GONE { repository.remove(path) } else { repository.write(path, text) }
+    }
+    let expected = (status, rules.to_owned());
+    assert_eq!(repository.judge(&["--since", "main"]), expected, "in the working tree");
+    repository.git(&["add", "--all", "--force"]);
+    assert_eq!(repository.judge(&["--staged"]), expected, "in the index");
+    repository.commit();
+    assert_eq!(repository.judge(&["--since", "main"]), expected, "once committed");
+}
+
+#[track_caller]
+fn assert_edit(before: &str, after: &str, status: i32, rules: &str) {
+    assert_change(
+        &[("tests/test_cart.py", before)],
+        &[("tests/test_cart.py", after)],
+        status,
+        rules,
+    );
+}
+
+#[test]
+fn shifted_lines_and_a_new_checked_test_blame_nobody() {
+    assert_edit(FAKE, &format!("import cart\n\n{CHECKED}\n{FAKE}"), 0, "");
+}
+
+#[test]
+fn renaming_a_file_or_a_test_blames_nobody() {
+    let base = [("tests/test_cart.py", FAKE), ("tests/test_empty.py", "# later\n")];
+    let renamed = FAKE.replace("test_fake", "test_other");
+    for text in [FAKE, &renamed, &FAKE.replace("[]", "[1]")] {
+        assert_change(
+            &base,
+            &[("tests/test_cart.py", GONE), ("tests/shop/test_basket.py", text)],
+            0,
+            "",
+        );
+    }
+    assert_change(
+        &base,
+        &[("tests/test_empty.py", GONE), ("tests/test_void.py", "# later\n")],
+        0,
+        "",
+    );
+    assert_edit(FAKE, &renamed, 0, "");
+}
+
+#[test]
+fn moving_a_test_to_another_file_or_into_a_class_blames_nobody() {
+    let both = format!("{CHECKED}{FAKE}");
+    let other = "def test_count():\n    assert count([1]) == 1\n";
+    assert_change(
+        &[("test_a.py", &both), ("test_b.py", other)],
+        &[("test_a.py", CHECKED), ("test_b.py", &format!("{other}{FAKE}"))],
+        0,
+        "",
+    );
+    let in_class =
+        "class TestCart:\n    def test_fake(self):\n        total([])\n        assert True\n";
+    assert_edit(FAKE, in_class, 0, "");
+}
+
+#[test]
+fn a_new_fake_fails_even_as_a_copy_of_an_old_one() {
+    assert_change(&[("test_a.py", FAKE)], &[("test_b.py", FAKE)], 1, "constant-assertion");
+    assert_edit(FAKE, &format!("{FAKE}    assert True\n"), 1, "constant-assertion");
+}
+
+#[test]
+fn each_way_to_weaken_a_checked_test_has_its_rule() {
+    assert_edit(CHECKED, "def test_total():\n    total([1, 2])\n", 1, "became-hollow no-assertion");
+    assert_edit(CHECKED, "def test_total():\n    pass\n", 1, "became-placeholder empty-test");
+    let skipped = format!("import pytest\n@pytest.mark.skip\n{CHECKED}");
+    assert_edit(CHECKED, &skipped, 1, "became-skipped skipped-test");
+    assert_edit(
+        CHECKED,
+        &skipped.replace("test_total", "test_sum"),
+        1,
+        "became-skipped skipped-test",
+    );
+    assert_edit(
+        CHECKED,
+        &format!("__test__ = False\n{CHECKED}"),
+        1,
+        "became-uncollected uncollected-test",
+    );
+    assert_edit(CHECKED, &CHECKED.replace("== 3", "is not None"), 1, "became-weak weak-assertion");
+}
+
+#[test]
+fn renaming_a_test_while_weakening_it_does_not_help() {
+    let before = "def test_total():\n    cart = Cart(apple, pear)\n    cart.add(plum)\n    assert cart.total(tax) == 3\n";
+    let after = before.replace("test_total", "test_sum").replace("== 3", "is not None");
+    assert_edit(before, &after, 1, "became-weak weak-assertion");
+}
+
+#[test]
+fn gutting_a_helper_blames_the_tests_that_reach_it_through_another() {
+    let base = [
+        ("tests/inner.py", "def same(a, b):\n    assert a == b\n"),
+        (
+            "tests/outer.py",
+            "from inner import same\ndef costs(cart, n):\n    same(cart.total(), n)\n",
+        ),
+        (
+            "tests/test_cart.py",
+            "from outer import costs\nfrom cart import Cart\ndef test_total():\n    costs(Cart(), 0)\n",
+        ),
+    ];
+    assert_change(
+        &base,
+        &[("tests/inner.py", "def same(a, b):\n    pass\n")],
+        1,
+        "became-hollow no-assertion",
+    );
+    assert_change(&base, &[("tests/inner.py", "def same(a, b):\n    assert b == a\n")], 0, "");
+}
+
+#[test]
+fn gutting_a_helper_is_seen_in_go_and_javascript() {
+    let helper = "package cart\nimport \"testing\"\nfunc same(t *testing.T, a, b int) {\n\tif a != b {\n\t\tt.Fatal(a)\n\t}\n}\n";
+    let test = "package cart\nimport \"testing\"\nfunc TestTotal(t *testing.T) {\n\tsame(t, Total(), 3)\n}\n";
+    assert_change(
+        &[
+            ("go.mod", "module cart\n"),
+            ("cart.go", "package cart\nfunc Total() int { return 3 }\n"),
+            ("help_test.go", helper),
+            ("cart_test.go", test),
+        ],
+        &[("help_test.go", &helper.replace("t.Fatal", "t.Log"))],
+        1,
+        "became-hollow no-assertion",
+    );
+    let test = "import { same } from './help';\nimport { total } from '../cart';\ntest('total', () => { same(total(), 3); });\n";
+    assert_change(
+        &[
+            ("cart.js", "export const total = () => 3;\n"),
+            ("test/help.js", "export function same(a, b) { expect(a).toBe(b); }\n"),
+            ("test/cart.test.js", test),
+        ],
+        &[("test/help.js", "export function same(a, b) {}\n")],
+        1,
+        "became-hollow no-assertion",
+    );
+}
+
+#[test]
+fn a_runner_setting_that_hides_a_test_is_a_regression() {
+    assert_change(
+        &[("pytest.ini", "[pytest]\n"), ("tests/test_cart.py", CHECKED)],
+        &[("pytest.ini", "[pytest]\npython_functions = check_*\n")],
+        1,
+        "became-uncollected uncollected-test",
+    );
+    let test = "#[test]\nfn adds() {\n    assert_eq!(crate::add(1, 2), 3);\n}\n";
+    assert_change(
+        &[
+            ("Cargo.toml", "[package]\nname = \"a\"\n"),
+            ("src/lib.rs", "#[cfg(test)]\nmod tests;\n"),
+            ("src/tests.rs", test),
+        ],
+        &[("src/lib.rs", "pub fn add() {}\n")],
+        1,
+        "became-uncollected uncollected-test",
+    );
+}
+
+#[test]
+fn renaming_a_file_out_of_its_runner_s_sight_is_a_regression() {
+    assert_change(
+        &[("test_cart.py", CHECKED)],
+        &[("test_cart.py", GONE), ("cart_old.py", CHECKED)],
+        1,
+        "became-uncollected",
+    );
+}
+
+#[test]
+fn a_test_script_may_change_but_not_to_a_placeholder() {
+    let base = [("package.json", r#"{"scripts": {"test": "jest"}}"#)];
+    assert_change(&base, &[("package.json", r#"{"scripts": {"test": "vitest"}}"#)], 0, "");
+    assert_change(
+        &base,
+        &[("package.json", r#"{"scripts": {"test": "echo ok"}}"#)],
+        1,
+        "script-became-placeholder",
+    );
+}
+
+#[test]
+fn a_deleted_test_is_a_note() {
+    assert_change(&[("test_cart.py", CHECKED)], &[("test_cart.py", GONE)], 0, "deleted-test");
+    assert_edit(&format!("{CHECKED}{FAKE}"), FAKE, 0, "deleted-test");
+}
+
+#[test]
+fn a_new_rust_test_binary_is_flagged_only_on_request() {
+    let test = "#[test]\nfn adds() {\n    assert_eq!(a::add(1, 2), 3);\n}\n";
+    let package = ("Cargo.toml", "[package]\nname = \"a\"\n");
+    let base = [
+        package,
+        ("goesred.toml", "[rules]\nnew-test-binary = \"error\"\n"),
+        ("tests/old.rs", test),
+    ];
+    assert_change(&[package], &[("tests/new.rs", test)], 0, "");
+    assert_change(&base, &[("tests/new.rs", test)], 1, "new-test-binary");
+    assert_change(&base, &[("tests/new/main.rs", test)], 1, "new-test-binary");
+    assert_change(&base, &[("tests/common/mod.rs", "pub fn help() {}\n")], 0, "");
+    assert_change(&base, &[("tests/old.rs", GONE), ("tests/new.rs", test)], 0, "");
+    let declared = format!("{}[[test]]\nname = \"slow\"\npath = \"slow/run.rs\"\n", package.1);
+    assert_change(&base, &[("Cargo.toml", &declared)], 1, "new-test-binary");
+}
+
+#[test]
+fn a_change_cannot_relax_its_own_gate() {
+    for relaxation in [
+        ("goesred.toml", "exclude = [\"tests\"]\n"),
+        ("goesred.toml", "[rules]\nconstant-assertion = \"off\"\n"),
+        (".ignore", "tests\n"),
+    ] {
+        assert_change(
+            &[("cart.py", "")],
+            &[relaxation, ("tests/test_cart.py", FAKE)],
+            1,
+            "constant-assertion",
+        );
+    }
+    let repository = Repository::committed(&[("cart.py", "")]);
+    repository.write("test_cart.py", FAKE);
+    for baseline in [&[][..], &["--baseline", "own.json"]] {
+        repository.run(&[&["--write-baseline"], baseline].concat());
+        assert_eq!(repository.judge(baseline).0, 0);
+        assert_eq!(repository.judge(&[&["--since", "main"], baseline].concat()).0, 1);
+    }
+}
+
+#[test]
+fn the_settings_of_the_base_apply() {
+    let excluding = ("goesred.toml", "exclude = [\"legacy\"]\n");
+    assert_change(&[excluding], &[("goesred.toml", GONE), ("legacy/test_a.py", FAKE)], 0, "");
+    let weak = CHECKED.replace("== 3", "is not None");
+    let quiet = ("goesred.toml", "[rules]\nweak-assertion = \"off\"\n");
+    assert_change(&[quiet, ("test_a.py", CHECKED)], &[("test_a.py", &weak)], 1, "became-weak");
+}
+
+#[test]
+fn a_new_suppression_works_and_is_listed_and_can_be_forbidden() {
+    let allowed = format!("# goesred: allow(constant-assertion) a smoke test\n{FAKE}");
+    assert_edit("import cart\n", &allowed, 0, "new-suppression");
+    assert_edit(&allowed, &format!("{CHECKED}{allowed}"), 0, "");
+    let strict = ("goesred.toml", "[rules]\nnew-suppression = \"error\"\n");
+    assert_change(&[strict], &[("test_a.py", &allowed)], 1, "new-suppression");
+    let skipped = format!(
+        "import pytest\n# goesred: allow(became-skipped) the server is gone\n@pytest.mark.skip\n{CHECKED}"
+    );
+    assert_edit(CHECKED, &skipped, 0, "new-suppression skipped-test");
+}
+
+#[test]
+fn only_the_files_that_a_change_affects_are_judged() {
+    let repository =
+        Repository::committed(&[("test_a.py", CHECKED), ("test_b.py", FAKE), ("cart.py", "")]);
+    repository.write("test_a.py", CHECKED.replace("1, 2", "2, 1"));
+    repository.write("cart.py", "def total(prices):\n    return sum(prices)\n");
+
+    let evidence = repository.run(&["--since", "main", "--format", "json"]).json();
+
+    assert_eq!(support::tests(&evidence).map(|it| &it["name"]).collect::<Vec<_>>(), ["test_total"]);
+    assert_eq!(evidence["change"]["base"], repository.git(&["rev-parse", "main"]));
+    history::assert_fits_schema("evidence", &evidence);
+}
