@@ -96,6 +96,7 @@ pub(crate) fn judge<'p>(
         skip: skip.or_else(|| around().find_map(|it| it.facts().skip)),
         focus: around()
             .find_map(|it| it.facts().declared()?.focus)
+            .filter(|_| found.honours_focus)
             .filter(|_| verdict < Verdict::Skipped),
         live: tally.live.iter().fold(Checks::NONE, |all, it| all.or(it.checks)),
         dead: if verdict <= Verdict::Hollow { tally.worth_reporting() } else { Vec::new() },

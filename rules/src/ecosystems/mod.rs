@@ -164,6 +164,8 @@ pub(crate) struct Found<'p> {
     pub returns_verdict: bool,
     /// Whether the runner waits for matchers that the test does not.
     pub awaits_matchers: bool,
+    /// Whether the runner, as it is configured, leaves out the other tests when one is focused.
+    pub honours_focus: bool,
     /// The calls in its body whose callbacks nobody waits for, as only declared types can show.
     pub unawaited: Vec<Span>,
     /// A name that any other file which runs this test would have to mention.
@@ -214,6 +216,7 @@ impl<'p> Found<'p> {
             outer_check: None,
             returns_verdict: false,
             awaits_matchers: false,
+            honours_focus: true,
             unawaited: Vec::new(),
             reached_through: None,
         }
