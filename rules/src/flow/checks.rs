@@ -315,7 +315,12 @@ impl<'t> Walker<'t> {
                 || self.function_facts().name.contains("NaN");
         for (site, variable) in std::mem::take(&mut self.unit.self_comparisons) {
             let variable = &self.scopes.variables[variable];
-            let is_meant = variable.is_compared
+            // A factory is as good as a constructor in a test that says it is about being equal.
+            let maker = variable.value.reference.callee().map(|it| crate::naming::words(it.name()));
+            let is_made = maker.is_some_and(|words| {
+                words.first().is_some_and(|it| matches!(it.as_str(), "make" | "create" | "new"))
+            });
+            let is_meant = (is_made && title.contains("equals")) || variable.is_compared
                 || variable.is_varied
                 || variable.is_shared
                 // Only a floating-point number can differ from itself.
