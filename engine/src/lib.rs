@@ -31,6 +31,7 @@ mod gate;
 mod git;
 mod identity;
 mod inventory;
+mod probe;
 mod report;
 mod scan;
 mod suppression;

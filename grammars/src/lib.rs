@@ -9,6 +9,7 @@ mod escape;
 mod language;
 mod languages;
 mod malformed;
+pub mod mutation;
 mod parser;
 mod print;
 mod tree;

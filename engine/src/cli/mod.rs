@@ -7,6 +7,7 @@ mod completions;
 mod explain;
 mod hook;
 mod list;
+mod probe;
 mod scan;
 mod schema;
 mod subject;
@@ -16,6 +17,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+use crate::probe::host::supervisor;
 use crate::report::printable;
 use crate::report::summary::BAD;
 use crate::scan::worker;
@@ -37,6 +39,7 @@ enum Command {
     Scan(scan::Arguments),
     List(list::Arguments),
     Check(check::Arguments),
+    Probe(probe::Arguments),
     Bench(bench::Arguments),
     Explain(explain::Arguments),
     Schema(schema::Arguments),
@@ -60,12 +63,16 @@ pub fn main() -> ExitCode {
     if std::env::args_os().nth(1).is_some_and(|argument| argument == worker::ARGUMENT) {
         return worker::serve().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }
+    if std::env::args_os().nth(1).is_some_and(|argument| argument == supervisor::ARGUMENT) {
+        return supervisor::serve();
+    }
     let cli = Cli::parse();
     let out = &mut common::Output::new();
     let outcome = match cli.command.unwrap_or(Command::Scan(cli.scan)) {
         Command::Scan(arguments) => arguments.run(out),
         Command::List(arguments) => arguments.run(out),
         Command::Check(arguments) => arguments.run(out),
+        Command::Probe(arguments) => arguments.run(out),
         Command::Bench(arguments) => arguments.run(out),
         Command::Explain(arguments) => arguments.run(out),
         Command::Schema(arguments) => arguments.run(out),

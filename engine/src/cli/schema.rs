@@ -24,6 +24,7 @@ enum Name {
     Config,
     Baseline,
     Bench,
+    Probe,
 }
 
 impl Arguments {
@@ -34,6 +35,7 @@ impl Arguments {
             Name::List => schema_for!(super::list::List),
             Name::Config => schema_for!(crate::config::Settings),
             Name::Baseline => schema_for!(crate::baseline::Baseline),
+            Name::Probe => schema_for!(crate::probe::Report),
             Name::Bench => schema_for!(crate::bench::Score),
         })?;
         Ok(Outcome::Clean)

@@ -1,0 +1,57 @@
+//! The one door through which a project's code is run.
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::Result;
+
+/// Runs commands in a copy of a project, on the host or in a sandbox.
+pub(crate) trait Executor {
+    /// The copy's root, as commands see it.
+    fn workspace(&self) -> &str;
+
+    /// A folder that commands may write to, and that lasts from one command to the next.
+    fn scratch(&self) -> &str;
+
+    /// The project that was copied, if commands can see it and the environment installed there.
+    fn original(&self) -> Option<&Path> {
+        None
+    }
+
+    /// Fails only if the command cannot be started, or the executor itself breaks.
+    fn execute(&self, invocation: &Invocation) -> Result<Execution>;
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Invocation {
+    pub program: String,
+    pub arguments: Vec<String>,
+    /// The working folder, from the workspace.
+    pub folder: String,
+    /// Added to the executor's own.
+    pub environment: Vec<(String, String)>,
+    pub time_limit: Duration,
+    /// Files in the scratch folder to read and remove afterwards, however the command ended.
+    pub reports: Vec<String>,
+    /// Whether it is a compiler's work, which needs no guard on its memory.
+    pub is_build: bool,
+    /// Whether the program can stay, and run again for each line on its standard input. An
+    /// executor may ignore this.
+    pub can_stay: bool,
+}
+
+pub(crate) struct Execution {
+    pub exit: Exit,
+    /// Standard output and standard error.
+    pub output: String,
+    /// The text of each report, which is empty if it was not written.
+    pub reports: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Exit {
+    Code(i32),
+    /// By a signal, as when it runs out of memory.
+    Killed,
+    TimedOut,
+}

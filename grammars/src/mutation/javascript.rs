@@ -1,0 +1,120 @@
+use super::{Dialect, Edit, Operator, STATEMENT, Scope, Tracing, early_returns};
+use crate::concrete::Syntax;
+use crate::languages::javascript::grammar_for;
+use crate::parser::Grammar;
+
+const FUNCTIONS: &[&str] = &[
+    "function_declaration",
+    "function_expression",
+    "generator_function",
+    "generator_function_declaration",
+    "arrow_function",
+    "method_definition",
+];
+
+pub(super) struct JavaScript {
+    pub is_typed: bool,
+}
+
+impl JavaScript {
+    /// `value`, in a form that a runner which checks types lets through.
+    fn loose(&self, value: &str) -> String {
+        if self.is_typed { format!("({value} as any)") } else { value.to_owned() }
+    }
+}
+
+impl Dialect for JavaScript {
+    fn grammar(&self, path: &str) -> &'static Grammar {
+        grammar_for(path)
+    }
+
+    fn is_inert(&self, node: Syntax) -> bool {
+        match node.kind() {
+            "import_statement"
+            | "type_annotation"
+            | "type_arguments"
+            | "type_parameters"
+            | "literal_type"
+            | "predefined_type"
+            | "type_alias_declaration"
+            | "interface_declaration"
+            | "ambient_declaration" => true,
+            "string" => matches!(node.role(), "source" | "key"),
+            "expression_statement" => is_directive(node),
+            "call_expression" => matches!(node.field_text("function"), "require" | "import"),
+            // Negating these would start the program when it is imported.
+            "if_statement" => {
+                let condition = node.field_text("condition");
+                ["require.main", "module.parent", "import.meta"]
+                    .iter()
+                    .any(|it| condition.contains(it))
+            }
+            _ => false,
+        }
+    }
+
+    fn body<'a>(&self, node: Syntax<'a>) -> Option<Syntax<'a>> {
+        let body = node.field("body").filter(|_| FUNCTIONS.contains(&node.kind()))?;
+        (!is_block(body) || !body.children().all(is_directive)).then_some(body)
+    }
+
+    fn entry(&self, body: Syntax, _text: &str) -> Vec<Edit> {
+        let span = body.span();
+        match body.children().find(|it| !is_directive(*it)).filter(|_| is_block(body)) {
+            Some(first) => vec![Edit::insert(first.span().start, format!("{STATEMENT}; "))],
+            None => vec![
+                Edit::insert(span.start, format!("({STATEMENT}, ")),
+                Edit::insert(span.end, ")"),
+            ],
+        }
+    }
+
+    fn coarse(&self, function: Syntax, body: Syntax, scope: &Scope) -> Vec<(Operator, Edit)> {
+        let (blank, fixed) = (self.loose("undefined"), self.loose("1"));
+        if !is_block(body) {
+            return vec![
+                (Operator::EmptyBody, Edit::replace(body, blank)),
+                (Operator::FixedReturn, Edit::replace(body, fixed)),
+            ];
+        }
+        // TypeScript stops narrowing types in code that it knows to be unreachable.
+        let guard = if self.is_typed { "if (1) " } else { "" };
+        let gives_value = body.descendants().any(|it| self.returned(it, function).is_some());
+        let empty =
+            if gives_value { format!("{guard}return {blank}") } else { format!("{guard}return") };
+        early_returns(scope, &empty, gives_value.then(|| format!("{guard}return {fixed}")))
+    }
+
+    fn returned<'a>(&self, node: Syntax<'a>, _function: Syntax) -> Option<(Syntax<'a>, String)> {
+        let value = node
+            .first()
+            .filter(|it| node.kind() == "return_statement" && it.text() != "undefined")?;
+        Some((value, self.loose("undefined")))
+    }
+
+    fn harmless(&self, node: Syntax) -> Option<Edit> {
+        let first =
+            self.body(node).filter(|it| is_block(*it))?.children().find(|it| !is_directive(*it))?;
+        Some(Edit::insert(first.span().start, "void 0; "))
+    }
+
+    fn can_trace(&self, _function: Option<Syntax>) -> bool {
+        true
+    }
+
+    fn trace_statement(&self, scope: usize, tracing: &Tracing) -> String {
+        // `void` keeps a leading bracket from continuing a line that has no semicolon.
+        let global = self.loose("globalThis");
+        format!("void {global}.process?.goesredReach?.({}, globalThis)", tracing.first + scope)
+    }
+}
+
+fn is_block(body: Syntax) -> bool {
+    body.kind() == "statement_block"
+}
+
+/// Such as `"use strict"`, which must stay first.
+fn is_directive(statement: Syntax) -> bool {
+    statement.kind() == "expression_statement"
+        && statement.children().all(|it| it.kind() == "string")
+}

@@ -1,0 +1,277 @@
+//! Rewrites of a production file: mutants, a harmless edit, and a copy that records what runs.
+
+mod go;
+mod javascript;
+mod python;
+mod rust;
+mod sites;
+
+use std::ops::RangeInclusive;
+
+use crate::concrete::{Document, Syntax};
+use crate::parser::Grammar;
+use crate::{Kind, Language, Span};
+
+/// A way to break code. Those that break the most come first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Operator {
+    /// A function returns nothing, or its type's zero, before it does anything.
+    EmptyBody,
+    /// A function returns a fixed value other than zero before it does anything.
+    FixedReturn,
+    /// One return loses its value.
+    DropReturn,
+    /// The condition of a branch or loop is negated.
+    NegateCondition,
+    /// A test for equality, identity or membership is reversed.
+    FlipEq,
+    /// `<` and `<=` change places, or `>` and `>=`.
+    ShiftBoundary,
+    /// An arithmetic operator becomes another.
+    SwapArithmetic,
+    /// An integer grows by one.
+    BumpInt,
+    /// True and false change places.
+    FlipBool,
+    /// A string outside any function gets a prefix.
+    ChangeString,
+}
+
+impl Operator {
+    /// Its name in reports.
+    pub fn name(self) -> &'static str {
+        match self {
+            Operator::EmptyBody => "empty-body",
+            Operator::FixedReturn => "fixed-return",
+            Operator::DropReturn => "drop-return",
+            Operator::NegateCondition => "negate-condition",
+            Operator::FlipEq => "flip-eq",
+            Operator::ShiftBoundary => "shift-boundary",
+            Operator::SwapArithmetic => "swap-arithmetic",
+            Operator::BumpInt => "bump-int",
+            Operator::FlipBool => "flip-bool",
+            Operator::ChangeString => "change-string",
+        }
+    }
+
+    /// Whether it replaces all that a function does.
+    pub fn is_coarse(self) -> bool {
+        self <= Operator::FixedReturn
+    }
+}
+
+/// New text for one stretch of a file.
+#[derive(Clone, Debug)]
+struct Edit {
+    span: Span,
+    text: String,
+}
+
+impl Edit {
+    fn replace(node: Syntax, text: impl Into<String>) -> Edit {
+        Edit { span: node.span(), text: text.into() }
+    }
+
+    fn insert(at: u32, text: impl Into<String>) -> Edit {
+        Edit { span: Span { start: at, end: at }, text: text.into() }
+    }
+}
+
+/// Applies edits that do not overlap. Insertions at one place keep their order.
+fn apply(text: &str, mut edits: Vec<Edit>) -> String {
+    edits.sort_by_key(|edit| edit.span.start);
+    let (mut edited, mut copied) = (String::with_capacity(text.len()), 0);
+    for Edit { span, text: new } in edits {
+        edited.push_str(&text[copied..span.start as usize]);
+        edited.push_str(&new);
+        copied = span.end as usize;
+    }
+    edited + &text[copied..]
+}
+
+/// One change at one site.
+#[derive(Clone, Debug)]
+pub struct Mutant {
+    /// What kind of change it is.
+    pub operator: Operator,
+    /// The site's line, from 1.
+    pub line: u32,
+    /// The index in [`Outline::scopes`] of the code that must run for it to matter.
+    pub scope: usize,
+    edit: Edit,
+}
+
+/// A function, or all of a file that lies outside functions.
+#[derive(Clone, Debug)]
+pub struct Scope {
+    /// The function's name, which is empty if it has none.
+    pub name: String,
+    /// Whether [`Outline::traced`] records it. Constants that a compiler evaluates leave no trace.
+    pub is_traced: bool,
+    /// Where a statement goes to run first, with the text to put before and after it.
+    entry: Vec<Edit>,
+}
+
+/// Stands for the statement in the edits that put one at the start of a function.
+const STATEMENT: &str = "\0";
+
+impl Scope {
+    fn beginning_with<'a>(&'a self, statement: &'a str) -> impl Iterator<Item = Edit> + 'a {
+        self.entry
+            .iter()
+            .map(|it| Edit { span: it.span, text: it.text.replace(STATEMENT, statement) })
+    }
+}
+
+/// A production file, and what can be done to it.
+pub struct Outline {
+    /// The file as it was given.
+    pub text: String,
+    /// The first is the code outside functions.
+    pub scopes: Vec<Scope>,
+    /// In source order.
+    pub mutants: Vec<Mutant>,
+    /// The lines of test code that shares the file, which is never changed.
+    pub test_lines: Vec<RangeInclusive<u32>>,
+    /// The modules in other files that this one declares for tests only.
+    pub test_modules: Vec<String>,
+    harmless: Vec<Edit>,
+    /// Where imports may be added.
+    header_end: u32,
+    dialect: &'static dyn Dialect,
+}
+
+impl Outline {
+    /// Nothing if the language has no mutants, or the file is past the parser's limits.
+    pub fn of(path: &str, text: &str) -> Option<Outline> {
+        let dialect = dialect(path)?;
+        let table = dialect.grammar(path).parse(text).ok()?;
+        let document = Document::new(&table, text, &|_| Kind::Opaque(Vec::new()));
+        Some(sites::find(dialect, document.root(), text))
+    }
+
+    /// The file with one mutant in it.
+    pub fn mutated(&self, mutant: &Mutant) -> String {
+        apply(&self.text, vec![mutant.edit.clone()])
+    }
+
+    /// A mutant as one hunk of a unified diff, without context.
+    pub fn diff(&self, mutant: &Mutant) -> String {
+        let Edit { span, text } = &mutant.edit;
+        let (before, after) = (&self.text[..span.start as usize], &self.text[span.end as usize..]);
+        let head = before.rsplit('\n').next().unwrap_or_default();
+        let tail = after.split('\n').next().unwrap_or_default();
+        let old = format!("{head}{}{tail}", span.of(&self.text));
+        let new = format!("{head}{text}{tail}");
+        let line = memchr::memchr_iter(b'\n', before.as_bytes()).count() + 1;
+        let mut hunk =
+            format!("@@ -{line},{} +{line},{} @@\n", old.lines().count(), new.lines().count());
+        let parts = match new.strip_suffix(&old).filter(|it| it.ends_with('\n')) {
+            Some(added) => [('+', added), (' ', &old)],
+            None => [('-', old.as_str()), ('+', &new)],
+        };
+        for (sign, lines) in parts {
+            hunk.extend(lines.lines().map(|line| format!("{sign}{line}\n")));
+        }
+        hunk
+    }
+
+    /// The file with the same behaviour and the same line numbers, but with the text around every
+    /// site changed, so that a test which reads the source notices.
+    pub fn harmless(&self) -> String {
+        apply(&self.text, self.harmless.clone())
+    }
+
+    /// The file, made to record that scope `n` ran as the number `first + n`.
+    ///
+    /// Go and Rust append it as a line to the file `trace`, once in each process. Python calls
+    /// `reach` of the module `goesred_trace`, and JavaScript calls `process.goesredReach`.
+    pub fn traced(&self, first: usize, trace: &str) -> String {
+        let tracing = Tracing { first, count: self.scopes.len(), trace };
+        let mut edits = self.dialect.trace_support(self, &tracing);
+        for (index, scope) in self.scopes.iter().enumerate().filter(|(_, it)| it.is_traced) {
+            edits.extend(scope.beginning_with(&self.dialect.trace_statement(index, &tracing)));
+        }
+        apply(&self.text, edits)
+    }
+}
+
+/// Whether files of this kind can be mutated.
+pub fn has_mutants(path: &str) -> bool {
+    dialect(path).is_some()
+}
+
+fn dialect(path: &str) -> Option<&'static dyn Dialect> {
+    Some(match Language::of_path(path)? {
+        Language::Python => &python::Python,
+        Language::Go => &go::Go,
+        Language::Rust => &rust::Rust,
+        Language::JavaScript => &javascript::JavaScript { is_typed: false },
+        Language::TypeScript => &javascript::JavaScript { is_typed: true },
+        _ => return None,
+    })
+}
+
+struct Tracing<'a> {
+    first: usize,
+    count: usize,
+    trace: &'a str,
+}
+
+/// What differs between languages. A `function` is a node for which `body` gives something.
+trait Dialect: Sync {
+    fn grammar(&self, path: &str) -> &'static Grammar;
+
+    /// Whether nothing in this node is behaviour: an import, a type, documentation.
+    fn is_inert(&self, node: Syntax) -> bool;
+
+    /// Whether this node says that the next item is test code.
+    fn marks_test(&self, _node: Syntax) -> bool {
+        false
+    }
+
+    fn body<'a>(&self, node: Syntax<'a>) -> Option<Syntax<'a>>;
+
+    /// The edits that put [`STATEMENT`] first in a function.
+    fn entry(&self, body: Syntax, _text: &str) -> Vec<Edit> {
+        vec![Edit::insert(body.span().start + 1, format!(" {STATEMENT};"))]
+    }
+
+    /// The empty-body and fixed-return mutants of a function.
+    fn coarse(&self, function: Syntax, body: Syntax, scope: &Scope) -> Vec<(Operator, Edit)>;
+
+    /// If `node` returns a value from `function`, that value and a blank one to take its place.
+    fn returned<'a>(&self, node: Syntax<'a>, function: Syntax<'a>) -> Option<(Syntax<'a>, String)>;
+
+    fn negated(&self, condition: &str) -> String {
+        format!("!({condition})")
+    }
+
+    /// Edits to `node` alone that change its syntax tree, and neither its meaning nor its lines.
+    fn harmless(&self, node: Syntax) -> Option<Edit>;
+
+    fn line_comment(&self) -> &'static str {
+        "//"
+    }
+
+    /// Whether the code of a function, or outside functions, can record that it ran.
+    fn can_trace(&self, function: Option<Syntax>) -> bool;
+
+    fn trace_statement(&self, scope: usize, tracing: &Tracing) -> String;
+
+    /// What the trace statements need elsewhere in the file.
+    fn trace_support(&self, _outline: &Outline, _tracing: &Tracing) -> Vec<Edit> {
+        Vec::new()
+    }
+}
+
+/// Coarse mutants that put each statement first in the function. The old body stays, so what it
+/// alone imports is still used, and a generator is still a generator.
+fn early_returns(scope: &Scope, empty: &str, fixed: Option<String>) -> Vec<(Operator, Edit)> {
+    let statements =
+        [(Operator::EmptyBody, Some(empty)), (Operator::FixedReturn, fixed.as_deref())];
+    let mutant = |(operator, statement): (Operator, Option<&str>)| {
+        Some((operator, scope.beginning_with(statement?).next()?))
+    };
+    statements.into_iter().filter_map(mutant).collect()
+}

@@ -1,0 +1,79 @@
+use super::{Dialect, Edit, Operator, STATEMENT, Scope, Tracing, early_returns};
+use crate::concrete::Syntax;
+use crate::languages::python::GRAMMAR;
+use crate::parser::Grammar;
+
+pub(super) struct Python;
+
+impl Dialect for Python {
+    fn grammar(&self, _path: &str) -> &'static Grammar {
+        &GRAMMAR
+    }
+
+    fn is_inert(&self, node: Syntax) -> bool {
+        match node.kind() {
+            "import_statement" | "import_from_statement" | "type" => true,
+            "expression_statement" => is_documentation(node),
+            "assignment" => matches!(node.field_text("left"), "__all__" | "__slots__"),
+            // Negating the first would start the program when it is imported.
+            "if_statement" => {
+                let condition = node.field_text("condition");
+                condition.contains("__name__") && condition.contains("__main__")
+                    || condition.ends_with("TYPE_CHECKING")
+            }
+            _ => false,
+        }
+    }
+
+    fn body<'a>(&self, node: Syntax<'a>) -> Option<Syntax<'a>> {
+        let body = node.field("body").filter(|_| node.kind() == "function_definition")?;
+        let does_nothing = |it: Syntax| is_documentation(it) || matches!(it.text(), "pass" | "...");
+        (!body.children().all(does_nothing)).then_some(body)
+    }
+
+    fn entry(&self, body: Syntax, text: &str) -> Vec<Edit> {
+        let start = body.children().find(|it| !is_documentation(*it)).unwrap_or(body).span().start;
+        let before = text[..start as usize].rsplit('\n').next().unwrap_or_default();
+        let separator = if before.trim().is_empty() { format!("\n{before}") } else { "; ".into() };
+        vec![Edit::insert(start, format!("{STATEMENT}{separator}"))]
+    }
+
+    fn coarse(&self, _function: Syntax, body: Syntax, scope: &Scope) -> Vec<(Operator, Edit)> {
+        let gives_value = body.descendants().any(|it| returned_value(it).is_some());
+        early_returns(scope, "return", gives_value.then(|| "return 1".into()))
+    }
+
+    fn returned<'a>(&self, node: Syntax<'a>, _function: Syntax) -> Option<(Syntax<'a>, String)> {
+        Some((returned_value(node)?, "None".into()))
+    }
+
+    fn negated(&self, condition: &str) -> String {
+        format!("not ({condition})")
+    }
+
+    fn harmless(&self, node: Syntax) -> Option<Edit> {
+        let is_simple = matches!(node.kind(), "return_statement" | "expression_statement");
+        is_simple.then(|| Edit::insert(node.span().start, "pass; "))
+    }
+
+    fn line_comment(&self) -> &'static str {
+        "#"
+    }
+
+    fn can_trace(&self, _function: Option<Syntax>) -> bool {
+        true
+    }
+
+    fn trace_statement(&self, scope: usize, tracing: &Tracing) -> String {
+        format!("__import__('goesred_trace').reach({})", tracing.first + scope)
+    }
+}
+
+fn is_documentation(statement: Syntax) -> bool {
+    statement.kind() == "expression_statement"
+        && statement.children().all(|it| matches!(it.kind(), "string" | "concatenated_string"))
+}
+
+fn returned_value(node: Syntax) -> Option<Syntax> {
+    node.first().filter(|_| node.kind() == "return_statement")
+}

@@ -1,0 +1,238 @@
+//! One walk that finds a file's functions and sites. The four grammars name most things alike.
+
+use super::{Dialect, Edit, Mutant, Operator, Outline, STATEMENT, Scope};
+use crate::Span;
+use crate::concrete::Syntax;
+
+const OPERATIONS: &[&str] = &[
+    "binary_expression",
+    "binary_operator",
+    "comparison_operator",
+    "augmented_assignment",
+    "augmented_assignment_expression",
+    "assignment_statement",
+    "compound_assignment_expr",
+];
+const STRINGS: &[&str] = &["string", "interpreted_string_literal", "string_literal"];
+/// Nodes in which a space is content.
+const VERBATIM: &[&str] = &["raw_string_literal", "template_string", "regex", "char_literal"];
+
+pub(super) fn find(dialect: &'static dyn Dialect, root: Syntax, text: &str) -> Outline {
+    let end = text.len() as u32;
+    // Code at the end of a module runs when it is imported, and disturbs no header.
+    let entry = vec![Edit::insert(end, format!("\n{STATEMENT}\n"))];
+    let outline = Outline {
+        text: text.to_owned(),
+        scopes: vec![Scope { name: String::new(), is_traced: dialect.can_trace(None), entry }],
+        mutants: Vec::new(),
+        test_lines: Vec::new(),
+        test_modules: Vec::new(),
+        harmless: Vec::new(),
+        header_end: root.child("package_clause").map_or(0, |it| it.span().end),
+        dialect,
+    };
+    let line_ends = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
+    let mut walk = Walk { outline, line_ends };
+    walk.visit(root, Place { scope: 0, function: None, is_verbatim: false, label: "" });
+    let comment = format!("\n{} A harmless edit.\n", dialect.line_comment());
+    walk.outline.harmless.push(Edit::insert(end, comment));
+    walk.outline
+}
+
+struct Walk {
+    outline: Outline,
+    line_ends: Vec<usize>,
+}
+
+#[derive(Clone, Copy)]
+struct Place<'a> {
+    scope: usize,
+    function: Option<Syntax<'a>>,
+    is_verbatim: bool,
+    /// The name that the parent gives to an anonymous function.
+    label: &'a str,
+}
+
+impl Walk {
+    fn line(&self, offset: u32) -> u32 {
+        self.line_ends.partition_point(|end| *end < offset as usize) as u32 + 1
+    }
+
+    fn visit<'a>(&mut self, node: Syntax<'a>, mut place: Place<'a>) {
+        let dialect = self.outline.dialect;
+        if node.kind() == "ERROR" || dialect.is_inert(node) {
+            return;
+        }
+        if node.is_named() && !node.has_error() {
+            for (operator, edit) in self.changes(node, place) {
+                self.add(operator, edit.span.start, edit, place.scope);
+            }
+            self.outline.harmless.extend(dialect.harmless(node));
+        }
+        place.is_verbatim |= is_string(node) || VERBATIM.contains(&node.kind());
+        if !place.is_verbatim && !node.kind().starts_with("jsx") {
+            self.widen_gaps(node);
+        }
+        let inside = dialect.body(node).filter(|_| !node.has_error()).map(|body| Place {
+            scope: self.add_function(node, body, place.label),
+            function: Some(node),
+            ..place
+        });
+        let label = ["name", "left", "key"].into_iter().find_map(|it| node.field(it));
+        place.label = label.map_or("", Syntax::text);
+
+        let mut is_test = false;
+        for child in node.children() {
+            is_test |= dialect.marks_test(child);
+            match inside {
+                _ if is_test => is_test = self.skip_test_code(child, node),
+                Some(inside) if child.role() == "body" => self.visit(child, inside),
+                _ => self.visit(child, place),
+            }
+        }
+    }
+
+    /// Records test code, and says whether the next sibling is test code too.
+    fn skip_test_code(&mut self, node: Syntax, parent: Syntax) -> bool {
+        let Span { start, end } = node.span();
+        self.outline.test_lines.push(self.line(start)..=self.line(end));
+        if node.kind() == "mod_item" && node.field("body").is_none() {
+            self.outline.test_modules.push(node.field_text("name").to_owned());
+        }
+        let marks_parent = |it| self.outline.dialect.marks_test(it);
+        node.kind() == "attribute_item"
+            || parent.children_of_kind("inner_attribute_item").any(marks_parent)
+    }
+
+    fn add_function(&mut self, function: Syntax, body: Syntax, label: &str) -> usize {
+        let dialect = self.outline.dialect;
+        let scope = Scope {
+            name: function.field("name").map_or(label, Syntax::text).to_owned(),
+            is_traced: dialect.can_trace(Some(function)),
+            entry: dialect.entry(body, &self.outline.text),
+        };
+        let index = self.outline.scopes.len();
+        for (operator, edit) in dialect.coarse(function, body, &scope) {
+            self.add(operator, function.span().start, edit, index);
+        }
+        self.outline.scopes.push(scope);
+        index
+    }
+
+    fn add(&mut self, operator: Operator, site: u32, edit: Edit, scope: usize) {
+        if edit.span.of(&self.outline.text).trim() != edit.text.trim() {
+            self.outline.mutants.push(Mutant { operator, line: self.line(site), scope, edit });
+        }
+    }
+
+    /// The fine mutants whose site is this node.
+    fn changes(&self, node: Syntax, place: Place) -> Vec<(Operator, Edit)> {
+        let dialect = self.outline.dialect;
+        let mut changes = Vec::new();
+        if let Some((value, blank)) = place.function.and_then(|it| dialect.returned(node, it)) {
+            changes.push((Operator::DropReturn, Edit::replace(value, blank)));
+        }
+        if let Some(condition) = condition(node) {
+            let negated = Edit::replace(condition, dialect.negated(condition.text()));
+            changes.push((Operator::NegateCondition, negated));
+        }
+        if OPERATIONS.contains(&node.kind()) {
+            let joins_text = node.children().any(is_string);
+            // Only Python's `in` has an opposite.
+            let is_swappable =
+                |it: &Syntax| it.kind() != "in" || node.kind() == "comparison_operator";
+            let swaps = node.tokens().filter(is_swappable).filter_map(|token| {
+                swapped(token.kind()).map(|(operator, new)| (operator, Edit::replace(token, new)))
+            });
+            changes.extend(swaps.filter(|it| !(joins_text && it.0 == Operator::SwapArithmetic)));
+        }
+        changes.extend(changed_literal(node, place.function.is_none()));
+        changes
+    }
+
+    fn widen_gaps(&mut self, node: Syntax) {
+        for (left, right) in node.tokens().zip(node.tokens().skip(1)) {
+            let gap = Span { start: left.span().end, end: right.span().start };
+            let is_bracketed = left.kind() == "(" && gap.start == gap.end;
+            if is_bracketed || gap.of(&self.outline.text) == " " {
+                self.outline.harmless.push(Edit::insert(gap.start, " "));
+            }
+        }
+    }
+}
+
+fn is_string(node: Syntax) -> bool {
+    STRINGS.contains(&node.kind())
+}
+
+/// The condition of a branch or loop, if it is an expression that can be negated.
+fn condition(node: Syntax) -> Option<Syntax> {
+    let condition = match node.kind() {
+        "conditional_expression" => node.children().nth(1),
+        "if_clause" => node.first(),
+        _ => node.field("condition"),
+    }?;
+    let condition = match condition.kind() {
+        "parenthesized_expression" | "expression_statement" => condition.first()?,
+        _ => condition,
+    };
+    let binds = matches!(condition.kind(), "let_condition" | "let_chain" | "empty_statement");
+    (condition.is_named() && !binds).then_some(condition)
+}
+
+fn swapped(symbol: &str) -> Option<(Operator, &'static str)> {
+    const PAIRS: &[(Operator, &str, &str)] = &[
+        (Operator::FlipEq, "==", "!="),
+        (Operator::FlipEq, "===", "!=="),
+        (Operator::FlipEq, "is", "is not"),
+        (Operator::FlipEq, "in", "not in"),
+        (Operator::ShiftBoundary, "<", "<="),
+        (Operator::ShiftBoundary, ">", ">="),
+        (Operator::SwapArithmetic, "+", "-"),
+        (Operator::SwapArithmetic, "+=", "-="),
+        (Operator::SwapArithmetic, "*", "/"),
+        (Operator::SwapArithmetic, "*=", "/="),
+        (Operator::SwapArithmetic, "*", "//"),
+        (Operator::SwapArithmetic, "*", "%"),
+    ];
+    PAIRS.iter().find_map(|&(operator, one, other)| match symbol {
+        _ if symbol == one => Some((operator, other)),
+        _ if symbol == other => Some((operator, one)),
+        _ => None,
+    })
+}
+
+fn changed_literal(node: Syntax, is_outside_functions: bool) -> Option<(Operator, Edit)> {
+    let text = node.text();
+    let (operator, new) = match node.kind() {
+        "integer" | "int_literal" | "integer_literal" | "number" => {
+            (Operator::BumpInt, bumped(text)?)
+        }
+        "true" | "false" | "boolean_literal" => {
+            let pairs =
+                [("true", "false"), ("false", "true"), ("True", "False"), ("False", "True")];
+            (Operator::FlipBool, pairs.iter().find(|it| it.0 == text)?.1.to_owned())
+        }
+        // Inside a function, the coarse mutants already take its strings away.
+        _ if is_string(node) && is_outside_functions => {
+            let (quote, content) = text.split_at(node.tokens().next()?.text().len());
+            (Operator::ChangeString, format!("{quote}XX{content}"))
+        }
+        _ => return None,
+    };
+    Some((operator, Edit::replace(node, new)))
+}
+
+/// A decimal or hexadecimal integer plus one, with its type's suffix kept.
+fn bumped(literal: &str) -> Option<String> {
+    let hexadecimal = literal.strip_prefix("0x");
+    let (rest, radix) = hexadecimal.map_or((literal, 10), |it| (it, 16));
+    let end = rest.find(|it: char| !it.is_digit(radix) && it != '_').unwrap_or(rest.len());
+    let (digits, suffix) = rest.split_at(end);
+    let is_octal = radix == 10 && digits.len() > 1 && digits.starts_with('0');
+    if is_octal || !(suffix.is_empty() || suffix.starts_with(['u', 'i', 'n'])) {
+        return None;
+    }
+    let next = u128::from_str_radix(&digits.replace('_', ""), radix).ok()?.checked_add(1)?;
+    Some(if radix == 16 { format!("{next:#x}{suffix}") } else { format!("{next}{suffix}") })
+}
