@@ -39,6 +39,8 @@ def ways_by_language() -> dict[str, dict[str, Way]]:
 def is_candidate(test: Json, neighbours: list[Json]) -> bool:
     """A clean test with its own checks, which shares its lines and its name with no other."""
     others = (it for it in neighbours if it is not test)
+    if test["framework"] == "cargo" and len(test["ids"]) > 1:
+        return False  # a macro stamps it into several modules, so it has no one identity
     is_entangled = any(
         (it["line"] <= test["end_line"] and test["line"] <= it["end_line"])
         or (it["name"], it["suites"]) == (test["name"], test["suites"])

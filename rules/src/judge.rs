@@ -374,6 +374,17 @@ impl<'p> Tally<'_, 'p> {
         if !live.is_empty() || dead.iter().any(|it| !it.flaw.is_minor) {
             dead.retain(|it| !it.flaw.is_minor);
         }
+        // Where the compiler makes the checks, code is often written to be compiled and not run.
+        let has = |checks| {
+            self.live.iter().any(|it| it.basis != Basis::Helper && it.checks.and(checks).any())
+        };
+        if has(Checks::graded(Grade::Static)) {
+            dead.retain(|it| it.flaw.kind != FlawKind::Unreachable(Obstacle::NeverCalled));
+        }
+        // Around a parse error, nothing is certain.
+        if has(Checks::of(Grade::Assumed, Delivery::Record)) {
+            dead.clear();
+        }
         dead.sort_by_key(|it| it.span);
         let mut causes = FxHashSet::default();
         dead.retain(|it| causes.insert(it.flaw.cause.unwrap_or(it.span)));

@@ -13,7 +13,7 @@ NOT_CODE = re.compile(
 # A test that waits for a callback, or counts its assertions, still fails when it is gutted.
 WAITS = r"\bdone\b|\.plan\(|\.end\(|expect\.(assertions|hasAssertions)"
 # The compiler makes these checks whether or not they run.
-TYPE_CHECK = r"expectTypeOf|\bsatisfies\b|\btype \w+ =|assertEqual<"
+TYPE_CHECK = r"expectTypeOf|\bsatisfies\b|\btype \w+ =|const _\w*:|assertEqual<"
 SCRIPT = Language(
     header=r"\A(?![\s\S]*\.each)[\s\S]*?(=>|function\s*\w*\s*\([^)]*\))\s*\{",
     check=r"(?<![\w.])(expect|((t|st)\.)?assert(\.\w+)?|(t|st)\.(\w*[eE]qual|ok|notOk|throws))\(",

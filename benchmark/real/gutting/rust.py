@@ -4,9 +4,10 @@ from gutting.braces import Language
 
 LANGUAGES = ["rust"]
 RUST = Language(
-    header=r"\A(?![\s\S]*should_panic)[\s\S]*?\bfn \w+\(\) \{",
+    # No edit to the body stops an expected panic, or a bound that the compiler checks.
+    header=r"\A(?![\s\S]*(should_panic|fn \w+<|let _\w*:|const _))[\s\S]*?\bfn \w+\(\) \{",
     check=r"\b(debug_)?assert\w*!\(",
-    other_check=r"\.(unwrap|expect)|\?|(?<!vec)(?<!format)(?<!println)!\s*[(\[{]|assert|let _\w*:",
+    other_check=r"\.(unwrap|expect)|\?|(?<!vec)(?<!format)(?<!println)!\s*[(\[{]|assert",
 )
 WAYS = {
     "removed": RUST.replacing_checks("()"),

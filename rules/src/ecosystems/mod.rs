@@ -75,6 +75,11 @@ pub(crate) trait Ecosystem: Sync {
         paths::suggests_test_support(path)
     }
 
+    /// Whether a support file ships inside the product, for its users' tests.
+    fn is_published(&self, _analysis: &Analysis, _path: &str) -> bool {
+        false
+    }
+
     /// Whether a function of a test or support file is test code, where one file can hold both.
     fn is_support_function<'p>(
         &self,

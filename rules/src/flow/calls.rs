@@ -138,6 +138,7 @@ impl<'t> Walker<'t> {
             }
             Each | Map | Capture | Then | Rescue | Finish | Gather | Settle | Promise | Thread
             | Timer => self.callback_call(meaning, invocation)?,
+            Query => Value { is_comparison: true, ..self.query(invocation) },
             Run => {
                 self.unit.last_call = self.unit.last_call.max(invocation.span.end);
                 let sites = self.unit.sites.len();
@@ -256,7 +257,13 @@ impl<'t> Walker<'t> {
         let usage = if meaning == Meaning::Log { Usage::Read } else { Usage::Kept };
         let arguments = self.arguments(invocation.call, usage);
         let operands = invocation.operands(api, arguments);
-        let are_constant = operands.iter().all(Value::is_constant);
+        // The object that a method is called on has a say too, unless it is a module or a type.
+        let callee = &invocation.callee.reference;
+        let is_on_object = !api.receiver
+            && !callee.is_bare()
+            && (callee.split().0.ends_with("()")
+                || matches!(callee.root, Root::Variable | Root::Unknown));
+        let are_constant = !is_on_object && operands.iter().all(Value::is_constant);
         let first = operands.first().cloned().unwrap_or_default();
         let derived = self.derived_from_mock(&operands.iter().collect::<Vec<_>>());
         if !matches!(meaning, Meaning::Log | Meaning::Probe | Meaning::Recover) && !are_constant {
@@ -331,6 +338,14 @@ impl<'t> Walker<'t> {
             }
             _ => invocation.result(),
         })
+    }
+
+    /// A library's call that looks at what the code under test did, and is no check itself.
+    fn query(&mut self, invocation: &Invocation<'t>) -> Value<'t> {
+        self.arguments(invocation.call, Usage::Kept);
+        self.unit.does_work = true;
+        self.real_calls += 1;
+        invocation.result()
     }
 
     /// A call of the code under test, of a helper or of a mock.

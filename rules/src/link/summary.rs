@@ -116,6 +116,13 @@ impl<'p> Linker<'_, 'p> {
         summary
     }
 
+    /// A published test client or runner throws when it is misused, which checks no code.
+    fn throws_on_misuse(&self, scope: Scope<'p>) -> bool {
+        let file = scope.function.file;
+        crate::ecosystems::of(file.language).is_published(self.analysis, file.path)
+            && !crate::naming::promises_check(&scope.function.facts().name)
+    }
+
     /// The checks in a function's own body, and the calls that could add to them.
     fn own_summary(&self, scope: Scope<'p>) -> (Summary, Vec<Edge<'p>>) {
         let facts = scope.function.facts();
@@ -136,6 +143,9 @@ impl<'p> Linker<'_, 'p> {
         }
         for site in sites {
             let Action::Check { grade, delivery } = site.action else { continue };
+            if grade == Grade::Incidental && self.throws_on_misuse(scope) {
+                continue;
+            }
             let live = Checks::of(grade, delivery).and(escaping(site));
             summary.checks = summary.checks.or(live);
             if !live.any() && grade != Grade::Incidental {

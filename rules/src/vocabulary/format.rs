@@ -174,6 +174,8 @@ pub(crate) enum Meaning {
     Incomplete,
     /// Answers a yes-or-no question and does nothing else.
     Predicate,
+    /// Answers such a question about the state of things, whatever its arguments are.
+    Query,
     /// Reports what soft assertions collected.
     Flush,
 

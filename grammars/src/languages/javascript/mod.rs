@@ -66,6 +66,12 @@ fn lower(node: Syntax) -> Kind {
         "array" => Kind::Collection(node.items()),
         "object" => Kind::Collection(node.children().map(property).collect()),
         "spread_element" => Kind::operator(Operator::Spread, node.lower_children()),
+        // The grammar can read `await f<T>(x)` as two comparisons.
+        "binary_expression"
+            if node.field("left").is_some_and(|it| it.has("<")) && node.has(">") =>
+        {
+            node.opaque()
+        }
         "binary_expression" => node.binary(),
         "unary_expression" => unary(node),
         "as_expression"
@@ -90,7 +96,6 @@ fn lower(node: Syntax) -> Kind {
         }
         "update_expression" => Kind::update(node.lower_field("argument"), Node::default()),
         "statement_block" => node.block(),
-        "sequence_expression" => Kind::yielding(node.lower_children()),
         "if_statement" | "ternary_expression" => node.branch(),
         "switch_statement" => switch(node),
         "for_in_statement" => Kind::for_each(

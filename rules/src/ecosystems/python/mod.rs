@@ -73,18 +73,23 @@ impl Ecosystem for Python {
                 "from django.test ",
             ];
             // In a flat project, helpers stand beside the tests that use them.
-            let beside_tests = || {
-                let names = analysis.project.files_in(paths::folder(path)).unwrap_or_default();
-                names.iter().any(|name| name.ends_with(".py") && self.is_named_like_test(name))
-            };
             let is_helper =
                 matches!(paths::stem(path), "helper" | "helpers" | "support" | "fixtures");
             paths::suggests_test_support(path)
                 || Pytest::governing(analysis, path).names_file(path)
-                || (is_helper && beside_tests())
+                || (is_helper && self.stands_beside_tests(analysis, path))
                 || analysis.text_contains(path, &imports)
         };
         analysis.memo(path, || IsSupport(decide())).0
+    }
+
+    fn is_published(&self, analysis: &Analysis, path: &str) -> bool {
+        let is_package =
+            |folder: &&str| analysis.project.has_file(&paths::join(folder, "__init__.py"));
+        let top = paths::ancestors(path).take_while(is_package).last();
+        top.is_some_and(|top| !top.is_empty() && !paths::suggests_test_support(top))
+            && !paths::folder_names(path).any(|name| name == "tests")
+            && !self.stands_beside_tests(analysis, path)
     }
 
     fn collect<'p>(&self, linker: &Linker<'_, 'p>, file: File<'p>) -> Vec<Found<'p>> {
@@ -164,6 +169,13 @@ impl Ecosystem for Python {
             }
         }
         hooks
+    }
+}
+
+impl Python {
+    fn stands_beside_tests(&self, analysis: &Analysis, path: &str) -> bool {
+        let names = analysis.project.files_in(paths::folder(path)).unwrap_or_default();
+        names.iter().any(|name| name.ends_with(".py") && self.is_named_like_test(name))
     }
 }
 
