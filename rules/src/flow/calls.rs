@@ -139,6 +139,14 @@ impl<'t> Walker<'t> {
             Each | Map | Capture | Then | Rescue | Finish | Gather | Settle | Promise | Thread
             | Timer => self.callback_call(meaning, invocation)?,
             Query => Value { is_comparison: true, ..self.query(invocation) },
+            Escalate => {
+                let arguments = self.arguments(invocation.call, Usage::Read);
+                if arguments.first().and_then(Value::text).is_some_and(|it| it.starts_with("error"))
+                {
+                    self.add_check(Grade::Strong, Delivery::Error, invocation.span);
+                }
+                Origin::Mark(super::value::Mark::Harmless).into()
+            }
             Run => {
                 self.unit.last_call = self.unit.last_call.max(invocation.span.end);
                 let sites = self.unit.sites.len();

@@ -176,6 +176,8 @@ pub(crate) enum Meaning {
     Predicate,
     /// Answers such a question about the state of things, whatever its arguments are.
     Query,
+    /// Makes warnings fail the test, if its first argument starts with `error`.
+    Escalate,
     /// Reports what soft assertions collected.
     Flush,
 
