@@ -16,8 +16,10 @@ pub(crate) static FRONT_END: FrontEnd =
 static GRAMMAR: Grammar = Grammar::new(|| tree_sitter_java::LANGUAGE.into());
 
 fn lower_file(source: Source) -> Result<Tree, Refusal> {
-    let table = GRAMMAR.parse(source.text)?;
-    let document = Document::new(&table, source.text, &lower);
+    // The grammar takes a NUL in a comment or a string for the end of the file.
+    let text = source.text.replace('\0', " ");
+    let table = GRAMMAR.parse(&text)?;
+    let document = Document::new(&table, &text, &lower);
     let package = document.root().child("package_declaration").and_then(|it| it.children().last());
     Ok(Tree { package: package.map_or("", Syntax::text).into(), ..document.to_tree() })
 }

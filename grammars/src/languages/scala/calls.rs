@@ -14,7 +14,8 @@ pub(super) fn call(node: Syntax) -> Kind {
     let is_curried = node.field("function").is_some_and(|it| it.kind() == "call_expression");
     if is_curried && let Kind::Call(call) = &mut callee.kind {
         // What follows a title is evaluated by name, even in round brackets.
-        if call.arguments.first().is_some_and(|first| is_title(&first.value)) {
+        let is_test = call.callee.last_name() == Some("test");
+        if call.arguments.first().is_some_and(|first| is_test || is_title(&first.value)) {
             arguments = arguments.into_iter().flat_map(|it| titled_block(it.value)).collect();
             let tags = take_tags(&mut call.arguments[0].value);
             call.arguments.extend(tags);
