@@ -16,6 +16,9 @@ use crate::{ecosystems, judge, paths, rules};
 
 type Memo = FxHashMap<TypeId, FxHashMap<String, Arc<dyn Any + Send + Sync>>>;
 
+/// A file's tests, by the place and the text of their names.
+type Declarations = BTreeMap<(Span, String), TestReport>;
+
 /// One look at one project.
 pub struct Analysis<'p> {
     pub(crate) project: &'p dyn Project,
@@ -89,7 +92,7 @@ impl<'p> Analysis<'p> {
             sightings.extend(self.sightings_from_outside(wanted, &sightings));
         }
 
-        let mut tests: BTreeMap<&str, (File, BTreeMap<(Span, String), TestReport>)> =
+        let mut tests: BTreeMap<&str, (File, Declarations)> =
             files.into_iter().map(|file| (file.path, (file, BTreeMap::new()))).collect();
         let is_wanted = |path: &str| wanted.binary_search_by(|it| it.as_str().cmp(path)).is_ok();
         for Sighting { file, test, .. } in

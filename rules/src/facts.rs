@@ -55,14 +55,14 @@ impl FileFacts {
         let is_class =
             |class: &ClassFacts| matches!(class.form, ClassForm::Type | ClassForm::Extension);
         let is_outermost = |function: &&FunctionFacts| {
-            let parent = function.parent.map(|it| &self.functions[it as usize].form);
+            let parent = function.parent.map(|it| &self.functions[it].form);
             matches!(function.form, FunctionForm::Plain | FunctionForm::Holder)
                 && parent.is_none_or(|form| *form == FunctionForm::Body)
         };
         let functions = self.functions.iter().filter(is_outermost).map(move |it| Definition {
             name: &it.name,
             span: it.span,
-            is_member: it.class.is_some_and(|class| is_class(&self.classes[class as usize])),
+            is_member: it.class.is_some_and(|class| is_class(&self.classes[class])),
         });
         let classes = self.classes.iter().filter(move |it| is_class(it));
         let classes =

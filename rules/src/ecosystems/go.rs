@@ -236,7 +236,8 @@ fn suite_tests<'p>(linker: &Linker<'_, 'p>, part: ClassRef<'p>) -> Vec<Found<'p>
     }
     let lineage = linker.lineage(part);
     let is_suite = lineage.outside.iter().any(|base| base.text.ends_with("suite.Suite"));
-    if !is_suite && !(lineage.has_unseen_base && part.facts().name.ends_with("Suite")) {
+    let may_be_suite = lineage.has_unseen_base && part.facts().name.ends_with("Suite");
+    if !is_suite && !may_be_suite {
         return Vec::new();
     }
     let name = part.facts().name.as_str();

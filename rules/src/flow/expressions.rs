@@ -320,7 +320,7 @@ impl<'t> Walker<'t> {
             _ => {
                 match owner.mock() {
                     Some((_, MockPart::Itself)) => {
-                        drop(self.stub(Meaning::Stub, &owner, &[stored.clone()]))
+                        drop(self.stub(Meaning::Stub, &owner, std::slice::from_ref(&stored)))
                     }
                     _ => self.hand_over(&stored),
                 }
