@@ -26,6 +26,9 @@ const LOG_INTERVAL: Duration = Duration::from_secs(10);
 pub(super) struct Arguments {
     /// Test files or folders, and any source files to try every mutant of [default: the working folder]
     paths: Vec<PathBuf>,
+    /// Probe only the tests that are new or changed since the branch left this revision.
+    #[arg(long, value_name = "REV")]
+    since: Option<String>,
     /// Try every mutant, and report the kill rate and the survivors.
     #[arg(long)]
     all: bool,
@@ -62,7 +65,19 @@ impl Arguments {
             false => places.iter().any(|it| files::is_within(path, it)),
         };
         let tests = evidence.tests().filter(|(file, _)| is_chosen(&file.path));
-        let tests: Vec<_> = tests.map(|(file, test)| (file.path.clone(), test.line)).collect();
+        let mut tests: Vec<_> = tests.map(|(file, test)| (file.path.clone(), test.line)).collect();
+        if let Some(revision) = &self.since {
+            let changed =
+                probe::since::changed_tests(&root, revision, &evidence, &self.scanning.options()?)?;
+            tests.retain(|it| changed.contains(it));
+            if tests.is_empty() {
+                match self.format {
+                    Format::Json => out.json(&Report::empty())?,
+                    Format::Text => writeln!(out, "No test is new or changed.")?,
+                }
+                return Ok(Outcome::Clean);
+            }
+        }
         ensure!(
             !tests.is_empty(),
             "there is no test to probe; `goesred list` shows the tests that goesred finds"
@@ -102,9 +117,10 @@ impl Arguments {
     fn judge(&self, report: &Report) -> Result<Outcome> {
         let has = |result| report.tests.iter().any(|it| it.result == result);
         ensure!(
-            report.tests.is_empty()
-                || report.tests.iter().any(|it| it.result != TestResult::NotRun),
-            "no test passes on the unchanged code, so nothing was probed"
+            report.tests.iter().any(|it| it.result != TestResult::NotRun)
+                || (self.since.is_some()
+                    && report.tests.iter().all(|it| it.reason == Some(Reason::Skipped))),
+            "no test passes on the unchanged code and reaches it, so nothing was probed"
         );
         if let Some((minimum, score)) = self.min_kill_rate.zip(report.score.as_ref()) {
             ensure!(

@@ -175,7 +175,6 @@ impl Tally {
 
 impl Report {
     /// The report of no tests.
-    #[allow(dead_code, reason = "for --since")]
     pub fn empty() -> Report {
         Report { schema: SCHEMA, tests: Vec::new(), mutants: Vec::new(), score: None }
     }

@@ -7,6 +7,7 @@ pub(crate) mod host;
 mod reach;
 mod runners;
 mod search;
+pub(crate) mod since;
 mod sources;
 mod suite;
 pub(crate) mod text;
