@@ -1,0 +1,43 @@
+//! `goesred probe`, with real runners on real projects.
+
+#![cfg(all(feature = "real-runners", unix))]
+
+#[path = "../history/mod.rs"]
+mod history;
+#[path = "../support/mod.rs"]
+mod support;
+
+mod modes;
+mod runners;
+mod traps;
+
+use serde_json::Value;
+use support::Repository;
+
+const FARE: &str = "def fare(km):\n    if km == 0:\n        return 0\n    return 3 + km * 2\n";
+const EXACT: &str = "from meter import fare\n\ndef test_exact():\n    assert fare(4) == 11\n";
+
+fn probe(repository: &Repository, arguments: &[&str]) -> (i32, Value) {
+    let run = repository.run(&[&["probe", "--format", "json"], arguments].concat());
+    (run.status, run.json())
+}
+
+fn entries<'a>(report: &'a Value, key: &str) -> impl Iterator<Item = &'a Value> {
+    report[key].as_array().unwrap().iter()
+}
+
+/// Each test as `name: result`, with its reason in brackets.
+fn results(report: &Value) -> Vec<String> {
+    let line = |test: &Value| {
+        let reason = test["reason"].as_str().map(|it| format!(" ({it})")).unwrap_or_default();
+        format!("{}: {}{reason}", test["name"].as_str().unwrap(), test["result"].as_str().unwrap())
+    };
+    entries(report, "tests").map(line).collect()
+}
+
+/// The outcome of the first mutant that an operator makes on a line.
+fn outcome<'a>(report: &'a Value, line: u32, operator: &str) -> &'a str {
+    let mutant =
+        entries(report, "mutants").find(|it| it["line"] == line && it["operator"] == operator);
+    mutant.map_or("absent", |it| it["outcome"].as_str().unwrap())
+}
