@@ -52,6 +52,7 @@ impl Go {
                 } else {
                     status
                 };
+                let said = if status == Status::Passed { "" } else { said };
                 let duration = seconds(time.trim_end_matches("s)").parse().unwrap_or_default());
                 if !line.starts_with(' ') {
                     first_result = results.len();

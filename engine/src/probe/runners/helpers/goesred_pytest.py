@@ -75,7 +75,7 @@ def is_from_import(error: BaseException) -> bool:
 def describe(error: BaseException) -> str:
     try:
         return f"{type(error).__name__}: {error}"[:500].rstrip(": ")
-    except Exception:
+    except Exception:  # noqa: BLE001
         return type(error).__name__
 
 

@@ -52,7 +52,7 @@ def run_in_fork() -> int:
             status = run()
             atexit._run_exitfuncs()
             sys.stdout.flush()
-        except BaseException:
+        except BaseException:  # noqa: BLE001
             sys.excepthook(*sys.exc_info())
         finally:
             # A thread that a mutant left running must not hold the process.
