@@ -54,6 +54,11 @@ impl Ecosystem for Ruby {
             found.extend(minitest::group_methods(file));
         } else {
             rspec::exclude_unloaded(linker.analysis, file, &mut found);
+            let is_focused =
+                |it: FunctionRef| it.facts().declared().is_some_and(|it| it.focus.is_some());
+            if FunctionRef::all_in(file).any(is_focused) && !rspec::filters_by_focus(linker, file) {
+                found.iter_mut().for_each(|test| test.honours_focus = false);
+            }
         }
         found.extend(minitest::class_methods(linker, file));
         found

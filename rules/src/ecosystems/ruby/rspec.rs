@@ -52,6 +52,18 @@ fn is_never_loaded(analysis: &Analysis, path: &str) -> bool {
         && !is_required()
 }
 
+/// Whether a focus may have any effect. It has none unless the configuration asks for it, and a
+/// configuration that is out of sight may.
+pub(super) fn filters_by_focus<'p>(linker: &Linker<'_, 'p>, file: File<'p>) -> bool {
+    let analysis = linker.analysis;
+    let loaded = linker.companions(file);
+    let holds = |needles: &[&str]| loaded.iter().any(|it| analysis.text_contains(it.path, needles));
+    let options = analysis.nearest_with(file.path, ".rspec").map(|it| paths::join(it, ".rspec"));
+    !holds(&["RSpec.configure"])
+        || holds(&["filter_run", "inclusion_filter"])
+        || options.is_some_and(|path| analysis.text_contains(&path, &["focus"]))
+}
+
 /// The hooks that may come with a shared group. Which group is used where is not tracked.
 pub(super) fn shared_hooks<'p>(linker: &Linker<'_, 'p>, test: FunctionRef<'p>) -> Vec<Scope<'p>> {
     let is_hook = |it: &FunctionRef| it.facts().declares(Role::Hook);
