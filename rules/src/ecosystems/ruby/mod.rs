@@ -4,8 +4,6 @@ mod loading;
 mod minitest;
 mod rspec;
 
-use goesred_grammars::ClassForm;
-
 use super::{Ecosystem, Found, declared};
 use crate::analysis::Analysis;
 use crate::facts::{Action, FunctionForm, Role};
@@ -111,8 +109,8 @@ impl Ecosystem for Ruby {
     }
 }
 
-/// The methods of a module that nothing in its file calls. They are there for the code under test,
-/// which finds the module by its name.
+/// The class methods that assert and that nothing in their file calls. They are there for the code
+/// under test, which finds their class or module by its name.
 fn stand_ins(file: File<'_>) -> impl Iterator<Item = Scope<'_>> {
     let is_called = move |name: &str| {
         let mut sites = file.facts.functions.iter().flat_map(|it| &it.sites);
@@ -123,8 +121,8 @@ fn stand_ins(file: File<'_>) -> impl Iterator<Item = Scope<'_>> {
         let asserts = facts.sites.iter().any(|it| matches!(it.action, Action::Check { .. }));
         facts.modifiers.is_static && asserts && !is_called(&facts.name)
     };
-    let modules = ClassRef::all_in(file).filter(|it| it.facts().form == ClassForm::Namespace);
-    modules.flat_map(ClassRef::methods).filter(is_stand_in).map(Scope::from)
+    let owners = ClassRef::all_in(file).filter(|it| it.facts().bases.is_empty());
+    owners.flat_map(ClassRef::methods).filter(is_stand_in).map(Scope::from)
 }
 
 fn is_product(path: &str) -> bool {
