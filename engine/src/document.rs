@@ -23,14 +23,19 @@ pub(crate) fn read<T: DeserializeOwned>(source: impl Read, schema: &str) -> Resu
     parse(&text(source)?, schema)
 }
 
-/// Parses a document whose `schema` field must be `schema`, as in `goesred.evidence/1`.
-pub(crate) fn parse<T: DeserializeOwned>(text: &str, schema: &str) -> Result<T> {
+/// The `schema` field of a document, which is empty if there is none.
+pub(crate) fn schema(text: &str) -> Result<String> {
     #[derive(Deserialize)]
     struct Header {
         #[serde(default)]
         schema: String,
     }
-    let found = serde_json::from_str::<Header>(text).context("it is not a JSON object")?.schema;
+    Ok(serde_json::from_str::<Header>(text).context("it is not a JSON object")?.schema)
+}
+
+/// Parses a document whose `schema` field must be `schema`, as in `goesred.evidence/1`.
+pub(crate) fn parse<T: DeserializeOwned>(text: &str, schema: &str) -> Result<T> {
+    let found = self::schema(text)?;
     let kind = |name: &str| name.split_once('/').map(|(kind, _)| kind.to_owned());
     match found.as_str() {
         _ if found == schema => {}

@@ -19,6 +19,7 @@
 
 mod atomic;
 mod baseline;
+mod batch;
 mod bench;
 mod catalogue;
 mod cli;
@@ -35,6 +36,7 @@ mod probe;
 mod report;
 mod scan;
 mod suppression;
+mod verify;
 
 #[doc(hidden)]
 pub use cli::main as command_line;

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::Outcome;
 use super::common::{Format, Output, Scanning};
 use super::subject::Subject;
-use crate::evidence::{Assessment, Check, Citation, Unread};
+use crate::evidence::{Assessment, Check, Citation, InventoryEntry, Unread};
 use crate::report::printable;
 use crate::report::summary::{self, BAD, DOUBTFUL, GOOD};
 
@@ -45,6 +45,10 @@ pub(super) struct Checks {
     checks: Vec<Check>,
     /// What could not be read.
     unread: Vec<Unread>,
+    /// Every file that the result depends on, for `goesred verify`.
+    inventory: Vec<InventoryEntry>,
+    /// Whether only the files of a given inventory were read.
+    from_inventory: bool,
 }
 
 impl Arguments {
@@ -67,11 +71,13 @@ impl Arguments {
                 let (inventory_digest, checks, unread) =
                     (evidence.inventory_digest, evidence.checks, evidence.unread);
                 out.json(&Checks {
-                    schema: "goesred.check/1",
+                    schema: crate::verify::CHECK_SCHEMA,
                     inventory_digest,
                     strict: self.strict,
                     checks,
                     unread,
+                    inventory: evidence.inventory,
+                    from_inventory: evidence.from_inventory,
                 })?;
             }
             Format::Text => {

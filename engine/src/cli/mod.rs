@@ -1,5 +1,6 @@
 //! The command line. Each command has a file of its own.
 
+mod batch;
 mod bench;
 mod check;
 mod common;
@@ -7,10 +8,13 @@ mod completions;
 mod explain;
 mod hook;
 mod list;
+mod merge;
 mod probe;
+mod reporting;
 mod scan;
 mod schema;
 mod subject;
+mod verify;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -40,6 +44,9 @@ enum Command {
     List(list::Arguments),
     Check(check::Arguments),
     Probe(probe::Arguments),
+    Verify(verify::Arguments),
+    Batch(batch::Arguments),
+    Merge(merge::Arguments),
     Bench(bench::Arguments),
     Explain(explain::Arguments),
     Schema(schema::Arguments),
@@ -73,6 +80,9 @@ pub fn main() -> ExitCode {
         Command::List(arguments) => arguments.run(out),
         Command::Check(arguments) => arguments.run(out),
         Command::Probe(arguments) => arguments.run(out),
+        Command::Verify(arguments) => arguments.run(out),
+        Command::Batch(arguments) => arguments.run(out),
+        Command::Merge(arguments) => arguments.run(out),
         Command::Bench(arguments) => arguments.run(out),
         Command::Explain(arguments) => arguments.run(out),
         Command::Schema(arguments) => arguments.run(out),

@@ -7,10 +7,11 @@ use clap::{Args, ValueEnum};
 use super::Outcome;
 use super::common::{Output, Scanning};
 use super::subject::Subject;
+use crate::batch::record::Record;
 use crate::catalogue::{DELETED_TEST, NEW_SUPPRESSION};
 use crate::evidence::{Evidence, Level};
 use crate::report::rows::{self, Row};
-use crate::report::{counted, forges, markdown, printable, sarif, summary, text};
+use crate::report::{counted, forges, markdown, page, printable, sarif, summary, text};
 
 /// Find every test, and report those that cannot fail.
 #[derive(Args)]
@@ -61,6 +62,8 @@ enum Format {
     Gitlab,
     /// A summary for a pull request.
     Markdown,
+    /// One page that works offline.
+    Html,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -85,7 +88,8 @@ impl FailOn {
 impl Arguments {
     pub fn run(self, out: &mut Output) -> Result<Outcome> {
         let subject = Subject::locate(&self.paths, &self.scanning)?;
-        let (baseline, with_digests) = (self.baseline.as_deref(), self.format == Format::Json);
+        let (baseline, with_digests) =
+            (self.baseline.as_deref(), matches!(self.format, Format::Json | Format::Html));
         if self.write_baseline {
             let (path, count) = subject.write_baseline(baseline)?;
             let path = printable(&path.display().to_string());
@@ -96,7 +100,7 @@ impl Arguments {
             true => subject.change(self.since.as_deref(), self.staged, baseline, with_digests)?,
             false => subject.scan(self.inventory.as_deref(), baseline, with_digests)?,
         };
-        self.report(out, &evidence, &subject.prefix())?;
+        self.report(out, &evidence, &subject)?;
         Ok(if evidence.standing_findings().any(|(_, it)| self.fail_on.is_met_by(it.level)) {
             Outcome::Findings
         } else if evidence.unread.iter().any(|it| it.may_hold_tests) {
@@ -116,10 +120,11 @@ impl Arguments {
             && (finding.level > Level::Note || shows_notes || is_for_reviewers)
     }
 
-    fn report(&self, out: &mut Output, evidence: &Evidence, prefix: &str) -> io::Result<()> {
+    fn report(&self, out: &mut Output, evidence: &Evidence, subject: &Subject) -> io::Result<()> {
+        let prefix = &subject.prefix();
         let mut rows = rows::all(evidence, prefix);
         rows.retain(|row| self.is_shown(row));
-        if matches!(self.format, Format::Concise | Format::Github | Format::Gitlab) {
+        if matches!(self.format, Format::Concise | Format::Github | Format::Gitlab | Format::Html) {
             summary::unread(&mut anstream::stderr(), prefix, &evidence.unread)?;
         }
         match self.format {
@@ -129,6 +134,12 @@ impl Arguments {
             Format::Github => forges::github(out, &rows),
             Format::Gitlab => out.json(&forges::gitlab(&rows)),
             Format::Markdown => markdown::summary(out, evidence, rows),
+            Format::Html => {
+                let name = subject.root.file_name().unwrap_or_default().to_string_lossy();
+                page::begin(out)?;
+                page::repository(out, Record::of(name.into_owned(), evidence))?;
+                page::end(out, &[])
+            }
             Format::Text => {
                 rows.iter().try_for_each(|row| text::finding(out, &row.path, row.finding))?;
                 summary::unread(out, prefix, &evidence.unread)?;

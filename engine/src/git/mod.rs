@@ -60,7 +60,12 @@ impl Repository {
         output(command(folder).args(["rev-parse", "--git-dir"])).with_context(|| {
             format!("`{}` is not in a git repository that can be read", folder.display())
         })?;
-        Ok(Repository { folder: folder.to_owned() })
+        Ok(Repository::at(folder))
+    }
+
+    /// The same, without asking git whether there is one.
+    pub fn at(folder: &Path) -> Repository {
+        Repository { folder: folder.to_owned() }
     }
 
     fn command(&self, arguments: &[&str]) -> Command {

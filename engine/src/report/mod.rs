@@ -1,7 +1,9 @@
 //! Renders evidence for people and for other programs. A report reads nothing but the evidence.
 
+pub(crate) mod fleet;
 pub(crate) mod forges;
 pub(crate) mod markdown;
+pub(crate) mod page;
 pub(crate) mod rows;
 pub(crate) mod sarif;
 pub(crate) mod summary;
@@ -34,4 +36,10 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
 pub(crate) fn json(out: &mut dyn Write, document: &impl Serialize) -> io::Result<()> {
     serde_json::to_writer_pretty(&mut *out, document)?;
     writeln!(out)
+}
+
+/// JSON on one line. The one control character that JSON allows bare is escaped too, since
+/// standard output would drop it.
+pub(crate) fn json_line(document: &impl Serialize) -> io::Result<String> {
+    Ok(serde_json::to_string(document)?.replace('\u{7f}', "\\u007f"))
 }

@@ -64,13 +64,17 @@ impl Options {
 
     /// Runs `work` on threads of the chosen number, with stacks that are deep enough.
     pub(crate) fn on_threads<T: Send>(&self, work: impl FnOnce() -> T + Send) -> Result<T, Error> {
+        Ok(self.pool()?.install(work))
+    }
+
+    pub(crate) fn pool(&self) -> Result<rayon::ThreadPool, Error> {
         // With workers, only the linker runs on these threads, and it recurses little.
         let stack_size = if self.worker.is_some() { STACK_BYTES / 8 } else { STACK_BYTES };
         let pool = rayon::ThreadPoolBuilder::new()
             .num_threads(self.threads)
             .stack_size(stack_size)
             .build();
-        Ok(pool.map_err(|cause| Error::Threads(cause.to_string()))?.install(work))
+        pool.map_err(|cause| Error::Threads(cause.to_string()))
     }
 }
 

@@ -1,6 +1,7 @@
 //! An analyser that is set up as a project's configuration says.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use super::{Analyser, Options, Scan};
 use crate::Error;
@@ -9,7 +10,7 @@ use crate::files::{Selection, Store};
 
 pub(crate) struct Scanner {
     pub config: Config,
-    analyser: Analyser,
+    analyser: Arc<Analyser>,
 }
 
 impl Scanner {
@@ -32,7 +33,15 @@ impl Scanner {
             file: config::FILE.to_owned(),
             cause: cause.message().to_owned(),
         })?;
-        Ok(Scanner { config, analyser })
+        Ok(Scanner { config, analyser: Arc::new(analyser) })
+    }
+
+    /// A scanner for another project. It shares this one's workers if it knows the same frameworks.
+    pub fn reconfigured(&self, config: Config, options: &Options) -> Result<Scanner, Error> {
+        match config.frameworks == self.config.frameworks {
+            true => Ok(Scanner { config, analyser: self.analyser.clone() }),
+            false => Scanner::new(config, options, None),
+        }
     }
 
     pub fn scan<'a>(&'a self, store: &'a dyn Store, selection: &'a Selection) -> Scan<'a> {

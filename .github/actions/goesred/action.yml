@@ -1,0 +1,43 @@
+name: goesred
+description: Fails a change that adds a test that cannot fail, or weakens one that could.
+
+inputs:
+  since:
+    description: The revision to compare with. If it is empty, the whole tree is judged.
+    default: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
+  path:
+    description: The folder to scan.
+    default: .
+  fail-on:
+    description: The lowest level that fails the job, or `never`.
+    default: warning
+
+runs:
+  using: composite
+  steps:
+    - id: source
+      shell: bash
+      run: |
+        cd "$GITHUB_ACTION_PATH/../../.."
+        digest=$(find Cargo.toml Cargo.lock engine grammars rules -type f | sort | git hash-object --stdin-paths | git hash-object --stdin)
+        echo "digest=$digest" >> "$GITHUB_OUTPUT"
+    - id: cache
+      uses: actions/cache@v4
+      with:
+        path: ${{ runner.temp }}/goesred
+        key: goesred-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.digest }}
+    - if: steps.cache.outputs.cache-hit != 'true'
+      shell: bash
+      # Built from its own folder, so that the scanned repository's toolchain file does not apply.
+      run: |
+        cd "$GITHUB_ACTION_PATH/../../.."
+        cargo install --locked --path engine --root "$RUNNER_TEMP/goesred" --target-dir "$RUNNER_TEMP/goesred-build"
+    - shell: bash
+      env:
+        SINCE: ${{ inputs.since }}
+        FOLDER: ${{ inputs.path }}
+        FAIL_ON: ${{ inputs.fail-on }}
+      run: |
+        scan() { "$RUNNER_TEMP/goesred/bin/goesred" scan ${SINCE:+"--since=$SINCE"} "$@" -- "$FOLDER"; }
+        scan --format markdown >> "$GITHUB_STEP_SUMMARY" || true
+        scan --format github "--fail-on=$FAIL_ON"

@@ -1,0 +1,96 @@
+//! How `batch` and `merge` print an inventory.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+
+use super::Outcome;
+use super::common::Output;
+use crate::batch::merge;
+use crate::batch::record::{Record, Standing};
+use crate::evidence::Assessment;
+use crate::report::{fleet, json_line, page};
+
+#[derive(Args)]
+pub(super) struct Reporting {
+    /// How to print the result.
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+    /// An earlier inventory in JSON, to show what got better and worse.
+    #[arg(long, value_name = "FILE")]
+    previous: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    /// A table, worst first.
+    Text,
+    /// One JSON line a repository.
+    Jsonl,
+    /// One JSON document.
+    Json,
+    /// For a spreadsheet.
+    Csv,
+    /// One page that works offline.
+    Html,
+}
+
+/// Prints each record as it comes, apart from the table, which must be sorted first.
+pub(super) struct Report<'o> {
+    out: &'o mut Output,
+    format: Format,
+    /// The repositories of the earlier inventory that have not yet been seen in this one.
+    previous: Option<BTreeMap<String, Standing>>,
+    lines: Vec<fleet::Line>,
+    worst: Option<Assessment>,
+}
+
+impl Reporting {
+    pub fn begin<'o>(&self, out: &'o mut Output) -> Result<Report<'o>> {
+        let previous = self.previous.as_deref().map(merge::read).transpose()?;
+        let previous =
+            previous.map(|all| all.iter().map(|it| (it.repo.clone(), it.standing())).collect());
+        match self.format {
+            Format::Text | Format::Jsonl => {}
+            Format::Json => write!(out, r#"{{"schema":"{}","repositories":["#, merge::SCHEMA)?,
+            Format::Csv => fleet::csv_heading(out)?,
+            Format::Html => page::begin(out)?,
+        }
+        Ok(Report { out, format: self.format, previous, lines: Vec::new(), worst: None })
+    }
+}
+
+impl Report<'_> {
+    pub fn add(&mut self, mut record: Record) -> io::Result<()> {
+        let previous = self.previous.as_mut().map(|previous| previous.remove(&record.repo));
+        record.since_previous = previous.map(|was| record.standing().since(was));
+        let separator = if self.worst.is_some() { "," } else { "" };
+        self.worst = self.worst.into_iter().chain([record.assessment]).min();
+        match self.format {
+            Format::Text => self.lines.push(fleet::Line::of(&record)),
+            Format::Jsonl => writeln!(self.out, "{}", json_line(&record)?)?,
+            Format::Json => write!(self.out, "{separator}\n{}", json_line(&record)?)?,
+            Format::Csv => fleet::csv_row(self.out, &record)?,
+            Format::Html => page::repository(self.out, record)?,
+        }
+        self.out.flush()
+    }
+
+    pub fn finish(self) -> io::Result<Outcome> {
+        let gone: Vec<String> = self.previous.unwrap_or_default().into_keys().collect();
+        match self.format {
+            Format::Text => fleet::table(self.out, self.lines, &gone)?,
+            Format::Jsonl | Format::Csv => {}
+            Format::Json => writeln!(self.out, "\n]}}")?,
+            Format::Html => page::end(self.out, &gone)?,
+        }
+        Ok(match self.worst {
+            Some(Assessment::Fail) => Outcome::Findings,
+            Some(Assessment::Unknown) => Outcome::NoAnswer,
+            _ => Outcome::Clean,
+        })
+    }
+}

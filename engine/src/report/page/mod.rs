@@ -1,0 +1,36 @@
+//! One self-contained HTML page, which is written as the repositories come in.
+//!
+//! Text from a repository reaches the page only as JSON, and the script shows it only as text.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use crate::batch::record::Record;
+use crate::catalogue;
+
+pub(crate) fn begin(out: &mut dyn Write) -> io::Result<()> {
+    let page = include_str!("page.html").replace("/* style */", include_str!("page.css"));
+    out.write_all(page.as_bytes())?;
+    let mends: BTreeMap<_, _> = catalogue::all().map(|rule| (rule.id, rule.mend)).collect();
+    data(out, "mends", &mends)
+}
+
+/// The findings stand apart, so that the page parses them only when they are asked for.
+pub(crate) fn repository(out: &mut dyn Write, mut record: Record) -> io::Result<()> {
+    let findings = std::mem::take(&mut record.findings);
+    data(out, "repository", &record)?;
+    data(out, "findings", &findings)
+}
+
+/// `gone` are the repositories that only the earlier inventory has.
+pub(crate) fn end(out: &mut dyn Write, gone: &[String]) -> io::Result<()> {
+    data(out, "gone", &gone)?;
+    writeln!(out, "<script>\n{}</script>\n</body>\n</html>", include_str!("page.js"))
+}
+
+fn data(out: &mut dyn Write, kind: &str, value: &impl Serialize) -> io::Result<()> {
+    let json = super::json_line(value)?.replace('<', "\\u003c");
+    writeln!(out, r#"<script type="application/json" data-kind="{kind}">{json}</script>"#)
+}

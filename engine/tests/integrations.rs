@@ -1,0 +1,147 @@
+//! goesred with the real programs that it is meant to work with. `.ci/setup.d` installs them.
+
+#![cfg(feature = "real-integrations")]
+
+mod history;
+mod support;
+
+use std::path::Path;
+use std::process::Command;
+use std::{env, fs};
+
+use history::{CHECKED, FAKE};
+use serde_json::{Value, json};
+use support::{Repository, Run, in_project};
+
+fn variable(name: &str) -> String {
+    env::var(name).unwrap_or_else(|_| panic!("{name} is not set; see .ci/setup.d"))
+}
+
+/// Python with the tools installed, in the repository, with goesred on its PATH.
+fn python(repository: &Repository) -> Command {
+    let binaries = Path::new(env!("CARGO_BIN_EXE_goesred")).parent().unwrap().to_owned();
+    let path = variable("PATH");
+    let path = env::join_paths([binaries].into_iter().chain(env::split_paths(&path))).unwrap();
+    let mut command = Command::new(variable("INTEGRATIONS_PYTHON"));
+    command.current_dir(repository.root()).env("PATH", path);
+    command.env("GOESRED_CACHE_DIR", repository.outside("cache"));
+    command.env("PRE_COMMIT_HOME", repository.outside("pre-commit"));
+    command
+}
+
+#[test]
+fn pre_commit_runs_the_hook_from_a_clone() {
+    let manifest = fs::read_to_string(in_project(".pre-commit-hooks.yaml")).unwrap();
+    let hooks = Repository::committed(&[(".pre-commit-hooks.yaml", &manifest)]);
+    let source = json!({ "repo": hooks.root(), "rev": hooks.git(&["rev-parse", "HEAD"]), "hooks": [{ "id": "goesred" }] });
+    let settings = json!({ "repos": [source] }).to_string();
+    let repository =
+        Repository::committed(&[(".pre-commit-config.yaml", &settings), ("test_old.py", FAKE)]);
+    let stage = |text: &str| {
+        repository.write("test_new.py", text);
+        repository.git(&["add", "."]);
+        Run::of(python(&repository).args(["-m", "pre_commit", "run"]))
+    };
+
+    let (accepted, refused) = (stage(CHECKED), stage(FAKE));
+
+    assert_eq!((accepted.status, refused.status), (0, 1), "{accepted:#?} {refused:#?}");
+    assert!(refused.stdout.contains("test_new.py:3") && !refused.stdout.contains("test_old.py"));
+}
+
+#[test]
+fn actionlint_accepts_the_documented_workflows() {
+    const ACTION: &str = ".github/actions/goesred";
+    let read = |path: &str| fs::read_to_string(in_project(path)).unwrap();
+    let repository = Repository::committed(&[(
+        &format!("{ACTION}/action.yml"),
+        &read(&format!("{ACTION}/action.yml")),
+    )]);
+    for page in ["gate", "fleet"] {
+        let text = read(&format!("docs/{page}.md"));
+        let mut blocks = text.split("```").filter_map(|block| block.strip_prefix("yaml\n"));
+        let workflow = blocks.find(|block| block.contains("runs-on:")).unwrap();
+        repository.write(&format!(".github/workflows/{page}.yml"), workflow);
+        // Used as a local action, its own file and its inputs are checked too.
+        let local =
+            workflow.replace(&format!("OWNER/goesred/{ACTION}@main"), &format!("./{ACTION}"));
+        repository.write(&format!(".github/workflows/{page}-local.yml"), local);
+    }
+
+    let run = Run::of(Command::new("actionlint").current_dir(repository.root()));
+
+    assert_eq!(run.status, 0, "{run:#?}");
+}
+
+#[test]
+fn sarif_is_valid_against_the_official_schema() {
+    let schema: Value =
+        serde_json::from_slice(&fs::read(variable("SARIF_SCHEMA")).unwrap()).unwrap();
+    let unreachable = "def test_late():\n    return run()\n    assert run() == 1\n";
+    let repository = Repository::with(&[
+        ("a b/test_é.py", FAKE),
+        ("test_late.py", unreachable),
+        ("test_huge.py", &"#".repeat(3 << 20)),
+    ]);
+
+    let log = repository.run(&["--format", "sarif"]).json();
+
+    assert_eq!(log["runs"][0]["results"].as_array().unwrap().len(), 2);
+    let validator = jsonschema::options().should_validate_formats(true).build(&schema).unwrap();
+    assert_eq!(validator.validate(&log).map_err(|it| it.to_string()), Ok(()));
+}
+
+#[test]
+fn the_dask_example_gives_the_unsharded_result() {
+    let fleet = Repository::with(&[
+        ("a/test_a.py", CHECKED),
+        ("b/test_b.py", FAKE),
+        ("c/cart.py", ""),
+        ("list", "a\nb\nc\nmissing\n"),
+    ]);
+
+    let run = Run::of(
+        python(&fleet)
+            .arg(in_project("docs/examples/dask_batch.py"))
+            .args(["list", "--shards", "3"]),
+    );
+
+    assert_eq!(run.stdout.lines().count(), 4, "{run:#?}");
+    assert_eq!(run.stdout, fleet.run(&["batch", "--list", "list", "--format", "jsonl"]).stdout);
+}
+
+#[test]
+fn the_page_leads_from_the_answer_to_a_finding_and_shows_markup_as_text() {
+    let fleet = Repository::with(&[
+        ("good/test_a.py", CHECKED),
+        ("good/test_b.py", CHECKED),
+        ("sly/test_a.py", CHECKED),
+        ("bare/cart.py", ""),
+    ]);
+    let save = |name: &str, arguments: &[&str]| {
+        fs::write(fleet.outside(name), fleet.run(arguments).stdout).unwrap();
+        fleet.outside(name).display().to_string()
+    };
+    let previous = save("previous", &["batch", "--under", ".", "--format", "jsonl"]);
+    fleet.remove("sly/test_a.py");
+    fleet.write("sly/a.test.js", "test('<script>', () => {\n  expect(1).toBe(1); // </script><script>throw 1</script>\n});\n");
+    let pages = [
+        save("fleet.html", &["batch", "--under", ".", "--previous", &previous, "--format", "html"]),
+        save("single.html", &["scan", "sly", "--format", "html"]),
+    ];
+
+    let seen =
+        Run::of(python(&fleet).arg(in_project("engine/tests/browser/drive.py")).args(pages)).json();
+
+    assert_eq!(seen["answer"], "2 of 3 repositories pass");
+    assert_eq!(seen["opening"], json!(["./bare", "./sly", "./good"]));
+    assert_eq!(seen["most_tests"], "./good");
+    assert_eq!((&seen["worse"], &seen["searched"]), (&json!(["./sly"]), &json!(["./sly"])));
+    for finding in [&seen["finding"], &seen["single"]].map(|it| it.as_str().unwrap()) {
+        assert!(
+            finding.contains("`<script>`") && finding.contains("</script><script>throw 1"),
+            "{finding}"
+        );
+    }
+    assert_eq!(seen["surprises"], json!([]));
+}
