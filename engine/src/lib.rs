@@ -18,6 +18,7 @@
 //! ```
 
 mod atomic;
+mod audit;
 mod baseline;
 mod batch;
 mod bench;
@@ -32,8 +33,10 @@ mod gate;
 mod git;
 mod identity;
 mod inventory;
+mod plan;
 mod probe;
 mod report;
+mod sandbox;
 mod scan;
 mod suppression;
 mod verify;

@@ -1,5 +1,6 @@
 //! The command line. Each command has a file of its own.
 
+mod audit;
 mod batch;
 mod bench;
 mod check;
@@ -9,6 +10,7 @@ mod explain;
 mod hook;
 mod list;
 mod merge;
+mod plan;
 mod probe;
 mod reporting;
 mod scan;
@@ -47,6 +49,8 @@ enum Command {
     Verify(verify::Arguments),
     Batch(batch::Arguments),
     Merge(merge::Arguments),
+    Plan(plan::Arguments),
+    Audit(audit::Arguments),
     Bench(bench::Arguments),
     Explain(explain::Arguments),
     Schema(schema::Arguments),
@@ -83,6 +87,8 @@ pub fn main() -> ExitCode {
         Command::Verify(arguments) => arguments.run(out),
         Command::Batch(arguments) => arguments.run(out),
         Command::Merge(arguments) => arguments.run(out),
+        Command::Plan(arguments) => arguments.run(out),
+        Command::Audit(arguments) => arguments.run(out),
         Command::Bench(arguments) => arguments.run(out),
         Command::Explain(arguments) => arguments.run(out),
         Command::Schema(arguments) => arguments.run(out),

@@ -27,6 +27,8 @@ enum Name {
     Repository,
     Batch,
     Bench,
+    Task,
+    Audit,
     Probe,
 }
 
@@ -42,6 +44,8 @@ impl Arguments {
             Name::Config => schema_for!(crate::config::Settings),
             Name::Baseline => schema_for!(crate::baseline::Baseline),
             Name::Probe => schema_for!(crate::probe::Report),
+            Name::Task => schema_for!(crate::plan::Task),
+            Name::Audit => schema_for!(crate::audit::record::Record),
             Name::Bench => schema_for!(crate::bench::Score),
         })?;
         Ok(Outcome::Clean)

@@ -44,7 +44,7 @@ impl Analyser {
     }
 
     /// `fingerprint` is that of the bytes that `source` was decoded from.
-    pub(super) fn analyse(
+    pub fn analyse(
         &self,
         language: Language,
         source: Source,

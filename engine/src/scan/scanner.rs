@@ -10,7 +10,7 @@ use crate::files::{Selection, Store};
 
 pub(crate) struct Scanner {
     pub config: Config,
-    analyser: Arc<Analyser>,
+    pub analyser: Arc<Analyser>,
 }
 
 impl Scanner {

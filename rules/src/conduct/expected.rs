@@ -41,12 +41,26 @@ impl Reader<'_> {
         for block in blocks {
             let inside = |it: &&Span| block.span.contains(**it) && **it != node.span;
             found.extend(self.trace.assertions.iter().filter(inside));
+            found.extend(self.own_failure(block));
             block.any(&mut |inner| {
                 found.extend(self.is_asserting_helper(inner).then_some(inner.span));
                 false
             });
         }
         found
+    }
+
+    /// An assertion that is itself handed over to be run, or a throw that the block always reaches.
+    fn own_failure(&self, block: &Node) -> Option<Span> {
+        let statements = match &block.kind {
+            Kind::Name(_) | Kind::Member { .. } => {
+                let meaning = self.meaning(&self.reference(block)?)?;
+                return (meaning.is_check() && meaning != Meaning::Inspect).then_some(block.span);
+            }
+            Kind::Function(function) => function.body.statements(),
+            _ => block.statements(),
+        };
+        statements.iter().find(|it| matches!(it.kind, Kind::Throw(_))).map(|it| it.span)
     }
 
     /// Whether a context manager or an attribute expects an exception.

@@ -97,6 +97,8 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn visit(&mut self, node: &Node) {
         let conduct = match &node.kind {
+            // An import does nothing yet, and each use of its name is seen for what it is.
+            Kind::Binding(binding) if is_import(&binding.value) => return,
             Kind::Member { object, name } if self.declares(object) => {
                 self.dialect.modifier(name).and_then(|modifier| modified(modifier, name))
             }
@@ -177,6 +179,10 @@ impl Reader<'_> {
             }
         }
     }
+}
+
+fn is_import(value: &Node) -> bool {
+    matches!(&value.kind, Kind::Member { object, .. } if matches!(object.kind, Kind::Module(_)))
 }
 
 fn modified(modifier: Modifier, name: &str) -> Option<Conduct> {

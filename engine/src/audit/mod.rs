@@ -1,0 +1,131 @@
+//! Accepts a patch that adds tests only on proof that they can go red.
+//!
+//! The first three stages read bytes and run nothing. The last two run in a sandbox.
+
+mod content;
+mod overlay;
+mod patch;
+mod placement;
+pub(crate) mod record;
+mod rescan;
+mod trial;
+
+use anyhow::Result;
+use overlay::Overlay;
+use record::{Code, Decision, NewTest, Reason, Record, Stage};
+use sha2::{Digest, Sha256};
+use trial::Trial;
+
+use crate::evidence::{Evidence, File};
+use crate::files::{Disk, Memory, Selection, Store};
+use crate::plan::Task;
+use crate::scan::Scanner;
+use crate::{Options, sandbox};
+
+/// One patch, to be judged against one tree.
+pub(crate) struct Audit<'a> {
+    pub patch: &'a [u8],
+    pub base: &'a Disk,
+    pub task: Option<&'a Task>,
+    pub is_static_only: bool,
+    pub sandbox: Option<&'a sandbox::Settings>,
+    pub options: &'a Options,
+    /// Made from the base, so that a patch has no say in how it is judged.
+    pub scanner: &'a Scanner,
+}
+
+impl Audit<'_> {
+    pub fn run(&self) -> Result<Record> {
+        let base = self.scan(self.base)?;
+        let digest: String =
+            Sha256::digest(self.patch).iter().map(|it| format!("{it:02x}")).collect();
+        let mut record = Record {
+            schema: "goesred.audit/1",
+            decision: Decision::Inconclusive,
+            reasons: Vec::new(),
+            notes: Vec::new(),
+            passed: Vec::new(),
+            tests: Vec::new(),
+            base_digest: base.inventory_digest.clone(),
+            patch_digest: format!("sha256:{digest}"),
+            candidate_digest: None,
+            sandbox: None,
+        };
+        self.stages(&base, &mut record)?;
+        record.decision = match record.passed.last() {
+            _ if record.reasons.iter().any(|reason| !reason.is_doubt) => Decision::Rejected,
+            Some(Stage::Proof) => Decision::Accepted,
+            Some(Stage::Rescan) if self.is_static_only => Decision::Unverified,
+            _ => Decision::Inconclusive,
+        };
+        Ok(record)
+    }
+
+    fn scan(&self, store: &dyn Store) -> Result<Evidence> {
+        Ok(self.options.on_threads(|| self.scanner.scan(store, &Selection::whole()).run())?)
+    }
+
+    fn stages(&self, base: &Evidence, record: &mut Record) -> Result<()> {
+        if self.task.is_some_and(|task| task.inventory_digest != base.inventory_digest) {
+            let message = "the repository has changed since the task was planned; plan it again";
+            record.reasons.push(Reason::new(Code::StaleTask, message));
+        }
+        let proposal = patch::rebuild(self.patch, self.base);
+        let Ok(proposal) = proposal.map_err(|reasons| record.reasons.extend(reasons)) else {
+            return Ok(());
+        };
+        record.pass(Stage::Patch);
+
+        let tree = Overlay { base: self.base, proposed: Memory(proposal.files.clone()) };
+        let candidate = self.scan(&tree)?;
+        record.candidate_digest = Some(candidate.inventory_digest.clone());
+        let is_new = |file: &&File| proposal.new_paths().any(|path| *path == file.path);
+        record.reasons.extend(self.outside_task(&proposal));
+        record.reasons.extend(placement::check(&proposal, base, &candidate));
+        for file in candidate.files.iter().filter(is_new) {
+            let remarks = content::check(
+                file,
+                &proposal.files[&file.path],
+                self.scanner.analyser.vocabulary(),
+            );
+            record.reasons.extend(remarks.reasons);
+            record.notes.extend(remarks.notes);
+            record.tests.extend(file.tests.iter().map(|test| NewTest {
+                path: file.path.clone(),
+                line: test.line,
+                name: test.name.clone(),
+                proof: None,
+            }));
+        }
+        record.pass(Stage::Static);
+
+        record.reasons.extend(rescan::open_findings(base, &candidate));
+        record.reasons.extend(rescan::regressions(self, &tree, &proposal)?);
+        if !record.pass(Stage::Rescan) || self.is_static_only {
+            return Ok(());
+        }
+        let advice = "there is no image to run the tests in; give --image, or --static-only";
+        let tried =
+            self.sandbox.ok_or_else(|| Reason::new(Code::NoSandbox, advice)).and_then(|settings| {
+                Trial { audit: self, settings, proposal: &proposal, base, candidate: &candidate }
+                    .run(record)
+            });
+        record.reasons.extend(tried.err());
+        Ok(())
+    }
+
+    fn outside_task(&self, proposal: &patch::Proposal) -> Vec<Reason> {
+        let Some(Task { test_path, .. }) = self.task else { return Vec::new() };
+        let message = format!("the task allows only `{test_path}`");
+        let others = proposal.files.keys().filter(|path| *path != test_path);
+        others.map(|path| Reason::new(Code::OutsideTask, &message).in_file(path)).collect()
+    }
+}
+
+impl Record {
+    /// Notes that a stage is passed, if nothing so far stands against the patch.
+    fn pass(&mut self, stage: Stage) -> bool {
+        self.passed.extend(self.reasons.is_empty().then_some(stage));
+        self.reasons.is_empty()
+    }
+}

@@ -1,0 +1,138 @@
+//! Where a new test file belongs, and what runs it.
+
+use goesred_grammars::Language;
+use serde_json::Value;
+
+use super::Planner;
+use crate::files::{self, join, split};
+
+/// What must be in an image to run a language's tests.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Toolchain {
+    Go,
+    Node,
+    Python,
+}
+
+impl Toolchain {
+    pub fn of_path(path: &str) -> Option<Toolchain> {
+        match Language::of_path(path)? {
+            Language::Go => Some(Toolchain::Go),
+            Language::JavaScript | Language::TypeScript => Some(Toolchain::Node),
+            Language::Python => Some(Toolchain::Python),
+            _ => None,
+        }
+    }
+
+    /// A program and its arguments, which succeed if it is installed.
+    pub fn version_command(self) -> (&'static str, &'static [&'static str]) {
+        match self {
+            Toolchain::Go => ("go", &["version"]),
+            Toolchain::Node => ("node", &["--version"]),
+            Toolchain::Python => ("python3", &["-m", "pytest", "--version"]),
+        }
+    }
+
+    fn manifests(self) -> &'static [&'static str] {
+        match self {
+            Toolchain::Go => &["go.mod"],
+            Toolchain::Node => &["package.json"],
+            Toolchain::Python => {
+                &["pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini", "setup.py"]
+            }
+        }
+    }
+}
+
+pub(super) struct Layout<'a> {
+    pub test_path: String,
+    pub framework: &'static str,
+    /// The folder of the package or module, which the command runs in.
+    pub folder: &'a str,
+    pub command: Vec<String>,
+}
+
+impl Planner<'_> {
+    pub(super) fn layout<'s>(&self, source: &'s str) -> Layout<'s> {
+        let toolchain = Toolchain::of_path(source).expect("only such files are planned for");
+        let mut above = std::iter::successors(Some(split(source).0), |it| {
+            (!it.is_empty()).then(|| split(it).0)
+        });
+        let has = |folder, name| self.store.open(&join(folder, name)).is_ok();
+        let folder = above
+            .find(|it| toolchain.manifests().iter().any(|name| has(it, name)))
+            .unwrap_or_default();
+        let test_path = self.test_path(source, toolchain, folder);
+        let inside = test_path[folder.len()..].trim_start_matches('/');
+        let package = format!("./{}", split(inside).0);
+        let (framework, command) = match toolchain {
+            Toolchain::Go => ("testing", vec!["go", "test", &package]),
+            Toolchain::Python => ("pytest", vec!["python3", "-m", "pytest", inside]),
+            Toolchain::Node => match self.node_runner(folder) {
+                Some("vitest") => ("vitest", vec!["node_modules/.bin/vitest", "run", inside]),
+                Some("jest") => ("jest", vec!["node_modules/.bin/jest", inside]),
+                Some(mocha) => (mocha, vec!["node_modules/.bin/mocha", inside]),
+                None => ("node:test", vec!["node", "--test", inside]),
+            },
+        };
+        let command = command.into_iter().map(str::to_owned).collect();
+        Layout { test_path, framework, folder, command }
+    }
+
+    fn node_runner(&self, folder: &str) -> Option<&'static str> {
+        let bytes = self.store.read(&join(folder, "package.json")).ok()?;
+        let manifest: Value = serde_json::from_str(&files::decode(&bytes)).ok()?;
+        let is_used = |runner: &&str| {
+            ["devDependencies", "dependencies"].iter().any(|it| !manifest[it][runner].is_null())
+        };
+        ["vitest", "jest", "mocha"].into_iter().find(is_used)
+    }
+
+    /// A path in the ecosystem's style, whose name no other file has.
+    fn test_path(&self, source: &str, toolchain: Toolchain, top: &str) -> String {
+        let (beside, name) = split(source);
+        let (stem, extension) = name.rsplit_once('.').unwrap_or_default();
+        let stem = match (stem, split(beside).1) {
+            ("__init__", package) if !package.is_empty() => package,
+            _ => stem,
+        };
+        let folder = match toolchain {
+            Toolchain::Go => beside.to_owned(),
+            Toolchain::Node => {
+                self.test_folder(toolchain, beside, top).unwrap_or(join(top, "test"))
+            }
+            Toolchain::Python => {
+                self.test_folder(toolchain, beside, top).unwrap_or(join(top, "tests"))
+            }
+        };
+        let mut siblings = self.evidence.files.iter().filter(|it| files::is_within(&it.path, top));
+        let infix = if siblings.any(|it| it.path.contains(".spec.")) { "spec" } else { "test" };
+        let named = |attempt: u32| {
+            let stem = if attempt == 1 { stem.to_owned() } else { format!("{stem}_{attempt}") };
+            match toolchain {
+                Toolchain::Go => format!("{stem}_test.go"),
+                Toolchain::Node => format!("{stem}.{infix}.{extension}"),
+                Toolchain::Python => format!("test_{}.py", stem.replace(['-', '.'], "_")),
+            }
+        };
+        // pytest refuses two modules of one name, even in different folders.
+        let is_free = |name: &String| match toolchain {
+            Toolchain::Python => self.paths().all(|it| split(it).1 != name),
+            _ => self.store.open(&join(&folder, name)).is_err(),
+        };
+        join(&folder, &(1..).map(named).find(is_free).expect("some number is free"))
+    }
+
+    /// Where the package keeps its tests, if it has any: beside their sources, or in a folder.
+    fn test_folder(&self, toolchain: Toolchain, beside: &str, top: &str) -> Option<String> {
+        let is_peer = |path: &&str| {
+            Toolchain::of_path(path) == Some(toolchain) && files::is_within(path, top)
+        };
+        let conventional = self.evidence.files.iter().filter(|it| it.conventional);
+        let folders = conventional.map(|it| it.path.as_str()).filter(is_peer).map(|it| split(it).0);
+        let nearest = folders.min_by_key(|it| (*it != beside, it.matches('/').count()))?;
+        Some(
+            if goesred_rules::suggests_test_support(nearest) { nearest } else { beside }.to_owned(),
+        )
+    }
+}
