@@ -9,12 +9,14 @@ use goesred_grammars::mutation;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::Outcome;
+use super::audit::Sandboxing;
 use super::common::{Format, Output, Scanning, prefix};
 use crate::Evidence;
 use crate::files::{self, Selection};
 use crate::probe::document::Outcome as MutantOutcome;
 use crate::probe::host::{Host, ProjectCopy, workspace_around};
-use crate::probe::{self, Project, Reason, Report, Request, TestResult};
+use crate::probe::{self, Executor, Project, Reason, Report, Request, TestResult};
+use crate::sandbox::{Sandbox, Workspace};
 
 /// How often progress is written where there is no terminal to draw it on.
 const LOG_INTERVAL: Duration = Duration::from_secs(10);
@@ -41,6 +43,8 @@ pub(super) struct Arguments {
     /// Try no more mutants after this many seconds.
     #[arg(long, value_name = "SECONDS", default_value_t = probe::DEFAULT_BUDGET_SECONDS, value_parser = clap::value_parser!(u64).range(1..=10_000_000))]
     budget: u64,
+    #[command(flatten)]
+    sandboxing: Sandboxing,
     /// How to print the result.
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
@@ -91,15 +95,16 @@ impl Arguments {
             ..Request::new(tests)
         };
         let mut report = with_log(&request.progress, || {
-            let copy = ProjectCopy::of(&root)?;
-            let executor = Host::new(&copy);
-            let project = Project {
-                copy: Path::new(&copy.root),
-                evidence: &evidence,
-                executor: &executor,
-                command: command.as_deref(),
+            let probe = |copy: &Path, executor: &dyn Executor| {
+                let command = command.as_deref();
+                probe::probe(&Project { copy, evidence: &evidence, executor, command }, &request)
             };
-            probe::probe(&project, &request)
+            if let Some(settings) = self.sandboxing.settings(self.budget) {
+                let workspace = Workspace::copy_of(&root)?;
+                return probe(&workspace.root(), &Sandbox::start(&settings, &workspace.root())?);
+            }
+            let copy = ProjectCopy::of(&root)?;
+            probe(Path::new(&copy.root), &Host::new(&copy))
         })?;
         if places.is_empty() {
             // Nobody claimed that the project's other tests are about these sources.

@@ -90,7 +90,6 @@ pub(crate) struct TestRun {
 }
 
 /// Runs the tests of `files` once. Code that does not build leaves its tests missing.
-#[allow(dead_code, reason = "the audit's entry point")]
 pub(crate) fn run_once(
     project: &Project,
     files: &[String],
