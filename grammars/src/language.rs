@@ -45,8 +45,9 @@ impl Language {
 
     /// The language of a file, by its extension.
     pub fn of_path(path: &str) -> Option<Language> {
-        let (_, extension) = path.rsplit_once('.')?;
-        let reads = |language: &Language| language.front_end().extensions.contains(&extension);
+        let (_, extension) = path.rsplit_once(['.'])?;
+        let is_it = |known: &&str| known.bytes().eq(extension.bytes());
+        let reads = |language: &Language| language.front_end().extensions.iter().any(is_it);
         Language::ALL.iter().copied().find(reads)
     }
 

@@ -3,6 +3,7 @@
 //! This crate is internal to goesred and makes no promise of stability. It knows nothing of test
 //! frameworks, and no tree-sitter type leaves it.
 
+mod arena;
 mod build;
 mod concrete;
 mod escape;
@@ -15,6 +16,7 @@ mod print;
 mod tree;
 mod walk;
 
+pub use arena::parse_in_arena;
 pub use language::Language;
 pub use parser::{MAX_NESTING, Refusal};
 pub use tree::*;

@@ -3,13 +3,13 @@
 //! One cursor walk is the cheapest way to read a tree-sitter tree, and every later question about
 //! a node is then an array lookup.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::ops::ControlFlow;
 use std::sync::OnceLock;
 
 use tree_sitter::{ParseOptions, Parser};
 
-use crate::Span;
+use crate::{Span, arena};
 
 /// The deepest syntax tree that is lowered. Every later pass recurses over the tree.
 pub const MAX_NESTING: usize = 2_000;
@@ -43,8 +43,14 @@ pub(crate) struct Grammar {
 
 pub(crate) struct Loaded {
     language: tree_sitter::Language,
-    kinds: Vec<Box<str>>,
+    kinds: Vec<NodeKind>,
     fields: Vec<Box<str>>,
+}
+
+struct NodeKind {
+    name: Box<str>,
+    is_named: bool,
+    is_comment: bool,
 }
 
 /// One concrete node. Its children follow it in the table, up to the index `after`.
@@ -77,18 +83,15 @@ impl Grammar {
 
     pub fn parse(&'static self, text: &str) -> Result<Table, Refusal> {
         let grammar = self.loaded.get_or_init(|| Loaded::new((self.load)()));
-        let tree = parse_within_budget(&grammar.language, text.as_bytes())?;
-        grammar.flatten(&tree)
+        let tree = parse_within_budget(&grammar.language, text.as_bytes());
+        let table = tree.as_ref().ok_or(Refusal::TooMuchWork).and_then(|it| grammar.flatten(it));
+        // SAFETY: the parser and the cursor are gone, and nothing else in this crate makes any.
+        unsafe { arena::release(tree) };
+        table
     }
 }
 
-fn parse_within_budget(
-    language: &tree_sitter::Language,
-    text: &[u8],
-) -> Result<tree_sitter::Tree, Refusal> {
-    thread_local! {
-        static PARSER: RefCell<Parser> = RefCell::new(Parser::new());
-    }
+fn parse_within_budget(language: &tree_sitter::Language, text: &[u8]) -> Option<tree_sitter::Tree> {
     let kilobytes = text.len() / 1024 + FREE_KILOBYTES;
     let bytes_left = Cell::new(kilobytes * 1024 * READS_OF_EACH_BYTE);
     let mut steps_left = kilobytes * STEPS_PER_KILOBYTE;
@@ -102,18 +105,19 @@ fn parse_within_budget(
         steps_left = steps_left.saturating_sub(1);
         if steps_left == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
-    let tree = PARSER.with_borrow_mut(|parser| {
-        // This also clears what a refused parse left behind.
-        parser.set_language(language).expect("the pinned grammars fit the pinned tree-sitter");
-        let options = ParseOptions::new().progress_callback(&mut step);
-        parser.parse_with_options(&mut read, None, Some(options))
-    });
-    tree.filter(|_| bytes_left.get() > 0).ok_or(Refusal::TooMuchWork)
+    let mut parser = Parser::new();
+    parser.set_language(language).expect("the pinned grammars fit the pinned tree-sitter");
+    let options = ParseOptions::new().progress_callback(&mut step);
+    parser.parse_with_options(&mut read, None, Some(options)).filter(|_| bytes_left.get() > 0)
 }
 
 impl Loaded {
     fn new(language: tree_sitter::Language) -> Loaded {
-        let kind = |id| language.node_kind_for_id(id as u16).unwrap_or_default().into();
+        let kind = |id| {
+            let name = language.node_kind_for_id(id as u16).unwrap_or_default();
+            let is_named = language.node_kind_is_named(id as u16);
+            NodeKind { name: name.into(), is_named, is_comment: name.ends_with("comment") }
+        };
         let field = |id| language.field_name_for_id(id as u16).unwrap_or_default().into();
         let kinds = (0..language.node_kind_count()).map(kind).collect();
         let fields = (0..=language.field_count()).map(field).collect();
@@ -129,18 +133,19 @@ impl Loaded {
         let mut cursor = tree.walk();
         loop {
             let node = cursor.node();
-            let kind = self.kinds.get(usize::from(node.kind_id())).map_or("ERROR", |kind| kind);
+            // Only an error node has a kind that the grammar does not list.
+            let kind = self.kinds.get(usize::from(node.kind_id()));
             let span = Span { start: node.start_byte() as u32, end: node.end_byte() as u32 };
-            if kind.ends_with("comment") {
+            if kind.is_some_and(|it| it.is_comment) {
                 comments.push(span);
             } else {
                 let index = entries.len();
                 entries.push(Entry {
-                    kind,
+                    kind: kind.map_or("ERROR", |it| &it.name),
                     field: cursor.field_id().map_or("", |id| &self.fields[usize::from(id.get())]),
                     span,
                     after: index as u32 + 1,
-                    is_named: node.is_named(),
+                    is_named: kind.is_none_or(|it| it.is_named),
                     is_missing: any_error && node.is_missing(),
                     has_error: any_error && node.has_error(),
                 });

@@ -92,8 +92,14 @@ pub(crate) struct Members(pub Vec<Member>);
 
 impl Members {
     pub fn named(&self, name: &str) -> &[Member] {
-        let start = self.0.partition_point(|member| member.name.as_str() < name);
-        let length = self.0[start..].partition_point(|member| member.name == name);
+        // Names differ early, so comparing them in place beats a call of `memcmp`.
+        let start = self.0.partition_point(|member| member.name.bytes().lt(name.bytes()));
+        let length = match self.0.get(start) {
+            Some(first) if first.name == name => {
+                self.0[start..].partition_point(|member| member.name == name)
+            }
+            _ => 0,
+        };
         &self.0[start..start + length]
     }
 }

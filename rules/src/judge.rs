@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use crate::ecosystems::{Found, Status};
 use crate::facts::*;
 use crate::link::{Checks, Entity, FunctionRef, Linker, Scope};
-use crate::reference::Root;
+use crate::reference::{Reference, Root};
 use crate::report::{Basis, TestReport, Verdict};
 use crate::rules;
 
@@ -61,6 +61,8 @@ pub(crate) fn judge<'p>(
         dead: Vec::new(),
         visited: FxHashSet::default(),
         skip: facts.skip,
+        is_plain: facts.gates.is_empty()
+            && facts.sites.iter().all(|site| site.flaw.is_none() && site.catches.is_empty()),
     };
     if matches!(found.status, Status::Runs) && !found.is_skipped && !is_pending {
         tally.examine();
@@ -156,6 +158,8 @@ struct Tally<'a, 'p> {
     dead: Vec<DeadCheck>,
     visited: FxHashSet<(FunctionRef<'p>, bool, bool)>,
     skip: Option<Span>,
+    /// Whether nothing in the test's own body is dead, caught or gated.
+    is_plain: bool,
 }
 
 impl<'p> Tally<'_, 'p> {
@@ -249,12 +253,29 @@ impl<'p> Tally<'_, 'p> {
                     let may_be_dead = context.flaw.is_some()
                         || !context.catches.is_empty()
                         || facts.modifiers.is_async;
-                    if !is_decided || is_local || may_be_dead {
+                    let may_matter = || is_local && !self.is_beside_the_point(scope, callee);
+                    if !is_decided || may_be_dead || may_matter() {
                         self.visit_call(scope, site, context);
                     }
                 }
             }
         }
+    }
+
+    /// Whether a sound call in a test that has a live check can change nothing. Following every
+    /// helper of such tests would be most of the linker's work.
+    fn is_beside_the_point(&self, scope: Scope<'p>, callee: &Reference) -> bool {
+        let test = self.found.function;
+        let only_checks = |helper: &Scope<'p>| {
+            let facts = helper.function.facts();
+            let is_inner = helper.function.enclosing().any(|outer| outer == test);
+            facts.skip.is_none() && !facts.modifiers.is_async && !is_inner
+        };
+        self.is_plain
+            && match self.linker.resolve(scope, callee) {
+                Entity::Functions(helpers) => helpers.iter().all(only_checks),
+                _ => callee.root == Root::This,
+            }
     }
 
     fn visit_call(&mut self, scope: Scope<'p>, site: &Site, context: Context) {
@@ -415,10 +436,14 @@ impl<'p> Tally<'_, 'p> {
         let semantics = &self.linker.analysis.vocabulary.of(file.language).semantics;
         let is_unknown = |site: &Site| match &site.action {
             Action::Call { callee, usage: Usage::Decorator, .. } => {
-                !matches!(
-                    self.linker.resolve(self.scope(), callee),
-                    Entity::Functions(_) | Entity::Class(_)
-                ) || self.live.iter().any(|it| it.span == site.span)
+                let may_check = |it: &Scope<'p>| {
+                    self.linker.summary(*it).checks.and(Checks::graded(Grade::Assumed)).any()
+                };
+                let is_plain = match self.linker.resolve(self.scope(), callee) {
+                    Entity::Functions(functions) => !functions.iter().any(may_check),
+                    entity => matches!(entity, Entity::Class(_)),
+                };
+                !is_plain || self.live.iter().any(|it| it.span == site.span)
             }
             _ => false,
         };

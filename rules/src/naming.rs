@@ -1,26 +1,38 @@
 //! What can be guessed from a name. A guess here only ever speaks in a test's favour.
 
-/// The lower-case words of `snake_case`, `camelCase` or any mix of them.
-pub(crate) fn words(name: &str) -> Vec<String> {
-    let mut words = vec![String::new()];
-    let mut after_lower_case = false;
-    for character in name.chars() {
-        if !character.is_alphabetic() || (character.is_uppercase() && after_lower_case) {
-            words.push(String::new());
-        }
-        if let Some(word) = words.last_mut().filter(|_| character.is_alphabetic()) {
-            word.extend(character.to_lowercase());
-        }
-        after_lower_case = character.is_lowercase();
-    }
-    words.retain(|word| !word.is_empty());
-    words
+/// The words of `snake_case`, `camelCase` or any mix of them.
+fn words(name: &str) -> impl Iterator<Item = &[u8]> {
+    let is_letter = |byte: &u8| byte.is_ascii_alphabetic() || !byte.is_ascii();
+    let is_one_word = move |left: &u8, right: &u8| {
+        is_letter(left)
+            && is_letter(right)
+            && !(left.is_ascii_lowercase() && right.is_ascii_uppercase())
+    };
+    name.as_bytes().chunk_by(is_one_word).filter(move |word| is_letter(&word[0]))
+}
+
+fn is_among(word: &[u8], wanted: &[&str]) -> bool {
+    wanted.iter().any(|it| word.eq_ignore_ascii_case(it.as_bytes()))
+}
+
+/// Whether any word of a name is one of `wanted`, in any case.
+pub(crate) fn has_word(name: &str, wanted: &[&str]) -> bool {
+    words(name).any(|word| is_among(word, wanted))
+}
+
+pub(crate) fn starts_with_word(name: &str, wanted: &[&str]) -> bool {
+    words(name).next().is_some_and(|word| is_among(word, wanted))
+}
+
+pub(crate) fn ends_with_word(name: &str, wanted: &[&str]) -> bool {
+    words(name).last().is_some_and(|word| is_among(word, wanted))
 }
 
 /// Whether a name says outright that it asserts.
 pub(crate) fn promises_assertion(name: &str) -> bool {
-    words(name).iter().any(|word| {
-        (word.starts_with("assert") && !word.starts_with("assertion")) || word == "expect"
+    words(name).any(|word| {
+        let starts = |start: &str| word.get(..start.len()).is_some_and(|it| is_among(it, &[start]));
+        (starts("assert") && !starts("assertion")) || is_among(word, &["expect"])
     })
 }
 
@@ -45,10 +57,7 @@ pub(crate) fn promises_check(name: &str) -> bool {
         "comparison",
     ];
     const FIRST: &[&str] = &["ensure", "require", "validate", "confirm", "compare", "eq", "ne"];
-    let words = words(name);
-    promises_assertion(name)
-        || words.iter().any(|word| ANYWHERE.contains(&word.as_str()))
-        || words.first().is_some_and(|word| FIRST.contains(&word.as_str()))
+    promises_assertion(name) || has_word(name, ANYWHERE) || starts_with_word(name, FIRST)
 }
 
 /// Whether a folder, file or package is named like one that exists to help tests.
@@ -82,7 +91,7 @@ pub(crate) fn suggests_test_support(name: &str) -> bool {
         "playwright",
         "testdata",
     ];
-    name.contains("e2e") || words(name).iter().any(|word| WORDS.contains(&word.as_str()))
+    name.contains("e2e") || has_word(name, WORDS)
 }
 
 /// `types_are_called` is false in a language whose functions may start with a capital.
@@ -95,9 +104,11 @@ pub(crate) fn suggests_mock(name: &str) -> bool {
     name.contains("Mock") || name.contains("mock")
 }
 
+pub(crate) fn suggests_fake(name: &str) -> bool {
+    suggests_mock(name) || name.contains("Fake") || name.contains("fake")
+}
+
 /// Whether a test is named like the body of a child process, which returns at once in the parent.
 pub(crate) fn suggests_subprocess(name: &str) -> bool {
-    words(name)
-        .iter()
-        .any(|word| matches!(word.as_str(), "helper" | "child" | "subprocess" | "crash" | "exec"))
+    has_word(name, &["helper", "child", "subprocess", "crash", "exec"])
 }

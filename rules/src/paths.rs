@@ -18,15 +18,16 @@ pub(crate) fn stem(path: &str) -> &str {
 
 /// Appends `relative` to `folder`, resolving `.` and `..`. It never climbs out of the root.
 pub(crate) fn join(folder: &str, relative: &str) -> String {
-    let mut parts: Vec<&str> = Vec::new();
-    for part in folder.split('/').chain(relative.split('/')) {
+    let mut path = String::with_capacity(folder.len() + 1 + relative.len());
+    for part in folder.split(['/']).chain(relative.split(['/'])) {
         match part {
             "" | "." => {}
-            ".." => drop(parts.pop()),
-            _ => parts.push(part),
+            ".." => path.truncate(self::folder(&path).len()),
+            _ if path.is_empty() => path.push_str(part),
+            _ => path.extend(["/", part]),
         }
     }
-    parts.join("/")
+    path
 }
 
 /// The folders that hold `path`, nearest first and the root last.

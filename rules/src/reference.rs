@@ -47,6 +47,13 @@ pub(crate) enum Step<'a> {
     Call,
 }
 
+fn without_calls(mut step: &str) -> &str {
+    while let Some(callee) = step.strip_suffix("()") {
+        step = callee;
+    }
+    step
+}
+
 impl Default for Reference {
     fn default() -> Self {
         Reference::new(Root::Unknown, "")
@@ -107,7 +114,8 @@ impl Reference {
 
     /// What stands before the last name, and that name with any sign and call marks.
     pub fn split(&self) -> (&str, &str) {
-        match self.text[self.root_length as usize..].rfind('.') {
+        // Names are short, so a plain loop beats a call of `memrchr`.
+        match self.text.as_bytes()[self.root_length as usize..].iter().rposition(|it| *it == b'.') {
             Some(dot) => {
                 let dot = dot + self.root_length as usize;
                 (&self.text[..dot], &self.text[dot + 1..])
@@ -118,12 +126,12 @@ impl Reference {
 
     /// The last name, plain.
     pub fn name(&self) -> &str {
-        self.split().1.trim_start_matches(['@', '$']).trim_end_matches("()")
+        without_calls(self.split().1.trim_start_matches(['@', '$']))
     }
 
     pub fn steps(&self) -> impl Iterator<Item = Step<'_>> {
-        self.text[self.root_length as usize..].split('.').flat_map(|part| {
-            let name = part.trim_end_matches("()");
+        self.text[self.root_length as usize..].split(['.']).flat_map(|part| {
+            let name = without_calls(part);
             let calls = std::iter::repeat_n(Step::Call, (part.len() - name.len()) / 2);
             (!name.is_empty()).then_some(Step::Member(name)).into_iter().chain(calls)
         })

@@ -109,6 +109,7 @@ pub(crate) struct Reason {
 /// The audit's own codes. `docs/audit.md` explains each.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[expect(clippy::enum_variant_names, reason = "production code is not an audit code")]
 pub(crate) enum Code {
     EmptyPatch,
     MalformedPatch,

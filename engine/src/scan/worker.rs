@@ -135,6 +135,8 @@ fn read_frame(input: &mut impl Read) -> io::Result<Vec<u8>> {
 pub(crate) fn serve() -> io::Result<()> {
     static FILES_STARTED: AtomicU64 = AtomicU64::new(0);
     thread::Builder::new().stack_size(super::STACK_BYTES).spawn(|| {
+        // SAFETY: a worker does nothing else, and this is its only thread that parses.
+        unsafe { goesred_grammars::parse_in_arena() };
         let outcome = answer_requests(|| _ = FILES_STARTED.fetch_add(1, Ordering::Relaxed));
         std::process::exit(i32::from(outcome.is_err()));
     })?;

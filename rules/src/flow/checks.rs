@@ -7,6 +7,7 @@ use super::calls::Invocation;
 use super::scope::VariableId;
 use super::value::{Constant, Origin, Value};
 use crate::facts::*;
+use crate::naming;
 use crate::vocabulary::{Meaning, Sense};
 
 impl<'t> Walker<'t> {
@@ -209,6 +210,13 @@ impl<'t> Walker<'t> {
 
     /// A check that fails whenever it is reached. One after an exit only marks that place.
     pub(super) fn fail(&mut self, grade: Grade, delivery: Delivery, span: Span) {
+        // One that is thrown under no condition, for deferred code to recover, is the test's input.
+        let is_provoked =
+            self.unit.recovery.is_some() && self.unit.conditions == self.unit.closures;
+        if is_provoked && delivery != Delivery::Record {
+            self.unit.does_work = true;
+            return;
+        }
         let site = self.add_check(grade, delivery, span);
         if let Some(flaw) = &mut self.unit.sites[site].flaw {
             flaw.is_minor |= self.unit.conditions == self.unit.dead_at_depth;
@@ -272,11 +280,21 @@ impl<'t> Walker<'t> {
             let is_check = |site: &Site| matches!(site.action, Action::Check { .. });
             let is_set_up =
                 self.unit.last_call <= span.start && !self.unit.sites.iter().rev().any(is_check);
-            self.add_dead_check(
-                Flaw::new(FlawKind::Discarded).minor_if(may_raise || is_call || is_set_up),
-                span,
-            );
+            let is_excused = may_raise || is_call || is_set_up || self.shows_its_value(span);
+            self.add_dead_check(Flaw::new(FlawKind::Discarded).minor_if(is_excused), span);
         }
+    }
+
+    /// Whether a statement is an example for a reader, as in `a == b; // true`.
+    fn shows_its_value(&self, statement: Span) -> bool {
+        let next = self.comments.partition_point(|comment| comment.start < statement.end);
+        self.comments.get(next).is_some_and(|comment| {
+            let between = Span { start: statement.end, end: comment.start }.of(self.text);
+            let said =
+                comment.of(self.text).trim_start_matches(['/', '#', '=', '>', ' ']).trim_end();
+            between.trim_start_matches([';', ' ', '\t']).is_empty()
+                && ["true", "false"].iter().any(|it| said.eq_ignore_ascii_case(it))
+        })
     }
 
     /// `_ = a == b` says that the result is not wanted.
@@ -305,6 +323,9 @@ impl<'t> Walker<'t> {
 
     /// `x == x` is a real check when the test is about the equality of `x`.
     pub(super) fn settle_self_comparisons(&mut self) {
+        if self.unit.self_comparisons.is_empty() {
+            return;
+        }
         let title = self.function_facts().name.to_lowercase();
         let is_about_equality =
             ["reflexiv", "_nan", "identity", "hash", "_eq_", "equality", "__eq"]
@@ -316,15 +337,14 @@ impl<'t> Walker<'t> {
         for (site, variable) in std::mem::take(&mut self.unit.self_comparisons) {
             let variable = &self.scopes.variables[variable];
             // A factory is as good as a constructor in a test that says it is about being equal.
-            let maker = variable.value.reference.callee().map(|it| crate::naming::words(it.name()));
-            let is_made = maker.is_some_and(|words| {
-                words.first().is_some_and(|it| matches!(it.as_str(), "make" | "create" | "new"))
+            let is_made = variable.value.reference.callee().is_some_and(|maker| {
+                naming::starts_with_word(maker.name(), &["make", "create", "new"])
             });
             let is_meant = (is_made && title.contains("equals")) || variable.is_compared
                 || variable.is_varied
                 || variable.is_shared
                 // Only a floating-point number can differ from itself.
-                || crate::naming::words(variable.name).iter().any(|it| matches!(it.as_str(), "nan" | "na" | "inf"))
+                || naming::has_word(variable.name, &["nan", "na", "inf"])
                 || variable.value.is_constructed;
             if !is_meant && !is_about_equality {
                 self.unit.sites[site].flaw.get_or_insert(Flaw::new(FlawKind::SelfComparison));

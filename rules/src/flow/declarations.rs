@@ -124,6 +124,10 @@ impl<'t> Walker<'t> {
             return Some(Value::default());
         }
         let is_in_test = self.function_facts().declares(Role::Test) || self.is_in_local_function();
+        // A runner's hook gives nothing worth keeping, so this is a library's function of that name.
+        if declarer.role == Role::Hook && is_in_test && invocation.usage == Usage::Kept {
+            return None;
+        }
         let is_complete = has_closure || (has_title && parts.body.is_some());
         let is_plausible =
             parts.title.is_some() && (has_title || parts.body.is_some()) && !is_in_test;

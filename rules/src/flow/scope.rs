@@ -175,9 +175,7 @@ impl<'t> Walker<'t> {
                 // A `t` of the project's own interface type is still the runner's handle.
                 let stands_for_handle = self
                     .is_handle(&Reference::new(Root::Variable, &target.name))
-                    && crate::naming::words(type_name)
-                        .iter()
-                        .any(|it| matches!(it.as_str(), "t" | "tb" | "testing"));
+                    && crate::naming::has_word(type_name, &["t", "tb", "testing"]);
                 if !stands_for_handle || self.is_handle(&instance) {
                     part.reference = instance;
                 }

@@ -93,7 +93,11 @@ impl<'p> Linker<'_, 'p> {
                 });
                 targets
             }
-            Entity::Production => Targets::assumed_if(*passes_handle || is_named_assertion),
+            Entity::Production => {
+                // A fake that ships with the product still checks on the test's behalf.
+                let is_of_fake = is_promising && naming::suggests_fake(callee.split().0);
+                Targets::assumed_if(*passes_handle || is_named_assertion || is_of_fake)
+            }
             Entity::OutOfSight => Targets::assumed_if(is_statement || is_promising),
             // An annotation is only data, whatever its name.
             Entity::Outside(_) | Entity::Unknown

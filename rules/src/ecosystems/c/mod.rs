@@ -38,21 +38,17 @@ impl Ecosystem for C {
     }
 
     fn is_named_like_test(&self, path: &str) -> bool {
-        let words = naming::words(paths::stem(path));
-        let is_test =
-            |word: &String| matches!(word.as_str(), "test" | "tests" | "unittest" | "unittests");
-        let is_helper = |word: &String| {
-            ["util", "helper", "main", "runner", "support", "common", "harness"]
-                .iter()
-                .any(|it| word.starts_with(it))
-        };
+        const TESTS: &[&str] = &["test", "tests", "unittest", "unittests"];
+        const HELPERS: &[&str] =
+            &["util", "utils", "utilities", "utility", "helper", "helpers", "main", "runner", "runners", "support", "common", "harness"];
+        let stem = paths::stem(path);
         let is_checked =
-            words.first().is_some_and(|it| it == "check") && paths::suggests_test_support(path);
+            naming::starts_with_word(stem, &["check"]) && paths::suggests_test_support(path);
         let starts_as_test =
-            words.first().is_some_and(is_test) && !words.last().is_some_and(is_helper);
+            naming::starts_with_word(stem, TESTS) && !naming::ends_with_word(stem, HELPERS);
         !is_header(path)
             && !includes::is_framework(path)
-            && (words.last().is_some_and(is_test) || starts_as_test || is_checked)
+            && (naming::ends_with_word(stem, TESTS) || starts_as_test || is_checked)
     }
 
     fn may_hold_tests(&self, analysis: &Analysis, path: &str) -> bool {

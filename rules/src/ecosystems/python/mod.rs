@@ -4,6 +4,8 @@ mod collect;
 mod configuration;
 mod fixtures;
 
+use std::sync::Arc;
+
 use super::{Ecosystem, Found};
 use crate::analysis::Analysis;
 use crate::link::{Entity, Linker, Scope};
@@ -121,24 +123,20 @@ impl Ecosystem for Python {
         if matches!(dotted.split('.').next(), Some("unittest" | "pytest")) {
             return None;
         }
-        // A folder inside a package is not on the module path, unless a runner puts it there.
-        let is_package =
-            |folder: &&str| analysis.project.has_file(&paths::join(folder, "__init__.py"));
-        let (packages, plain): (Vec<&str>, Vec<&str>) =
-            paths::ancestors(from.path).partition(is_package);
-        let pytest = Pytest::governing(analysis, from.path);
-        let layouts =
-            plain.iter().flat_map(|it| ["", "src", "lib"].map(|inner| paths::join(it, inner)));
-        let roots: Vec<String> = layouts
-            .chain(pytest.python_path.iter().cloned())
-            .chain(packages.into_iter().map(String::from))
-            .collect();
-        let find = |allow_folder| {
-            roots.iter().find_map(|root| {
-                module_file(analysis, root, &tail, allow_folder).filter(|it| it != from.path)
-            })
-        };
-        find(false).or_else(|| find(true)).map(Entity::module)
+        struct Candidates(Vec<String>);
+        let candidates = analysis.memo(&format!("{}\0{name}", paths::folder(from.path)), || {
+            let roots = ImportRoots::of(analysis, from.path);
+            let find = |allow_folder| {
+                let tail = &tail;
+                roots.0.iter().filter_map(move |it| module_file(analysis, it, tail, allow_folder))
+            };
+            let mut found = find(false).chain(find(true)).peekable();
+            // A file never imports itself, so the files of its folder may need a second choice.
+            let is_beside = |path: &String| paths::folder(path) == paths::folder(from.path);
+            let wanted = if found.peek().is_some_and(is_beside) { usize::MAX } else { 1 };
+            Candidates(found.take(wanted).collect())
+        });
+        candidates.0.iter().find(|it| *it != from.path).cloned().map(Entity::module)
     }
 
     fn submodule(&self, analysis: &Analysis, path: &str, name: &str) -> Option<String> {
@@ -179,15 +177,37 @@ impl Python {
     }
 }
 
+/// The folders in which an absolute import is looked for, in order.
+struct ImportRoots(Vec<String>);
+
+impl ImportRoots {
+    fn of(analysis: &Analysis, path: &str) -> Arc<ImportRoots> {
+        analysis.memo(paths::folder(path), || {
+            // A folder inside a package is not on the module path, unless a runner puts it there.
+            let is_package =
+                |folder: &&str| analysis.project.has_file(&paths::join(folder, "__init__.py"));
+            let (packages, plain): (Vec<&str>, Vec<&str>) =
+                paths::ancestors(path).partition(is_package);
+            let pytest = Pytest::governing(analysis, path);
+            let layouts =
+                plain.iter().flat_map(|it| ["", "src", "lib"].map(|inner| paths::join(it, inner)));
+            let roots = layouts
+                .chain(pytest.python_path.iter().cloned())
+                .chain(packages.into_iter().map(String::from));
+            ImportRoots(roots.filter(|it| analysis.project.files_in(it).is_some()).collect())
+        })
+    }
+}
+
 /// The file of the module at `tail` under `root`. A folder with no `__init__.py` is a package too.
 fn module_file(analysis: &Analysis, root: &str, tail: &str, allow_folder: bool) -> Option<String> {
     let base = paths::join(root, tail);
-    let (package, module) = (paths::join(&base, "__init__.py"), format!("{base}.py"));
-    if analysis.project.has_file(&package) {
-        Some(package)
-    } else if !tail.is_empty() && analysis.project.has_file(&module) {
-        Some(module)
-    } else {
-        (allow_folder && analysis.project.files_in(&base).is_some()).then_some(package)
+    let inside = analysis.project.files_in(&base);
+    let package = || paths::join(&base, "__init__.py");
+    if inside.is_some_and(|names| names.iter().any(|name| name == "__init__.py")) {
+        return Some(package());
     }
+    let module = [&base, ".py"].concat();
+    let is_module = !tail.is_empty() && analysis.project.has_file(&module);
+    is_module.then_some(module).or_else(|| (allow_folder && inside.is_some()).then(package))
 }
