@@ -36,6 +36,15 @@ pub(crate) fn promises_assertion(name: &str) -> bool {
     })
 }
 
+/// Whether a qualifier holds the call that opens a fluent assertion. Projects write their own, whose
+/// matchers they inherit from a library that is out of sight.
+pub(crate) fn follows_assert_that(qualifier: &str) -> bool {
+    let is_opening = |step: &str| {
+        step.ends_with("()") && starts_with_word(step, &["assert"]) && has_word(step, &["that"])
+    };
+    qualifier.ends_with(')') && qualifier.split('.').any(is_opening)
+}
+
 /// Whether a name suggests a check of any kind.
 pub(crate) fn promises_check(name: &str) -> bool {
     const ANYWHERE: &[&str] = &[

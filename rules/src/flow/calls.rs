@@ -50,6 +50,12 @@ impl<'t> Walker<'t> {
                 }
             }
             Origin::Done => return self.call_done(&invocation),
+            Origin::Unknown
+                if naming::follows_assert_that(invocation.callee.reference.split().0) =>
+            {
+                self.add_check(Grade::Assumed, Delivery::Assertion, span);
+                return self.unknown_call(&invocation);
+            }
             Origin::Closure { sites, is_async } => {
                 self.arguments(call, Usage::Kept);
                 self.unit.does_work = true;
@@ -118,7 +124,7 @@ impl<'t> Walker<'t> {
         use Meaning::*;
         Some(match meaning {
             Equal | NotEqual | Truthy | Falsy | Exists | Absent | Check | Inspect | Raises
-            | Matches | TypeCheck | Fail | Pass | Plan | Incomplete | Flush => {
+            | Matches | TypeCheck | Fail | Exit | Pass | Plan | Incomplete | Flush => {
                 self.check_call(meaning, api, invocation)
             }
             Unwrap => {
@@ -215,6 +221,10 @@ impl<'t> Walker<'t> {
         };
         match meaning {
             Meaning::Fail => self.fail(Grade::Strong, api.delivery, span),
+            Meaning::Exit => {
+                self.fail(Grade::Strong, api.delivery, span);
+                self.unit.exits_process = true;
+            }
             Meaning::Pass => {
                 self.add_dead_check(Flaw::new(FlawKind::Constant).minor_if(true), span);
             }

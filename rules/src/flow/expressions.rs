@@ -128,11 +128,23 @@ impl<'t> Walker<'t> {
         }
         match value.origin {
             Origin::Done => self.reach_done(true, span),
+            Origin::Unknown if self.means_failure(&value.reference) => {
+                self.add_check(Grade::Assumed, Delivery::Assertion, span);
+            }
             Origin::Unknown if value.reference.root != Root::Unknown => {
                 self.add_call(value.reference.clone(), Usage::Passed, span);
             }
             _ => {}
         }
+    }
+
+    /// Whether a name, as in `.catch(assert.fail)`, fails the test whenever it is called.
+    fn means_failure(&self, name: &Reference) -> bool {
+        !name.is_bare()
+            && matches!(
+                self.dialect.exact(name, &[]),
+                Some(Sense::Api { meaning: Meaning::Fail, .. })
+            )
     }
 
     /// Gives a name the origin that the vocabulary has for it, if that does not need a call.

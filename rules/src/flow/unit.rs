@@ -44,6 +44,7 @@ pub(super) struct Unit<'t> {
     /// Whether an earlier statement may have returned.
     pub may_have_returned: bool,
     pub does_work: bool,
+    pub exits_process: bool,
     /// The index of the site that counts assertions.
     pub plan: Option<usize>,
     /// Whether the runner waits for a callback before it ends the test.
@@ -161,6 +162,9 @@ impl<'t> Walker<'t> {
         }
         if let Some((first, catch)) = self.unit.recovery {
             self.unit.sites[first..].iter_mut().for_each(|site| site.catches.push(catch));
+        }
+        if self.unit.exits_process {
+            self.function_facts().gates.clear();
         }
         let sites = worth_keeping(std::mem::take(&mut self.unit.sites));
         let does_work = self.unit.does_work;

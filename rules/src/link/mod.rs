@@ -27,6 +27,8 @@ pub(crate) struct Linker<'a, 'p> {
     lineages: RefCell<FxHashMap<ClassRef<'p>, Rc<Lineage<'p>>>>,
     summaries: RefCell<FxHashMap<Scope<'p>, Summary>>,
     modules: RefCell<FxHashMap<(File<'p>, String), Entity<'p>>>,
+    /// What references from a module or from `self` lead to, which is the same all over a class.
+    resolved: RefCell<FxHashMap<(File<'p>, Option<ClassRef<'p>>, Reference), Entity<'p>>>,
     namesakes: RefCell<FxHashMap<(File<'p>, String), Vec<FunctionRef<'p>>>>,
     visible: RefCell<FxHashMap<File<'p>, Rc<[File<'p>]>>>,
     companions: RefCell<FxHashMap<File<'p>, Rc<[File<'p>]>>>,
@@ -45,6 +47,7 @@ impl<'a, 'p> Linker<'a, 'p> {
             lineages: RefCell::default(),
             summaries: RefCell::default(),
             modules: RefCell::default(),
+            resolved: RefCell::default(),
             namesakes: RefCell::default(),
             visible: RefCell::default(),
             companions: RefCell::default(),

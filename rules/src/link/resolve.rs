@@ -13,7 +13,21 @@ const FUEL: u32 = 300;
 
 impl<'p> Linker<'_, 'p> {
     pub fn resolve(&self, scope: Scope<'p>, reference: &Reference) -> Entity<'p> {
-        self.refuelled(|| self.follow(scope, reference))
+        let resolve = || self.refuelled(|| self.follow(scope, reference));
+        let this = match reference.root {
+            // A lineage that is being worked out gives provisional answers.
+            _ if self.lineage_depth.get() > 0 => return resolve(),
+            Root::Module => None,
+            Root::This => scope.this,
+            _ => return resolve(),
+        };
+        let key = (scope.function.file, this, reference.clone());
+        if let Some(known) = self.resolved.borrow().get(&key) {
+            return known.clone();
+        }
+        let entity = resolve();
+        self.resolved.borrow_mut().insert(key, entity.clone());
+        entity
     }
 
     fn refuelled<T>(&self, resolve: impl FnOnce() -> T) -> T {
@@ -47,6 +61,11 @@ impl<'p> Linker<'_, 'p> {
             Root::Super => match (steps.next(), scope.this) {
                 (Some(Step::Member(name)), Some(this)) => {
                     self.inherited(this, scope.function.class(), name)
+                }
+                // Called by itself, it is the method that the enclosing one overrides.
+                (None, Some(this)) => {
+                    let name = &scope.function.facts().name;
+                    self.class_member(this, scope.function.class(), name).unwrap_or(Entity::Unknown)
                 }
                 _ => Entity::Unknown,
             },

@@ -70,7 +70,13 @@ impl<'p> Linker<'_, 'p> {
         let lets_through = if *usage == Usage::Decorator { Checks::EXPLICIT } else { Checks::ALL };
         let entity = self.resolve(scope, callee);
         match if is_passed { entity } else { self.callable(entity) } {
-            Entity::Functions(functions) => Targets::running(functions, lets_through, false),
+            Entity::Functions(functions) => {
+                // `helper().assertEquals(…)` leads to the helper, and the method is out of sight.
+                let is_unseen = callee.split().0.contains("()")
+                    && functions.iter().all(|it| it.function.facts().name != name);
+                let edges = Targets::running(functions, lets_through, false).edges;
+                Targets { edges, ..Targets::assumed_if(is_unseen && is_named_assertion) }
+            }
             Entity::Class(class) | Entity::Instance(class) if is_passed => {
                 self.any_method(scope, class)
             }

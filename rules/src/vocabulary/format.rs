@@ -160,6 +160,8 @@ pub(crate) enum Meaning {
     /// An expected exception, warning or exit.
     Raises,
     Fail,
+    /// Ends the process. A test that does so runs as a child process, so its switch is no gate.
+    Exit,
     /// A check that always passes.
     Pass,
     /// The number of assertions that must run.
@@ -320,6 +322,7 @@ impl Meaning {
                 | Matches
                 | Raises
                 | Fail
+                | Exit
         )
     }
 }

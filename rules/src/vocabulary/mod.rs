@@ -196,11 +196,9 @@ pub(crate) fn matches_any(patterns: &[impl AsRef<str>], text: &str) -> bool {
 
 /// Matches a pattern in which `*` stands for any run of characters.
 pub(crate) fn matches(pattern: &str, text: &str) -> bool {
-    if pattern
-        .as_bytes()
-        .first()
-        .is_some_and(|it| *it != b'*' && Some(it) != text.as_bytes().first())
-    {
+    // Nearly every pattern that is tried differs before its first star.
+    let mut literal = pattern.bytes().take_while(|it| *it != b'*').enumerate();
+    if literal.any(|(at, byte)| text.as_bytes().get(at) != Some(&byte)) {
         return false;
     }
     let Some((prefix, pattern)) = pattern.split_once('*') else { return pattern == text };

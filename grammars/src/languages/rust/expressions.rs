@@ -1,6 +1,7 @@
 //! Expressions, statements and patterns.
 
 use super::items::typed_targets;
+use super::macros::with_captures;
 use crate::concrete::Syntax;
 use crate::escape::{unescape, unquote};
 use crate::tree::*;
@@ -23,7 +24,12 @@ pub(super) fn lower(node: Syntax) -> Kind {
         }
         "call_expression" => {
             let arguments = node.field("arguments").map(Syntax::items).unwrap_or_default();
-            Kind::call(node.lower_field("function"), arguments, CallStyle::Plain)
+            let callee = node.lower_field("function");
+            if node.field_text("function").ends_with('!') {
+                let arguments = arguments.into_iter().map(with_captures).collect();
+                return Kind::call(callee, arguments, CallStyle::Macro);
+            }
+            Kind::call(callee, arguments, CallStyle::Plain)
         }
         "struct_expression" => {
             let field = |field: Syntax| field.field("value").or(field.first()).map(Syntax::lower);

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::expand::Macro;
-use super::{GRAMMAR, Rust};
+use super::{Rust, standard};
 use crate::Refusal;
 use crate::concrete::{Document, Syntax};
 use crate::escape::unquote;
@@ -131,7 +131,7 @@ impl Rust {
             return None;
         }
         self.macro_budget.set(self.macro_budget.get().checked_sub(text.len() + 32)?);
-        let table = GRAMMAR.parse(text).ok()?;
+        let table = standard::parse(text).ok()?;
         let lower = |node: Syntax| self.lower(node);
         read(Document { table: &table, text, lower: &lower, relocate: Some(relocate) }.root())
     }
@@ -145,7 +145,7 @@ fn shifted(span: Span, to: u32, from: u32) -> Span {
 }
 
 /// A format string such as `"{name:?}"` reads the variables that it names.
-fn with_captures(argument: Argument) -> Argument {
+pub(super) fn with_captures(argument: Argument) -> Argument {
     let span = argument.value.span;
     let Some(text) = argument.value.as_text() else { return argument };
     let names = text.split('{').skip(1).filter_map(|rest| rest.split_once(['}', ':']));
@@ -210,6 +210,18 @@ fn place_at_call(items: &mut [Node], call: Span) {
     }
 }
 
+/// The path that `tokens` end with, before their last `::`.
+fn qualifier(tokens: &[Syntax], span: Span) -> Node {
+    const LONGEST: usize = 16;
+    let steps = tokens.rchunks_exact(2).take_while(|pair| pair[1].text() == "::").take(LONGEST);
+    let mut names = steps.map(|pair| pair[0].text()).collect::<Vec<_>>().into_iter().rev();
+    let root = match names.next().unwrap_or_default() {
+        "$crate" | "crate" => Kind::Module("crate".into()),
+        name => Kind::Name(name.into()),
+    };
+    names.fold(root.at(span), |path, name| Kind::member(path, name).at(span))
+}
+
 /// The calls, names and `?` that show in tokens that are not valid code by themselves.
 fn skim(tree: Syntax) -> Vec<Node> {
     let tokens: Vec<Syntax> = tree.tokens().collect();
@@ -228,10 +240,7 @@ fn skim(tree: Syntax) -> Vec<Node> {
                 let name = format!("{}{}", token.text(), if is_macro { "!" } else { "" });
                 let named = match before {
                     "." => Kind::member(unknown(), name),
-                    "::" if !is_macro => {
-                        let module = Kind::Name(text_at(index.wrapping_sub(2)).into());
-                        Kind::member(module.at(span), name)
-                    }
+                    "::" if !is_macro => Kind::member(qualifier(&tokens[..index], span), name),
                     _ => Kind::Name(name.into()),
                 };
                 match is_macro || text_at(index + 1).starts_with('(') || text_at(index + 2) == "<" {

@@ -4,6 +4,7 @@ mod expand;
 mod expressions;
 mod items;
 mod macros;
+mod standard;
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
@@ -42,11 +43,11 @@ fn lower_file(source: Source) -> Result<Tree, Refusal> {
     rust.macro_budget.set(macros::budget(source.text));
     let lower = |node: Syntax| rust.lower(node);
     if !source.outside_macros.is_empty() {
-        let table = GRAMMAR.parse(source.outside_macros)?;
+        let table = standard::parse(source.outside_macros)?;
         let outside = Document::new(&table, source.outside_macros, &lower);
         outside.root().children().for_each(|definition| rust.learn_macro(definition, false));
     }
-    let table = GRAMMAR.parse(source.text)?;
+    let table = standard::parse(source.text)?;
     let document = Document::new(&table, source.text, &lower);
     let tree = document.tree_of(rust.statements(document.root()));
     let defined_here = |(name, known): (Text, Rc<expand::Macro>)| Some((name, known.span?));

@@ -39,8 +39,20 @@ impl Ecosystem for C {
 
     fn is_named_like_test(&self, path: &str) -> bool {
         const TESTS: &[&str] = &["test", "tests", "unittest", "unittests"];
-        const HELPERS: &[&str] =
-            &["util", "utils", "utilities", "utility", "helper", "helpers", "main", "runner", "runners", "support", "common", "harness"];
+        const HELPERS: &[&str] = &[
+            "util",
+            "utils",
+            "utilities",
+            "utility",
+            "helper",
+            "helpers",
+            "main",
+            "runner",
+            "runners",
+            "support",
+            "common",
+            "harness",
+        ];
         let stem = paths::stem(path);
         let is_checked =
             naming::starts_with_word(stem, &["check"]) && paths::suggests_test_support(path);

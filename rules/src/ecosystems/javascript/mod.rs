@@ -8,11 +8,12 @@ pub use package::test_script;
 
 use super::{Ecosystem, Found, Status, declared};
 use crate::analysis::Analysis;
-use crate::facts::Role;
+use crate::facts::{Action, Grade, Role};
 use crate::link::{Entity, FunctionRef, Linker};
 use crate::paths;
 use crate::project::File;
 use crate::reference::{Reference, Root};
+use crate::report::Basis;
 use runners::Runner;
 
 pub(super) struct JavaScript;
@@ -115,6 +116,12 @@ impl Ecosystem for JavaScript {
                 test.framework = runner.name.into();
             }
             test.awaits_matchers = test.framework == "vitest";
+            // A type test is compiled and not run, so any code in it is a check.
+            let facts = test.function.facts();
+            let only_calls = facts.sites.iter().all(|it| matches!(it.action, Action::Call { .. }));
+            if paths::stem(file.path).ends_with(".test-d") && facts.does_work && only_calls {
+                test.outer_check.get_or_insert((Grade::Static, Basis::Assumed));
+            }
             if let Some(status) = exclusion.clone().or_else(|| nested_status(test)) {
                 (test.status, test.ids) = (status, Vec::new());
             }

@@ -85,7 +85,9 @@ fn framework<'p>(linker: &Linker<'_, 'p>, class: ClassRef<'p>) -> Option<&'stati
 /// specs2 takes an example's value for its result, and so do the properties of MUnit and ScalaCheck.
 fn is_judged_by_result(test: FunctionRef, framework: &str) -> bool {
     let sites = &test.facts().sites;
-    let is_property = test.facts().declared().is_some_and(|it| it.by.name() == "property");
+    let quantifies = |site: &Site| matches!(&site.action, Action::Call { callee, .. } if callee.name().starts_with("forAll"));
+    let is_property = test.facts().declared().is_some_and(|it| it.by.name() == "property")
+        || sites.iter().any(quantifies);
     let is_check_at = |span: Span| {
         sites.iter().any(|it| matches!(it.action, Action::Check { .. }) && it.span == span)
     };

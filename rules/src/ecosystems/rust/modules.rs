@@ -108,8 +108,11 @@ impl Placement {
         ];
         let declared_in = |parent: &String| {
             let file = analysis.project.file(parent).filter(|_| parent != path)?;
-            let mut mounts =
-                ClassRef::all_in(file).filter(|it| it.facts().form == ClassForm::Mount);
+            let may_mount = |it: &ClassRef| {
+                it.facts().form == ClassForm::Mount
+                    && (it.facts().name == name || path_attribute(*it).is_some())
+            };
+            let mut mounts = ClassRef::all_in(file).filter(may_mount);
             mounts.find(|mount| mounted_file(analysis, *mount).as_deref() == Some(path))
         };
         if let Some(mount) =
@@ -220,12 +223,16 @@ pub(super) fn child_file(
     candidates.into_iter().find(|path| analysis.project.has_file(path))
 }
 
+fn path_attribute<'p>(mount: ClassRef<'p>) -> Option<&'p str> {
+    mount.body().facts().attribute(|name| name == "#path")?.argument("")
+}
+
 pub(super) fn mounted_file(analysis: &Analysis, mount: ClassRef) -> Option<String> {
     let (file, facts) = (mount.file, mount.facts());
     let mut inline: Vec<&str> =
         file.facts.nesting(facts.outer).map(|it| file.facts.classes[it].name.as_str()).collect();
     inline.reverse();
-    match mount.body().facts().attribute(|name| name == "#path").and_then(|it| it.argument("")) {
+    match path_attribute(mount) {
         Some(path) => {
             Some(paths::join(&paths::join(paths::folder(file.path), &inline.join("/")), path))
         }
@@ -318,8 +325,14 @@ pub(super) fn macro_in_scope<'p>(
     file: File<'p>,
     name: &str,
 ) -> Option<Entity<'p>> {
-    let defined = macro_sources(linker.analysis, file)
+    struct Sources(Vec<String>);
+    let analysis = linker.analysis;
+    let others = analysis.memo(file.path, || {
+        Sources(macro_sources(analysis, file)[1..].iter().map(|it| it.path.to_owned()).collect())
+    });
+    let defined = [file]
         .into_iter()
+        .chain(others.0.iter().filter_map(|path| analysis.project.file(path)))
         .find_map(|source| FunctionRef::all_in(source).find(|it| it.facts().name == name))?;
     Some(linker.resolve(defined.into(), &Reference::new(Root::Function(defined.id as u32), name)))
 }
