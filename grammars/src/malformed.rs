@@ -12,8 +12,10 @@ pub(crate) fn evidence(document: &Document) -> Option<Malformed> {
     }
     let malformed = |span, reason: &str| Malformed { span, reason: reason.into() };
     let conflict = conflict_marker(document).map(|span| malformed(span, "a merge conflict"));
+    // While it recovers from an error, a grammar may take a string for code or skip a bracket.
+    let bracket = || unmatched_bracket(document).filter(|_| !has_even_brackets(document.text));
     conflict
-        .or_else(|| unmatched_bracket(document).map(|span| malformed(span, "an unmatched bracket")))
+        .or_else(|| bracket().map(|span| malformed(span, "an unmatched bracket")))
         .or_else(|| cut_short(document).map(|span| malformed(span, "an unfinished statement")))
 }
 
@@ -46,6 +48,11 @@ fn unmatched_bracket(document: &Document) -> Option<Span> {
         }
     }
     open.iter().flatten().copied().max()
+}
+
+fn has_even_brackets(text: &str) -> bool {
+    let count = |bracket| memchr::memchr_iter(bracket, text.as_bytes()).count();
+    [b"()", b"[]", b"{}"].iter().all(|[open, close]| count(*open) == count(*close))
 }
 
 /// A file whose last token is one that something must follow.

@@ -43,7 +43,8 @@ impl<'t> Walker<'t> {
         // What is left pending is a failure that has become a value.
         let pending =
             value.pending.filter(|it| matches!(it.deferral, None | Some(Deferral::Thread)));
-        let pending = pending.filter(|it| it.deferral.is_none() || self.semantics.lazy_futures);
+        let pending =
+            pending.filter(|it| it.deferral.is_none() || self.semantics.tasks_give_results);
         Value {
             pending: pending.map(|it| Pending { deferral: None, ..it }),
             is_comparison: false,

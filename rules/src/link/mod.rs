@@ -21,6 +21,9 @@ use crate::facts::{ClassFacts, FunctionFacts, TOP_LEVEL};
 use crate::project::File;
 use crate::reference::{ClassId, FunctionId, Reference};
 
+/// A reference, with its file and the class that `self` means there.
+type Lookup<'p> = (File<'p>, Option<ClassRef<'p>>, Reference);
+
 /// The linker for the tests of one file. What it remembers never changes an answer.
 pub(crate) struct Linker<'a, 'p> {
     pub analysis: &'a Analysis<'p>,
@@ -28,7 +31,7 @@ pub(crate) struct Linker<'a, 'p> {
     summaries: RefCell<FxHashMap<Scope<'p>, Summary>>,
     modules: RefCell<FxHashMap<(File<'p>, String), Entity<'p>>>,
     /// What references from a module or from `self` lead to, which is the same all over a class.
-    resolved: RefCell<FxHashMap<(File<'p>, Option<ClassRef<'p>>, Reference), Entity<'p>>>,
+    resolved: RefCell<FxHashMap<Lookup<'p>, Entity<'p>>>,
     namesakes: RefCell<FxHashMap<(File<'p>, String), Vec<FunctionRef<'p>>>>,
     visible: RefCell<FxHashMap<File<'p>, Rc<[File<'p>]>>>,
     companions: RefCell<FxHashMap<File<'p>, Rc<[File<'p>]>>>,

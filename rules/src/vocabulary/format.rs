@@ -47,6 +47,8 @@ pub(crate) struct Semantics {
     pub types_are_called: bool,
     /// A future does nothing until it is awaited.
     pub lazy_futures: bool,
+    /// Awaiting a spawned task gives its failure as a value, and does not throw it.
+    pub tasks_give_results: bool,
     /// An attribute is a function that can replace what it is applied to.
     pub decorators_wrap: bool,
     /// Only `false` and null are false; zero and empty things are true.

@@ -170,6 +170,8 @@ fn binary(node: Syntax) -> Kind {
             left.kind
         }
         (">>", _) => Kind::operator(Operator::Borrow, vec![left, right]),
+        // The grammar can read the declaration `A<B<0>, C> name;` as comparisons.
+        ("<" | ">", _) if node.text().contains(">>") => Kind::Opaque(vec![left, right]),
         (symbol, _) => Kind::operator(Operator::from_symbol(symbol), vec![left, right]),
     }
 }

@@ -17,11 +17,26 @@ static GRAMMAR: Grammar = Grammar::new(|| tree_sitter_java::LANGUAGE.into());
 
 fn lower_file(source: Source) -> Result<Tree, Refusal> {
     // The grammar takes a NUL in a comment or a string for the end of the file.
-    let text = source.text.replace('\0', " ");
+    let text = without_varargs_annotations(source.text.replace('\0', " "));
     let table = GRAMMAR.parse(&text)?;
     let document = Document::new(&table, &text, &lower);
     let package = document.root().child("package_declaration").and_then(|it| it.children().last());
     Ok(Tree { package: package.map_or("", Syntax::text).into(), ..document.to_tree() })
+}
+
+/// Blanks the annotation in `Object @Nullable... values`, at which the grammar loses its way.
+fn without_varargs_annotations(mut text: String) -> String {
+    let annotation_before = |dots: usize| {
+        let before = text[..dots].trim_end_matches(' ');
+        let sign = before.trim_end_matches(char::is_alphanumeric).strip_suffix('@')?;
+        Some(sign.len()..dots)
+    };
+    let annotations: Vec<_> =
+        text.match_indices("...").filter_map(|(dots, _)| annotation_before(dots)).collect();
+    for range in annotations {
+        text.replace_range(range.clone(), &" ".repeat(range.len()));
+    }
+    text
 }
 
 fn lower(node: Syntax) -> Kind {

@@ -50,7 +50,12 @@ pub(super) fn variable(node: Syntax) -> Kind {
     if let [only] = &mut targets[..] {
         only.declared_type = node.field("type").map(Syntax::lower);
     }
-    Kind::declare(targets, node.lower_field("value"))
+    let value = node.lower_field("value");
+    // `val Left(error) = result` throws unless it matches.
+    if node.field("pattern").is_some_and(|it| it.kind() == "case_class_pattern") {
+        return Kind::declare(targets, Kind::Propagate(Box::new(value)).at(node.span()));
+    }
+    Kind::declare(targets, value)
 }
 
 /// The parameters in a list, or a lambda's only one.
