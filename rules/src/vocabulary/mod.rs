@@ -146,6 +146,8 @@ impl<'v> Dialect<'v> {
         let qualifier = reference.split().0;
         let fits = |pattern: &Text| match (pattern.as_str(), reference.root) {
             ("import", Root::Module) => qualifier == reference.root_name(),
+            // What the file itself defines is no library's, though `@name` may fit a pattern.
+            ("", Root::Function(_) | Root::Class(_)) => false,
             ("", _) => qualifier.is_empty(),
             (_, Root::Global) if open.iter().any(|it| in_module(pattern, it, qualifier)) => true,
             _ => !qualifier.is_empty() && matches(pattern, qualifier),

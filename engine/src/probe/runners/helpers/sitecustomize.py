@@ -59,4 +59,4 @@ def run_shadowed_module() -> None:
 run_shadowed_module()
 if ORIGINAL and WORKSPACE:
     sys.path[:] = map(in_copy, sys.path)
-    sys.meta_path.insert(0, CopyFinder())  # type: ignore[arg-type]
+    sys.meta_path.insert(0, CopyFinder())
