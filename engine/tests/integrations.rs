@@ -75,8 +75,9 @@ fn actionlint_accepts_the_documented_workflows() {
 
 #[test]
 fn sarif_is_valid_against_the_official_schema() {
-    let schema: Value =
-        serde_json::from_slice(&fs::read(variable("SARIF_SCHEMA")).unwrap()).unwrap();
+    // The schema's pattern for a language has a stray bracket, which a strict validator refuses.
+    let text = fs::read_to_string(variable("SARIF_SCHEMA")).unwrap().replace("{2}]?$", "{2}$");
+    let schema: Value = serde_json::from_str(&text).unwrap();
     let unreachable = "def test_late():\n    return run()\n    assert run() == 1\n";
     let repository = Repository::with(&[
         ("a b/test_é.py", FAKE),

@@ -280,6 +280,10 @@ impl<'p> Tally<'_, 'p> {
 
     fn visit_call(&mut self, scope: Scope<'p>, site: &Site, context: Context) {
         let Action::Call { callee: ref called, usage, .. } = site.action else { return };
+        // Handing on what a helper made does not run that helper's checks again.
+        if usage == Usage::Passed && called.callee().is_some() && context.flaw.is_some() {
+            return;
+        }
         let test = self.found.function;
         let targets = self.linker.targets(scope, site);
         self.add(site.span, targets.checks, Basis::Helper, &context);

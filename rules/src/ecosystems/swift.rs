@@ -4,6 +4,7 @@ use goesred_grammars::{ClassForm, Text, Visibility};
 
 use super::{Ecosystem, Found, Status, methods};
 use crate::analysis::Analysis;
+use crate::facts::{Action, Grade};
 use crate::link::{ClassRef, Entity, FunctionRef, Linker, Scope};
 use crate::project::File;
 use crate::{naming, paths};
@@ -172,6 +173,11 @@ fn status<'p>(linker: &Linker<'_, 'p>, method: FunctionRef<'p>, is_case: bool) -
     } else if facts.modifiers.is_static {
         "it is not an instance method"
     } else if !facts.parameters.is_empty() {
+        // With no assertion, it is there to be compiled.
+        facts
+            .sites
+            .iter()
+            .find(|it| matches!(it.action, Action::Check { grade: Grade::Strong, .. }))?;
         "it takes arguments"
     } else {
         return Some(Status::Runs);

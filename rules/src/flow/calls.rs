@@ -427,10 +427,10 @@ impl<'t> Walker<'t> {
         let is_given = |variable: usize| {
             let variable = &self.scopes.variables[variable];
             let parameters = &self.facts.functions[variable.owner].parameters;
-            variable.is_varied || parameters.iter().any(|it| it.name == variable.name)
+            (variable.is_varied && callee.reference.root == Root::Variable)
+                || parameters.iter().any(|it| it.name == variable.name)
         };
-        callee.reference.root == Root::Variable
-            && self.facts.functions[self.unit.id].declares(Role::Test)
+        self.facts.functions[self.unit.id].declares(Role::Test)
             && callee.variable.is_some_and(|variable| is_outer(variable) && is_given(variable))
     }
 }

@@ -175,7 +175,8 @@ impl<'t> Walker<'t> {
             let site = self.add_call(reference.clone(), Usage::Passed, node.span);
             let cause = self.facts.functions[id].name_span;
             let flaw = Flaw::because(FlawKind::Unreachable(Obstacle::NeverCalled), cause);
-            self.unit.sites[site].flaw = Some(flaw);
+            // One with parameters is a helper that was left over, and no forgotten step.
+            self.unit.sites[site].flaw = Some(flaw.minor_if(!function.parameters.is_empty()));
         }
     }
 

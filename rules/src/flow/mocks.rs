@@ -249,6 +249,14 @@ impl<'t> Walker<'t> {
         arguments: &[Value<'t>],
     ) -> Option<Value<'t>> {
         let callee = &invocation.callee;
+        // On a mock that nothing keeps, as in `mock(log).warn(…)`, a call can only be an expectation.
+        let is_unkept = |it: &Value| {
+            it.variable.is_none() && it.reference.text == "mock()" && it.mock().is_some()
+        };
+        if invocation.receiver.as_ref().is_some_and(is_unkept) {
+            self.add_check(Grade::Mock, Delivery::Record, invocation.span);
+            return Some(Value::default());
+        }
         // A patch by name replaces a module's attribute, and not what was imported from it.
         let is_imported_name = invocation.receiver.is_none() && self.semantics.assignment_declares;
         let patched = self.unit.patched.iter().find(|(name, _)| *name == callee.reference.text);

@@ -126,7 +126,9 @@ impl<'t> Walker<'t> {
                 // A timer that only ends the test is a sleep, which no code under test decides.
                 let callback = invocation.call.arguments.first().map(|it| &it.value);
                 let was_sleeping = self.unit.is_sleeping;
-                self.unit.is_sleeping = callback.is_some_and(|it| self.only_ends_test(it));
+                self.unit.is_sleeping = self.unit.conditions == 0
+                    && !self.is_in_local_function()
+                    && callback.is_some_and(|it| self.only_ends_test(it));
                 self.arguments(invocation.call, Usage::Kept);
                 self.unit.is_sleeping = was_sleeping;
                 self.unit.does_work = true;

@@ -134,7 +134,11 @@ impl<'t> Walker<'t> {
         let result = walk(self);
         self.close_unit();
         self.scopes.close(scope);
+        // A local function that ends the test keeps the test waiting for it.
+        let is_local = self.function_facts().declared().is_none();
+        let waits = is_local && self.unit.waits_for_callback;
         self.unit = outer;
+        self.unit.waits_for_callback |= waits;
         result
     }
 

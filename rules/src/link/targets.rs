@@ -126,7 +126,8 @@ impl<'p> Linker<'_, 'p> {
                 let owner = full_name.split().0.rsplit('.').next().unwrap_or_default();
                 let is_of_assertion_class = is_statement
                     && owner.starts_with(char::is_uppercase)
-                    && naming::promises_assertion(owner);
+                    && (naming::promises_assertion(owner)
+                        || naming::ends_with_word(owner, &["test", "tester", "verifier"]));
                 let is_assumed = is_promising
                     || is_of_assertion_class
                     || (!is_known && (is_macro || (is_for_tests && is_statement)));

@@ -155,6 +155,11 @@ pub(super) fn closure(block: Syntax) -> Node {
     .at(span)
 }
 
+fn has_angle_brackets(text: &str) -> bool {
+    let closes = |(at, _): (usize, &str)| !text[..at].ends_with('-');
+    text.contains('<') && text.match_indices('>').any(closes)
+}
+
 fn binary(node: Syntax) -> Kind {
     let (mut left, right) = (node.lower_field("left"), node.lower_field("right"));
     if matches!(left.last_name(), Some("cout" | "cerr" | "clog"))
@@ -170,8 +175,8 @@ fn binary(node: Syntax) -> Kind {
             left.kind
         }
         (">>", _) => Kind::operator(Operator::Borrow, vec![left, right]),
-        // The grammar can read the declaration `A<B<0>, C> name;` as comparisons.
-        ("<" | ">", _) if node.text().contains(">>") => Kind::Opaque(vec![left, right]),
+        // The grammar can read template arguments, as in `connect<&receive>(sink)`, as comparisons.
+        ("<" | ">", _) if has_angle_brackets(node.text()) => Kind::Opaque(vec![left, right]),
         (symbol, _) => Kind::operator(Operator::from_symbol(symbol), vec![left, right]),
     }
 }

@@ -6,6 +6,9 @@ use crate::tree::*;
 
 /// A name that is no local variable, and so calls a method.
 pub(super) fn bare(name: Syntax) -> Kind {
+    if name.text() == "_" {
+        return name.name();
+    }
     match name.text() {
         "raise" | "fail" => Kind::Throw(Box::default()),
         _ => Kind::call(name.name().at(name.span()), Vec::new(), CallStyle::Plain),

@@ -111,6 +111,8 @@ impl Ecosystem for JavaScript {
         }
         let runner = Runner::governing(linker.analysis, file.path);
         let exclusion = runner.exclusion(linker.analysis, file);
+        // A call with no title, in a file that the runner does not load, is some other harness's.
+        found.retain(|test| exclusion.is_none() || !test.name.is_empty());
         for test in &mut found {
             if matches!(test.framework.as_str(), "" | "jest") {
                 test.framework = runner.name.into();
