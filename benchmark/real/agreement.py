@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import re
 import sys
 from collections import Counter
 from pathlib import Path
@@ -41,6 +42,9 @@ def is_written(name: str, text: str, language: str) -> bool:
     """A name that is made at run time is in no file, and no static tool could list it."""
     if language in ("javascript", "typescript"):
         return any(f"{quote}{name}{quote}" in text for quote in "'\"`")
+    if language == "ruby":
+        whole = re.escape(name)
+        return bool(re.search(rf"""(def |:){whole}(?!\w)|["']{whole}["']""", text))
     return name in text
 
 

@@ -37,6 +37,8 @@ pub(crate) struct DeadCheck {
     pub flaw: Flaw,
     /// Whether the check itself is inside the helper that is called at `span`.
     pub is_in_helper: bool,
+    /// Whether it is an assertion of the test's own whose failure a call captures.
+    is_captured: bool,
 }
 
 /// The tests that are written inside other functions, which are not those functions' dead checks.
@@ -383,12 +385,14 @@ impl<'p> Tally<'_, 'p> {
             // A helper's call may be dead on purpose, where the test is about that helper failing.
             let is_doubtful = !checks.and(Checks::EXPLICIT).any()
                 || (basis == Basis::Helper && flaw.kind == FlawKind::Swallowed);
-            self.add_dead(span, flaw.minor_if(is_doubtful), false);
+            let is_captured = !is_doubtful && flaw.kind == FlawKind::Swallowed;
+            let flaw = flaw.minor_if(is_doubtful);
+            self.dead.push(DeadCheck { span, flaw, is_in_helper: false, is_captured });
         }
     }
 
     fn add_dead(&mut self, span: Span, flaw: Flaw, is_in_helper: bool) {
-        self.dead.push(DeadCheck { span, flaw, is_in_helper });
+        self.dead.push(DeadCheck { span, flaw, is_in_helper, is_captured: false });
     }
 
     /// One dead check for each cause, leaving out those that some other path reaches.
@@ -397,7 +401,9 @@ impl<'p> Tally<'_, 'p> {
         let mut dead: Vec<DeadCheck> =
             self.dead.iter().filter(|it| !live.contains(&it.span)).copied().collect();
         if !live.is_empty() || dead.iter().any(|it| !it.flaw.is_minor) {
-            dead.retain(|it| !it.flaw.is_minor);
+            // A failure is provoked for the test to look at its effect, which a hook does not do.
+            let has_own = live.iter().any(|span| *span != self.found.name_span);
+            dead.retain(|it| !it.flaw.is_minor || (it.is_captured && !has_own));
         }
         // Where the compiler makes the checks, code is often written to be compiled and not run.
         let has = |checks| {

@@ -28,6 +28,7 @@ fn test(search: &Search, sites: &[Site], index: usize) -> ProbedTest {
     let is_out_of_time =
         || sites.iter().any(|site| !search.reaching(vec![index], *site, |it| &it.all).is_empty());
     let crash = results().find(|(_, it)| matches!(it.status, Status::Crashed | Status::TimedOut));
+    let is_traced = standing.reach.as_ref().is_some_and(|it| !it.is_guess);
     let reaches_functions = standing.reach.as_ref().is_some_and(|it| !it.own.is_empty());
 
     let (mut detail, mut site) = (run.detail.clone(), None);
@@ -66,7 +67,10 @@ fn test(search: &Search, sites: &[Site], index: usize) -> ProbedTest {
         _ if reaches_functions && results().next().is_none() => {
             (TestResult::Undecided, Some(Reason::NoViableMutant))
         }
-        _ => (TestResult::StaysGreen, (!reaches_functions).then_some(Reason::NothingReached)),
+        _ => (
+            TestResult::StaysGreen,
+            (is_traced && !reaches_functions).then_some(Reason::NothingReached),
+        ),
     };
     if let Some((_, shown)) = results().find(|it| Some(it.0) == site) {
         detail.clone_from(&shown.detail);

@@ -18,6 +18,8 @@ pub(super) struct Reach {
     pub own: BTreeSet<usize>,
     /// Those, and whatever else may bear on it: constants, imports and shared fixtures.
     pub all: BTreeSet<usize>,
+    /// Whether the trace could not follow the test.
+    pub is_guess: bool,
 }
 
 /// The reach of each subject. One that the trace cannot follow may reach anything.
@@ -121,7 +123,11 @@ fn widened(context: &Context, subject: &Subject, mut reach: Reach) -> Reach {
 
 fn everything(context: &Context, subject: &Subject) -> Reach {
     let scopes = |file: &Source| file.first_scope..file.first_scope + file.outline.scopes.len();
-    Reach { own: BTreeSet::new(), all: same_language(context, subject).flat_map(scopes).collect() }
+    Reach {
+        own: BTreeSet::new(),
+        all: same_language(context, subject).flat_map(scopes).collect(),
+        is_guess: true,
+    }
 }
 
 fn same_language<'a>(

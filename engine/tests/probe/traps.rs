@@ -65,17 +65,17 @@ def test_text():
     assert "km * 2" in inspect.getsource(meter.fare)
 
 def test_flaky():
-    meter.fare(1)
-    runs = pathlib.Path({:?})
-    runs.write_text(runs.read_text() + "x")
-    assert len(runs.read_text()) != 4
+    failures = pathlib.Path({:?})
+    if meter.fare(1) != 5 and not failures.read_text():
+        failures.write_text("one")
+        assert False
 
 def test_audit():
     meter.audit()
 "#,
-        repository.outside("runs")
+        repository.outside("failures")
     );
-    fs::write(repository.outside("runs"), "").unwrap();
+    fs::write(repository.outside("failures"), "").unwrap();
     repository.write("meter.py", code);
     repository.write("test_meter.py", tests);
     assert_eq!(

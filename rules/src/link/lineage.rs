@@ -23,6 +23,8 @@ pub(crate) struct Lineage<'p> {
     pub outside: Vec<Reference>,
     /// Whether some base is neither in sight nor from a library that the vocabulary describes.
     pub has_unseen_base: bool,
+    /// Whether some base is production code.
+    pub has_production_base: bool,
 }
 
 impl<'p> Lineage<'p> {
@@ -100,6 +102,7 @@ impl<'p> Linker<'_, 'p> {
                     inherited.outside.iter().filter(is_new).cloned().collect();
                 lineage.outside.extend(outside);
                 lineage.has_unseen_base |= inherited.has_unseen_base;
+                lineage.has_production_base |= inherited.has_production_base;
             }
             Entity::Outside(base) => {
                 let known =
@@ -107,8 +110,11 @@ impl<'p> Linker<'_, 'p> {
                 lineage.has_unseen_base |= !matches_any(known, &base.text);
                 lineage.outside.push(base);
             }
-            // An extension's base is an interface, which brings nothing that could check.
-            _ => lineage.has_unseen_base |= heir.facts().form != ClassForm::Extension,
+            base => {
+                // An extension's base is an interface, which brings nothing that could check.
+                lineage.has_unseen_base |= heir.facts().form != ClassForm::Extension;
+                lineage.has_production_base |= matches!(base, Entity::Production);
+            }
         }
     }
 

@@ -186,6 +186,10 @@ impl<'p> Linker<'_, 'p> {
             {
                 entity
             }
+            // A model of the tests' own has the class members of the product's, such as `objects`.
+            Entity::Class(class) if self.lineage(class).has_production_base => {
+                self.class_member(class, None, name).unwrap_or(Entity::Production)
+            }
             Entity::Class(class) | Entity::Instance(class) => self.inherited(class, None, name),
             Entity::Module(paths) => self.module_member(&paths, name),
             Entity::Outside(reference) => Entity::Outside(reference.member(name)),

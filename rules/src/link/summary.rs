@@ -156,9 +156,15 @@ impl<'p> Linker<'_, 'p> {
         if summary.checks.and(Checks::graded(Grade::Strong)).any() {
             return (summary, edges);
         }
-        for site in sites.iter().filter(|site| matches!(site.action, Action::Call { .. })) {
+        for site in sites {
+            let Action::Call { callee, .. } = &site.action else { continue };
             let (targets, escaping) = (self.targets(scope, site), escaping(site));
-            summary.checks = summary.checks.or(targets.checks.and(escaping));
+            let is_plumbing = targets.checks == Checks::of(Grade::Assumed, Delivery::Assertion)
+                && !crate::naming::promises_check(callee.name())
+                && self.throws_on_misuse(scope);
+            if !is_plumbing {
+                summary.checks = summary.checks.or(targets.checks.and(escaping));
+            }
             let narrowed =
                 |edge: Edge<'p>| Edge { lets_through: edge.lets_through.and(escaping), ..edge };
             edges.extend(targets.edges.into_iter().map(narrowed));

@@ -182,8 +182,9 @@ impl<'p> Linker<'_, 'p> {
     /// A method of an object of unknown type may be any of that name in the support code that
     /// `file` can see. This is a guess, and so can only ever lead to an assumed check.
     fn methods_named(&self, file: File<'p>, callee: &Reference, is_assumed: bool) -> Targets<'p> {
-        let implicit_this = self.analysis.vocabulary.of(file.language).semantics.implicit_this;
-        if is_assumed || (callee.is_bare() && !implicit_this) {
+        let semantics = &self.analysis.vocabulary.of(file.language).semantics;
+        let is_common = semantics.common_methods.iter().any(|it| it == callee.name());
+        if is_assumed || is_common || (callee.is_bare() && !semantics.implicit_this) {
             return Targets::assumed_if(is_assumed);
         }
         let methods = self.namesakes(file, callee.name());

@@ -63,6 +63,8 @@ pub(crate) struct Semantics {
     pub mark_variables: Vec<Text>,
     /// The methods that run without being named when an object is made, used or dropped.
     pub lifecycle: Vec<Text>,
+    /// The methods of standard interfaces, so common that one of the same name is no hint.
+    pub common_methods: Vec<Text>,
     /// The types of the runner's handle, through which any function can fail a test.
     pub handles: Vec<Text>,
     /// Patterns for the library names whose every check is in the vocabulary.

@@ -1,7 +1,7 @@
 //! Pairs the keywords that open a body with `end`, as brackets are paired in other languages.
 
-use crate::Malformed;
 use crate::concrete::{Document, Syntax};
+use crate::{Malformed, Span};
 
 /// What parsed is balanced already, so only the loose tokens of error nodes are counted.
 pub(super) fn unmatched(document: &Document) -> Option<Malformed> {
@@ -23,11 +23,19 @@ pub(super) fn unmatched(document: &Document) -> Option<Malformed> {
         stray.extend(node.tokens().filter(|it| it.text() == "end").filter(is_stray));
     }
     let (span, reason) = match (open.get(stray.len()), stray.get(open.len())) {
-        (Some(span), _) => (*span, "a body with no `end`"),
+        // Which body lacks it is a guess that even a final newline changes.
+        (Some(_), _) => (last_token(document)?, "a body with no `end`"),
         (_, Some(end)) => (end.span(), "an `end` that closes nothing"),
         _ => return None,
     };
     Some(Malformed { span, reason: reason.into() })
+}
+
+fn last_token(document: &Document) -> Option<Span> {
+    let is_token = |node: &Syntax| {
+        node.kind() != "comment" && node.tokens().next().is_none() && !node.text().is_empty()
+    };
+    document.root().descendants().filter(is_token).last().map(Syntax::span)
 }
 
 fn opens_body(token: Syntax, text: &str) -> bool {

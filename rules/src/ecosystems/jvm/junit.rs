@@ -255,7 +255,9 @@ impl<'p> Collector<'_, 'p> {
         };
         let text = self.linker.analysis.project.text(method.file.path).unwrap_or_default();
         let squeezed = |start: u32, end: u32| -> String {
-            text.get(start as usize..end as usize).unwrap_or_default().split_whitespace().collect()
+            let lines = text.get(start as usize..end as usize).unwrap_or_default().lines();
+            let code = lines.filter_map(|line| line.split("//").next());
+            code.flat_map(str::split_whitespace).collect()
         };
         let (head, tail) =
             (squeezed(facts.name_span.end, last.start), squeezed(last.end, facts.span.end));
