@@ -418,7 +418,9 @@ impl<'p> Tally<'_, 'p> {
         }
         dead.sort_by_key(|it| it.span);
         let mut causes = FxHashSet::default();
-        dead.retain(|it| causes.insert(it.flaw.cause.unwrap_or(it.span)));
+        // The matchers of one chain start at the same place.
+        let start = |span: Span| Span { end: span.start, ..span };
+        dead.retain(|it| causes.insert(it.flaw.cause.unwrap_or(start(it.span))));
         dead
     }
 

@@ -45,6 +45,17 @@ pub(crate) fn follows_assert_that(qualifier: &str) -> bool {
     qualifier.ends_with(')') && qualifier.split('.').any(is_opening)
 }
 
+/// Whether a qualifier holds a step that opens an assertion, as in `verify(mock).once()`,
+/// `should.exist(x)` or `Check.That(x).IsTrue()`.
+pub(crate) fn opens_assertion(qualifier: &str) -> bool {
+    const CALLS: &[&str] = &["verify", "should", "expect", "expects", "received"];
+    const MEMBERS: &[&str] = &["assert", "should", "Check", "Snapshot"];
+    qualifier.split('.').any(|step| match step.strip_suffix("()") {
+        Some(name) => starts_with_word(name, CALLS) || name == "didNotReceive",
+        None => MEMBERS.contains(&step),
+    })
+}
+
 /// Whether a name suggests a check of any kind.
 pub(crate) fn promises_check(name: &str) -> bool {
     const ANYWHERE: &[&str] = &[

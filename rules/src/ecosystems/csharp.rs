@@ -32,6 +32,7 @@ impl Ecosystem for CSharp {
             include_str!("../../frameworks/csharp/fluent.toml"),
             include_str!("../../frameworks/csharp/moq.toml"),
             include_str!("../../frameworks/csharp/nsubstitute.toml"),
+            include_str!("../../frameworks/csharp/libraries.toml"),
             include_str!("../../frameworks/csharp/csharp.toml"),
         ]
     }

@@ -20,6 +20,7 @@ impl Ecosystem for Swift {
         &[
             include_str!("../../frameworks/swift/xctest.toml"),
             include_str!("../../frameworks/swift/swift-testing.toml"),
+            include_str!("../../frameworks/swift/libraries.toml"),
             include_str!("../../frameworks/swift/swift.toml"),
         ]
     }

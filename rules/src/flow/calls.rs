@@ -69,7 +69,10 @@ impl<'t> Walker<'t> {
             _ => {}
         }
         let sense = self.dialect.lookup(&invocation.callee.reference, &self.facts.imported_whole);
+        let is_past = |most: Option<usize>| most.is_some_and(|most| call.arguments.len() > most);
         let known = match sense {
+            Some(Sense::Api { api, .. }) if is_past(api.most_arguments) => None,
+            Some(Sense::Chain { chain, .. }) if is_past(chain.most_arguments) => None,
             Some(Sense::Api { meaning, api, .. }) if api.matcher => {
                 Some(self.make_matcher(meaning, &invocation))
             }
@@ -82,9 +85,6 @@ impl<'t> Walker<'t> {
                 .declare_skipped(framework, &invocation)
                 .or_else(|| self.known_call(Meaning::Skip, api, &invocation)),
             Some(Sense::Api { meaning, api, .. }) => self.known_call(meaning, api, &invocation),
-            Some(Sense::Chain { chain, .. }) if chain.only_subject && call.arguments.len() > 1 => {
-                None
-            }
             Some(Sense::Chain { chain, on_subject: false }) => {
                 Some(self.open_chain(chain, &invocation))
             }
@@ -404,7 +404,10 @@ impl<'t> Walker<'t> {
             || naming::is_constructor(callee.reference.name(), self.semantics.types_are_called);
         if is_probing {
             result.origin = callee.origin.clone();
-        } else if result.is_constructed && naming::suggests_mock(&callee.reference.text) {
+        } else if result.is_constructed
+            && naming::suggests_mock(&callee.reference.text)
+            && !self.is_subject_of_suite(callee.reference.name())
+        {
             result.origin = Origin::Mock { mock: self.new_mock(false), part: MockPart::Itself };
         }
         // A builder's promise stays pending through its other methods.
@@ -415,6 +418,15 @@ impl<'t> Walker<'t> {
                 && !arguments.is_empty()
         });
         result
+    }
+
+    /// Whether a class or suite around the present function is named after this type.
+    fn is_subject_of_suite(&self, name: &str) -> bool {
+        let around = [self.unit.id].into_iter().chain(self.facts.enclosing(self.unit.id));
+        let mut titles = around.map(|id| &self.facts.functions[id].name);
+        naming::suggests_mock(name)
+            && !matches!(name, "Mock" | "MagicMock")
+            && titles.any(|title| title.trim_start_matches("Test").starts_with(name))
     }
 
     pub(super) fn is_handle(&self, reference: &Reference) -> bool {

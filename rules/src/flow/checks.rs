@@ -34,6 +34,9 @@ impl<'t> Walker<'t> {
             operator,
             Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual | Test
         );
+        // Some libraries overload the operator, as in `expect(x) == 1`.
+        let asserts = left.variable.is_none()
+            && left.reference.callee().is_some_and(|it| it.name() == "expect");
         let same = left.variable.filter(|_| left.variable == right.variable);
         if is_comparison && operator != Equal && (same.is_none() || operator != NotEqual) {
             self.note_compared(&left);
@@ -49,7 +52,7 @@ impl<'t> Walker<'t> {
             _ if operator == Test && right.is_probe() && left.is_constant() => right,
             _ => self.derived_from_mock(&[&left, &right]).unwrap_or_default().into(),
         };
-        Value { is_comparison, variable: None, pending: None, ..value }
+        Value { is_comparison: is_comparison && !asserts, variable: None, pending: None, ..value }
     }
 
     pub(super) fn note_compared(&mut self, value: &Value) {
@@ -268,7 +271,11 @@ impl<'t> Walker<'t> {
         if let Origin::Chain(chain) = &value.origin {
             if self.finish_as_property(chain, span).is_none() && !chain.has_asserted {
                 // Building the subject may be what is expected to throw.
-                let flaw = Flaw::new(FlawKind::Incomplete).minor_if(self.unit.expects_exception);
+                // Or the subject is an assertion itself, and only the wrapping is idle.
+                let inside = self.unit.sites.iter().rev().take_while(|it| span.contains(it.span));
+                let wraps_check = { inside }.any(|it| matches!(it.action, Action::Check { .. }));
+                let flaw = Flaw::new(FlawKind::Incomplete)
+                    .minor_if(self.unit.expects_exception || wraps_check);
                 self.add_dead_check(flaw, span);
             }
         } else if value.is_comparison && !self.unit.expects_exception {

@@ -144,7 +144,8 @@ impl<'t> Walker<'t> {
 
     pub(super) fn add_site(&mut self, span: Span, action: Action, flaw: Option<Flaw>) -> usize {
         let is_conditional = self.unit.conditions > 0 || self.unit.may_have_returned;
-        let flaw = self.unit.dead.or(flaw);
+        let is_minor = flaw.is_some_and(|it| it.is_minor);
+        let flaw = self.unit.dead.map(|it| it.minor_if(is_minor)).or(flaw);
         self.trace.iter_mut().for_each(|trace| trace.site(span, &action));
         self.unit.sites.push(Site { span, action, flaw, catches: Vec::new(), is_conditional });
         self.unit.sites.len() - 1

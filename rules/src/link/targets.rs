@@ -62,8 +62,9 @@ impl<'p> Linker<'_, 'p> {
         let is_passed = *usage == Usage::Passed;
         let is_statement = !matches!(usage, Usage::Read | Usage::Kept | Usage::Passed);
         let name = callee.name();
-        let is_named_assertion = naming::promises_assertion(name)
-            && !(is_passed && callee.is_bare() && callee.root == Root::Variable);
+        let is_named_assertion = (naming::promises_assertion(name)
+            && !(is_passed && callee.is_bare() && callee.root == Root::Variable))
+            || naming::opens_assertion(callee.split().0);
         let is_promising =
             *passes_handle || is_named_assertion || (is_statement && naming::promises_check(name));
         // Decorators that support code brings are mostly about skipping, and throw when misused.

@@ -95,6 +95,8 @@ pub(crate) struct Api {
     /// Whether a message may stand before the operands, so that they are the last arguments.
     #[serde(default)]
     pub message_first: bool,
+    /// A call with more arguments means something else.
+    pub most_arguments: Option<usize>,
     #[serde(default)]
     pub delivery: Delivery,
     /// Whether a check gives a promise that must be awaited.
@@ -122,8 +124,8 @@ pub(crate) struct Chain {
     /// The position of the subject among the arguments.
     pub first: usize,
     pub delivery: Delivery,
-    /// Whether a call with further arguments is some other library's of the same name.
-    pub only_subject: bool,
+    /// A call with more arguments is some other library's of the same name.
+    pub most_arguments: Option<usize>,
     /// Steps that assert nothing.
     pub links: Vec<Text>,
     pub negations: Vec<Text>,

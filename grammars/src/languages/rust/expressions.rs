@@ -53,6 +53,10 @@ pub(super) fn lower(node: Syntax) -> Kind {
         "reference_expression" if node.has("mutable_specifier") => {
             Kind::operator(Operator::Borrow, node.lower_children())
         }
+        // A value behind a trait object runs that trait's code, whatever the value is.
+        "type_cast_expression" if node.field_text("type").contains("dyn ") => {
+            Kind::Opaque(vec![node.lower_field("value")])
+        }
         "reference_expression" | "type_cast_expression" => node.lower_field("value").kind,
         "let_declaration" => variable(node),
         "let_condition" => pattern_test(node),

@@ -33,6 +33,7 @@ impl Ecosystem for JavaScript {
             include_str!("../../../frameworks/javascript/sinon.toml"),
             include_str!("../../../frameworks/javascript/supertest.toml"),
             include_str!("../../../frameworks/javascript/testing-library.toml"),
+            include_str!("../../../frameworks/javascript/libraries.toml"),
             include_str!("../../../frameworks/javascript/javascript.toml"),
         ]
     }

@@ -19,6 +19,7 @@ impl Ecosystem for Php {
             include_str!("../../../frameworks/php/phpunit.toml"),
             include_str!("../../../frameworks/php/mockery.toml"),
             include_str!("../../../frameworks/php/pest.toml"),
+            include_str!("../../../frameworks/php/libraries.toml"),
             include_str!("../../../frameworks/php/php.toml"),
         ]
     }
