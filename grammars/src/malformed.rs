@@ -13,7 +13,7 @@ pub(crate) fn evidence(document: &Document) -> Option<Malformed> {
     let malformed = |span, reason: &str| Malformed { span, reason: reason.into() };
     let conflict = conflict_marker(document).map(|span| malformed(span, "a merge conflict"));
     // While it recovers from an error, a grammar may take a string for code or skip a bracket.
-    let bracket = || unmatched_bracket(document).filter(|_| !has_even_brackets(document.text));
+    let bracket = || unmatched_bracket(document).filter(|_| !has_even_brackets(document));
     conflict
         .or_else(|| bracket().map(|span| malformed(span, "an unmatched bracket")))
         .or_else(|| cut_short(document).map(|span| malformed(span, "an unfinished statement")))
@@ -50,9 +50,22 @@ fn unmatched_bracket(document: &Document) -> Option<Span> {
     open.iter().flatten().copied().max()
 }
 
-fn has_even_brackets(text: &str) -> bool {
-    let count = |bracket| memchr::memchr_iter(bracket, text.as_bytes()).count();
-    [b"()", b"[]", b"{}"].iter().all(|[open, close]| count(*open) == count(*close))
+/// Whether each kind of bracket is closed as often as it is opened, in the whole text or in what
+/// is left without its comments, or without its strings too.
+fn has_even_brackets(document: &Document) -> bool {
+    let is_text = |kind: &str| kind.contains("string") || kind.starts_with("char");
+    let leaves = document.root().descendants().filter(|it| it.tokens().next().is_none());
+    let strings: Vec<Span> =
+        leaves.filter(|it| it.is_named() && is_text(it.kind())).map(|it| it.span()).collect();
+    [b"()", b"[]", b"{}"].iter().all(|[open, close]| {
+        let surplus = |text: &str| {
+            let count = |bracket| memchr::memchr_iter(bracket, text.as_bytes()).count() as isize;
+            count(*open) - count(*close)
+        };
+        let within = |spans: &[Span]| spans.iter().map(|it| surplus(it.of(document.text))).sum();
+        let in_comments: isize = within(&document.table.comments);
+        [0, in_comments, in_comments + within(&strings)].contains(&surplus(document.text))
+    })
 }
 
 /// A file whose last token is one that something must follow.

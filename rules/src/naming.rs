@@ -32,7 +32,7 @@ pub(crate) fn ends_with_word(name: &str, wanted: &[&str]) -> bool {
 pub(crate) fn promises_assertion(name: &str) -> bool {
     words(name).any(|word| {
         let starts = |start: &str| word.get(..start.len()).is_some_and(|it| is_among(it, &[start]));
-        (starts("assert") && !starts("assertion")) || is_among(word, &["expect"])
+        (starts("assert") && !starts("assertion")) || is_among(word, &["expect", "refute"])
     })
 }
 
@@ -49,7 +49,7 @@ pub(crate) fn follows_assert_that(qualifier: &str) -> bool {
 /// `should.exist(x)` or `Check.That(x).IsTrue()`.
 pub(crate) fn opens_assertion(qualifier: &str) -> bool {
     const CALLS: &[&str] = &["verify", "should", "expect", "expects", "received"];
-    const MEMBERS: &[&str] = &["assert", "should", "Check", "Snapshot"];
+    const MEMBERS: &[&str] = &["assert", "refute", "should", "Check", "Snapshot"];
     qualifier.split('.').any(|step| match step.strip_suffix("()") {
         Some(name) => starts_with_word(name, CALLS) || name == "didNotReceive",
         None => MEMBERS.contains(&step),

@@ -138,7 +138,8 @@ impl<'p> Linker<'_, 'p> {
             }
         };
         let mut summary = Summary::default();
-        if facts.modifiers.is_abstract && crate::naming::promises_check(&facts.name) {
+        let is_abstract = facts.modifiers.is_abstract && crate::naming::promises_check(&facts.name);
+        if is_abstract || asserts_no_exception(facts) {
             summary.checks = Checks::of(Grade::Assumed, Delivery::Assertion);
         }
         for site in sites {
@@ -171,4 +172,14 @@ impl<'p> Linker<'_, 'p> {
         }
         (summary, edges)
     }
+}
+
+/// Whether a helper that is named an assertion runs code and then only marks that it got there,
+/// which is a hand-made `assertDoesNotThrow`.
+fn asserts_no_exception(helper: &FunctionFacts) -> bool {
+    let is_marker = |flaw: Flaw| flaw.kind == FlawKind::Constant && flaw.is_minor;
+    let [before @ .., last] = &helper.sites[..] else { return false };
+    last.flaw.is_some_and(is_marker)
+        && before.iter().any(|it| matches!(it.action, Action::Call { .. }))
+        && crate::naming::promises_assertion(&helper.name)
 }

@@ -19,15 +19,29 @@ pub(crate) static FRONT_END: FrontEnd =
 static GRAMMAR: Grammar = Grammar::new(|| tree_sitter_c_sharp::LANGUAGE.into());
 
 fn lower_file(source: Source) -> Result<Tree, Refusal> {
-    let Some(all) = directives::all_branches(source.text) else {
-        return Ok(lower_table(&GRAMMAR.parse(source.text)?, source.text, &[]));
+    let text = &without_async_variables(source.text);
+    let Some(all) = directives::all_branches(text) else {
+        return Ok(lower_table(&GRAMMAR.parse(text)?, text, &[]));
     };
     let table = GRAMMAR.parse(&all.text)?;
     // Branches that each hold half a statement do not parse side by side.
     if table.has_error() {
-        return Ok(lower_table(&GRAMMAR.parse(source.text)?, source.text, &all.conditionals));
+        return Ok(lower_table(&GRAMMAR.parse(text)?, text, &all.conditionals));
     }
     Ok(lower_table(&table, &all.text, &all.conditionals))
+}
+
+/// Respells `async` where it names a variable, which the grammar takes for the keyword.
+fn without_async_variables(source: &str) -> String {
+    let mut text = source.to_owned();
+    for (at, word) in source.match_indices("async") {
+        let is_word_start = !source[..at].ends_with(|it: char| it.is_alphanumeric() || it == '_');
+        let next = source[at + word.len()..].trim_start();
+        if is_word_start && next.starts_with([')', ',', ';', '?', ':', '=', '!', '&', '|', '.']) {
+            text.replace_range(at..at + word.len(), "asyn_");
+        }
+    }
+    text
 }
 
 fn lower_table(table: &Table, text: &str, conditionals: &[Span]) -> Tree {
