@@ -92,6 +92,8 @@ def measure(
                     it["level"] == "error" for it in test["findings"]
                 )
                 counts.update({way: 1, f"{way} caught": is_fake or has_error, "fake": is_fake})
+                is_held = test is not None and test.get("basis") == "helper" and not has_error
+                counts["held"] += is_held
                 if show and not (is_fake or has_error):
                     lines = (copy / path).read_text(encoding="utf-8").split("\n")
                     print(
@@ -121,7 +123,8 @@ def main() -> int:
         )
         print(
             f"{language}: {caught}/{gutted} caught ({caught / gutted:.1%}),",
-            f"{counts['fake'] / gutted:.1%} no longer checked; {parts}",
+            f"{counts['fake'] / gutted:.1%} no longer checked,",
+            f"{counts['held']} missed for a check in a helper or hook; {parts}",
         )
     return 0
 

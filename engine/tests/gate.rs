@@ -271,6 +271,25 @@ fn a_new_suppression_works_and_is_listed_and_can_be_forbidden() {
 }
 
 #[test]
+fn a_helper_in_a_test_file_affects_its_importers_and_not_its_namesakes() {
+    let own = "def same(a, b):\n    assert a == b\n\ndef test_own():\n    assert f() == 1\n";
+    let importer = "from cart.test_cart import same\n\ndef test_importer():\n    same(f(), 1)\n";
+    let namesake = own.replace("test_own", "test_namesake");
+    let repository = Repository::committed(&[
+        ("cart/test_cart.py", own),
+        ("tax/test_tax.py", importer),
+        ("fee/test_fee.py", &namesake),
+    ]);
+    repository.write("cart/test_cart.py", own.replace("assert a == b", "print(a, b)"));
+
+    let evidence = repository.run(&["--since", "main", "--format", "json"]).json();
+
+    let judged: Vec<_> = support::tests(&evidence).map(|it| &it["name"]).collect();
+    assert_eq!(judged, ["test_own", "test_importer"]);
+    assert_eq!(support::verdict(&evidence, "test_importer"), "hollow");
+}
+
+#[test]
 fn only_the_files_that_a_change_affects_are_judged() {
     let repository =
         Repository::committed(&[("test_a.py", CHECKED), ("test_b.py", FAKE), ("cart.py", "")]);

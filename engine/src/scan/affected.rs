@@ -34,6 +34,43 @@ struct Outline {
     has_tests: bool,
 }
 
+/// A name whose meaning may have changed.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Name {
+    text: String,
+    /// The file that another must import to use it, where that is certain.
+    module: Option<String>,
+}
+
+impl Name {
+    /// Support code can be re-exported or put on a search path. A file of tests is not.
+    fn defined_in(path: &str, holds_tests: bool, text: &str) -> Name {
+        use Language::{JavaScript, Python, TypeScript};
+        let needs_import =
+            matches!(Language::of_path(path), Some(Python | JavaScript | TypeScript));
+        Name {
+            text: text.to_owned(),
+            module: (holds_tests && needs_import).then(|| path.to_owned()),
+        }
+    }
+
+    fn is_in(&self, text: &str) -> bool {
+        mentions(text, &self.text).next().is_some()
+    }
+
+    fn is_visible_to(&self, path: &str, text: &str) -> bool {
+        self.module.as_deref().is_none_or(|module| {
+            let (folder, file) = files::split(module);
+            let imports = |line: &str| {
+                line.contains(file.split('.').next().unwrap_or(file))
+                    && ["import", "from", "require"].iter().any(|it| line.contains(it))
+                    && (files::is_within(path, folder) || line.contains(files::split(folder).1))
+            };
+            path == module || text.lines().any(imports)
+        })
+    }
+}
+
 /// The files of `head` that may depend on what differs in `changed`.
 pub(crate) fn dependents(base: &Judged, head: &Judged, changed: &[String]) -> BTreeSet<String> {
     let (old, new) = (Workspace::new(&base.scan), Workspace::new(&head.scan));
@@ -56,15 +93,21 @@ pub(crate) fn dependents(base: &Judged, head: &Judged, changed: &[String]) -> BT
         if before.mounts != after.mounts || language == Some(Language::Go) && before != after {
             folders.insert(folder);
         }
-        let defined = before.definitions.keys().chain(after.definitions.keys());
-        names.extend(
-            defined.filter(|it| before.definitions.get(*it) != after.definitions.get(*it)).cloned(),
-        );
+        // No unchanged file can be using a name that is new to a file of tests.
+        let old_text = old.text(path).unwrap_or_default();
+        let may_be_used =
+            |it: &&String| !after.has_tests || mentions(&old_text, it).next().is_some();
+        let defined = before.definitions.keys().chain(after.definitions.keys().filter(may_be_used));
+        let altered =
+            defined.filter(|it| before.definitions.get(*it) != after.definitions.get(*it));
+        let holds_tests = before.has_tests || after.has_tests;
+        names.extend(altered.map(|it| Name::defined_in(path, holds_tests, it)));
         if before.rest != after.rest && !before.has_tests && !after.has_tests {
-            names.insert(match name.split('.').next().unwrap_or(name) {
-                "__init__" | "index" | "mod" | "lib" => files::split(folder).1.to_owned(),
-                stem => stem.to_owned(),
-            });
+            let module = match name.split('.').next().unwrap_or(name) {
+                "__init__" | "index" | "mod" | "lib" => files::split(folder).1,
+                stem => stem,
+            };
+            names.insert(Name::defined_in(path, name.starts_with("tests."), module));
         }
     }
     let mut found = users(&new, &analysis, names).unwrap_or_else(|| {
@@ -96,7 +139,7 @@ fn governs_folder(path: &str) -> bool {
 fn users<'w>(
     workspace: &'w Workspace,
     analysis: &Analysis,
-    mut names: BTreeSet<String>,
+    mut names: BTreeSet<Name>,
 ) -> Option<BTreeSet<&'w String>> {
     let (mut found, mut searched) = (BTreeSet::new(), BTreeSet::new());
     while !names.is_empty() {
@@ -104,17 +147,22 @@ fn users<'w>(
         if searched.len() > MOST_NAMES {
             return None;
         }
-        let uses = |text: &str| names.iter().any(|name| mentions(text, name).next().is_some());
+
         let sources = workspace.files().par_iter().filter(|it| Language::of_path(it).is_some());
         let users = sources.filter_map(|path| {
-            let text = workspace.text(path).filter(|text| uses(text))?;
+            let text = workspace.text(path)?;
+            let used = names.iter().filter(|it| it.is_in(&text) && it.is_visible_to(path, &text));
+            let used = Some(used.collect::<Vec<_>>()).filter(|it| !it.is_empty())?;
+            let uses = |text: &str| used.iter().any(|name| name.is_in(text));
             let is_test_code = analysis.is_support(path) || analysis.may_hold_tests(path);
             let file = is_test_code.then(|| workspace.file(path))??;
             let relays =
                 file.facts.definitions().filter(|it| !it.is_member && uses(it.span.of(&text)));
             // A runner calls a test, and other files do not.
             let relays = relays.filter(|it| !it.name.starts_with("test_"));
-            Some((path, relays.map(|it| it.name.to_owned()).collect::<Vec<_>>()))
+            let holds_tests = file.facts.definitions().any(|it| it.name.starts_with("test_"));
+            let relays = relays.map(|it| Name::defined_in(path, holds_tests, it.name));
+            Some((path, relays.collect::<Vec<_>>()))
         });
         let (paths, relays): (Vec<_>, Vec<_>) = users.unzip();
         found.extend(paths);
