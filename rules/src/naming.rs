@@ -48,8 +48,8 @@ pub(crate) fn follows_assert_that(qualifier: &str) -> bool {
 /// Whether a qualifier holds a step that opens an assertion, as in `verify(mock).once()`,
 /// `should.exist(x)` or `Check.That(x).IsTrue()`.
 pub(crate) fn opens_assertion(qualifier: &str) -> bool {
-    const CALLS: &[&str] = &["verify", "should", "expect", "expects", "received"];
-    const MEMBERS: &[&str] = &["assert", "refute", "should", "Check", "Snapshot"];
+    const CALLS: &[&str] = &["verify", "should", "expect", "expects", "assume", "received"];
+    const MEMBERS: &[&str] = &["assert", "refute", "should", "be", "is", "Check", "Snapshot"];
     qualifier.split('.').any(|step| match step.strip_suffix("()") {
         Some(name) => starts_with_word(name, CALLS) || name == "didNotReceive",
         None => MEMBERS.contains(&step),

@@ -60,7 +60,9 @@ fn status(linker: &Linker, function: FunctionRef, framework: &str) -> Option<Sta
         return None;
     }
     if file.facts.mentions(name) {
-        return is_handed_on(function).then_some(Status::Runs);
+        // A callback of another kind takes one pointer too, and does not call it `state`.
+        let takes_state = facts.parameters.iter().all(|it| it.name.contains("state"));
+        return (takes_state && is_handed_on(function)).then_some(Status::Runs);
     }
     // With no `main` here, a generated or separate runner may take any function that it can link.
     let has_main = !file.facts.names.named("main").is_empty();
