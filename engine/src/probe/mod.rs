@@ -98,7 +98,12 @@ pub(crate) fn run_once(
     let tests: Vec<_> =
         project.evidence.tests().filter(|(file, _)| files.contains(&file.path)).collect();
     let sources = Sources::find(project, &paths(&tests), &[]);
-    let context = Context { project, sources: &sources, deadline: Instant::now() + time_limit };
+    let context = Context {
+        project,
+        sources: &sources,
+        deadline: Instant::now() + time_limit,
+        stops_at_hang: false,
+    };
     Ok(Suite::run_unchanged(&context, &tests)?
         .subjects
         .into_iter()
@@ -120,7 +125,12 @@ pub(crate) fn probe(project: &Project, request: &Request) -> Result<Report> {
         .filter(|(file, test)| chosen.contains(&(&file.path, test.line)))
         .collect();
     let sources = Sources::find(project, &paths(&tests), &request.sources);
-    let context = Context { project, sources: &sources, deadline: Instant::now() + request.budget };
+    let context = Context {
+        project,
+        sources: &sources,
+        deadline: Instant::now() + request.budget,
+        stops_at_hang: false,
+    };
 
     request.progress.set_message("running the unchanged code");
     let suite = Suite::run_unchanged(&context, &tests)?;

@@ -63,20 +63,22 @@ impl<'a> Search<'a> {
         if self.request.every_mutant {
             for site in sources.sites() {
                 let reaching = self.reaching(self.candidates(), site, |it| &it.all);
-                self.try_mutant(site, &reaching)?;
+                self.try_mutant(self.context, site, &reaching)?;
             }
         } else {
             let (coarse, fine): (Vec<_>, Vec<_>) =
                 sources.sites().partition(|it| sources.mutant(*it).operator.is_coarse());
             let traced = self.open().len();
-            self.try_on_open_tests(&coarse, |it| &it.own)?;
+            // A mutant that deadlocks costs a time-out for each test, so it waits for the last pass.
+            let hasty = &Context { stops_at_hang: true, ..*self.context };
+            self.try_on_open_tests(hasty, &coarse, |it| &it.own)?;
             // Without the other tests, no cache that they filled hides what these run.
             if self.open().len() < traced {
                 self.trace()?;
             }
-            self.try_on_open_tests(&coarse, |it| &it.own)?;
-            self.try_on_open_tests(&fine, |it| &it.own)?;
-            self.try_on_open_tests(&[coarse, fine].concat(), |it| &it.all)?;
+            self.try_on_open_tests(hasty, &coarse, |it| &it.own)?;
+            self.try_on_open_tests(hasty, &fine, |it| &it.own)?;
+            self.try_on_open_tests(self.context, &[coarse, fine].concat(), |it| &it.all)?;
         }
 
         // A proof needs its control, so this may go on past the budget.
@@ -136,6 +138,7 @@ impl<'a> Search<'a> {
     /// fewest other places to go, since that is most likely what they are about.
     fn try_on_open_tests(
         &mut self,
+        context: &Context,
         sites: &[Site],
         scopes: fn(&Reach) -> &BTreeSet<usize>,
     ) -> Result<()> {
@@ -163,20 +166,20 @@ impl<'a> Search<'a> {
                     break;
                 };
                 for site in by_scope.remove(&scope).unwrap_or_default() {
-                    self.try_mutant(site, &self.reaching(self.open(), site, scopes))?;
+                    self.try_mutant(context, site, &self.reaching(self.open(), site, scopes))?;
                 }
             }
         }
         Ok(())
     }
 
-    fn try_mutant(&mut self, site: Site, subjects: &[usize]) -> Result<()> {
+    fn try_mutant(&mut self, context: &Context, site: Site, subjects: &[usize]) -> Result<()> {
         if subjects.is_empty() || self.is_out_of_time() {
             return Ok(());
         }
         self.show_progress(site);
         self.context.sources.write(Version::Mutated(site))?;
-        let results = self.suite.run(self.context, subjects)?;
+        let results = self.suite.run(context, subjects)?;
         let has_failed = |results: &Option<Results>, subject: &usize| {
             results
                 .as_ref()

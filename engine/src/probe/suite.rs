@@ -165,8 +165,12 @@ impl Suite {
                 return Ok(None);
             }
             for member in members {
-                let own = self.subjects[member].cases.iter().filter_map(|it| batch.results.get(it));
-                results.extend(own.max_by_key(|it| it.status).map(|it| (member, it.clone())));
+                let cases = &self.subjects[member].cases;
+                let own = cases.iter().filter_map(|it| batch.results.get(it));
+                let is_whole = own.clone().count() == cases.len();
+                let worst = own.max_by_key(|it| it.status);
+                let settled = worst.filter(|it| is_whole || it.status == Status::Failed);
+                results.extend(settled.map(|it| (member, it.clone())));
             }
         }
         Ok(Some(results))
@@ -228,6 +232,9 @@ impl Group {
         let factor = if context.sources.is_traced() { TRACE_SLOWDOWN } else { 1 };
         let test = TEST_FLOOR + slowest * SLOWDOWN;
         let run = RUN_FLOOR + test + (start + times().sum()) * SLOWDOWN;
+        // A hasty run that is cut short settles nothing, so its limit can be tight.
+        let run =
+            if context.stops_at_hang { run.min(RUN_FLOOR + self.first.duration) } else { run };
         run_all(
             context,
             self.runner.as_mut(),
@@ -267,7 +274,10 @@ fn run_all(
                 None => hidden.push(case),
             }
         }
-        if hidden.len() < count {
+        if context.stops_at_hang && batch.exit == Exit::TimedOut {
+            whole.results.retain(|_, it| it.status != Status::TimedOut);
+            break;
+        } else if hidden.len() < count {
             waiting.extend(Some(hidden).filter(|it| !it.is_empty()));
         } else if count == 1 || batch.is_complete {
             hidden

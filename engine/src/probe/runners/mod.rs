@@ -189,6 +189,8 @@ pub(super) struct Context<'a> {
     pub sources: &'a Sources<'a>,
     /// When the budget runs out.
     pub deadline: Instant,
+    /// Whether a run ends at its first hang, and leaves that test and those it hid without a result.
+    pub stops_at_hang: bool,
 }
 
 impl Context<'_> {
