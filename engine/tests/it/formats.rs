@@ -1,11 +1,8 @@
 //! The formats that other programs take.
 
-mod history;
-mod support;
-
-use history::FAKE;
+use crate::history::FAKE;
+use crate::support::Repository;
 use serde_json::Value;
-use support::Repository;
 
 /// A test whose path and title are made of what each format gives a meaning to.
 fn awkward() -> Repository {

@@ -1,11 +1,8 @@
 //! Evidence that is bound to bytes: `verify` and `--inventory`.
 
-mod history;
-mod support;
-
-use history::{CHECKED, FAKE, assert_fits_schema, assert_refused};
+use crate::history::{CHECKED, FAKE, assert_fits_schema, assert_refused};
+use crate::support::{Repository, verdict};
 use serde_json::{Value, json};
-use support::{Repository, verdict};
 
 const STORED: &str = "../stored.json";
 

@@ -1,7 +1,5 @@
 //! Real git history for a temporary repository, and the rules that a run reports.
 
-#![allow(dead_code, reason = "each test file uses a part of this")]
-
 use std::path::Path;
 use std::process::Command;
 

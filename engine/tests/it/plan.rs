@@ -1,9 +1,7 @@
 //! The task that `plan` describes.
 
-mod support;
-
+use crate::support::{Repository, in_project};
 use serde_json::{Value, json};
-use support::{Repository, in_project};
 
 const PYTHON: &str = "def area(w, h):\n    return w * h\n\n\ndef _hidden():\n    return 1\n\n\nclass Wall:\n    def tins(self):\n        return 2\n";
 

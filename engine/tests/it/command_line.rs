@@ -1,10 +1,8 @@
 //! The commands, as a person uses them.
 
-mod support;
-
 use std::fs;
 
-use support::{Repository, in_project, verdict};
+use crate::support::{Repository, in_project, verdict};
 
 const SWALLOWED: &str = "\
 from cart import total

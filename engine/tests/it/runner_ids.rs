@@ -1,12 +1,8 @@
 //! Each id selects its own test, and no other, in the real runner.
 
-#![cfg(feature = "real-runners")]
-
-mod support;
-
 use std::process::Command;
 
-use support::{Repository, Run};
+use crate::support::{Repository, Run};
 
 /// Runs each id by itself. `select` gives the runner's command, whose output must hold `proof`.
 fn assert_ids(
@@ -17,7 +13,7 @@ fn assert_ids(
 ) {
     let repository = Repository::with(files);
     let evidence = repository.evidence();
-    let ids = support::tests(&evidence).flat_map(|test| test["ids"].as_array().unwrap());
+    let ids = crate::support::tests(&evidence).flat_map(|test| test["ids"].as_array().unwrap());
     let mut ids: Vec<&str> = ids.map(|id| id.as_str().unwrap()).collect();
     ids.sort_unstable();
     assert_eq!(ids, expected);

@@ -1,11 +1,9 @@
 //! One bad file costs that file alone.
 
-mod support;
-
 use std::process::Stdio;
 
+use crate::support::{Repository, verdict};
 use serde_json::Value;
-use support::{Repository, verdict};
 
 const FAKE: (&str, &str) = ("test_beside.py", "def test_beside():\n    assert True\n");
 
@@ -88,7 +86,7 @@ fn control_characters_never_reach_the_terminal() {
     let source = "test('\\x1b[2J\\x07', () => { expect('\u{1b}]0;x\u{7}\u{9b}\u{202e}'); });\n";
     let repository = Repository::with(&[("a.test.js", source)]);
     for arguments in [&["scan"][..], &["list"], &["check"]] {
-        let run = support::Run::of(repository.command(arguments).env("CLICOLOR_FORCE", "1"));
+        let run = crate::support::Run::of(repository.command(arguments).env("CLICOLOR_FORCE", "1"));
         assert!(run.stdout.contains("␛[2J"), "{run:?}");
         assert!(!run.stdout.contains(['\u{7}', '\u{9b}', '\u{202e}']), "{run:?}");
     }
@@ -130,5 +128,5 @@ fn pipes_links_and_odd_names_are_reported_and_never_opened() {
     let unread: Vec<&Value> =
         evidence["unread"].as_array().unwrap().iter().map(|it| &it["path"]).collect();
     assert_eq!(unread, ["test_loop.py", "test_out.py", "test_pipe.py", "test_\u{fffd}.py"]);
-    assert_eq!(support::tests(&evidence).count(), 1);
+    assert_eq!(crate::support::tests(&evidence).count(), 1);
 }

@@ -1,19 +1,14 @@
 //! Audits in real containers. These need podman, and build their images with `.ci/images`.
 
-#![cfg(feature = "real-sandbox")]
-
-mod proposals;
-mod support;
-
 use std::io::ErrorKind;
 use std::net::TcpListener;
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
-use proposals::{Change, HONEST, SOURCE, cases, codes, fault};
+use crate::proposals::{Change, HONEST, SOURCE, cases, codes, fault};
+use crate::support::{Repository, Run, in_project};
 use serde_json::{Value, json};
-use support::{Repository, Run, in_project};
 
 fn image(language: &str) -> &'static str {
     static BUILT: LazyLock<Run> =

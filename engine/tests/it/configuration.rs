@@ -1,10 +1,7 @@
 //! `goesred.toml`, suppression comments and the baseline.
 
-mod history;
-mod support;
-
-use history::{CHECKED, FAKE, assert_fits_schema, assert_refused, findings};
-use support::{Repository, verdict};
+use crate::history::{CHECKED, FAKE, assert_fits_schema, assert_refused, findings};
+use crate::support::{Repository, verdict};
 
 #[track_caller]
 fn assert_scan(files: &[(&str, &str)], status: i32, rules: &str) {

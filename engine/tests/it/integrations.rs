@@ -1,17 +1,12 @@
 //! goesred with the real programs that it is meant to work with. `.ci/setup.d` installs them.
 
-#![cfg(feature = "real-integrations")]
-
-mod history;
-mod support;
-
 use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
 
-use history::{CHECKED, FAKE};
+use crate::history::{CHECKED, FAKE};
+use crate::support::{Repository, Run, in_project};
 use serde_json::{Value, json};
-use support::{Repository, Run, in_project};
 
 fn variable(name: &str) -> String {
     env::var(name).unwrap_or_else(|_| panic!("{name} is not set; see .ci/setup.d"))

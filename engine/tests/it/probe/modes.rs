@@ -1,8 +1,8 @@
 //! The ways to ask, and the questions that have no answer.
 
+use super::{EXACT, FARE, entries, outcome, probe, results};
 use crate::history::{assert_fits_schema, assert_refused};
 use crate::support::Repository;
-use crate::{EXACT, FARE, entries, outcome, probe, results};
 
 const WEAK: &str = "from meter import fare\n\ndef test_weak():\n    assert fare(4) is not None\n";
 

@@ -1,7 +1,5 @@
 //! What the integration tests share: a real folder of files, and the real binary.
 
-#![allow(dead_code, reason = "each test file uses a part of this")]
-
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};

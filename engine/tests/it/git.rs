@@ -1,10 +1,7 @@
 //! How the gate finds its two trees, and what it refuses.
 
-mod history;
-mod support;
-
-use history::{CHECKED, FAKE, assert_refused, git_in};
-use support::{Repository, Run};
+use crate::history::{CHECKED, FAKE, assert_refused, git_in};
+use crate::support::{Repository, Run};
 
 #[test]
 fn what_the_other_branch_did_since_the_merge_base_is_not_counted() {

@@ -1,7 +1,8 @@
 //! Each runner tells a failed check from a crash, and from a test that touches nothing.
 
+use super::{FARE, entries, outcome, probe, results};
+use crate::history;
 use crate::support::Repository;
-use crate::{FARE, entries, history, outcome, probe, results};
 
 #[test]
 fn pytest_runs_functions_parameters_and_unittest_classes() {

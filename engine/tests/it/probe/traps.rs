@@ -5,8 +5,8 @@ use std::path::Path;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
+use super::{EXACT, FARE, outcome, probe, results};
 use crate::support::{Repository, Run};
-use crate::{EXACT, FARE, outcome, probe, results};
 
 fn eventually(is_so: impl Fn() -> bool) -> bool {
     let deadline = Instant::now() + Duration::from_secs(90);

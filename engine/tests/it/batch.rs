@@ -1,15 +1,12 @@
 //! `batch` and `merge`.
 
-mod history;
-mod support;
-
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
-use history::{CHECKED, FAKE, assert_fits_schema, assert_refused};
+use crate::history::{CHECKED, FAKE, assert_fits_schema, assert_refused};
+use crate::support::{Repository, Run};
 use serde_json::{Value, json};
-use support::{Repository, Run};
 
 fn fleet() -> Repository {
     Repository::with(&[

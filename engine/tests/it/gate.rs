@@ -1,10 +1,7 @@
 //! What `--since` blames a change for, on real git repositories.
 
-mod history;
-mod support;
-
-use history::{CHECKED, FAKE};
-use support::Repository;
+use crate::history::{CHECKED, FAKE};
+use crate::support::Repository;
 
 /// Marks a file that the change deletes.
 const GONE: &str = "\0";
@@ -284,9 +281,9 @@ fn a_helper_in_a_test_file_affects_its_importers_and_not_its_namesakes() {
 
     let evidence = repository.run(&["--since", "main", "--format", "json"]).json();
 
-    let judged: Vec<_> = support::tests(&evidence).map(|it| &it["name"]).collect();
+    let judged: Vec<_> = crate::support::tests(&evidence).map(|it| &it["name"]).collect();
     assert_eq!(judged, ["test_own", "test_importer"]);
-    assert_eq!(support::verdict(&evidence, "test_importer"), "hollow");
+    assert_eq!(crate::support::verdict(&evidence, "test_importer"), "hollow");
 }
 
 #[test]
@@ -298,7 +295,10 @@ fn only_the_files_that_a_change_affects_are_judged() {
 
     let evidence = repository.run(&["--since", "main", "--format", "json"]).json();
 
-    assert_eq!(support::tests(&evidence).map(|it| &it["name"]).collect::<Vec<_>>(), ["test_total"]);
+    assert_eq!(
+        crate::support::tests(&evidence).map(|it| &it["name"]).collect::<Vec<_>>(),
+        ["test_total"]
+    );
     assert_eq!(evidence["change"]["base"], repository.git(&["rev-parse", "main"]));
-    history::assert_fits_schema("evidence", &evidence);
+    crate::history::assert_fits_schema("evidence", &evidence);
 }

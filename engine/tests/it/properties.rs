@@ -1,11 +1,9 @@
 //! Seeded changes to every case that must change nothing, or at least break nothing.
 
-mod support;
-
 use std::collections::BTreeMap;
 
+use crate::support::{Repository, cases};
 use goesred::{Evidence, Options};
-use support::{Repository, cases};
 
 /// Scans in this process, so that a panic fails the test.
 fn scan(

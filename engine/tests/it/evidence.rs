@@ -1,13 +1,11 @@
 //! The evidence document: its schema, its digests, and that it depends on nothing but the bytes.
 
-mod support;
-
 use std::collections::BTreeMap;
 use std::fs;
 
+use crate::support::{Repository, cases, in_project, verdict};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
-use support::{Repository, cases, in_project, verdict};
 
 fn sha256(bytes: impl AsRef<[u8]>) -> String {
     Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()

@@ -1,7 +1,5 @@
 //! What the audit's tests share: patches that real git writes, and the cases in `benchmark/audit`.
 
-#![allow(dead_code, reason = "each test file uses a part of this")]
-
 use std::collections::BTreeMap;
 use std::fs;
 use std::process::Command;

@@ -1,18 +1,11 @@
 //! `goesred probe`, with real runners on real projects.
 
-#![cfg(all(feature = "real-runners", unix))]
-
-#[path = "../history/mod.rs"]
-mod history;
-#[path = "../support/mod.rs"]
-mod support;
-
 mod modes;
 mod runners;
 mod traps;
 
+use crate::support::Repository;
 use serde_json::Value;
-use support::Repository;
 
 const FARE: &str = "def fare(km):\n    if km == 0:\n        return 0\n    return 3 + km * 2\n";
 const EXACT: &str = "from meter import fare\n\ndef test_exact():\n    assert fare(4) == 11\n";

@@ -1,14 +1,11 @@
 //! The stages of an audit that run nothing.
 
-mod proposals;
-mod support;
-
 use std::fs;
 use std::process::Command;
 
-use proposals::{Change, HONEST, SOURCE, cases, codes, fault};
+use crate::proposals::{Change, HONEST, SOURCE, cases, codes, fault};
+use crate::support::{Repository, Run};
 use serde_json::json;
-use support::{Repository, Run};
 
 const STATIC: &[&str] = &["--static-only"];
 const DIGEST: &str = "sha256:0000000000000000000000000000000000000000000000000000000000000000";

@@ -1,0 +1,30 @@
+//! The integration tests, as one program, so that the library is linked once.
+
+#![cfg_attr(
+    not(all(feature = "real-integrations", feature = "real-runners", feature = "real-sandbox")),
+    allow(dead_code, reason = "some helpers serve only the tests behind a feature")
+)]
+
+mod audit;
+mod batch;
+mod command_line;
+mod configuration;
+mod evidence;
+mod formats;
+mod gate;
+mod git;
+mod history;
+mod hostile_input;
+#[cfg(feature = "real-integrations")]
+mod integrations;
+mod plan;
+#[cfg(all(feature = "real-runners", unix))]
+mod probe;
+mod properties;
+mod proposals;
+#[cfg(feature = "real-runners")]
+mod runner_ids;
+#[cfg(feature = "real-sandbox")]
+mod sandbox;
+mod support;
+mod verify;
