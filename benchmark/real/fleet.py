@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 import suites
-from speed import Command, once
+from cost import Command, once
 
 SMALL_SUITES = ["cachetools", "once_cell", "pflag", "qs", "logrus"]
 REPOSITORIES = 1000
