@@ -5,28 +5,22 @@
 //! the facts of whichever files it needs.
 
 mod analysis;
+mod collect;
 mod conduct;
 mod ecosystems;
-mod facts;
 mod flow;
+mod guesses;
 mod judge;
-mod link;
-mod naming;
-mod paths;
-mod project;
-mod reference;
-mod report;
+mod model;
+mod resolve;
 mod rules;
-mod settings;
 mod vocabulary;
 
-pub use analysis::Analysis;
+pub use analysis::{Analysis, FileReport, TestReport};
 pub use conduct::{Conduct, conduct};
 pub use ecosystems::{is_configuration, test_script};
-pub use facts::{Definition, FileFacts};
 pub use flow::{analyse, variant};
-pub use paths::{is_fixture, suggests_test_support};
-pub use project::{File, Project};
-pub use report::{Basis, FileClass, FileReport, Finding, Level, TestReport, Verdict};
-pub use rules::{RULES, Rule};
+pub use guesses::folders::{is_fixture, suggests_test_support};
+pub use model::{Basis, Definition, File, FileClass, FileFacts, Level, Project, Verdict};
+pub use rules::{Finding, RULES, Rule};
 pub use vocabulary::{Framework, Vocabulary};

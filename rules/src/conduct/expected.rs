@@ -3,8 +3,7 @@
 use goesred_grammars::{Call, Kind, Node, Span};
 
 use super::Reader;
-use crate::facts::Action;
-use crate::reference::Root;
+use crate::model::{Action, Root};
 use crate::vocabulary::{Meaning, Modifier};
 
 /// Helpers that call helpers deeper than this are left to the run.

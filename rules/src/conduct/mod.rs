@@ -12,9 +12,8 @@ use std::sync::LazyLock;
 use goesred_grammars::{Argument, Kind, Language, Literal, Node, Refusal, Source, Span, Text};
 use serde::Deserialize;
 
-use crate::facts::FileFacts;
 use crate::flow::{self, Trace};
-use crate::reference::{Reference, Root};
+use crate::model::{FileFacts, Reference, Root};
 use crate::vocabulary::{Dialect, Meaning, Modifier, Sense, Vocabulary, matches_any};
 
 /// Something that a test file does.

@@ -4,12 +4,10 @@ use goesred_grammars::Visibility;
 
 use super::jvm::classes;
 use super::jvm::packages::{self, Packages};
-use super::{Ecosystem, Found, Status};
-use crate::analysis::Analysis;
-use crate::facts::{Attribute, FunctionFacts};
-use crate::link::{ClassRef, Entity, FunctionRef, Linker, Scope};
-use crate::paths;
-use crate::project::File;
+use crate::collect::{Collector, Found};
+use crate::guesses::folders;
+use crate::model::{Attribute, File, FunctionFacts, Status, paths};
+use crate::resolve::{ClassRef, Context, Entity, FunctionRef, Linker, Modules, Scope};
 
 pub(super) struct CSharp;
 
@@ -23,20 +21,7 @@ enum Runner {
 const TEARDOWN: &[&str] =
     &["TearDown", "OneTimeTearDown", "TestCleanup", "Dispose", "DisposeAsync"];
 
-impl Ecosystem for CSharp {
-    fn frameworks(&self) -> &'static [&'static str] {
-        &[
-            include_str!("../../frameworks/csharp/xunit.toml"),
-            include_str!("../../frameworks/csharp/mstest.toml"),
-            include_str!("../../frameworks/csharp/nunit.toml"),
-            include_str!("../../frameworks/csharp/fluent.toml"),
-            include_str!("../../frameworks/csharp/moq.toml"),
-            include_str!("../../frameworks/csharp/nsubstitute.toml"),
-            include_str!("../../frameworks/csharp/libraries.toml"),
-            include_str!("../../frameworks/csharp/csharp.toml"),
-        ]
-    }
-
+impl Collector for CSharp {
     fn configuration_files(&self) -> &'static [&'static str] {
         &["*.csproj", "*.sln"]
     }
@@ -44,24 +29,30 @@ impl Ecosystem for CSharp {
     fn is_named_like_test(&self, path: &str) -> bool {
         let class = paths::name(path).split('.').next().unwrap_or_default();
         class.ends_with("Tests")
-            || (paths::suggests_test_support(paths::folder(path))
+            || (folders::suggests_test_support(paths::folder(path))
                 && ["Test", "Specs", "Facts"].iter().any(|it| class.ends_with(it)))
     }
 
-    fn may_hold_tests(&self, analysis: &Analysis, path: &str) -> bool {
-        self.is_support(analysis, path)
+    fn may_hold_tests(&self, context: &Context, path: &str) -> bool {
+        self.is_support(context, path)
     }
 
     fn collect<'p>(&self, linker: &Linker<'_, 'p>, file: File<'p>) -> Vec<Found<'p>> {
         // TUnit spells its attribute as NUnit does, and asserts in a way of its own.
         let is_tunit = file.facts.imports.iter().any(|it| it.starts_with("TUnit"))
-            || project_mentions(linker.analysis, file.path, "TUnit");
+            || project_mentions(linker.context, file.path, "TUnit");
         ClassRef::all_in(file)
             .filter(|_| !is_tunit)
             .flat_map(|class| class_tests(linker, class))
             .collect()
     }
 
+    fn hooks<'p>(&self, linker: &Linker<'_, 'p>, test: &Found<'p>) -> Vec<Scope<'p>> {
+        test.class.map(|class| classes::teardown(linker, class, TEARDOWN)).unwrap_or_default()
+    }
+}
+
+impl Modules for CSharp {
     fn module<'p>(
         &self,
         linker: &Linker<'_, 'p>,
@@ -71,8 +62,8 @@ impl Ecosystem for CSharp {
         packages::module(linker, from, name)
     }
 
-    fn companions<'p>(&self, analysis: &Analysis<'p>, file: File<'p>) -> Vec<File<'p>> {
-        packages::companions(analysis, file)
+    fn companions<'p>(&self, context: &Context<'p>, file: File<'p>) -> Vec<File<'p>> {
+        packages::companions(context, file)
     }
 
     fn unbound<'p>(
@@ -81,13 +72,13 @@ impl Ecosystem for CSharp {
         scope: Scope<'p>,
         name: &str,
     ) -> Option<Entity<'p>> {
-        let packages = Packages::of(linker.analysis, scope.function.file.language);
+        let packages = Packages::of(linker.context, scope.function.file.language);
         if !packages.production(name).is_empty() {
             return Some(Entity::Production);
         }
         // A global `using` can bring in a helper from any namespace.
         let helper =
-            packages.support_named(name).and_then(|path| linker.analysis.project.file(path));
+            packages.support_named(name).and_then(|path| linker.context.project.file(path));
         helper.and_then(|file| linker.named_in(file, name)).or_else(|| {
             scope
                 .this
@@ -95,22 +86,18 @@ impl Ecosystem for CSharp {
                 .map(|_| Entity::OutOfSight)
         })
     }
-
-    fn hooks<'p>(&self, linker: &Linker<'_, 'p>, test: &Found<'p>) -> Vec<Scope<'p>> {
-        test.class.map(|class| classes::teardown(linker, class, TEARDOWN)).unwrap_or_default()
-    }
 }
 
 /// Whether the nearest project file holds `word`.
-fn project_mentions(analysis: &Analysis, path: &str, word: &str) -> bool {
+fn project_mentions(context: &Context, path: &str, word: &str) -> bool {
     let project_in = |folder| {
         let name =
-            analysis.project.files_in(folder)?.iter().find(|name| name.ends_with(".csproj"))?;
+            context.project.files_in(folder)?.iter().find(|name| name.ends_with(".csproj"))?;
         Some(paths::join(folder, name))
     };
     paths::ancestors(path)
         .find_map(project_in)
-        .is_some_and(|project| analysis.text_contains(&project, &[word]))
+        .is_some_and(|project| context.text_contains(&project, &[word]))
 }
 
 impl Runner {
@@ -217,14 +204,14 @@ fn class_exclusion(linker: &Linker, parts: &[ClassRef], runner: Runner) -> Optio
         }
         Runner::MsTest
             if !attributes.any(|it| it.name.name().contains("Test"))
-                && !packages::is_used(linker.analysis, class.file, &class.facts().name) =>
+                && !packages::is_used(linker.context, class.file, &class.facts().name) =>
         {
             Some(Status::missed("its class has no `[TestClass]`"))
         }
         Runner::MsTest
             if is_hidden
-                && !packages::is_used(linker.analysis, class.file, "DiscoverInternals")
-                && !linker.analysis.text_contains(class.file.path, &["DiscoverInternals"]) =>
+                && !packages::is_used(linker.context, class.file, "DiscoverInternals")
+                && !linker.context.text_contains(class.file.path, &["DiscoverInternals"]) =>
         {
             Some(Status::missed("MSTest passes over classes that are not public"))
         }

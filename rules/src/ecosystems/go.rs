@@ -2,27 +2,16 @@
 
 use goesred_grammars::ClassForm;
 
-use super::{Ecosystem, Found, Status, declared};
-use crate::analysis::Analysis;
-use crate::facts::{FunctionFacts, FunctionForm, TOP_LEVEL};
-use crate::link::{ClassRef, Entity, FunctionRef, Linker, Scope};
-use crate::paths;
-use crate::project::File;
+use crate::collect::{Collector, Found, declared};
+use crate::guesses::folders;
+use crate::model::{File, FunctionFacts, FunctionForm, Status, TOP_LEVEL, paths};
+use crate::resolve::{ClassRef, Context, Entity, FunctionRef, Linker, Modules, Scope};
 
 pub(super) struct Go;
 
 const SUITE_HOOKS: &[&str] = &["SetupTest", "TearDownTest", "BeforeTest", "AfterTest"];
 
-impl Ecosystem for Go {
-    fn frameworks(&self) -> &'static [&'static str] {
-        &[
-            include_str!("../../frameworks/go/testify.toml"),
-            include_str!("../../frameworks/go/gomega.toml"),
-            include_str!("../../frameworks/go/gomock.toml"),
-            include_str!("../../frameworks/go/go.toml"),
-        ]
-    }
-
+impl Collector for Go {
     fn configuration_files(&self) -> &'static [&'static str] {
         &["go.mod"]
     }
@@ -31,66 +20,11 @@ impl Ecosystem for Go {
         path.ends_with("_test.go") && !is_hidden(path)
     }
 
-    fn may_hold_tests(&self, _: &Analysis, path: &str) -> bool {
+    fn may_hold_tests(&self, _: &Context, path: &str) -> bool {
         let name = paths::name(path);
         let is_misnamed =
             ["_tests.go", ".test.go", "-test.go", "Test.go"].iter().any(|it| name.ends_with(it));
         !is_hidden(path) && (name.ends_with("_test.go") || name.starts_with("test_") || is_misnamed)
-    }
-
-    fn is_support(&self, analysis: &Analysis, path: &str) -> bool {
-        struct IsSupport(bool);
-        let imports_a_framework =
-            || {
-                IsSupport(analysis.text_contains(
-                    path,
-                    &["\"testing\"\n", "\"testing\"\r", "/testify/", "/gomega\""],
-                ))
-            };
-        path.ends_with("_test.go")
-            || paths::suggests_test_support(path)
-            || analysis.memo(path, imports_a_framework).0
-    }
-
-    fn module<'p>(
-        &self,
-        linker: &Linker<'_, 'p>,
-        from: File<'p>,
-        name: &str,
-    ) -> Option<Entity<'p>> {
-        let analysis = linker.analysis;
-        // The runner's own package is known by its vocabulary, even in a tree that holds it.
-        let folder = package_folder(analysis, from.path, name).filter(|_| name != "testing")?;
-        // An external test sees what the package's own test files export.
-        let sees_tests = folder == paths::folder(from.path);
-        let files =
-            sources(analysis, &folder).filter(|path| sees_tests || !path.ends_with("_test.go"));
-        // One production file stands for them all: none is ever looked into.
-        let (mut files, production): (Vec<String>, Vec<String>) = files
-            .filter(|path| path != from.path)
-            .partition(|path| self.is_support(analysis, path));
-        files.extend(production.into_iter().take(1));
-        (!files.is_empty()).then(|| Entity::Module(files.into()))
-    }
-
-    fn passes_on_imports(&self) -> bool {
-        false
-    }
-
-    fn companions<'p>(&self, analysis: &Analysis<'p>, file: File<'p>) -> Vec<File<'p>> {
-        struct Support(Vec<String>);
-        let folder = paths::folder(file.path);
-        let is_support = |path: &String| self.is_support(analysis, path);
-        let support = analysis
-            .memo(folder, || Support(sources(analysis, folder).filter(is_support).collect()));
-        let files = support.0.iter().filter_map(|path| analysis.project.file(path));
-        files.filter(|other| other.facts.package == file.facts.package).collect()
-    }
-
-    fn unbound<'p>(&self, _: &Linker<'_, 'p>, scope: Scope<'p>, _: &str) -> Option<Entity<'p>> {
-        let file = scope.function.file;
-        (file.facts.imported_whole.is_empty() && !file.facts.package.ends_with("_test"))
-            .then_some(Entity::Production)
     }
 
     fn collect<'p>(&self, linker: &Linker<'_, 'p>, file: File<'p>) -> Vec<Found<'p>> {
@@ -115,22 +49,78 @@ impl Ecosystem for Go {
     }
 }
 
+impl Modules for Go {
+    fn is_support(&self, context: &Context, path: &str) -> bool {
+        struct IsSupport(bool);
+        let imports_a_framework =
+            || {
+                IsSupport(context.text_contains(
+                    path,
+                    &["\"testing\"\n", "\"testing\"\r", "/testify/", "/gomega\""],
+                ))
+            };
+        path.ends_with("_test.go")
+            || folders::suggests_test_support(path)
+            || context.memo(path, imports_a_framework).0
+    }
+
+    fn module<'p>(
+        &self,
+        linker: &Linker<'_, 'p>,
+        from: File<'p>,
+        name: &str,
+    ) -> Option<Entity<'p>> {
+        let context = linker.context;
+        // The runner's own package is known by its vocabulary, even in a tree that holds it.
+        let folder = package_folder(context, from.path, name).filter(|_| name != "testing")?;
+        // An external test sees what the package's own test files export.
+        let sees_tests = folder == paths::folder(from.path);
+        let files =
+            sources(context, &folder).filter(|path| sees_tests || !path.ends_with("_test.go"));
+        // One production file stands for them all: none is ever looked into.
+        let (mut files, production): (Vec<String>, Vec<String>) =
+            files.filter(|path| path != from.path).partition(|path| self.is_support(context, path));
+        files.extend(production.into_iter().take(1));
+        (!files.is_empty()).then(|| Entity::Module(files.into()))
+    }
+
+    fn passes_on_imports(&self) -> bool {
+        false
+    }
+
+    fn companions<'p>(&self, context: &Context<'p>, file: File<'p>) -> Vec<File<'p>> {
+        struct Support(Vec<String>);
+        let folder = paths::folder(file.path);
+        let is_support = |path: &String| self.is_support(context, path);
+        let support =
+            context.memo(folder, || Support(sources(context, folder).filter(is_support).collect()));
+        let files = support.0.iter().filter_map(|path| context.project.file(path));
+        files.filter(|other| other.facts.package == file.facts.package).collect()
+    }
+
+    fn unbound<'p>(&self, _: &Linker<'_, 'p>, scope: Scope<'p>, _: &str) -> Option<Entity<'p>> {
+        let file = scope.function.file;
+        (file.facts.imported_whole.is_empty() && !file.facts.package.ends_with("_test"))
+            .then_some(Entity::Production)
+    }
+}
+
 /// The go tool passes over files and folders whose names start with `_` or `.`.
 fn is_hidden(path: &str) -> bool {
     path.split('/').any(|name| name.starts_with(['_', '.']))
 }
 
-fn sources<'a>(analysis: &Analysis<'a>, folder: &'a str) -> impl Iterator<Item = String> {
-    let names = analysis.project.files_in(folder).unwrap_or_default().iter();
+fn sources<'a>(context: &Context<'a>, folder: &'a str) -> impl Iterator<Item = String> {
+    let names = context.project.files_in(folder).unwrap_or_default().iter();
     names.filter(|name| name.ends_with(".go")).map(|name| paths::join(folder, name))
 }
 
 /// The folder of the package that `from` imports as `import`, if it is in the project.
-fn package_folder(analysis: &Analysis, from: &str, import: &str) -> Option<String> {
+fn package_folder(context: &Context, from: &str, import: &str) -> Option<String> {
     struct ModulePath(Option<String>);
     let in_module = paths::ancestors(from).find_map(|folder| {
-        let module = analysis.memo(folder, || {
-            let text = analysis.project.text(&paths::join(folder, "go.mod")).unwrap_or_default();
+        let module = context.memo(folder, || {
+            let text = context.project.text(&paths::join(folder, "go.mod")).unwrap_or_default();
             let named = text
                 .lines()
                 .find_map(|line| line.trim().strip_prefix("module")?.split_whitespace().next());
@@ -142,15 +132,15 @@ fn package_folder(analysis: &Analysis, from: &str, import: &str) -> Option<Strin
                 .strip_prefix(module)
                 .filter(|rest| rest.is_empty() || rest.starts_with('/'))?,
         };
-        Some(paths::join(folder, rest)).filter(|it| analysis.project.files_in(it).is_some())
+        Some(paths::join(folder, rest)).filter(|it| context.project.files_in(it).is_some())
     });
     // Without a module file, the import's tail is the best guess at where the package is.
     in_module.or_else(|| {
         let tails = import.match_indices('/').skip(2).map(|(at, _)| &import[at + 1..]);
-        let has_module = analysis.nearest_with(from, "go.mod").is_some();
+        let has_module = context.nearest_with(from, "go.mod").is_some();
         tails
             .filter(|_| !has_module)
-            .find(|tail| analysis.project.files_in(tail).is_some())
+            .find(|tail| context.project.files_in(tail).is_some())
             .map(String::from)
     })
 }
@@ -176,7 +166,7 @@ fn function_test<'p>(linker: &Linker<'_, 'p>, function: FunctionRef<'p>) -> Opti
         facts.sites.iter().any(|it| {
             matches!(
                 it.action,
-                crate::facts::Action::Check { grade: crate::facts::Grade::Static, .. }
+                crate::model::Action::Check { grade: crate::model::Grade::Static, .. }
             )
         })
     };
@@ -208,21 +198,21 @@ fn function_test<'p>(linker: &Linker<'_, 'p>, function: FunctionRef<'p>) -> Opti
 }
 
 fn is_mentioned<'p>(linker: &Linker<'_, 'p>, file: File<'p>, name: &str) -> bool {
-    let analysis = linker.analysis;
+    let context = linker.context;
     let elsewhere = |path: &String| {
         *path != file.path
             && path.ends_with(".go")
-            && analysis.text_contains(path, &[&format!(".{name}")])
+            && context.text_contains(path, &[&format!(".{name}")])
     };
     let is_exported = name.starts_with(char::is_uppercase) && !file.path.ends_with("_test.go");
     file.facts.mentions(name)
         || linker.companions(file).iter().any(|other| other.facts.mentions(name))
         || (is_exported
-            && analysis
+            && context
                 .project
                 .files()
                 .iter()
-                .filter(|it| paths::suggests_test_support(it))
+                .filter(|it| folders::suggests_test_support(it))
                 .any(elsewhere))
 }
 
@@ -279,7 +269,7 @@ fn is_embedded(files: &[File], name: &str) -> bool {
 
 /// Why none of a file's tests runs.
 fn file_status<'p>(linker: &Linker<'_, 'p>, file: File<'p>) -> Option<Status> {
-    let analysis = linker.analysis;
+    let context = linker.context;
     if !file.path.ends_with("_test.go") {
         return Some(Status::missed("its file's name does not end in `_test.go`"));
     }
@@ -288,9 +278,9 @@ fn file_status<'p>(linker: &Linker<'_, 'p>, file: File<'p>) -> Option<Status> {
     }
     struct SkipsRun(bool);
     let folder = paths::folder(file.path);
-    let skips_run = analysis.memo(folder, || {
-        let tests = sources(analysis, folder).filter(|path| path.ends_with("_test.go"));
-        let mut mains = tests.filter_map(|path| main_runs_tests(analysis, &path)).peekable();
+    let skips_run = context.memo(folder, || {
+        let tests = sources(context, folder).filter(|path| path.ends_with("_test.go"));
+        let mut mains = tests.filter_map(|path| main_runs_tests(context, &path)).peekable();
         SkipsRun(mains.peek().is_some() && !mains.any(|runs| runs))
     });
     skips_run.0.then(|| Status::missed("its package's `TestMain` never calls `m.Run`"))
@@ -304,11 +294,11 @@ fn needs_ignore(constraint: &str) -> bool {
 }
 
 /// Whether the file's `TestMain` uses its parameter, if it has one.
-fn main_runs_tests(analysis: &Analysis, path: &str) -> Option<bool> {
-    if !analysis.text_contains(path, &["TestMain("]) {
+fn main_runs_tests(context: &Context, path: &str) -> Option<bool> {
+    if !context.text_contains(path, &["TestMain("]) {
         return None;
     }
-    let file = analysis.project.file(path)?;
+    let file = context.project.file(path)?;
     let main =
         file.facts.functions.iter().find(|it| it.name == "TestMain" && takes_only(it, "M"))?;
     Some(main.parameters[0].is_used || file.facts.build_constraint.is_some())

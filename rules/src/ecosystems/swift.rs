@@ -2,12 +2,10 @@
 
 use goesred_grammars::{ClassForm, Text, Visibility};
 
-use super::{Ecosystem, Found, Status, methods};
-use crate::analysis::Analysis;
-use crate::facts::{Action, Grade};
-use crate::link::{ClassRef, Entity, FunctionRef, Linker, Scope};
-use crate::project::File;
-use crate::{naming, paths};
+use crate::collect::{Collector, Found, methods};
+use crate::guesses::{folders, naming};
+use crate::model::{Action, File, Grade, Status, paths};
+use crate::resolve::{ClassRef, Context, Entity, FunctionRef, Linker, Modules, Scope};
 
 pub(super) struct Swift;
 
@@ -15,16 +13,7 @@ const SET_UP: &[&str] = &["setUp", "setUpWithError"];
 const HOOKS: &[&str] =
     &["setUp", "setUpWithError", "tearDown", "tearDownWithError", "invokeTest", "init", "deinit"];
 
-impl Ecosystem for Swift {
-    fn frameworks(&self) -> &'static [&'static str] {
-        &[
-            include_str!("../../frameworks/swift/xctest.toml"),
-            include_str!("../../frameworks/swift/swift-testing.toml"),
-            include_str!("../../frameworks/swift/libraries.toml"),
-            include_str!("../../frameworks/swift/swift.toml"),
-        ]
-    }
-
+impl Collector for Swift {
     fn configuration_files(&self) -> &'static [&'static str] {
         &["Package.swift"]
     }
@@ -32,13 +21,13 @@ impl Ecosystem for Swift {
     fn is_named_like_test(&self, path: &str) -> bool {
         let stem = paths::stem(path);
         (stem.ends_with("Tests") || stem.ends_with("Test"))
-            && paths::suggests_test_support(paths::folder(path))
+            && folders::suggests_test_support(paths::folder(path))
     }
 
-    fn may_hold_tests(&self, analysis: &Analysis, path: &str) -> bool {
+    fn may_hold_tests(&self, context: &Context, path: &str) -> bool {
         self.is_named_like_test(path)
-            || (paths::suggests_test_support(path)
-                && analysis.text_contains(path, &["func test", "@Test", "XCTestCase"]))
+            || (folders::suggests_test_support(path)
+                && context.text_contains(path, &["func test", "@Test", "XCTestCase"]))
     }
 
     fn collect<'p>(&self, linker: &Linker<'_, 'p>, file: File<'p>) -> Vec<Found<'p>> {
@@ -48,41 +37,43 @@ impl Ecosystem for Swift {
         found
     }
 
-    /// What a target of helpers brings is found among the companions.
-    fn module<'p>(&self, _: &Linker<'_, 'p>, _: File<'p>, _: &str) -> Option<Entity<'p>> {
-        None
-    }
-
-    fn companions<'p>(&self, analysis: &Analysis<'p>, file: File<'p>) -> Vec<File<'p>> {
-        let is_helpers = |module: &&Text| {
-            naming::suggests_test_support(module)
-                && !matches!(module.as_str(), "XCTest" | "Testing")
-        };
-        let imported = file.facts.imports.iter().filter(is_helpers);
-        let imported: Vec<_> = imported.filter_map(|module| folder_of(analysis, module)).collect();
-        let own = target(file.path);
-        let folders =
-            [own].into_iter().chain(imported.iter().map(String::as_str).filter(|it| *it != own));
-        let sources = folders.flat_map(|folder| analysis.files_under(folder));
-        let sources =
-            sources.filter(|path| path.ends_with(".swift") && paths::suggests_test_support(path));
-        sources.filter_map(|path| analysis.project.file(path)).collect()
-    }
-
     fn hooks<'p>(&self, linker: &Linker<'_, 'p>, test: &Found<'p>) -> Vec<Scope<'p>> {
         let class = test.class.or(test.function.class());
         class.map(|class| linker.lineage(class).methods(HOOKS, class)).unwrap_or_default()
     }
 }
 
+impl Modules for Swift {
+    /// What a target of helpers brings is found among the companions.
+    fn module<'p>(&self, _: &Linker<'_, 'p>, _: File<'p>, _: &str) -> Option<Entity<'p>> {
+        None
+    }
+
+    fn companions<'p>(&self, context: &Context<'p>, file: File<'p>) -> Vec<File<'p>> {
+        let is_helpers = |module: &&Text| {
+            naming::suggests_test_support(module)
+                && !matches!(module.as_str(), "XCTest" | "Testing")
+        };
+        let imported = file.facts.imports.iter().filter(is_helpers);
+        let imported: Vec<_> = imported.filter_map(|module| folder_of(context, module)).collect();
+        let own = target(file.path);
+        let folders =
+            [own].into_iter().chain(imported.iter().map(String::as_str).filter(|it| *it != own));
+        let sources = folders.flat_map(|folder| context.files_under(folder));
+        let sources =
+            sources.filter(|path| path.ends_with(".swift") && folders::suggests_test_support(path));
+        sources.filter_map(|path| context.project.file(path)).collect()
+    }
+}
+
 /// The folder of a module, which by convention has its name.
-fn folder_of(analysis: &Analysis, module: &str) -> Option<String> {
+fn folder_of(context: &Context, module: &str) -> Option<String> {
     struct Folder(Option<String>);
     let find = || {
-        let mut folders = analysis.project.files().iter().flat_map(|path| paths::ancestors(path));
+        let mut folders = context.project.files().iter().flat_map(|path| paths::ancestors(path));
         Folder(folders.find(|folder| paths::name(folder) == module).map(String::from))
     };
-    analysis.memo(module, find).0.clone()
+    context.memo(module, find).0.clone()
 }
 
 /// The folder of the target that a file is compiled in: `Tests/NAME`, or Xcode's `NAMETests`.
@@ -165,7 +156,7 @@ fn case_tests<'p>(linker: &Linker<'_, 'p>, part: ClassRef<'p>) -> Vec<Found<'p>>
 
 fn status<'p>(linker: &Linker<'_, 'p>, method: FunctionRef<'p>, is_case: bool) -> Option<Status> {
     let facts = method.facts();
-    let reason = if facts.result_type.is_some() || facts.form != crate::facts::FunctionForm::Plain {
+    let reason = if facts.result_type.is_some() || facts.form != crate::model::FunctionForm::Plain {
         return None;
     } else if !is_case {
         "its class does not inherit from `XCTestCase`"
@@ -185,9 +176,9 @@ fn status<'p>(linker: &Linker<'_, 'p>, method: FunctionRef<'p>, is_case: bool) -
     };
     let is_called = |other: &File| {
         *other != method.file
-            && linker.analysis.text_contains(other.path, &[&format!("{}(", facts.name)])
+            && linker.context.text_contains(other.path, &[&format!("{}(", facts.name)])
     };
-    let is_helper = methods::is_used(linker.analysis, method.file, &facts.name)
+    let is_helper = methods::is_used(linker.context, method.file, &facts.name)
         || linker.companions(method.file).iter().any(is_called);
     (!is_helper).then(|| Status::missed(reason))
 }

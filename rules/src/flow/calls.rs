@@ -4,9 +4,8 @@ use goesred_grammars::{Call, CallStyle, Kind, Span};
 
 use super::Walker;
 use super::value::{Constant, MockPart, Origin, Value};
-use crate::facts::*;
-use crate::naming;
-use crate::reference::{Reference, Root};
+use crate::guesses::naming;
+use crate::model::*;
 use crate::vocabulary::{Api, Meaning, Sense, matches_any};
 
 /// A call whose callee has been evaluated, and whose arguments have not.

@@ -5,7 +5,7 @@ use goesred_grammars::{Kind, Node, Span};
 use super::Walker;
 use super::calls::Invocation;
 use super::value::{MockPart, Origin, Value};
-use crate::facts::*;
+use crate::model::*;
 use crate::vocabulary::{Chain, Meaning, key_of, matches_any};
 
 /// An assertion whose subject is known, and whose matcher may be still to come.

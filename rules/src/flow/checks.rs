@@ -6,8 +6,8 @@ use super::Walker;
 use super::calls::Invocation;
 use super::scope::VariableId;
 use super::value::{Constant, Origin, Value};
-use crate::facts::*;
-use crate::naming;
+use crate::guesses::naming;
+use crate::model::*;
 use crate::vocabulary::{Meaning, Sense};
 
 impl<'t> Walker<'t> {

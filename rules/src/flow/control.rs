@@ -4,8 +4,7 @@ use goesred_grammars::{Handler, Kind, Loop, Node, Span, Target, Try};
 
 use super::Walker;
 use super::value::{Origin, Value};
-use crate::facts::*;
-use crate::reference::Root;
+use crate::model::*;
 use crate::vocabulary::{Meaning, Sense, Thrown, matches_any};
 
 impl<'t> Walker<'t> {
@@ -256,7 +255,8 @@ impl<'t> Walker<'t> {
         // A manager that is a check, or might be one, probably expects its block to throw.
         let expects = self.unit.sites[before_manager..].iter().any(|site| match &site.action {
             Action::Call { callee, .. } => {
-                crate::naming::promises_check(callee.name()) || callee.name().contains("aises")
+                crate::guesses::naming::promises_check(callee.name())
+                    || callee.name().contains("aises")
             }
             action => matches!(action, Action::Check { .. }),
         });

@@ -5,8 +5,7 @@ use goesred_grammars::{Argument, CallStyle, Kind, Node, Span, Text};
 use super::Walker;
 use super::calls::Invocation;
 use super::value::{Mark, Origin, Value};
-use crate::facts::*;
-use crate::reference::{FunctionId, Reference, Root};
+use crate::model::*;
 use crate::vocabulary::{Framework, Meaning, Modifier};
 
 /// A declaring function with the modifiers applied to it so far.

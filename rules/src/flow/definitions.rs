@@ -7,8 +7,7 @@ use goesred_grammars::{Binding, Class, ClassForm, Function, Kind, Node, Part, Sp
 
 use super::Walker;
 use super::value::{Origin, Value};
-use crate::facts::*;
-use crate::reference::{FunctionId, Reference, Root};
+use crate::model::*;
 
 impl<'t> Walker<'t> {
     /// Declares a block's functions and classes before its statements, which may use them first.

@@ -4,8 +4,7 @@ use goesred_grammars::{Argument, Kind, Node, Operator, Span};
 
 use super::Walker;
 use super::value::{Constant, MockPart, Origin, Value};
-use crate::facts::*;
-use crate::reference::{Reference, Root};
+use crate::model::*;
 use crate::vocabulary::{Meaning, Sense};
 
 impl<'t> Walker<'t> {

@@ -5,7 +5,7 @@ use goesred_grammars::{Argument, Kind, Node, Span, Text};
 use super::Walker;
 use super::calls::Invocation;
 use super::value::{Mark, Origin, Value};
-use crate::facts::*;
+use crate::model::*;
 use crate::vocabulary::{Api, Meaning, Modifier, Sense, matches_any};
 
 impl<'t> Walker<'t> {

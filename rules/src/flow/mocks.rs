@@ -6,8 +6,7 @@ use super::Walker;
 use super::calls::Invocation;
 use super::scope::VariableId;
 use super::value::{Constant, MockPart, Origin, Value};
-use crate::facts::*;
-use crate::reference::{FunctionId, Reference, Root};
+use crate::model::*;
 use crate::vocabulary::{Api, Meaning};
 
 /// A test cannot sensibly have more; past it, a patch is not tracked.

@@ -15,6 +15,7 @@ mod mocks;
 mod occurrences;
 mod promises;
 mod scope;
+mod settings;
 mod trace;
 mod unit;
 mod value;
@@ -22,8 +23,7 @@ mod value;
 use goesred_grammars::{Kind, Language, Node, Refusal, Source, Text, Tree};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::facts::*;
-use crate::reference::FunctionId;
+use crate::model::*;
 use crate::vocabulary::{Dialect, Semantics, Vocabulary};
 use mocks::Mock;
 use scope::Scopes;
@@ -48,7 +48,7 @@ pub fn analyse(
     facts.has_code = tree.statements.iter().any(is_code);
     facts.test_macros = tree.test_macros.iter().map(macro_text).collect();
     if is_settings(source.path) {
-        facts.settings = crate::settings::read(&tree);
+        facts.settings = settings::read(&tree);
     }
     facts.directives = tree.comments;
     facts.directives.retain(|comment| is_directive(comment.of(source.text)));
@@ -98,7 +98,7 @@ pub fn variant(path: &str) -> (&str, bool) {
 }
 
 fn is_settings(path: &str) -> bool {
-    crate::paths::name(path).contains("conf")
+    crate::model::paths::name(path).contains("conf")
 }
 
 struct Walker<'t> {

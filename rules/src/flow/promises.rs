@@ -5,7 +5,7 @@ use goesred_grammars::{Function, Kind, Node, Span};
 use super::Walker;
 use super::calls::Invocation;
 use super::value::{Origin, Pending, Value};
-use crate::facts::*;
+use crate::model::*;
 use crate::vocabulary::Meaning;
 
 impl<'t> Walker<'t> {

@@ -5,8 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::Walker;
 use super::value::{Constant, Origin, Value};
-use crate::facts::{Member, Usage};
-use crate::reference::{FunctionId, Reference, Root};
+use crate::model::{FunctionId, Member, Reference, Root, Usage};
 
 pub(super) type VariableId = usize;
 
@@ -175,7 +174,7 @@ impl<'t> Walker<'t> {
                 // A `t` of the project's own interface type is still the runner's handle.
                 let stands_for_handle = self
                     .is_handle(&Reference::new(Root::Variable, &target.name))
-                    && crate::naming::has_word(type_name, &["t", "tb", "testing"]);
+                    && crate::guesses::naming::has_word(type_name, &["t", "tb", "testing"]);
                 if !stands_for_handle || self.is_handle(&instance) {
                     part.reference = instance;
                 }

@@ -4,8 +4,7 @@ use goesred_grammars::{Node, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::value::{Origin, Value};
-use crate::facts::{Action, Grade};
-use crate::reference::Reference;
+use crate::model::{Action, Grade, Reference};
 
 #[derive(Default)]
 pub(crate) struct Trace {

@@ -9,8 +9,7 @@ use super::Walker;
 use super::mocks::MockCheck;
 use super::occurrences::{self, Counts, Occurrences};
 use super::scope::VariableId;
-use crate::facts::*;
-use crate::reference::{FunctionId, Reference, Root};
+use crate::model::*;
 
 #[derive(Default)]
 pub(super) struct Unit<'t> {

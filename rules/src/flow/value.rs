@@ -7,8 +7,7 @@ use goesred_grammars::{Literal, Operator, Text};
 use super::chains::OpenChain;
 use super::declarations::Declarer;
 use super::scope::VariableId;
-use crate::facts::Deferral;
-use crate::reference::{FunctionId, Reference};
+use crate::model::{Deferral, FunctionId, Reference};
 use crate::vocabulary::Semantics;
 
 #[derive(Clone, Default)]

@@ -1,6 +1,6 @@
+use super::Finding;
 use super::{Check, Rule};
-use crate::judge::Examined;
-use crate::report::{Finding, Level, Verdict};
+use crate::model::{Examined, Level, Verdict};
 
 pub(super) static RULE: Rule = Rule {
     id: "empty-test",

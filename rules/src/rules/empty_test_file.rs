@@ -1,6 +1,6 @@
+use super::Finding;
 use super::{Check, Rule};
-use crate::facts::FileFacts;
-use crate::report::{Finding, Level};
+use crate::model::{FileFacts, Level};
 
 pub(super) static RULE: Rule = Rule {
     id: "empty-test-file",

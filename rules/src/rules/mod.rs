@@ -22,10 +22,7 @@ mod weak_assertion;
 
 use goesred_grammars::Span;
 
-use crate::facts::{FileFacts, FlawKind, Grade};
-use crate::judge::Examined;
-use crate::link::Checks;
-use crate::report::{Finding, Level, Verdict};
+use crate::model::{Checks, Examined, FileFacts, FlawKind, Grade, Level, Verdict};
 
 /// Every rule, the most serious first.
 pub static RULES: &[&Rule] = &[
@@ -64,6 +61,23 @@ pub struct Rule {
     /// Its documentation, in Markdown.
     pub explanation: &'static str,
     check: Check,
+}
+
+/// One thing that a rule found.
+#[derive(Clone, Debug)]
+pub struct Finding {
+    /// The rule.
+    pub rule: &'static Rule,
+    /// Its level here, which may be below the rule's own.
+    pub level: Level,
+    /// Where it is.
+    pub span: Span,
+    /// What is wrong, as a sentence without its full stop.
+    pub message: String,
+    /// A few words to stand beside `span`.
+    pub label: &'static str,
+    /// What causes it, with a few words to stand beside that.
+    pub cause: Option<(Span, &'static str)>,
 }
 
 #[derive(Debug)]

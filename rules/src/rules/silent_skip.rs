@@ -1,7 +1,6 @@
+use super::Finding;
 use super::{Check, Rule};
-use crate::facts::Gate;
-use crate::judge::Examined;
-use crate::report::{Finding, Level};
+use crate::model::{Examined, Gate, Level};
 
 pub(super) static RULE: Rule = Rule {
     id: "silent-skip",

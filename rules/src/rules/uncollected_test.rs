@@ -1,7 +1,6 @@
+use super::Finding;
 use super::{Check, Rule};
-use crate::ecosystems::Status;
-use crate::judge::Examined;
-use crate::report::{Finding, Level};
+use crate::model::{Examined, Level, Status};
 
 pub(super) static RULE: Rule = Rule {
     id: "uncollected-test",

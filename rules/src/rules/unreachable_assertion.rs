@@ -1,7 +1,6 @@
+use super::Finding;
 use super::{Check, Rule};
-use crate::facts::{FlawKind, Obstacle};
-use crate::judge::Examined;
-use crate::report::{Finding, Level};
+use crate::model::{Examined, FlawKind, Level, Obstacle};
 
 pub(super) static RULE: Rule = Rule {
     id: "unreachable-assertion",

@@ -1,7 +1,6 @@
+use super::Finding;
 use super::{Check, Rule};
-use crate::facts::Grade;
-use crate::judge::Examined;
-use crate::report::{Finding, Level};
+use crate::model::{Examined, Grade, Level};
 
 pub(super) static RULE: Rule = Rule {
     id: "weak-assertion",

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use goesred_grammars::Text;
 use serde::Deserialize;
 
-use crate::facts::Delivery;
+use crate::model::Delivery;
 
 /// The definition of one test framework or library.
 #[derive(Clone, Debug, Deserialize)]

@@ -1,5 +1,6 @@
 //! What names mean, according to the framework files.
 
+mod built_in;
 mod format;
 
 use std::sync::OnceLock;
@@ -9,8 +10,7 @@ pub(crate) use format::{Api, Chain, Meaning, Modifier, Semantics, Thrown};
 use goesred_grammars::{Language, Text};
 use rustc_hash::FxHashMap;
 
-use crate::ecosystems;
-use crate::reference::{Reference, Root};
+use crate::model::{Reference, Root};
 
 /// The built-in frameworks and any that a user added. Each language's are parsed on first use.
 #[derive(Debug)]
@@ -34,7 +34,7 @@ impl Vocabulary {
     pub(crate) fn of(&self, language: Language) -> &Lexicon {
         self.languages[language as usize].get_or_init(|| {
             let applies = |it: &&Framework| it.languages.iter().any(|name| name == language.name());
-            let built_in = ecosystems::of(language).frameworks().iter().map(|text| {
+            let built_in = built_in::frameworks(language).iter().map(|text| {
                 toml::from_str(text).unwrap_or_else(|error| panic!("a built-in framework: {error}"))
             });
             Lexicon::new(self.added.iter().filter(applies).cloned().chain(built_in).collect())
@@ -220,7 +220,7 @@ mod tests {
     fn every_language_has_a_vocabulary_that_parses() {
         let vocabulary = Vocabulary::default();
         for language in Language::ALL {
-            let files = ecosystems::of(*language).frameworks().len();
+            let files = built_in::frameworks(*language).len();
             assert_eq!(vocabulary.of(*language).frameworks.len(), files, "{language:?}");
         }
     }

@@ -1,9 +1,8 @@
 //! Tests that are plain functions, as in Unity and cmocka, and that `main` must hand to the runner.
 
-use crate::ecosystems::{Found, Status};
-use crate::facts::{Action, FunctionForm, Registration, TOP_LEVEL, Usage};
-use crate::link::{Entity, FunctionRef, Linker, Scope};
-use crate::project::File;
+use crate::collect::Found;
+use crate::model::{Action, File, FunctionForm, Registration, Status, TOP_LEVEL, Usage};
+use crate::resolve::{Entity, FunctionRef, Linker, Scope};
 
 /// The name of the test that a call registers. Check's calls take the case first.
 pub(super) fn registered_name(registration: &Registration) -> Option<&str> {
@@ -17,7 +16,7 @@ pub(super) fn registration<'p>(file: File<'p>, name: &str) -> Option<&'p Registr
 
 /// Whether a name that the file never mentions may still be made by a macro that pastes tokens.
 pub(super) fn pastes_names(linker: &Linker, file: File) -> bool {
-    linker.analysis.text_contains(file.path, &["##"])
+    linker.context.text_contains(file.path, &["##"])
 }
 
 pub(super) fn collect<'p>(

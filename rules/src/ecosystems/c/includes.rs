@@ -3,10 +3,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{C, is_header, is_source};
-use crate::analysis::Analysis;
-use crate::ecosystems::Ecosystem;
-use crate::paths;
-use crate::project::File;
+use crate::collect::Collector;
+use crate::model::{File, paths};
+use crate::resolve::{Context, Modules};
 use crate::vocabulary::matches_any;
 
 /// Each framework, with patterns for the end of the path of its headers.
@@ -50,13 +49,13 @@ pub(super) fn is_framework(path: &str) -> bool {
 }
 
 /// The file of the project that `from` includes by this name: the nearest whose path ends so.
-pub(super) fn find(analysis: &Analysis, from: &str, name: &str) -> Option<String> {
+pub(super) fn find(context: &Context, from: &str, name: &str) -> Option<String> {
     struct ByName(FxHashMap<String, Vec<String>>);
     let mut above = paths::ancestors(from).map(|folder| paths::join(folder, name));
-    above.find(|path| analysis.project.has_file(path)).or_else(|| {
-        let index = analysis.memo("", || {
+    above.find(|path| context.project.has_file(path)).or_else(|| {
+        let index = context.memo("", || {
             let mut index: FxHashMap<String, Vec<String>> = FxHashMap::default();
-            for path in analysis.project.files().iter().filter(|path| is_source(path)) {
+            for path in context.project.files().iter().filter(|path| is_source(path)) {
                 index.entry(paths::name(path).to_owned()).or_default().push(path.clone());
             }
             ByName(index)
@@ -70,11 +69,11 @@ pub(super) fn find(analysis: &Analysis, from: &str, name: &str) -> Option<String
 }
 
 /// The framework that a file includes, itself or through the headers of the test support.
-pub(super) fn framework(analysis: &Analysis, path: &str) -> Option<&'static str> {
-    let file = analysis.project.file(path)?;
+pub(super) fn framework(context: &Context, path: &str) -> Option<&'static str> {
+    let file = context.project.file(path)?;
     // Many projects have a `check.h` of their own.
-    let is_own = |include: &str| include == "check.h" && find(analysis, path, include).is_some();
-    let files = included(analysis, file);
+    let is_own = |include: &str| include == "check.h" && find(context, path, include).is_some();
+    let files = included(context, file);
     let mut includes = files.iter().flat_map(|file| &file.facts.imports).filter(|it| !is_own(it));
     includes.find_map(|include| {
         HEADERS.iter().find(|(_, patterns)| matches_any(patterns, include)).map(|(name, _)| *name)
@@ -82,24 +81,22 @@ pub(super) fn framework(analysis: &Analysis, path: &str) -> Option<&'static str>
 }
 
 /// A file, and the test support that it includes at any depth.
-fn included<'p>(analysis: &Analysis<'p>, file: File<'p>) -> Vec<File<'p>> {
+fn included<'p>(context: &Context<'p>, file: File<'p>) -> Vec<File<'p>> {
     let mut files = vec![file];
     let mut seen = FxHashSet::from_iter([file.path.to_owned()]);
     let mut next = 0;
     while let Some(&includer) = files.get(next) {
-        let found =
-            includer.facts.imports.iter().filter_map(|it| find(analysis, includer.path, it));
-        let support =
-            found.filter(|path| C.is_support(analysis, path) && seen.insert(path.clone()));
-        files.extend(support.filter_map(|path| analysis.project.file(&path)));
+        let found = includer.facts.imports.iter().filter_map(|it| find(context, includer.path, it));
+        let support = found.filter(|path| C.is_support(context, path) && seen.insert(path.clone()));
+        files.extend(support.filter_map(|path| context.project.file(&path)));
         next += 1;
     }
     files
 }
 
 /// What a file includes, the sources behind those headers, and the helper sources beside it.
-pub(super) fn compiled_with<'p>(analysis: &Analysis<'p>, file: File<'p>) -> Vec<File<'p>> {
-    let mut files = included(analysis, file);
+pub(super) fn compiled_with<'p>(context: &Context<'p>, file: File<'p>) -> Vec<File<'p>> {
+    let mut files = included(context, file);
     let headers = files.iter().filter(|it| is_header(it.path));
     let behind = headers.flat_map(|header| {
         let stem = paths::join(paths::folder(header.path), paths::stem(header.path));
@@ -110,14 +107,14 @@ pub(super) fn compiled_with<'p>(analysis: &Analysis<'p>, file: File<'p>) -> Vec<
         is_source(name)
             && ["util", "helper", "common", "support"].iter().any(|it| name.contains(it))
     };
-    let beside = analysis.project.files_in(folder).unwrap_or_default().iter().filter(is_helper);
+    let beside = context.project.files_in(folder).unwrap_or_default().iter().filter(is_helper);
     let beside =
         beside.map(|name| paths::join(folder, name)).filter(|path| !C.is_named_like_test(path));
     let sources: Vec<String> = behind.chain(beside).collect();
     for path in
-        sources.iter().filter(|it| analysis.project.has_file(it) && C.is_support(analysis, it))
+        sources.iter().filter(|it| context.project.has_file(it) && C.is_support(context, it))
     {
-        let source = analysis.project.file(path).filter(|it| !files.contains(it));
+        let source = context.project.file(path).filter(|it| !files.contains(it));
         files.extend(source);
     }
     files

@@ -1,13 +1,10 @@
 //! Tests that a macro declares: GoogleTest, Catch2, doctest, Boost.Test, Criterion and Check.
 
 use super::{functions, is_source};
-use crate::ecosystems::{Found, Status, declared, methods};
-use crate::facts::{Declared, Grade, Role};
-use crate::link::{ClassRef, Entity, FunctionRef, Linker, Scope};
-use crate::paths;
-use crate::project::File;
-use crate::reference::{Reference, Root};
-use crate::report::Basis;
+use crate::collect::{Found, declared, methods};
+use crate::guesses::folders;
+use crate::model::{Basis, Declared, File, Grade, Reference, Role, Root, Status};
+use crate::resolve::{ClassRef, Entity, FunctionRef, Linker, Scope};
 
 pub(super) fn collect<'p>(
     linker: &Linker<'_, 'p>,
@@ -104,25 +101,25 @@ fn googletest<'p>(linker: &Linker<'_, 'p>, test: &mut Found<'p>, declared: &Decl
 /// Whether any file instantiates a suite, with GoogleTest's macro or with one of its own.
 fn instantiation<'p>(linker: &Linker<'_, 'p>, file: File<'p>, suite: &str) -> Status {
     struct Instantiators(Vec<String>);
-    let analysis = linker.analysis;
-    let is_excuse = |it: &&crate::facts::Registration| {
+    let context = linker.context;
+    let is_excuse = |it: &&crate::model::Registration| {
         it.by.starts_with("GTEST_ALLOW") && functions::registered_name(it) == Some(suite)
     };
     let is_excused = file.facts.registrations.iter().any(|it| is_excuse(&it));
     if file.facts.mentions(suite) && !is_excused || functions::pastes_names(linker, file) {
         return Status::Runs;
     }
-    let instantiators = analysis.memo("", || {
-        let candidates = analysis
+    let instantiators = context.memo("", || {
+        let candidates = context
             .project
             .files()
             .iter()
-            .filter(|it| is_source(it) && paths::suggests_test_support(it));
+            .filter(|it| is_source(it) && folders::suggests_test_support(it));
         Instantiators(
-            candidates.filter(|it| analysis.text_contains(it, &["INSTANTIATE"])).cloned().collect(),
+            candidates.filter(|it| context.text_contains(it, &["INSTANTIATE"])).cloned().collect(),
         )
     });
-    let naming_it = instantiators.0.iter().filter(|path| analysis.text_contains(path, &[suite]));
+    let naming_it = instantiators.0.iter().filter(|path| context.text_contains(path, &[suite]));
     let instantiates = |other: File| {
         let mut registrations =
             other.facts.registrations.iter().filter(|it| it.by.starts_with("INSTANTIATE"));
@@ -130,7 +127,7 @@ fn instantiation<'p>(linker: &Linker<'_, 'p>, file: File<'p>, suite: &str) -> St
             || registrations.any(|it| it.targets.iter().any(|target| target.name() == suite))
     };
     let reason = format!("nothing instantiates `{suite}`");
-    match naming_it.filter_map(|path| analysis.project.file(path)).any(instantiates) {
+    match naming_it.filter_map(|path| context.project.file(path)).any(instantiates) {
         true => Status::Runs,
         false if is_excused => Status::opted_out(reason),
         false => Status::missed(reason),

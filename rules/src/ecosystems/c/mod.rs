@@ -9,30 +9,14 @@ use std::sync::LazyLock;
 use goesred_grammars::Language;
 use regex::Regex;
 
-use super::{Ecosystem, Found};
-use crate::analysis::Analysis;
-use crate::facts::Grade;
-use crate::link::{Entity, Linker, Scope};
-use crate::project::File;
-use crate::report::Basis;
-use crate::{naming, paths};
+use crate::collect::{Collector, Found};
+use crate::guesses::{folders, naming};
+use crate::model::{Basis, File, Grade, paths};
+use crate::resolve::{Context, Entity, Linker, Modules, Scope};
 
 pub(super) struct C;
 
-impl Ecosystem for C {
-    fn frameworks(&self) -> &'static [&'static str] {
-        &[
-            include_str!("../../../frameworks/c/googletest.toml"),
-            include_str!("../../../frameworks/c/catch2.toml"),
-            include_str!("../../../frameworks/c/boost.toml"),
-            include_str!("../../../frameworks/c/unity.toml"),
-            include_str!("../../../frameworks/c/cmocka.toml"),
-            include_str!("../../../frameworks/c/criterion.toml"),
-            include_str!("../../../frameworks/c/check.toml"),
-            include_str!("../../../frameworks/c/c.toml"),
-        ]
-    }
-
+impl Collector for C {
     fn configuration_files(&self) -> &'static [&'static str] {
         &["CMakeLists.txt", "meson.build"]
     }
@@ -55,7 +39,7 @@ impl Ecosystem for C {
         ];
         let stem = paths::stem(path);
         let is_checked =
-            naming::starts_with_word(stem, &["check"]) && paths::suggests_test_support(path);
+            naming::starts_with_word(stem, &["check"]) && folders::suggests_test_support(path);
         let starts_as_test =
             naming::starts_with_word(stem, TESTS) && !naming::ends_with_word(stem, HELPERS);
         !is_header(path)
@@ -63,22 +47,18 @@ impl Ecosystem for C {
             && (naming::ends_with_word(stem, TESTS) || starts_as_test || is_checked)
     }
 
-    fn may_hold_tests(&self, analysis: &Analysis, path: &str) -> bool {
+    fn may_hold_tests(&self, context: &Context, path: &str) -> bool {
         static DECLARES: LazyLock<Regex> = LazyLock::new(|| {
             let macros = r"\w*TEST\w*|\w*SCENARIO\w*|Test|ParameterizedTest|Theory";
             let pattern = format!(r"(?m-u)^[ \t]*({macros})[ \t]*\(|unit_test\w*\(|unity\.h");
             Regex::new(&pattern).expect("the pattern is valid")
         });
-        let declares = || analysis.project.text(path).is_some_and(|text| DECLARES.is_match(&text));
-        self.is_named_like_test(path) || (self.is_support(analysis, path) && declares())
-    }
-
-    fn is_support(&self, _: &Analysis, path: &str) -> bool {
-        paths::suggests_test_support(path) && !includes::is_framework(path)
+        let declares = || context.project.text(path).is_some_and(|text| DECLARES.is_match(&text));
+        self.is_named_like_test(path) || (self.is_support(context, path) && declares())
     }
 
     fn collect<'p>(&self, linker: &Linker<'_, 'p>, file: File<'p>) -> Vec<Found<'p>> {
-        let framework = includes::framework(linker.analysis, file.path);
+        let framework = includes::framework(linker.context, file.path);
         let mut found = macros::collect(linker, file, framework);
         found.extend(functions::collect(linker, file, framework));
         // Many frameworks have a `TEST` macro, and their checks can have any name.
@@ -90,6 +70,18 @@ impl Ecosystem for C {
         found
     }
 
+    fn hooks<'p>(&self, linker: &Linker<'_, 'p>, test: &Found<'p>) -> Vec<Scope<'p>> {
+        let mut hooks = functions::hooks(linker, test.function);
+        hooks.extend(macros::hooks(linker, test));
+        hooks
+    }
+}
+
+impl Modules for C {
+    fn is_support(&self, _: &Context, path: &str) -> bool {
+        folders::suggests_test_support(path) && !includes::is_framework(path)
+    }
+
     fn module<'p>(
         &self,
         linker: &Linker<'_, 'p>,
@@ -97,22 +89,16 @@ impl Ecosystem for C {
         name: &str,
     ) -> Option<Entity<'p>> {
         // What a header brings is found among the companions, however deep it lies.
-        includes::find(linker.analysis, from.path, name).map(|_| Entity::Production)
+        includes::find(linker.context, from.path, name).map(|_| Entity::Production)
     }
 
-    fn companions<'p>(&self, analysis: &Analysis<'p>, file: File<'p>) -> Vec<File<'p>> {
-        includes::compiled_with(analysis, file)
+    fn companions<'p>(&self, context: &Context<'p>, file: File<'p>) -> Vec<File<'p>> {
+        includes::compiled_with(context, file)
     }
 
     /// A macro that is not in sight may well be a check.
     fn unbound<'p>(&self, _: &Linker<'_, 'p>, _: Scope<'p>, name: &str) -> Option<Entity<'p>> {
         (name.len() > 1 && !name.contains(char::is_lowercase)).then_some(Entity::OutOfSight)
-    }
-
-    fn hooks<'p>(&self, linker: &Linker<'_, 'p>, test: &Found<'p>) -> Vec<Scope<'p>> {
-        let mut hooks = functions::hooks(linker, test.function);
-        hooks.extend(macros::hooks(linker, test));
-        hooks
     }
 }
 

@@ -6,38 +6,15 @@ mod runners;
 
 pub use package::test_script;
 
-use super::{Ecosystem, Found, Status, declared};
-use crate::analysis::Analysis;
-use crate::facts::{Action, Grade, Role};
-use crate::link::{Entity, FunctionRef, Linker};
-use crate::paths;
-use crate::project::File;
-use crate::reference::{Reference, Root};
-use crate::report::Basis;
+use crate::collect::{Collector, Found, declared};
+use crate::guesses::folders;
+use crate::model::{Action, Basis, File, Grade, Reference, Role, Root, Status, paths};
+use crate::resolve::{Context, Entity, FunctionRef, Linker, Modules};
 use runners::Runner;
 
 pub(super) struct JavaScript;
 
-impl Ecosystem for JavaScript {
-    fn frameworks(&self) -> &'static [&'static str] {
-        &[
-            include_str!("../../../frameworks/javascript/playwright.toml"),
-            include_str!("../../../frameworks/javascript/node-test.toml"),
-            include_str!("../../../frameworks/javascript/ava.toml"),
-            include_str!("../../../frameworks/javascript/tape.toml"),
-            include_str!("../../../frameworks/javascript/deno.toml"),
-            include_str!("../../../frameworks/javascript/vitest.toml"),
-            include_str!("../../../frameworks/javascript/jest.toml"),
-            include_str!("../../../frameworks/javascript/expect.toml"),
-            include_str!("../../../frameworks/javascript/assert.toml"),
-            include_str!("../../../frameworks/javascript/sinon.toml"),
-            include_str!("../../../frameworks/javascript/supertest.toml"),
-            include_str!("../../../frameworks/javascript/testing-library.toml"),
-            include_str!("../../../frameworks/javascript/libraries.toml"),
-            include_str!("../../../frameworks/javascript/javascript.toml"),
-        ]
-    }
-
+impl Collector for JavaScript {
     fn configuration_files(&self) -> &'static [&'static str] {
         &[
             "package.json",
@@ -56,7 +33,7 @@ impl Ecosystem for JavaScript {
             .any(|it| stem.ends_with(it))
     }
 
-    fn may_hold_tests(&self, analysis: &Analysis, path: &str) -> bool {
+    fn may_hold_tests(&self, context: &Context, path: &str) -> bool {
         let stem = paths::stem(path);
         let is_input =
             paths::folder_names(path).any(|it| matches!(it, "fixtures" | "fixture" | "__mocks__"));
@@ -66,42 +43,14 @@ impl Ecosystem for JavaScript {
         }
         let declarers = ["it(", "it.", "test(", "test.", "Test(", "specify(", "describe(", "tap"];
         let is_placed =
-            paths::suggests_test_support(path) || Runner::governing(analysis, path).includes(path);
-        is_placed && analysis.text_contains(path, &declarers)
+            folders::suggests_test_support(path) || Runner::governing(context, path).includes(path);
+        is_placed && context.text_contains(path, &declarers)
     }
 
-    fn is_conventional(&self, analysis: &Analysis, path: &str) -> bool {
-        paths::suggests_test_support(path)
+    fn is_conventional(&self, context: &Context, path: &str) -> bool {
+        folders::suggests_test_support(path)
             || self.is_named_like_test(path)
-            || Runner::governing(analysis, path).includes(path)
-    }
-
-    fn is_support(&self, analysis: &Analysis, path: &str) -> bool {
-        struct IsSupport(bool);
-        let signs = [
-            "'vitest'",
-            "\"vitest\"",
-            "@jest/globals",
-            "'chai'",
-            "\"chai\"",
-            "@playwright/test",
-            "@testing-library/",
-            " expect(",
-            "\texpect(",
-        ];
-        let decide = || {
-            IsSupport(paths::suggests_test_support(path) || analysis.text_contains(path, &signs))
-        };
-        analysis.memo(path, decide).0
-    }
-
-    fn module<'p>(
-        &self,
-        linker: &Linker<'_, 'p>,
-        from: File<'p>,
-        name: &str,
-    ) -> Option<Entity<'p>> {
-        modules::resolve(linker.analysis, from.path, name)
+            || Runner::governing(context, path).includes(path)
     }
 
     fn collect<'p>(&self, linker: &Linker<'_, 'p>, file: File<'p>) -> Vec<Found<'p>> {
@@ -110,8 +59,8 @@ impl Ecosystem for JavaScript {
         if found.is_empty() {
             return found;
         }
-        let runner = Runner::governing(linker.analysis, file.path);
-        let exclusion = runner.exclusion(linker.analysis, file);
+        let runner = Runner::governing(linker.context, file.path);
+        let exclusion = runner.exclusion(linker.context, file);
         // A call with no title, in a file that the runner does not load, is some other harness's.
         found.retain(|test| exclusion.is_none() || !test.name.is_empty());
         for test in &mut found {
@@ -130,6 +79,36 @@ impl Ecosystem for JavaScript {
             }
         }
         found
+    }
+}
+
+impl Modules for JavaScript {
+    fn is_support(&self, context: &Context, path: &str) -> bool {
+        struct IsSupport(bool);
+        let signs = [
+            "'vitest'",
+            "\"vitest\"",
+            "@jest/globals",
+            "'chai'",
+            "\"chai\"",
+            "@playwright/test",
+            "@testing-library/",
+            " expect(",
+            "\texpect(",
+        ];
+        let decide = || {
+            IsSupport(folders::suggests_test_support(path) || context.text_contains(path, &signs))
+        };
+        context.memo(path, decide).0
+    }
+
+    fn module<'p>(
+        &self,
+        linker: &Linker<'_, 'p>,
+        from: File<'p>,
+        name: &str,
+    ) -> Option<Entity<'p>> {
+        modules::resolve(linker.context, from.path, name)
     }
 }
 
@@ -162,9 +141,9 @@ fn declares_tests<'p>(
     let is_support = |path: &&String| {
         depth < DEEPEST
             && import.root == Root::Module
-            && JavaScript.is_support(linker.analysis, path)
+            && JavaScript.is_support(linker.context, path)
     };
-    files.iter().filter(is_support).filter_map(|path| linker.analysis.project.file(path)).any(
+    files.iter().filter(is_support).filter_map(|path| linker.context.project.file(path)).any(
         |exporter| {
             let mut exported = exporter.facts.names.named(name).iter();
             let mut passed_on =

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::analysis::Analysis;
-use crate::paths;
+use crate::model::paths;
+use crate::resolve::Context;
 
 /// A JSON file, which may have comments. It is null if it is missing or broken.
-pub(super) fn json_file(analysis: &Analysis, path: &str) -> Arc<Value> {
-    analysis.memo(path, || {
-        let text = analysis.project.has_file(path).then(|| analysis.project.text(path)).flatten();
+pub(super) fn json_file(context: &Context, path: &str) -> Arc<Value> {
+    context.memo(path, || {
+        let text = context.project.has_file(path).then(|| context.project.text(path)).flatten();
         text.and_then(|text| serde_json::from_str(&text).ok().or_else(|| parse_relaxed(&text)))
             .unwrap_or_default()
     })
@@ -24,8 +24,8 @@ fn parse_relaxed(text: &str) -> Option<Value> {
         .flatten()
 }
 
-pub(super) fn manifest(analysis: &Analysis, folder: &str) -> Arc<Value> {
-    json_file(analysis, &paths::join(folder, "package.json"))
+pub(super) fn manifest(context: &Context, folder: &str) -> Arc<Value> {
+    json_file(context, &paths::join(folder, "package.json"))
 }
 
 /// The `scripts.test` of a `package.json` with this text, and whether it is a real command.

@@ -9,11 +9,9 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::package::{json_file, manifest};
-use crate::analysis::Analysis;
-use crate::ecosystems::Status;
-use crate::paths;
-use crate::project::File;
-use crate::settings::MERGED;
+use crate::guesses::folders;
+use crate::model::{File, MERGED, Status, paths};
+use crate::resolve::Context;
 
 const RUNNERS: &[&str] = &[
     "vitest",
@@ -50,18 +48,18 @@ struct Patterns {
 
 impl Runner {
     /// The runner of the nearest package above `path` that names one.
-    pub fn governing(analysis: &Analysis, path: &str) -> Arc<Runner> {
+    pub fn governing(context: &Context, path: &str) -> Arc<Runner> {
         let folders = paths::ancestors(path)
-            .filter(|it| analysis.project.has_file(&paths::join(it, "package.json")));
+            .filter(|it| context.project.has_file(&paths::join(it, "package.json")));
         let mut runners =
-            folders.map(|folder| analysis.memo(folder, || Runner::read(analysis, folder)));
+            folders.map(|folder| context.memo(folder, || Runner::read(context, folder)));
         let unknown =
             || Arc::new(Runner { name: "unknown", folder: String::new(), patterns: None });
         runners.find(|it| it.name != "unknown").unwrap_or_else(unknown)
     }
 
-    fn read(analysis: &Analysis, folder: &str) -> Runner {
-        let package = manifest(analysis, folder);
+    fn read(context: &Context, folder: &str) -> Runner {
+        let package = manifest(context, folder);
         let scripts: Vec<&str> = package["scripts"]
             .as_object()
             .into_iter()
@@ -95,7 +93,7 @@ impl Runner {
             && !scripts.iter().any(changes_patterns)
             && package["workspaces"].is_null();
         let patterns = is_plain
-            .then(|| settings(analysis, folder, name, &package))
+            .then(|| settings(context, folder, name, &package))
             .flatten()
             .and_then(|it| patterns(name, &it));
         Runner { name, folder: folder.to_owned(), patterns }
@@ -112,10 +110,9 @@ impl Runner {
     }
 
     /// Why the runner never loads `file`.
-    pub fn exclusion(&self, analysis: &Analysis, file: File) -> Option<Status> {
+    pub fn exclusion(&self, context: &Context, file: File) -> Option<Status> {
         let patterns = self.patterns.as_ref()?;
-        let has_own_package =
-            analysis.nearest_with(file.path, "package.json") != Some(&self.folder);
+        let has_own_package = context.nearest_with(file.path, "package.json") != Some(&self.folder);
         let declared = file.facts.functions.iter().filter_map(|it| it.declared());
         let is_for_another =
             declared.into_iter().any(|it| !matches!(it.framework.as_str(), "jest" | "vitest"));
@@ -125,7 +122,7 @@ impl Runner {
             Status::opted_out(format!("{}'s configuration excludes its file", self.name))
         } else if self.matches(&patterns.include, file.path)
             || paths::stem(file.path).ends_with("-d")
-            || (analysis.is_test_path)(file.path)
+            || (context.is_test_path)(file.path)
         {
             return None;
         } else {
@@ -139,14 +136,14 @@ impl Runner {
         let needles = needles.each_ref().map(String::as_str);
         let imports = |other: &&String| {
             **other != file.path
-                && paths::suggests_test_support(other)
+                && folders::suggests_test_support(other)
                 && goesred_grammars::Language::of_path(other).is_some()
         };
-        let is_imported = analysis
+        let is_imported = context
             .files_under(&self.folder)
             .iter()
             .filter(imports)
-            .any(|other| analysis.text_contains(other, &needles));
+            .any(|other| context.text_contains(other, &needles));
         (!is_imported).then_some(status)
     }
 }
@@ -162,8 +159,8 @@ fn compiled(expression: &str) -> Option<Regex> {
 }
 
 /// The runner's settings, if they are all in one place and in sight.
-fn settings(analysis: &Analysis, folder: &str, runner: &str, package: &Value) -> Option<Settings> {
-    let names = analysis.project.files_in(folder)?;
+fn settings(context: &Context, folder: &str, runner: &str, package: &Value) -> Option<Settings> {
+    let names = context.project.files_in(folder)?;
     let named = |prefix: &str| {
         names
             .iter()
@@ -193,9 +190,9 @@ fn settings(analysis: &Analysis, folder: &str, runner: &str, package: &Value) ->
         _ => return None,
     };
     if path.ends_with(".json") {
-        return Some(from_json(&json_file(analysis, &path)));
+        return Some(from_json(&json_file(context, &path)));
     }
-    let facts = analysis.project.file(&path)?.facts;
+    let facts = context.project.file(&path)?.facts;
     let is_merged = facts.imports.iter().any(|it| {
         it.starts_with('.')
             || it.contains("config") && !it.starts_with("vitest")

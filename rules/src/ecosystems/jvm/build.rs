@@ -6,9 +6,8 @@
 use std::sync::Arc;
 
 use super::junit::Runner;
-use crate::analysis::Analysis;
-use crate::ecosystems::Status;
-use crate::paths;
+use crate::model::{Status, paths};
+use crate::resolve::Context;
 use crate::vocabulary::matches_any;
 
 const SUREFIRE_DEFAULTS: &[&str] = &["**/Test*", "**/*Test", "**/*Tests", "**/*TestCase"];
@@ -55,21 +54,21 @@ pub enum Build {
 
 impl Build {
     /// The build whose default test sources hold `path`.
-    pub fn of(analysis: &Analysis, path: &str) -> Arc<Build> {
+    pub fn of(context: &Context, path: &str) -> Arc<Build> {
         let module = paths::ancestors(path)
             .find(|it| paths::relative(path, it).is_some_and(|it| it.starts_with("src/test/")));
         let Some(module) = module else { return Arc::default() };
-        analysis.memo(module, || {
+        context.memo(module, || {
             let is_build = |name: &&String| {
                 name.contains(".gradle") || *name == "pom.xml" || *name == "build.xml"
             };
             let builds_in = |folder| {
-                analysis.project.files_in(folder).unwrap_or_default().iter().filter(is_build)
+                context.project.files_in(folder).unwrap_or_default().iter().filter(is_build)
             };
             let has_outer_build = !module.is_empty()
                 && paths::ancestors(module).any(|it| builds_in(it).next().is_some());
             let read =
-                |name: &str| analysis.project.text(&paths::join(module, name)).unwrap_or_default();
+                |name: &str| context.project.text(&paths::join(module, name)).unwrap_or_default();
             let (settings, builds): (Vec<&String>, Vec<&String>) =
                 builds_in(module).partition(|it| it.starts_with("settings."));
             let are_settings_plain = settings

@@ -1,10 +1,9 @@
 //! What the runners that find tests by reflection have in common.
 
 use super::packages;
-use crate::ecosystems::{Found, Status};
-use crate::facts::{Action, Attribute, FunctionForm, Grade};
-use crate::link::{ClassRef, Entity, FunctionRef, Lineage, Linker, Scope};
-use crate::report::Basis;
+use crate::collect::Found;
+use crate::model::{Action, Attribute, Basis, FunctionForm, Grade, Status};
+use crate::resolve::{ClassRef, Entity, FunctionRef, Lineage, Linker, Scope};
 
 /// A method as an instance of a class has it.
 pub struct Method<'p> {
@@ -68,7 +67,7 @@ pub fn unextended(linker: &Linker, class: ClassRef) -> Option<Status> {
     let is_shipped = class.file.path.contains("src/main/") || class.file.path.contains("ixtures/");
     let is_idle = facts.modifiers.is_abstract
         && !is_shipped
-        && !packages::is_used(linker.analysis, class.file, &facts.name);
+        && !packages::is_used(linker.context, class.file, &facts.name);
     is_idle.then(|| Status::missed("its class is abstract, and nothing extends it"))
 }
 

@@ -6,10 +6,9 @@ use goesred_grammars::{Language, Visibility};
 
 use super::classes::{self, Method};
 use super::packages;
-use crate::ecosystems::{Found, Status};
-use crate::facts::{Action, Attribute, FunctionFacts};
-use crate::link::{ClassRef, FunctionRef, Lineage, Linker};
-use crate::reference::Root;
+use crate::collect::Found;
+use crate::model::{Action, Attribute, FunctionFacts, Root, Status};
+use crate::resolve::{ClassRef, FunctionRef, Lineage, Linker};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Runner {
@@ -182,9 +181,9 @@ impl<'p> Collector<'_, 'p> {
 
     /// Whether a method looks like a test, and nothing else accounts for it.
     fn is_forgotten(&self, method: FunctionRef<'p>) -> bool {
-        let (facts, analysis) = (method.facts(), self.linker.analysis);
+        let (facts, context) = (method.facts(), self.linker.context);
         let is_named_once = || {
-            analysis
+            context
                 .project
                 .text(method.file.path)
                 .is_some_and(|text| packages::count_word(&text, &facts.name) == 1)
@@ -200,7 +199,7 @@ impl<'p> Collector<'_, 'p> {
                 .all(|base| base.facts().members.named(&facts.name).is_empty())
             && !has_annotation(self.class.body().facts(), "RunWith")
             && is_named_once()
-            && !packages::is_used(analysis, method.file, &self.class.facts().name)
+            && !packages::is_used(context, method.file, &self.class.facts().name)
     }
 
     fn jupiter_status(&self, method: FunctionRef<'p>) -> Status {
@@ -253,7 +252,7 @@ impl<'p> Collector<'_, 'p> {
         else {
             return false;
         };
-        let text = self.linker.analysis.project.text(method.file.path).unwrap_or_default();
+        let text = self.linker.context.project.text(method.file.path).unwrap_or_default();
         let squeezed = |start: u32, end: u32| -> String {
             let lines = text.get(start as usize..end as usize).unwrap_or_default().lines();
             let code = lines.filter_map(|line| line.split("//").next());

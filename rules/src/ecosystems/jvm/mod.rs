@@ -6,32 +6,14 @@ mod junit;
 pub(super) mod packages;
 mod specs;
 
-use super::{Ecosystem, Found, declared};
-use crate::analysis::Analysis;
-use crate::link::{ClassRef, Entity, Linker, Scope};
-use crate::paths;
-use crate::project::File;
-use crate::reference::{Reference, Root};
+use crate::collect::{Collector, Found, declared};
+use crate::guesses::folders;
+use crate::model::{File, Reference, Root, paths};
+use crate::resolve::{ClassRef, Context, Entity, Linker, Modules, Scope};
 use build::Build;
 use packages::Packages;
 
-pub(super) struct Jvm {
-    frameworks: &'static [&'static str],
-}
-
-/// A language's own framework files, followed by those that all three use.
-macro_rules! frameworks {
-    ($($own:literal),*) => {
-        frameworks!(@all $($own,)* "junit", "testng", "assertj", "truth", "hamcrest", "mockito", "junit3", "libraries", "java")
-    };
-    (@all $($name:literal),*) => {
-        &[$(include_str!(concat!("../../../frameworks/jvm/", $name, ".toml"))),*]
-    };
-}
-
-pub(super) static JAVA: Jvm = Jvm { frameworks: frameworks!() };
-pub(super) static KOTLIN: Jvm = Jvm { frameworks: frameworks!("kotlin", "mockk", "kotest") };
-pub(super) static SCALA: Jvm = Jvm { frameworks: frameworks!("specs2", "scalatest", "scala") };
+pub(super) struct Jvm;
 
 const TEARDOWN: &[&str] = &[
     "After",
@@ -44,11 +26,7 @@ const TEARDOWN: &[&str] = &[
     "afterEach",
 ];
 
-impl Ecosystem for Jvm {
-    fn frameworks(&self) -> &'static [&'static str] {
-        self.frameworks
-    }
-
+impl Collector for Jvm {
     fn configuration_files(&self) -> &'static [&'static str] {
         &["pom.xml", "build.xml", "*.gradle", "*.gradle.kts", "build.sbt"]
     }
@@ -60,22 +38,17 @@ impl Ecosystem for Jvm {
         is_named && is_in_test_sources(path) && !is_resource(path)
     }
 
-    fn may_hold_tests(&self, analysis: &Analysis, path: &str) -> bool {
-        self.is_support(analysis, path)
+    fn may_hold_tests(&self, context: &Context, path: &str) -> bool {
+        self.is_support(context, path)
     }
 
-    fn is_conventional(&self, _: &Analysis, path: &str) -> bool {
+    fn is_conventional(&self, _: &Context, path: &str) -> bool {
         is_in_test_sources(path)
-    }
-
-    fn is_support(&self, _: &Analysis, path: &str) -> bool {
-        let named = if is_in_main_sources(path) { paths::folder(path) } else { path };
-        (paths::suggests_test_support(named) || is_in_test_sources(path)) && !is_resource(path)
     }
 
     fn collect<'p>(&self, linker: &Linker<'_, 'p>, file: File<'p>) -> Vec<Found<'p>> {
         let mut found = specs::collect(linker, file);
-        let build = Build::of(linker.analysis, file.path);
+        let build = Build::of(linker.context, file.path);
         for class in ClassRef::all_in(file) {
             let outermost = classes::nesting(class).last().unwrap_or(class);
             let name = classes::full_name(outermost, "$");
@@ -84,7 +57,7 @@ impl Ecosystem for Jvm {
                 // A suite or an heir may run a class that the build does not select.
                 let is_run_by_others = || {
                     matches!(*build, Build::Maven { .. })
-                        && packages::is_used(linker.analysis, file, &outermost.facts().name)
+                        && packages::is_used(linker.context, file, &outermost.facts().name)
                 };
                 if let Some(status) = exclusion.filter(|_| !is_run_by_others()) {
                     (test.status, test.ids) = (status, Vec::new());
@@ -93,6 +66,21 @@ impl Ecosystem for Jvm {
             }
         }
         found
+    }
+
+    fn hooks<'p>(&self, linker: &Linker<'_, 'p>, test: &Found<'p>) -> Vec<Scope<'p>> {
+        let mut hooks = declared::hooks(test.function);
+        hooks.extend(
+            test.class.into_iter().flat_map(|class| classes::teardown(linker, class, TEARDOWN)),
+        );
+        hooks
+    }
+}
+
+impl Modules for Jvm {
+    fn is_support(&self, _: &Context, path: &str) -> bool {
+        let named = if is_in_main_sources(path) { paths::folder(path) } else { path };
+        (folders::suggests_test_support(named) || is_in_test_sources(path)) && !is_resource(path)
     }
 
     fn module<'p>(
@@ -104,8 +92,8 @@ impl Ecosystem for Jvm {
         packages::module(linker, from, name)
     }
 
-    fn companions<'p>(&self, analysis: &Analysis<'p>, file: File<'p>) -> Vec<File<'p>> {
-        packages::companions(analysis, file)
+    fn companions<'p>(&self, context: &Context<'p>, file: File<'p>) -> Vec<File<'p>> {
+        packages::companions(context, file)
     }
 
     fn unbound<'p>(
@@ -118,16 +106,8 @@ impl Ecosystem for Jvm {
         if matches!(name, "java" | "javax" | "kotlin" | "scala" | "org" | "com") {
             return Some(Entity::Outside(Reference::new(Root::Global, name)));
         }
-        let packages = Packages::of(linker.analysis, scope.function.file.language);
+        let packages = Packages::of(linker.context, scope.function.file.language);
         (!packages.production(name).is_empty()).then_some(Entity::Production)
-    }
-
-    fn hooks<'p>(&self, linker: &Linker<'_, 'p>, test: &Found<'p>) -> Vec<Scope<'p>> {
-        let mut hooks = declared::hooks(test.function);
-        hooks.extend(
-            test.class.into_iter().flat_map(|class| classes::teardown(linker, class, TEARDOWN)),
-        );
-        hooks
     }
 }
 
@@ -143,7 +123,7 @@ fn is_in_main_sources(path: &str) -> bool {
 fn is_in_test_sources(path: &str) -> bool {
     let is_for_tests = source_set(path) == "it"
         || path.contains("javatests/")
-        || paths::suggests_test_support(paths::folder(path));
+        || folders::suggests_test_support(paths::folder(path));
     is_for_tests && !is_in_main_sources(path)
 }
 

@@ -5,12 +5,8 @@ use std::sync::Arc;
 use goesred_grammars::Language;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::Analysis;
-use crate::ecosystems;
-use crate::link::{Entity, Linker};
-use crate::paths;
-use crate::project::File;
-use crate::reference::Root;
+use crate::model::{File, Root, paths};
+use crate::resolve::{Context, Entity, Linker};
 
 /// The source files of the languages that can call one another.
 #[derive(Default)]
@@ -24,21 +20,21 @@ pub struct Packages {
 }
 
 impl Packages {
-    pub fn of(analysis: &Analysis, language: Language) -> Arc<Packages> {
+    pub fn of(context: &Context, language: Language) -> Arc<Packages> {
         let family: &[Language] = match language {
             Language::CSharp => &[Language::CSharp],
             _ => &[Language::Java, Language::Kotlin, Language::Scala],
         };
-        analysis.memo(family[0].name(), || {
+        context.memo(family[0].name(), || {
             let mut packages = Packages::default();
-            for path in analysis.project.files() {
+            for path in context.project.files() {
                 let Some(language) = Language::of_path(path).filter(|it| family.contains(it))
                 else {
                     continue;
                 };
-                let files = if ecosystems::of(language).is_support(analysis, path) {
+                let files = if context.modules(language).is_support(context, path) {
                     packages.support_by_stem.insert(paths::stem(path).to_owned(), path.clone());
-                    let text = analysis.project.text(path).unwrap_or_default();
+                    let text = context.project.text(path).unwrap_or_default();
                     packages.support.entry(declared_package(&text))
                 } else {
                     packages.production.entry(paths::stem(path).to_owned())
@@ -87,28 +83,27 @@ fn nearest_first<'a>(paths: impl Iterator<Item = &'a String>, from: &str) -> Vec
 }
 
 /// The support files of a file's own package, and of those that it imports whole.
-pub fn companions<'p>(analysis: &Analysis<'p>, file: File<'p>) -> Vec<File<'p>> {
-    let packages = Packages::of(analysis, file.language);
+pub fn companions<'p>(context: &Context<'p>, file: File<'p>) -> Vec<File<'p>> {
+    let packages = Packages::of(context, file.language);
     let imported = file.facts.imported_whole.iter().map(|module| module.text.as_str());
     let mut seen = FxHashSet::default();
     let names =
         [file.facts.package.as_str()].into_iter().chain(imported).filter(|it| seen.insert(*it));
     let paths = names.flat_map(|name| nearest_first(packages.support(name).iter(), file.path));
-    paths.filter_map(|path| analysis.project.file(path)).collect()
+    paths.filter_map(|path| context.project.file(path)).collect()
 }
 
 /// The class of this name, or the files of this package that declare what `from` imports by name.
 /// A package that is imported whole is searched through [`companions`] instead.
 pub fn module<'p>(linker: &Linker<'_, 'p>, from: File<'p>, name: &str) -> Option<Entity<'p>> {
-    let analysis = linker.analysis;
-    let packages = Packages::of(analysis, from.language);
+    let context = linker.context;
+    let packages = Packages::of(context, from.language);
     let imports = from.facts.names.0.iter().map(|member| &member.value);
     let imports = imports.filter(|it| it.root == Root::Module && it.root_name() == name);
     let mut files: Vec<String> = Vec::new();
     for member in imports.map(|import| import.name()) {
-        files.extend(
-            declaring(analysis, &packages, from, name, member).map(|it| it.path.to_owned()),
-        );
+        files
+            .extend(declaring(context, &packages, from, name, member).map(|it| it.path.to_owned()));
     }
     if !files.is_empty() {
         return Some(Entity::Module(files.into()));
@@ -116,7 +111,7 @@ pub fn module<'p>(linker: &Linker<'_, 'p>, from: File<'p>, name: &str) -> Option
     name.match_indices('.').rev().find_map(|(dot, _)| {
         let mut members = name[dot + 1..].split('.');
         let class = members.next()?;
-        let file = declaring(analysis, &packages, from, &name[..dot], class).next()?;
+        let file = declaring(context, &packages, from, &name[..dot], class).next()?;
         let outermost = linker.named_in(file, class)?;
         Some(members.fold(outermost, |outer, member| linker.member(outer, member)))
     })
@@ -124,7 +119,7 @@ pub fn module<'p>(linker: &Linker<'_, 'p>, from: File<'p>, name: &str) -> Option
 
 /// The support files of `package` that declare `name` at their top level.
 fn declaring<'p>(
-    analysis: &Analysis<'p>,
+    context: &Context<'p>,
     packages: &Packages,
     from: File,
     package: &str,
@@ -135,16 +130,16 @@ fn declaring<'p>(
     let has_own_file = candidates.iter().any(|path| is_named(&path));
     let paths =
         nearest_first(candidates.iter().filter(|path| !has_own_file || is_named(path)), from.path);
-    let files = paths.into_iter().filter_map(|path| analysis.project.file(path));
+    let files = paths.into_iter().filter_map(|path| context.project.file(path));
     files.filter(move |file| {
         file.facts.names.named(name).iter().any(|it| it.value.root != Root::Module)
     })
 }
 
 /// Whether a class is named anywhere in the tests but in its own declaration.
-pub fn is_used(analysis: &Analysis, file: File, class: &str) -> bool {
-    let count = |path: &str| analysis.project.text(path).map_or(0, |text| count_word(&text, class));
-    let packages = Packages::of(analysis, file.language);
+pub fn is_used(context: &Context, file: File, class: &str) -> bool {
+    let count = |path: &str| context.project.text(path).map_or(0, |text| count_word(&text, class));
+    let packages = Packages::of(context, file.language);
     let mut others =
         packages.support(&file.facts.package).iter().chain(packages.support.values().flatten());
     file.facts.mentions(class) || others.any(|path| path != file.path && count(path) > 0)

@@ -4,11 +4,9 @@ use goesred_grammars::{Language, Span};
 
 use super::classes;
 use super::packages::Packages;
-use crate::ecosystems::{Found, Status, declared};
-use crate::facts::{Action, Role, Site};
-use crate::link::{ClassRef, FunctionRef, Linker};
-use crate::project::File;
-use crate::reference::{Reference, Root};
+use crate::collect::{Found, declared};
+use crate::model::{Action, File, Reference, Role, Root, Site, Status};
+use crate::resolve::{ClassRef, FunctionRef, Linker};
 
 const LIBRARIES: &[(&str, &str)] = &[
     ("io.kotest.core", "kotest"),
@@ -103,7 +101,7 @@ fn lost_callbacks<'p>(
     test: FunctionRef<'p>,
     framework: &str,
 ) -> Vec<Span> {
-    use crate::facts::Usage::{Dropped, Returned};
+    use crate::model::Usage::{Dropped, Returned};
     let lineage = linker.lineage(class);
     let is_async =
         lineage.has_unseen_base || lineage.outside.iter().any(|base| base.name().contains("Async"));
@@ -127,9 +125,9 @@ fn is_on_future(linker: &Linker, callee: &Reference) -> bool {
     let steps: Vec<&str> =
         callee.split().0.split('.').map(|step| step.trim_end_matches("()")).collect();
     let [.., class, method] = steps[..] else { return steps == ["Future"] };
-    let packages = Packages::of(linker.analysis, Language::Scala);
+    let packages = Packages::of(linker.context, Language::Scala);
     let files =
-        packages.production(class).iter().filter_map(|path| linker.analysis.project.file(path));
+        packages.production(class).iter().filter_map(|path| linker.context.project.file(path));
     let mut namesakes =
         files.flat_map(|file| &file.facts.functions).filter(|it| it.name == method).peekable();
     let is_future = |written: &str| written.rsplit('.').next() == Some("Future");

@@ -1,18 +1,17 @@
 //! What `phpunit.xml` and `composer.json` say about which tests run.
 
-use crate::analysis::Analysis;
-use crate::ecosystems::Status;
-use crate::paths;
+use crate::model::{Status, paths};
+use crate::resolve::Context;
 
 /// Why a file is never loaded: no configuration above it takes a file of its name.
-pub(super) fn exclusion(analysis: &Analysis, path: &str) -> Option<Status> {
+pub(super) fn exclusion(context: &Context, path: &str) -> Option<Status> {
     if path.ends_with("Test.php") {
         return None;
     }
     let configurations = paths::ancestors(path).flat_map(|folder| {
-        let names = analysis.project.files_in(folder).unwrap_or_default().iter();
+        let names = context.project.files_in(folder).unwrap_or_default().iter();
         let names = names.filter(|name| name.starts_with("phpunit") && name.contains(".xml"));
-        names.filter_map(move |name| analysis.project.text(&paths::join(folder, name)))
+        names.filter_map(move |name| context.project.text(&paths::join(folder, name)))
     });
     let mut configurations = configurations.peekable();
     let is_configured = configurations.peek().is_some();
@@ -40,11 +39,11 @@ fn may_load(configuration: &str, path: &str) -> bool {
 }
 
 /// Whether every version of PHPUnit that the project allows is 12 or later.
-pub(super) fn ignores_docblocks(analysis: &Analysis, path: &str) -> bool {
+pub(super) fn ignores_docblocks(context: &Context, path: &str) -> bool {
     struct Ignores(bool);
-    let Some(folder) = analysis.nearest_with(path, "composer.json") else { return false };
+    let Some(folder) = context.nearest_with(path, "composer.json") else { return false };
     let read = || {
-        let text = analysis.project.text(&paths::join(folder, "composer.json"))?;
+        let text = context.project.text(&paths::join(folder, "composer.json"))?;
         let manifest: serde_json::Value = serde_json::from_str(&text).ok()?;
         let allowed = manifest["require-dev"]["phpunit/phpunit"].as_str()?;
         let major = |range: &str| {
@@ -58,5 +57,5 @@ pub(super) fn ignores_docblocks(analysis: &Analysis, path: &str) -> bool {
         };
         Some(allowed.split('|').filter(|it| !it.is_empty()).all(|it| major(it) >= Some(12)))
     };
-    analysis.memo(folder, || Ignores(read() == Some(true))).0
+    context.memo(folder, || Ignores(read() == Some(true))).0
 }

@@ -5,25 +5,14 @@ mod phpunit;
 
 use rustc_hash::FxHashMap;
 
-use super::{Ecosystem, Found, declared};
-use crate::analysis::Analysis;
-use crate::link::{ClassRef, Entity, Linker, Scope};
-use crate::paths;
-use crate::project::File;
+use crate::collect::{Collector, Found, declared};
+use crate::guesses::folders;
+use crate::model::{File, paths};
+use crate::resolve::{ClassRef, Context, Entity, Linker, Modules, Scope};
 
 pub(super) struct Php;
 
-impl Ecosystem for Php {
-    fn frameworks(&self) -> &'static [&'static str] {
-        &[
-            include_str!("../../../frameworks/php/phpunit.toml"),
-            include_str!("../../../frameworks/php/mockery.toml"),
-            include_str!("../../../frameworks/php/pest.toml"),
-            include_str!("../../../frameworks/php/libraries.toml"),
-            include_str!("../../../frameworks/php/php.toml"),
-        ]
-    }
-
+impl Collector for Php {
     fn configuration_files(&self) -> &'static [&'static str] {
         &["composer.json", "phpunit*.xml*"]
     }
@@ -32,19 +21,13 @@ impl Ecosystem for Php {
         let is_product =
             || paths::folder_names(path).any(|name| matches!(name, "src" | "app" | "lib"));
         path.ends_with("Test.php")
-            && (paths::suggests_test_support(paths::folder(path)) || !is_product())
+            && (folders::suggests_test_support(paths::folder(path)) || !is_product())
     }
 
-    fn may_hold_tests(&self, analysis: &Analysis, path: &str) -> bool {
+    fn may_hold_tests(&self, context: &Context, path: &str) -> bool {
         let declarers = ["function test", "@test", "#[Test", "\nit(", "\ntest(", "\ndescribe("];
         self.is_named_like_test(path)
-            || (self.is_support(analysis, path) && analysis.text_contains(path, &declarers))
-    }
-
-    fn is_support(&self, _: &Analysis, path: &str) -> bool {
-        paths::suggests_test_support(paths::folder(path))
-            || path.ends_with("Test.php")
-            || path.ends_with("TestCase.php")
+            || (self.is_support(context, path) && context.text_contains(path, &declarers))
     }
 
     fn collect<'p>(&self, linker: &Linker<'_, 'p>, file: File<'p>) -> Vec<Found<'p>> {
@@ -54,7 +37,7 @@ impl Ecosystem for Php {
         found.retain(|test| test.status.runs() || self.is_named_like_test(file.path));
         found.extend(ClassRef::all_in(file).flat_map(|class| phpunit::collect(linker, class)));
         if let Some(status) =
-            found.first().and_then(|_| configuration::exclusion(linker.analysis, file.path))
+            found.first().and_then(|_| configuration::exclusion(linker.context, file.path))
         {
             found.retain(|test| test.function.file == file);
             found
@@ -67,6 +50,21 @@ impl Ecosystem for Php {
     fn heritable_names<'p>(&self, file: File<'p>) -> Vec<&'p str> {
         let holds = |class: &ClassRef| class.methods().any(|it| phpunit::is_marked(it.facts()));
         ClassRef::all_in(file).filter(holds).map(|class| class.facts().name.as_str()).collect()
+    }
+
+    fn hooks<'p>(&self, linker: &Linker<'_, 'p>, test: &Found<'p>) -> Vec<Scope<'p>> {
+        match test.class {
+            Some(class) => phpunit::hooks(linker, class),
+            None => declared::hooks(test.function),
+        }
+    }
+}
+
+impl Modules for Php {
+    fn is_support(&self, _: &Context, path: &str) -> bool {
+        folders::suggests_test_support(paths::folder(path))
+            || path.ends_with("Test.php")
+            || path.ends_with("TestCase.php")
     }
 
     /// An included file, or a class by its full name.
@@ -85,7 +83,7 @@ impl Ecosystem for Php {
     }
 
     /// Pest's own set-up file, and the files of helper functions that suites load by convention.
-    fn companions<'p>(&self, analysis: &Analysis<'p>, file: File<'p>) -> Vec<File<'p>> {
+    fn companions<'p>(&self, context: &Context<'p>, file: File<'p>) -> Vec<File<'p>> {
         let names = [
             "Pest.php",
             "Helpers.php",
@@ -94,10 +92,10 @@ impl Ecosystem for Php {
             "bootstrap.php",
             "TestCase.php",
         ];
-        let folders = paths::ancestors(file.path).filter(|it| paths::suggests_test_support(it));
+        let folders = paths::ancestors(file.path).filter(|it| folders::suggests_test_support(it));
         let candidates = folders.flat_map(|folder| names.map(|name| paths::join(folder, name)));
-        let present = candidates.filter(|path| analysis.project.has_file(path));
-        let files = present.filter_map(|path| analysis.project.file(&path));
+        let present = candidates.filter(|path| context.project.has_file(path));
+        let files = present.filter_map(|path| context.project.file(&path));
         // A class of another namespace must not answer for a bare name.
         let is_pest = file.facts.classes.is_empty();
         files.filter(|it| is_pest || it.facts.classes.is_empty()).collect()
@@ -112,29 +110,22 @@ impl Ecosystem for Php {
         autoload(linker, &scope.function.file.facts.package, name)
             .or_else(|| autoload(linker, "", name))
     }
-
-    fn hooks<'p>(&self, linker: &Linker<'_, 'p>, test: &Found<'p>) -> Vec<Scope<'p>> {
-        match test.class {
-            Some(class) => phpunit::hooks(linker, class),
-            None => declared::hooks(test.function),
-        }
-    }
 }
 
 /// Finds a class of the test support as an autoloader would: in a file of its own name.
 fn autoload<'p>(linker: &Linker<'_, 'p>, namespace: &str, name: &str) -> Option<Entity<'p>> {
     struct ByStem(FxHashMap<String, Vec<String>>);
-    let analysis = linker.analysis;
-    let index = analysis.memo("", || {
+    let context = linker.context;
+    let index = context.memo("", || {
         let mut index: FxHashMap<String, Vec<String>> = FxHashMap::default();
-        for path in analysis.project.files().iter().filter(|path| path.ends_with(".php")) {
+        for path in context.project.files().iter().filter(|path| path.ends_with(".php")) {
             index.entry(paths::stem(path).to_owned()).or_default().push(path.clone());
         }
         ByStem(index)
     });
     let (support, product): (Vec<_>, Vec<_>) =
-        index.0.get(name)?.iter().partition(|path| Php.is_support(analysis, path));
-    let files = support.into_iter().filter_map(|path| analysis.project.file(path));
+        index.0.get(name)?.iter().partition(|path| Php.is_support(context, path));
+    let files = support.into_iter().filter_map(|path| context.project.file(path));
     let mut declaring = files.filter(|file| file.facts.package == namespace);
     let class =
         declaring.find_map(|file| ClassRef::all_in(file).find(|it| it.facts().name == name));

@@ -3,9 +3,9 @@
 use goesred_grammars::Visibility;
 
 use super::configuration;
-use crate::ecosystems::{Found, Status, methods};
-use crate::facts::FunctionFacts;
-use crate::link::{ClassRef, FunctionRef, Linker, Scope};
+use crate::collect::{Found, methods};
+use crate::model::{FunctionFacts, Status};
+use crate::resolve::{ClassRef, FunctionRef, Linker, Scope};
 
 const HOOKS: &[&str] = &["setUp", "tearDown", "assertPreConditions", "assertPostConditions"];
 
@@ -44,7 +44,7 @@ pub(super) fn collect<'p>(linker: &Linker<'_, 'p>, class: ClassRef<'p>) -> Vec<F
 }
 
 fn status(linker: &Linker, method: FunctionRef) -> Option<Status> {
-    let (analysis, facts) = (linker.analysis, method.facts());
+    let (context, facts) = (linker.context, method.facts());
     if !is_marked(facts) {
         return None;
     }
@@ -54,7 +54,7 @@ fn status(linker: &Linker, method: FunctionRef) -> Option<Status> {
         return Some(Status::Runs);
     } else if !has_attribute(facts, "@test") {
         "its `@test` is in a comment that does not start with `/**`"
-    } else if configuration::ignores_docblocks(analysis, method.file.path) {
+    } else if configuration::ignores_docblocks(context, method.file.path) {
         "PHPUnit 12 no longer reads `@test`"
     } else {
         return Some(Status::Runs);
@@ -63,7 +63,7 @@ fn status(linker: &Linker, method: FunctionRef) -> Option<Status> {
     let is_for_heirs = method.class().is_some_and(|it| it.facts().modifiers.is_abstract);
     let is_helper = is_for_heirs
         || facts.result_type.is_some()
-        || methods::is_used(analysis, method.file, &facts.name);
+        || methods::is_used(context, method.file, &facts.name);
     (!is_helper).then(|| Status::missed(reason))
 }
 

@@ -7,13 +7,12 @@ use rustc_hash::FxHashSet;
 
 use super::configuration::{Pytest, fnmatch};
 use super::fixtures;
-use crate::ecosystems::{Found, Status};
-use crate::facts::{Action, FunctionForm, Grade, Member, Members};
-use crate::link::{ClassRef, Entity, FunctionRef, Lineage, Linker, Scope};
-use crate::project::File;
-use crate::reference::Root;
-use crate::report::Basis;
-use crate::{naming, paths};
+use crate::collect::Found;
+use crate::guesses::{folders, naming};
+use crate::model::{
+    Action, Basis, File, FunctionForm, Grade, Member, Members, Root, Status, paths,
+};
+use crate::resolve::{ClassRef, Entity, FunctionRef, Lineage, Linker, Scope};
 
 struct Collector<'a, 'p> {
     linker: &'a Linker<'a, 'p>,
@@ -27,16 +26,16 @@ struct Collector<'a, 'p> {
 }
 
 pub(super) fn collect<'p>(linker: &Linker<'_, 'p>, file: File<'p>) -> Vec<Found<'p>> {
-    let pytest = Pytest::governing(linker.analysis, file.path);
+    let pytest = Pytest::governing(linker.context, file.path);
     let conftests: Vec<File> = fixtures::conftests(linker, file).collect();
     let has_collection_hooks = conftests.iter().any(|conftest| {
         let hooks = ["pytest_pycollect_makeitem", "pytest_collect_file"];
-        let is_plugin = |module: &crate::reference::Reference| module.text.contains("plugin");
+        let is_plugin = |module: &crate::model::Reference| module.text.contains("plugin");
         hooks.iter().any(|hook| !conftest.facts.names.named(hook).is_empty())
             || conftest.facts.imported_whole.iter().any(is_plugin)
     });
     let exclusion =
-        pytest.exclusion(linker.analysis, file.path).or_else(|| module_exclusion(file, &conftests));
+        pytest.exclusion(linker.context, file.path).or_else(|| module_exclusion(file, &conftests));
     let mut collector =
         Collector { linker, file, pytest, has_collection_hooks, exclusion, found: Vec::new() };
     collector.namespace(file, &file.facts.names, file.path, 0);
@@ -136,9 +135,10 @@ impl<'p> Collector<'_, 'p> {
         const DEEPEST: usize = 2;
         for module in &importer.facts.imported_whole {
             if let Entity::Module(files) = self.linker.resolve(Scope::top_of(importer), module)
-                && let Some(path) = files.first().filter(|path| paths::suggests_test_support(path))
+                && let Some(path) =
+                    files.first().filter(|path| folders::suggests_test_support(path))
                 && let Some(imported) =
-                    self.linker.analysis.project.file(path).filter(|_| depth < DEEPEST)
+                    self.linker.context.project.file(path).filter(|_| depth < DEEPEST)
             {
                 self.namespace(imported, &imported.facts.names, self.file.path, 0);
                 self.whole_imports(imported, depth + 1);
@@ -184,7 +184,7 @@ impl<'p> Collector<'_, 'p> {
         };
         let is_misnamed = is_evident
             && !self.pytest.names_file(self.file.path)
-            && !(self.linker.analysis.is_test_path)(self.file.path)
+            && !(self.linker.context.is_test_path)(self.file.path)
             && !self.has_collection_hooks;
         is_misnamed
             .then(|| Status::missed("its file's name does not match pytest's `python_files`"))
@@ -386,7 +386,7 @@ impl<'p> Collector<'_, 'p> {
 
 /// A base that cannot be seen may be a `TestCase`, if anything about the class says "test".
 fn is_unittest(lineage: &Lineage, name: &str) -> bool {
-    let is_case = |base: &crate::reference::Reference| {
+    let is_case = |base: &crate::model::Reference| {
         base.name().contains("TestCase") || base.name().ends_with("Case")
     };
     let has_tests = || {

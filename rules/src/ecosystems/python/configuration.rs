@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::analysis::Analysis;
-use crate::ecosystems::Status;
-use crate::paths;
+use crate::model::{Status, paths};
+use crate::resolve::Context;
 
 /// In the order in which pytest tries them.
 pub(super) const FILES: &[&str] = &[
@@ -32,17 +31,15 @@ pub(super) struct Pytest {
 
 impl Pytest {
     /// The nearest configuration above `path`.
-    pub fn governing(analysis: &Analysis, path: &str) -> Arc<Pytest> {
+    pub fn governing(context: &Context, path: &str) -> Arc<Pytest> {
         struct Governing(Arc<Pytest>);
         let folder = paths::folder(path);
-        let governing = analysis.memo(folder, || {
+        let governing = context.memo(folder, || {
             let file = |name: &&str| {
-                Some(paths::join(folder, name)).filter(|it| analysis.project.has_file(it))
+                Some(paths::join(folder, name)).filter(|it| context.project.has_file(it))
             };
-            let own = FILES
-                .iter()
-                .filter_map(file)
-                .find_map(|it| read(&it, &analysis.project.text(&it)?));
+            let own =
+                FILES.iter().filter_map(file).find_map(|it| read(&it, &context.project.text(&it)?));
             Governing(match own {
                 Some(options) => {
                     let roots = options.get("pythonpath").into_iter().flatten();
@@ -54,7 +51,7 @@ impl Pytest {
                     })
                 }
                 None if folder.is_empty() => Arc::default(),
-                None => Pytest::governing(analysis, folder),
+                None => Pytest::governing(context, folder),
             })
         });
         governing.0.clone()
@@ -118,7 +115,7 @@ impl Pytest {
     }
 
     /// Why a bare `pytest` never looks at the file. Naming it on the command line still would.
-    pub fn exclusion(&self, analysis: &Analysis, path: &str) -> Option<Status> {
+    pub fn exclusion(&self, context: &Context, path: &str) -> Option<Status> {
         let relative = paths::relative(path, &self.folder)?;
         let covers = |entry: &str| {
             let entry = paths::join("", entry);
@@ -129,7 +126,7 @@ impl Pytest {
         let exists = |entry: &String| {
             entry.contains('*')
                 || entry.ends_with(".py")
-                || analysis.project.files_in(&paths::join(&self.folder, entry)).is_some()
+                || context.project.files_in(&paths::join(&self.folder, entry)).is_some()
         };
         let test_paths = self.option("testpaths").filter(|entries| entries.iter().any(exists));
         if test_paths.is_some_and(|entries| !entries.iter().any(|entry| covers(entry))) {

@@ -1,10 +1,7 @@
 //! pytest's fixtures, which a test asks for by the names of its parameters.
 
-use crate::facts::{Attribute, FunctionFacts};
-use crate::link::{Entity, FunctionRef, Linker, Scope};
-use crate::paths;
-use crate::project::File;
-use crate::reference::Reference;
+use crate::model::{Attribute, File, FunctionFacts, Reference, paths};
+use crate::resolve::{Entity, FunctionRef, Linker, Scope};
 
 pub(super) fn marker(function: &FunctionFacts) -> Option<&Attribute> {
     function.attribute(|name| name.ends_with("fixture"))
@@ -15,7 +12,7 @@ pub(super) fn conftests<'p>(
     linker: &Linker<'_, 'p>,
     file: File<'p>,
 ) -> impl Iterator<Item = File<'p>> {
-    let project = linker.analysis.project;
+    let project = linker.context.project;
     let paths = paths::ancestors(file.path).map(|folder| paths::join(folder, "conftest.py"));
     paths.filter(move |path| project.has_file(path)).filter_map(move |path| project.file(&path))
 }

@@ -6,12 +6,10 @@ mod fixtures;
 
 use std::sync::Arc;
 
-use super::{Ecosystem, Found};
-use crate::analysis::Analysis;
-use crate::link::{Entity, Linker, Scope};
-use crate::paths;
-use crate::project::File;
-use crate::reference::Reference;
+use crate::collect::{Collector, Found};
+use crate::guesses::folders;
+use crate::model::{File, Reference, paths};
+use crate::resolve::{Context, Entity, Linker, Modules, Scope};
 use configuration::Pytest;
 
 pub(super) struct Python;
@@ -27,17 +25,7 @@ const HOOKS: &[&str] = &[
     "teardown",
 ];
 
-impl Ecosystem for Python {
-    fn frameworks(&self) -> &'static [&'static str] {
-        &[
-            include_str!("../../../frameworks/python/pytest.toml"),
-            include_str!("../../../frameworks/python/unittest.toml"),
-            include_str!("../../../frameworks/python/mock.toml"),
-            include_str!("../../../frameworks/python/libraries.toml"),
-            include_str!("../../../frameworks/python/python.toml"),
-        ]
-    }
-
+impl Collector for Python {
     fn configuration_files(&self) -> &'static [&'static str] {
         configuration::FILES
     }
@@ -47,51 +35,21 @@ impl Ecosystem for Python {
         stem.starts_with("test_") || stem.ends_with("_test")
     }
 
-    fn may_hold_tests(&self, analysis: &Analysis, path: &str) -> bool {
+    fn may_hold_tests(&self, context: &Context, path: &str) -> bool {
         let stem = paths::stem(path);
         let looks_like_tests =
             stem.starts_with("test") || stem.ends_with("_tests") || stem.ends_with("_test");
         // unittest's discovery loads a package's own file too.
         let is_test_package = || {
             stem == "__init__"
-                && paths::suggests_test_support(path)
-                && analysis.text_contains(path, &["def test"])
+                && folders::suggests_test_support(path)
+                && context.text_contains(path, &["def test"])
         };
-        looks_like_tests || Pytest::governing(analysis, path).names_file(path) || is_test_package()
+        looks_like_tests || Pytest::governing(context, path).names_file(path) || is_test_package()
     }
 
-    fn is_conventional(&self, analysis: &Analysis, path: &str) -> bool {
-        paths::suggests_test_support(path) || Pytest::governing(analysis, path).names_file(path)
-    }
-
-    fn is_support(&self, analysis: &Analysis, path: &str) -> bool {
-        struct IsSupport(bool);
-        let decide = || {
-            let imports = [
-                "import pytest",
-                "from pytest ",
-                "import unittest",
-                "from unittest ",
-                "from django.test ",
-            ];
-            // In a flat project, helpers stand beside the tests that use them.
-            let is_helper =
-                matches!(paths::stem(path), "helper" | "helpers" | "support" | "fixtures");
-            paths::suggests_test_support(path)
-                || Pytest::governing(analysis, path).names_file(path)
-                || (is_helper && self.stands_beside_tests(analysis, path))
-                || analysis.text_contains(path, &imports)
-        };
-        analysis.memo(path, || IsSupport(decide())).0
-    }
-
-    fn is_published(&self, analysis: &Analysis, path: &str) -> bool {
-        let is_package =
-            |folder: &&str| analysis.project.has_file(&paths::join(folder, "__init__.py"));
-        let top = paths::ancestors(path).take_while(is_package).last();
-        top.is_some_and(|top| !top.is_empty() && !paths::suggests_test_support(top))
-            && !paths::folder_names(path).any(|name| name == "tests")
-            && !self.stands_beside_tests(analysis, path)
+    fn is_conventional(&self, context: &Context, path: &str) -> bool {
+        folders::suggests_test_support(path) || Pytest::governing(context, path).names_file(path)
     }
 
     fn collect<'p>(&self, linker: &Linker<'_, 'p>, file: File<'p>) -> Vec<Found<'p>> {
@@ -99,58 +57,10 @@ impl Ecosystem for Python {
     }
 
     fn heritable_names<'p>(&self, file: File<'p>) -> Vec<&'p str> {
-        let has_tests = |class: &&crate::facts::ClassFacts| {
+        let has_tests = |class: &&crate::model::ClassFacts| {
             class.members.0.iter().any(|it| it.name.starts_with("test"))
         };
         file.facts.classes.iter().filter(has_tests).map(|class| class.name.as_str()).collect()
-    }
-
-    fn module<'p>(
-        &self,
-        linker: &Linker<'_, 'p>,
-        from: File<'p>,
-        name: &str,
-    ) -> Option<Entity<'p>> {
-        let analysis = linker.analysis;
-        let dotted = name.trim_start_matches('.');
-        let levels = name.len() - dotted.len();
-        let tail = dotted.replace('.', "/");
-        if levels > 0 {
-            let package = paths::ancestors(from.path).nth(levels - 1)?;
-            let found = module_file(analysis, package, &tail, true);
-            return Some(found.map_or(Entity::OutOfSight, Entity::module));
-        }
-        if matches!(dotted.split('.').next(), Some("unittest" | "pytest")) {
-            return None;
-        }
-        struct Candidates(Vec<String>);
-        let candidates = analysis.memo(&format!("{}\0{name}", paths::folder(from.path)), || {
-            let roots = ImportRoots::of(analysis, from.path);
-            let find = |allow_folder| {
-                let tail = &tail;
-                roots.0.iter().filter_map(move |it| module_file(analysis, it, tail, allow_folder))
-            };
-            let mut found = find(false).chain(find(true)).peekable();
-            // A file never imports itself, so the files of its folder may need a second choice.
-            let is_beside = |path: &String| paths::folder(path) == paths::folder(from.path);
-            let wanted = if found.peek().is_some_and(is_beside) { usize::MAX } else { 1 };
-            Candidates(found.take(wanted).collect())
-        });
-        candidates.0.iter().find(|it| *it != from.path).cloned().map(Entity::module)
-    }
-
-    fn submodule(&self, analysis: &Analysis, path: &str, name: &str) -> Option<String> {
-        let is_package = paths::name(path) == "__init__.py";
-        is_package.then(|| module_file(analysis, paths::folder(path), name, true)).flatten()
-    }
-
-    fn parameter<'p>(
-        &self,
-        linker: &Linker<'_, 'p>,
-        scope: Scope<'p>,
-        reference: &Reference,
-    ) -> Entity<'p> {
-        fixtures::value(linker, scope, reference)
     }
 
     fn hooks<'p>(&self, linker: &Linker<'_, 'p>, test: &Found<'p>) -> Vec<Scope<'p>> {
@@ -170,9 +80,89 @@ impl Ecosystem for Python {
     }
 }
 
+impl Modules for Python {
+    fn is_support(&self, context: &Context, path: &str) -> bool {
+        struct IsSupport(bool);
+        let decide = || {
+            let imports = [
+                "import pytest",
+                "from pytest ",
+                "import unittest",
+                "from unittest ",
+                "from django.test ",
+            ];
+            // In a flat project, helpers stand beside the tests that use them.
+            let is_helper =
+                matches!(paths::stem(path), "helper" | "helpers" | "support" | "fixtures");
+            folders::suggests_test_support(path)
+                || Pytest::governing(context, path).names_file(path)
+                || (is_helper && self.stands_beside_tests(context, path))
+                || context.text_contains(path, &imports)
+        };
+        context.memo(path, || IsSupport(decide())).0
+    }
+
+    fn is_published(&self, context: &Context, path: &str) -> bool {
+        let is_package =
+            |folder: &&str| context.project.has_file(&paths::join(folder, "__init__.py"));
+        let top = paths::ancestors(path).take_while(is_package).last();
+        top.is_some_and(|top| !top.is_empty() && !folders::suggests_test_support(top))
+            && !paths::folder_names(path).any(|name| name == "tests")
+            && !self.stands_beside_tests(context, path)
+    }
+
+    fn module<'p>(
+        &self,
+        linker: &Linker<'_, 'p>,
+        from: File<'p>,
+        name: &str,
+    ) -> Option<Entity<'p>> {
+        let context = linker.context;
+        let dotted = name.trim_start_matches('.');
+        let levels = name.len() - dotted.len();
+        let tail = dotted.replace('.', "/");
+        if levels > 0 {
+            let package = paths::ancestors(from.path).nth(levels - 1)?;
+            let found = module_file(context, package, &tail, true);
+            return Some(found.map_or(Entity::OutOfSight, Entity::module));
+        }
+        if matches!(dotted.split('.').next(), Some("unittest" | "pytest")) {
+            return None;
+        }
+        struct Candidates(Vec<String>);
+        let candidates = context.memo(&format!("{}\0{name}", paths::folder(from.path)), || {
+            let roots = ImportRoots::of(context, from.path);
+            let find = |allow_folder| {
+                let tail = &tail;
+                roots.0.iter().filter_map(move |it| module_file(context, it, tail, allow_folder))
+            };
+            let mut found = find(false).chain(find(true)).peekable();
+            // A file never imports itself, so the files of its folder may need a second choice.
+            let is_beside = |path: &String| paths::folder(path) == paths::folder(from.path);
+            let wanted = if found.peek().is_some_and(is_beside) { usize::MAX } else { 1 };
+            Candidates(found.take(wanted).collect())
+        });
+        candidates.0.iter().find(|it| *it != from.path).cloned().map(Entity::module)
+    }
+
+    fn submodule(&self, context: &Context, path: &str, name: &str) -> Option<String> {
+        let is_package = paths::name(path) == "__init__.py";
+        is_package.then(|| module_file(context, paths::folder(path), name, true)).flatten()
+    }
+
+    fn parameter<'p>(
+        &self,
+        linker: &Linker<'_, 'p>,
+        scope: Scope<'p>,
+        reference: &Reference,
+    ) -> Entity<'p> {
+        fixtures::value(linker, scope, reference)
+    }
+}
+
 impl Python {
-    fn stands_beside_tests(&self, analysis: &Analysis, path: &str) -> bool {
-        let names = analysis.project.files_in(paths::folder(path)).unwrap_or_default();
+    fn stands_beside_tests(&self, context: &Context, path: &str) -> bool {
+        let names = context.project.files_in(paths::folder(path)).unwrap_or_default();
         names.iter().any(|name| name.ends_with(".py") && self.is_named_like_test(name))
     }
 }
@@ -181,33 +171,33 @@ impl Python {
 struct ImportRoots(Vec<String>);
 
 impl ImportRoots {
-    fn of(analysis: &Analysis, path: &str) -> Arc<ImportRoots> {
-        analysis.memo(paths::folder(path), || {
+    fn of(context: &Context, path: &str) -> Arc<ImportRoots> {
+        context.memo(paths::folder(path), || {
             // A folder inside a package is not on the module path, unless a runner puts it there.
             let is_package =
-                |folder: &&str| analysis.project.has_file(&paths::join(folder, "__init__.py"));
+                |folder: &&str| context.project.has_file(&paths::join(folder, "__init__.py"));
             let (packages, plain): (Vec<&str>, Vec<&str>) =
                 paths::ancestors(path).partition(is_package);
-            let pytest = Pytest::governing(analysis, path);
+            let pytest = Pytest::governing(context, path);
             let layouts =
                 plain.iter().flat_map(|it| ["", "src", "lib"].map(|inner| paths::join(it, inner)));
             let roots = layouts
                 .chain(pytest.python_path.iter().cloned())
                 .chain(packages.into_iter().map(String::from));
-            ImportRoots(roots.filter(|it| analysis.project.files_in(it).is_some()).collect())
+            ImportRoots(roots.filter(|it| context.project.files_in(it).is_some()).collect())
         })
     }
 }
 
 /// The file of the module at `tail` under `root`. A folder with no `__init__.py` is a package too.
-fn module_file(analysis: &Analysis, root: &str, tail: &str, allow_folder: bool) -> Option<String> {
+fn module_file(context: &Context, root: &str, tail: &str, allow_folder: bool) -> Option<String> {
     let base = paths::join(root, tail);
-    let inside = analysis.project.files_in(&base);
+    let inside = context.project.files_in(&base);
     let package = || paths::join(&base, "__init__.py");
     if inside.is_some_and(|names| names.iter().any(|name| name == "__init__.py")) {
         return Some(package());
     }
     let module = [&base, ".py"].concat();
-    let is_module = !tail.is_empty() && analysis.project.has_file(&module);
+    let is_module = !tail.is_empty() && context.project.has_file(&module);
     is_module.then_some(module).or_else(|| (allow_folder && inside.is_some()).then(package))
 }

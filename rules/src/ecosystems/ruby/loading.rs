@@ -1,10 +1,8 @@
 //! Which files are loaded beside a test. Ruby has one namespace, so a test sees them all.
 
 use super::Ruby;
-use crate::analysis::Analysis;
-use crate::ecosystems::Ecosystem;
-use crate::paths;
-use crate::project::File;
+use crate::model::{File, paths};
+use crate::resolve::{Context, Modules};
 
 /// The outermost `test` or `spec` folder above a file.
 pub(super) fn test_root(path: &str) -> Option<&str> {
@@ -14,33 +12,32 @@ pub(super) fn test_root(path: &str) -> Option<&str> {
 }
 
 /// The file of the project that `from` requires by this name.
-pub(super) fn required(analysis: &Analysis, from: &str, name: &str) -> Option<String> {
+pub(super) fn required(context: &Context, from: &str, name: &str) -> Option<String> {
     let name = format!("{}.rb", name.strip_suffix(".rb").unwrap_or(name));
     let depth = if name.starts_with("./") { 1 } else { usize::MAX };
     let folders = paths::ancestors(from).take(depth);
     let candidates =
         folders.flat_map(|it| [paths::join(it, &name), paths::join(it, &format!("lib/{name}"))]);
-    candidates.into_iter().find(|path| path != from && analysis.project.has_file(path))
+    candidates.into_iter().find(|path| path != from && context.project.has_file(path))
 }
 
 /// The file itself, the helpers that its suite loads by convention, and all that those require.
-pub(super) fn loaded_with<'p>(analysis: &Analysis<'p>, file: File<'p>) -> Vec<File<'p>> {
+pub(super) fn loaded_with<'p>(context: &Context<'p>, file: File<'p>) -> Vec<File<'p>> {
     struct Helpers(Vec<String>);
     let mut files = vec![file];
     if let Some(root) = test_root(file.path) {
-        let helpers = analysis.memo(root, || {
+        let helpers = context.memo(root, || {
             let is_helper = |path: &&String| is_helper(paths::relative(path, root).unwrap_or(path));
-            Helpers(analysis.files_under(root).iter().filter(is_helper).cloned().collect())
+            Helpers(context.files_under(root).iter().filter(is_helper).cloned().collect())
         });
         let others = helpers.0.iter().filter(|path| *path != file.path);
-        files.extend(others.filter_map(|path| analysis.project.file(path)));
+        files.extend(others.filter_map(|path| context.project.file(path)));
     }
     let mut next = 0;
     while let Some(&loader) = files.get(next) {
-        let paths =
-            loader.facts.imports.iter().filter_map(|it| required(analysis, loader.path, it));
-        for path in paths.filter(|path| Ruby.is_support(analysis, path)) {
-            let loaded = analysis.project.file(&path).filter(|it| !files.contains(it));
+        let paths = loader.facts.imports.iter().filter_map(|it| required(context, loader.path, it));
+        for path in paths.filter(|path| Ruby.is_support(context, path)) {
+            let loaded = context.project.file(&path).filter(|it| !files.contains(it));
             files.extend(loaded);
         }
         next += 1;

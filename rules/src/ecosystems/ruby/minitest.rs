@@ -2,11 +2,9 @@
 
 use goesred_grammars::{ClassForm, Visibility};
 
-use crate::ecosystems::{Found, Status, methods};
-use crate::facts::{Action, FunctionForm, Grade, Role};
-use crate::link::{ClassRef, FunctionRef, Lineage, Linker, Scope};
-use crate::paths;
-use crate::project::File;
+use crate::collect::{Found, methods};
+use crate::model::{Action, File, FunctionForm, Grade, Role, Status, paths};
+use crate::resolve::{ClassRef, FunctionRef, Lineage, Linker, Scope};
 
 const FRAMEWORK: &str = "minitest";
 const HOOKS: &[&str] =
@@ -112,7 +110,7 @@ fn status(linker: &Linker, method: FunctionRef) -> Option<Status> {
     };
     let is_helper = !facts.parameters.is_empty()
         || !asserts(method)
-        || methods::is_used(linker.analysis, method.file, &facts.name);
+        || methods::is_used(linker.context, method.file, &facts.name);
     (!is_helper).then(|| Status::missed(reason))
 }
 
@@ -131,11 +129,11 @@ fn orphans<'p>(linker: &Linker<'_, 'p>, class: ClassRef<'p>) -> Vec<Found<'p>> {
 
 /// A class with no base may be a reopened one, or be run in some way of the project's own.
 fn is_named_elsewhere(linker: &Linker, class: ClassRef) -> bool {
-    let (analysis, name) = (linker.analysis, class.facts().name.as_str());
+    let (context, name) = (linker.context, class.facts().name.as_str());
     let mut others =
-        analysis.project.files().iter().filter(|it| it.ends_with(".rb") && *it != class.file.path);
-    methods::is_used(analysis, class.file, name)
-        || others.any(|it| analysis.text_contains(it, &[name]))
+        context.project.files().iter().filter(|it| it.ends_with(".rb") && *it != class.file.path);
+    methods::is_used(context, class.file, name)
+        || others.any(|it| context.text_contains(it, &[name]))
 }
 
 fn shadowed(class: ClassRef<'_>) -> impl Iterator<Item = Found<'_>> {

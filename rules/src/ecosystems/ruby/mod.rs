@@ -4,25 +4,13 @@ mod loading;
 mod minitest;
 mod rspec;
 
-use super::{Ecosystem, Found, declared};
-use crate::analysis::Analysis;
-use crate::facts::{Action, FunctionForm, Role};
-use crate::link::{ClassRef, Entity, FunctionRef, Linker, Scope};
-use crate::paths;
-use crate::project::File;
+use crate::collect::{Collector, Found, declared};
+use crate::model::{Action, File, FunctionForm, Role, paths};
+use crate::resolve::{ClassRef, Context, Entity, FunctionRef, Linker, Modules, Scope};
 
 pub(super) struct Ruby;
 
-impl Ecosystem for Ruby {
-    fn frameworks(&self) -> &'static [&'static str] {
-        &[
-            include_str!("../../../frameworks/ruby/rspec.toml"),
-            include_str!("../../../frameworks/ruby/minitest.toml"),
-            include_str!("../../../frameworks/ruby/libraries.toml"),
-            include_str!("../../../frameworks/ruby/ruby.toml"),
-        ]
-    }
-
+impl Collector for Ruby {
     fn configuration_files(&self) -> &'static [&'static str] {
         &["Gemfile", "*.gemspec", ".rspec", "Rakefile"]
     }
@@ -36,10 +24,10 @@ impl Ecosystem for Ruby {
         is_named && (loading::test_root(path).is_some() || !is_product(path))
     }
 
-    fn may_hold_tests(&self, analysis: &Analysis, path: &str) -> bool {
+    fn may_hold_tests(&self, context: &Context, path: &str) -> bool {
         let declarers = ["describe", "shared_examples", "def test_", "test \"", "test '"];
         self.is_named_like_test(path)
-            || (loading::test_root(path).is_some() && analysis.text_contains(path, &declarers))
+            || (loading::test_root(path).is_some() && context.text_contains(path, &declarers))
     }
 
     fn collect<'p>(&self, linker: &Linker<'_, 'p>, file: File<'p>) -> Vec<Found<'p>> {
@@ -51,7 +39,7 @@ impl Ecosystem for Ruby {
             found.iter_mut().for_each(|test| minitest::adopt(linker, test));
             found.extend(minitest::group_methods(file));
         } else {
-            rspec::exclude_unloaded(linker.analysis, file, &mut found);
+            rspec::exclude_unloaded(linker.context, file, &mut found);
             let is_focused =
                 |it: FunctionRef| it.facts().declared().is_some_and(|it| it.focus.is_some());
             if FunctionRef::all_in(file).any(is_focused) && !rspec::filters_by_focus(linker, file) {
@@ -66,17 +54,30 @@ impl Ecosystem for Ruby {
         minitest::holders_of_tests(file)
     }
 
+    fn hooks<'p>(&self, linker: &Linker<'_, 'p>, test: &Found<'p>) -> Vec<Scope<'p>> {
+        let mut hooks = declared::hooks(test.function);
+        // An application that a test builds has `before` and `after` blocks of its own.
+        let own = test.function.facts().hooks.iter();
+        hooks.extend(own.map(|id| Scope::from(FunctionRef { id: *id, ..test.function })));
+        hooks.extend(stand_ins(test.function.file));
+        hooks.extend(minitest::hooks(linker, test));
+        hooks.extend(rspec::shared_hooks(linker, test.function));
+        hooks
+    }
+}
+
+impl Modules for Ruby {
     fn module<'p>(
         &self,
         linker: &Linker<'_, 'p>,
         from: File<'p>,
         name: &str,
     ) -> Option<Entity<'p>> {
-        loading::required(linker.analysis, from.path, name).map(Entity::module)
+        loading::required(linker.context, from.path, name).map(Entity::module)
     }
 
-    fn companions<'p>(&self, analysis: &Analysis<'p>, file: File<'p>) -> Vec<File<'p>> {
-        loading::loaded_with(analysis, file)
+    fn companions<'p>(&self, context: &Context<'p>, file: File<'p>) -> Vec<File<'p>> {
+        loading::loaded_with(context, file)
     }
 
     /// A method that is defined in a group, which any example may have been given.
@@ -95,17 +96,6 @@ impl Ecosystem for Ruby {
         };
         let methods: Vec<Scope> = functions.filter(is_wanted).map(Scope::from).collect();
         (!methods.is_empty()).then_some(Entity::Functions(methods))
-    }
-
-    fn hooks<'p>(&self, linker: &Linker<'_, 'p>, test: &Found<'p>) -> Vec<Scope<'p>> {
-        let mut hooks = declared::hooks(test.function);
-        // An application that a test builds has `before` and `after` blocks of its own.
-        let own = test.function.facts().hooks.iter();
-        hooks.extend(own.map(|id| Scope::from(FunctionRef { id: *id, ..test.function })));
-        hooks.extend(stand_ins(test.function.file));
-        hooks.extend(minitest::hooks(linker, test));
-        hooks.extend(rspec::shared_hooks(linker, test.function));
-        hooks
     }
 }
 

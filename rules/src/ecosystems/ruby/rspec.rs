@@ -1,24 +1,21 @@
 //! What RSpec loads, and what its shared groups bring.
 
 use super::loading;
-use crate::analysis::Analysis;
-use crate::ecosystems::{Found, Status};
-use crate::facts::Role;
-use crate::link::{FunctionRef, Linker, Scope};
-use crate::paths;
-use crate::project::File;
+use crate::collect::Found;
+use crate::model::{File, Role, Status, paths};
+use crate::resolve::{Context, FunctionRef, Linker, Scope};
 
 fn is_shared_group(function: FunctionRef) -> bool {
     function.facts().declared().is_some_and(|it| it.by.name().starts_with("shared_"))
 }
 
 /// RSpec loads `spec/**/*_spec.rb`. Shared examples are loaded by whatever uses them.
-pub(super) fn exclude_unloaded(analysis: &Analysis, file: File, found: &mut [Found]) {
+pub(super) fn exclude_unloaded(context: &Context, file: File, found: &mut [Found]) {
     let is_own = |test: &&mut Found| {
         test.function.class().is_none() && !test.function.enclosing().any(is_shared_group)
     };
     let mut tests = found.iter_mut().filter(is_own).peekable();
-    if tests.peek().is_some() && is_never_loaded(analysis, file.path) {
+    if tests.peek().is_some() && is_never_loaded(context, file.path) {
         for test in tests {
             test.status = Status::missed("its file's name does not end in `_spec.rb`");
             test.ids.clear();
@@ -26,17 +23,17 @@ pub(super) fn exclude_unloaded(analysis: &Analysis, file: File, found: &mut [Fou
     }
 }
 
-fn is_never_loaded(analysis: &Analysis, path: &str) -> bool {
+fn is_never_loaded(context: &Context, path: &str) -> bool {
     let Some(root) = loading::test_root(path).filter(|it| paths::name(it) == "spec") else {
         return false;
     };
     let beside = |name| paths::join(paths::folder(root), name);
     let is_required = || {
         let mut others =
-            analysis.files_under(root).iter().filter(|it| *it != path && it.ends_with(".rb"));
+            context.files_under(root).iter().filter(|it| *it != path && it.ends_with(".rb"));
         let stem = paths::stem(path);
         others.any(|other| {
-            analysis.text_contains(
+            context.text_contains(
                 other,
                 &[&format!("{stem}\""), &format!("{stem}'"), &format!("{stem}.rb")],
             )
@@ -45,23 +42,22 @@ fn is_never_loaded(analysis: &Analysis, path: &str) -> bool {
     !path.ends_with("_spec.rb")
         && !loading::is_helper(path)
         && !paths::folder_names(path).any(|name| name.contains("fixture"))
-        && (analysis.project.has_file(&beside(".rspec"))
-            || analysis.text_contains(path, &["RSpec."]))
-        && !analysis.text_contains(&beside(".rspec"), &["pattern", "-P"])
-        && !analysis.text_contains(&beside("Rakefile"), &["pattern"])
+        && (context.project.has_file(&beside(".rspec")) || context.text_contains(path, &["RSpec."]))
+        && !context.text_contains(&beside(".rspec"), &["pattern", "-P"])
+        && !context.text_contains(&beside("Rakefile"), &["pattern"])
         && !is_required()
 }
 
 /// Whether a focus may have any effect. It has none unless the configuration asks for it, and a
 /// configuration that is out of sight may.
 pub(super) fn filters_by_focus<'p>(linker: &Linker<'_, 'p>, file: File<'p>) -> bool {
-    let analysis = linker.analysis;
+    let context = linker.context;
     let loaded = linker.companions(file);
-    let holds = |needles: &[&str]| loaded.iter().any(|it| analysis.text_contains(it.path, needles));
-    let options = analysis.nearest_with(file.path, ".rspec").map(|it| paths::join(it, ".rspec"));
+    let holds = |needles: &[&str]| loaded.iter().any(|it| context.text_contains(it.path, needles));
+    let options = context.nearest_with(file.path, ".rspec").map(|it| paths::join(it, ".rspec"));
     !holds(&["RSpec.configure"])
         || holds(&["filter_run", "inclusion_filter"])
-        || options.is_some_and(|path| analysis.text_contains(&path, &["focus"]))
+        || options.is_some_and(|path| context.text_contains(&path, &["focus"]))
 }
 
 /// The hooks that may come with a shared group. Which group is used where is not tracked.

@@ -4,26 +4,17 @@ mod modules;
 
 use goesred_grammars::ClassForm;
 
-use super::{Ecosystem, Found, Status};
-use crate::analysis::Analysis;
-use crate::facts::{Action, Attribute, FunctionFacts, FunctionForm, Grade};
-use crate::link::{ClassRef, Entity, FunctionRef, Linker, Scope};
-use crate::project::File;
-use crate::report::Basis;
-use crate::{naming, paths};
+use crate::collect::{Collector, Found};
+use crate::guesses::{folders, naming};
+use crate::model::{
+    Action, Attribute, Basis, File, FunctionFacts, FunctionForm, Grade, Status, paths,
+};
+use crate::resolve::{ClassRef, Context, Entity, FunctionRef, Linker, Modules, Scope};
 use modules::Placement;
 
 pub(super) struct Rust;
 
-impl Ecosystem for Rust {
-    fn frameworks(&self) -> &'static [&'static str] {
-        &[
-            include_str!("../../../frameworks/rust/libraries.toml"),
-            include_str!("../../../frameworks/rust/mockall.toml"),
-            include_str!("../../../frameworks/rust/rust.toml"),
-        ]
-    }
-
+impl Collector for Rust {
     fn configuration_files(&self) -> &'static [&'static str] {
         &["Cargo.toml"]
     }
@@ -42,7 +33,7 @@ impl Ecosystem for Rust {
             || stem.ends_with("_tests")
     }
 
-    fn may_hold_tests(&self, analysis: &Analysis, path: &str) -> bool {
+    fn may_hold_tests(&self, context: &Context, path: &str) -> bool {
         let markers = ["test]", "test(", "#[test_", "::test_", "test)]", "quickcheck", "test ]"];
         let is_compiler_input = paths::folder_names(path).any(|it| {
             matches!(it, "ui" | "compile-fail" | "compile_fail" | "fail" | "pass" | "expand")
@@ -50,68 +41,11 @@ impl Ecosystem for Rust {
         !is_compiler_input
             && (self.is_named_like_test(path)
                 || paths::folder_names(path).any(|it| it == "tests")
-                || analysis.text_contains(path, &markers))
+                || context.text_contains(path, &markers))
     }
 
-    fn is_conventional(&self, _: &Analysis, _: &str) -> bool {
+    fn is_conventional(&self, _: &Context, _: &str) -> bool {
         true
-    }
-
-    fn is_support(&self, analysis: &Analysis, path: &str) -> bool {
-        struct IsSupport(bool);
-        analysis
-            .memo(path, || {
-                IsSupport(
-                    is_test_only(analysis, path)
-                        || analysis.text_contains(path, &["test)]", "(test,"]),
-                )
-            })
-            .0
-    }
-
-    fn is_support_function<'p>(&self, linker: &Linker<'_, 'p>, function: FunctionRef<'p>) -> bool {
-        let is_for_tests = |it: FunctionRef| {
-            let facts = it.facts();
-            let is_test_module =
-                it.facts().form == FunctionForm::Body && naming::suggests_test_support(&facts.name);
-            is_test_module
-                || test_attribute(facts).is_some()
-                || conditions(facts).any(mentions_test)
-        };
-        [function].into_iter().chain(function.enclosing()).any(is_for_tests)
-            || is_test_only(linker.analysis, function.file.path)
-    }
-
-    fn module<'p>(
-        &self,
-        linker: &Linker<'_, 'p>,
-        from: File<'p>,
-        name: &str,
-    ) -> Option<Entity<'p>> {
-        modules::named(linker, from, name)
-    }
-
-    fn submodule(&self, analysis: &Analysis, path: &str, name: &str) -> Option<String> {
-        modules::child_file(analysis, path, &[], name)
-    }
-
-    fn mounted<'p>(&self, linker: &Linker<'_, 'p>, mount: ClassRef<'p>) -> Entity<'p> {
-        modules::mounted_file(linker.analysis, mount).map_or(Entity::OutOfSight, Entity::module)
-    }
-
-    fn unbound<'p>(
-        &self,
-        linker: &Linker<'_, 'p>,
-        scope: Scope<'p>,
-        name: &str,
-    ) -> Option<Entity<'p>> {
-        let file = scope.function.file;
-        match name.strip_suffix('!') {
-            Some(bare) => {
-                modules::macro_in_scope(linker, file, name).or_else(|| linker.top_level(file, bare))
-            }
-            None => modules::named(linker, file, name),
-        }
     }
 
     fn collect<'p>(&self, linker: &Linker<'_, 'p>, file: File<'p>) -> Vec<Found<'p>> {
@@ -122,7 +56,7 @@ impl Ecosystem for Rust {
         if tests.is_empty() {
             return Vec::new();
         }
-        let placement = Placement::of(linker.analysis, file.path);
+        let placement = Placement::of(linker.context, file.path);
         let found = tests.into_iter().map(|(function, status)| {
             let facts = function.facts();
             let status = placement.exclusion.clone().filter(|_| status.runs()).unwrap_or(status);
@@ -165,9 +99,68 @@ impl Ecosystem for Rust {
     }
 }
 
+impl Modules for Rust {
+    fn is_support(&self, context: &Context, path: &str) -> bool {
+        struct IsSupport(bool);
+        context
+            .memo(path, || {
+                IsSupport(
+                    is_test_only(context, path)
+                        || context.text_contains(path, &["test)]", "(test,"]),
+                )
+            })
+            .0
+    }
+
+    fn is_support_function<'p>(&self, linker: &Linker<'_, 'p>, function: FunctionRef<'p>) -> bool {
+        let is_for_tests = |it: FunctionRef| {
+            let facts = it.facts();
+            let is_test_module =
+                it.facts().form == FunctionForm::Body && naming::suggests_test_support(&facts.name);
+            is_test_module
+                || test_attribute(facts).is_some()
+                || conditions(facts).any(mentions_test)
+        };
+        [function].into_iter().chain(function.enclosing()).any(is_for_tests)
+            || is_test_only(linker.context, function.file.path)
+    }
+
+    fn module<'p>(
+        &self,
+        linker: &Linker<'_, 'p>,
+        from: File<'p>,
+        name: &str,
+    ) -> Option<Entity<'p>> {
+        modules::named(linker, from, name)
+    }
+
+    fn submodule(&self, context: &Context, path: &str, name: &str) -> Option<String> {
+        modules::child_file(context, path, &[], name)
+    }
+
+    fn mounted<'p>(&self, linker: &Linker<'_, 'p>, mount: ClassRef<'p>) -> Entity<'p> {
+        modules::mounted_file(linker.context, mount).map_or(Entity::OutOfSight, Entity::module)
+    }
+
+    fn unbound<'p>(
+        &self,
+        linker: &Linker<'_, 'p>,
+        scope: Scope<'p>,
+        name: &str,
+    ) -> Option<Entity<'p>> {
+        let file = scope.function.file;
+        match name.strip_suffix('!') {
+            Some(bare) => {
+                modules::macro_in_scope(linker, file, name).or_else(|| linker.top_level(file, bare))
+            }
+            None => modules::named(linker, file, name),
+        }
+    }
+}
+
 /// Whether a whole file is compiled for tests alone.
-fn is_test_only(analysis: &Analysis, path: &str) -> bool {
-    paths::suggests_test_support(path) || Placement::of(analysis, path).is_test_only
+fn is_test_only(context: &Context, path: &str) -> bool {
+    folders::suggests_test_support(path) || Placement::of(context, path).is_test_only
 }
 
 fn test_attribute(function: &FunctionFacts) -> Option<&Attribute> {
@@ -231,7 +224,7 @@ fn own_status<'p>(linker: &Linker<'_, 'p>, function: FunctionRef<'p>) -> Option<
             && !function.file.facts.mentions(&facts.name)
             && Rust.is_support_function(linker, function)
             && linker
-                .analysis
+                .context
                 .project
                 .text(function.file.path)
                 .is_some_and(|text| text.matches(facts.name.as_str()).count() == 1);

@@ -6,13 +6,8 @@ use std::sync::Arc;
 use goesred_grammars::ClassForm;
 
 use super::{conditions, is_never_met, mentions_test};
-use crate::analysis::Analysis;
-use crate::ecosystems::Status;
-use crate::facts::{Action, FunctionForm};
-use crate::link::{ClassRef, Entity, FunctionRef, Linker};
-use crate::paths;
-use crate::project::File;
-use crate::reference::{Reference, Root};
+use crate::model::{Action, File, FunctionForm, Reference, Root, Status, paths};
+use crate::resolve::{ClassRef, Context, Entity, FunctionRef, Linker};
 
 /// Module trees are shallow; this only ends a cycle of `#[path]` attributes.
 const DEEPEST: usize = 24;
@@ -28,10 +23,9 @@ struct Package {
 }
 
 impl Package {
-    fn at(analysis: &Analysis, folder: &str) -> Arc<Package> {
-        analysis.memo(folder, || {
-            let text =
-                analysis.project.text(&paths::join(folder, "Cargo.toml")).unwrap_or_default();
+    fn at(context: &Context, folder: &str) -> Arc<Package> {
+        context.memo(folder, || {
+            let text = context.project.text(&paths::join(folder, "Cargo.toml")).unwrap_or_default();
             let manifest: toml::Table = text.parse().unwrap_or_default();
             let text_at = |table: &str, key: &str| manifest.get(table)?.get(key)?.as_str();
             let lists = ["bin", "test", "bench", "example"]
@@ -53,8 +47,8 @@ impl Package {
     }
 }
 
-fn is_root(analysis: &Analysis, path: &str) -> bool {
-    let Some(folder) = analysis.nearest_with(path, "Cargo.toml") else {
+fn is_root(context: &Context, path: &str) -> bool {
+    let Some(folder) = context.nearest_with(path, "Cargo.toml") else {
         return matches!(paths::name(path), "lib.rs" | "main.rs")
             || paths::name(paths::folder(path)) == "tests";
     };
@@ -68,7 +62,7 @@ fn is_root(analysis: &Analysis, path: &str) -> bool {
             | ["tests" | "benches" | "examples", _]
             | ["tests" | "benches" | "examples", _, "main.rs"]
     );
-    by_layout || Package::at(analysis, folder).roots.iter().any(|root| root == path)
+    by_layout || Package::at(context, folder).roots.iter().any(|root| root == path)
 }
 
 /// Where a file stands in its crate.
@@ -84,12 +78,12 @@ pub(super) struct Placement {
 }
 
 impl Placement {
-    pub fn of(analysis: &Analysis, path: &str) -> Arc<Placement> {
-        analysis.memo(path, || Placement::find(analysis, path, 0))
+    pub fn of(context: &Context, path: &str) -> Arc<Placement> {
+        context.memo(path, || Placement::find(context, path, 0))
     }
 
-    fn find(analysis: &Analysis, path: &str, depth: usize) -> Placement {
-        if depth > DEEPEST || is_root(analysis, path) {
+    fn find(context: &Context, path: &str, depth: usize) -> Placement {
+        if depth > DEEPEST || is_root(context, path) {
             return Placement::default();
         }
         let name = if paths::name(path) == "mod.rs" {
@@ -107,53 +101,53 @@ impl Placement {
             paths::join(folder, "main.rs"),
         ];
         let declared_in = |parent: &String| {
-            let file = analysis.project.file(parent).filter(|_| parent != path)?;
+            let file = context.project.file(parent).filter(|_| parent != path)?;
             let may_mount = |it: &ClassRef| {
                 it.facts().form == ClassForm::Mount
                     && (it.facts().name == name || path_attribute(*it).is_some())
             };
             let mut mounts = ClassRef::all_in(file).filter(may_mount);
-            mounts.find(|mount| mounted_file(analysis, *mount).as_deref() == Some(path))
+            mounts.find(|mount| mounted_file(context, *mount).as_deref() == Some(path))
         };
         if let Some(mount) =
-            usual.iter().filter(|it| analysis.project.has_file(it)).find_map(declared_in)
+            usual.iter().filter(|it| context.project.has_file(it)).find_map(declared_in)
         {
-            return Placement::under(analysis, mount, depth);
+            return Placement::under(context, mount, depth);
         }
         // Anything else that names the file may bring it in: `#[path]`, `include!`, a macro.
-        let package = analysis.nearest_with(path, "Cargo.toml");
-        let mut mentioners = mentioners(analysis, package.unwrap_or(folder), name);
+        let package = context.nearest_with(path, "Cargo.toml");
+        let mut mentioners = mentioners(context, package.unwrap_or(folder), name);
         mentioners.retain(|other| other != path);
         if let Some(mount) = mentioners.iter().find_map(declared_in) {
-            return Placement::under(analysis, mount, depth);
+            return Placement::under(context, mount, depth);
         }
         let needle = format!("{}\"", paths::name(path));
-        if let Some(includer) = mentioners.iter().find(|it| code_of(analysis, it).contains(&needle))
+        if let Some(includer) = mentioners.iter().find(|it| code_of(context, it).contains(&needle))
         {
             return Placement {
                 parent: Some(includer.clone()),
-                ..Placement::find(analysis, includer, depth + 1)
+                ..Placement::find(context, includer, depth + 1)
             };
         }
         let is_generated = |it: &String| {
             ["automod", "mod $", &format!("mod {name};")]
                 .iter()
-                .any(|sign| code_of(analysis, it).contains(sign))
+                .any(|sign| code_of(context, it).contains(sign))
         };
         let is_evident = package.is_some_and(|folder| {
             let is_in_sources = paths::relative(path, folder)
                 .is_some_and(|it| it.starts_with("src/") || it.starts_with("tests/"));
-            Package::at(analysis, folder).name.is_some() && is_in_sources
-        }) && usual.iter().any(|it| it != path && analysis.project.has_file(it))
+            Package::at(context, folder).name.is_some() && is_in_sources
+        }) && usual.iter().any(|it| it != path && context.project.has_file(it))
             && !usual.iter().any(is_generated);
         let exclusion = is_evident
             .then(|| Status::missed("no `mod` declaration brings its file into the crate"));
         Placement { modules: vec![name.to_owned()], exclusion, ..Placement::default() }
     }
 
-    fn under(analysis: &Analysis, mount: ClassRef, depth: usize) -> Placement {
+    fn under(context: &Context, mount: ClassRef, depth: usize) -> Placement {
         let file = mount.file;
-        let outer = Placement::find(analysis, file.path, depth + 1);
+        let outer = Placement::find(context, file.path, depth + 1);
         let mut inner: Vec<String> = file
             .facts
             .nesting(Some(mount.id))
@@ -179,18 +173,18 @@ impl Placement {
 }
 
 /// A file's text without its comment lines.
-fn code_of(analysis: &Analysis, path: &str) -> String {
-    let text = analysis.project.text(path).unwrap_or_default();
+fn code_of(context: &Context, path: &str) -> String {
+    let text = context.project.text(path).unwrap_or_default();
     text.split_inclusive('\n').filter(|line| !line.trim_start().starts_with("//")).collect()
 }
 
 /// The files under `folder` that may declare or include a module of this name.
-fn mentioners(analysis: &Analysis, folder: &str, name: &str) -> Vec<String> {
+fn mentioners(context: &Context, folder: &str, name: &str) -> Vec<String> {
     struct Mentions(BTreeMap<String, Vec<String>>);
-    let index = analysis.memo(folder, || {
+    let index = context.memo(folder, || {
         let mut index: BTreeMap<String, Vec<String>> = BTreeMap::new();
-        for path in analysis.files_under(folder).iter().filter(|it| it.ends_with(".rs")) {
-            let code = code_of(analysis, path);
+        for path in context.files_under(folder).iter().filter(|it| it.ends_with(".rs")) {
+            let code = code_of(context, path);
             let is_word = |it: char| it.is_alphanumeric() || it == '_' || it == '-';
             let declared =
                 code.split("mod ").skip(1).filter_map(|rest| rest.split(|it| !is_word(it)).next());
@@ -208,7 +202,7 @@ fn mentioners(analysis: &Analysis, folder: &str, name: &str) -> Vec<String> {
 
 /// The file of the module `name`, declared in `parent` inside the inline modules `inline`.
 pub(super) fn child_file(
-    analysis: &Analysis,
+    context: &Context,
     parent: &str,
     inline: &[&str],
     name: &str,
@@ -216,18 +210,18 @@ pub(super) fn child_file(
     let inner = inline.join("/");
     let beside = paths::join(paths::folder(parent), &inner);
     let below = paths::join(parent.trim_end_matches(".rs"), &inner);
-    let owns_folder = paths::name(parent) == "mod.rs" || is_root(analysis, parent);
+    let owns_folder = paths::name(parent) == "mod.rs" || is_root(context, parent);
     let folder = if owns_folder { beside } else { below };
     let candidates =
         [format!("{name}.rs"), format!("{name}/mod.rs")].map(|file| paths::join(&folder, &file));
-    candidates.into_iter().find(|path| analysis.project.has_file(path))
+    candidates.into_iter().find(|path| context.project.has_file(path))
 }
 
 fn path_attribute<'p>(mount: ClassRef<'p>) -> Option<&'p str> {
     mount.body().facts().attribute(|name| name == "#path")?.argument("")
 }
 
-pub(super) fn mounted_file(analysis: &Analysis, mount: ClassRef) -> Option<String> {
+pub(super) fn mounted_file(context: &Context, mount: ClassRef) -> Option<String> {
     let (file, facts) = (mount.file, mount.facts());
     let mut inline: Vec<&str> =
         file.facts.nesting(facts.outer).map(|it| file.facts.classes[it].name.as_str()).collect();
@@ -236,25 +230,25 @@ pub(super) fn mounted_file(analysis: &Analysis, mount: ClassRef) -> Option<Strin
         Some(path) => {
             Some(paths::join(&paths::join(paths::folder(file.path), &inline.join("/")), path))
         }
-        None => child_file(analysis, file.path, &inline, &facts.name),
+        None => child_file(context, file.path, &inline, &facts.name),
     }
 }
 
 /// `file`'s parent module, and the parents of that, up to the crate's root.
-fn parents(analysis: &Analysis, path: &str) -> Vec<String> {
-    let parent = |path: &String| Placement::of(analysis, path).parent.clone();
+fn parents(context: &Context, path: &str) -> Vec<String> {
+    let parent = |path: &String| Placement::of(context, path).parent.clone();
     std::iter::successors(parent(&path.to_owned()), parent).take(DEEPEST).collect()
 }
 
 /// The module or crate that a path starting with `name` means in `from`.
 pub(super) fn named<'p>(linker: &Linker<'_, 'p>, from: File<'p>, name: &str) -> Option<Entity<'p>> {
-    let analysis = linker.analysis;
+    let context = linker.context;
     let file = match name {
         "std" | "core" | "alloc" => return None,
         "self" => Some(from.path.to_owned()),
-        "crate" => parents(analysis, from.path).pop().or(Some(from.path.to_owned())),
+        "crate" => parents(context, from.path).pop().or(Some(from.path.to_owned())),
         _ if name.starts_with("super") => {
-            parents(analysis, from.path).into_iter().nth(name.matches('.').count())
+            parents(context, from.path).into_iter().nth(name.matches('.').count())
         }
         _ => {
             let is_module = |it: &ClassRef| {
@@ -267,24 +261,24 @@ pub(super) fn named<'p>(linker: &Linker<'_, 'p>, from: File<'p>, name: &str) -> 
                     &Reference::new(Root::Class(module.id as u32), name),
                 ));
             }
-            return library(analysis, from.path, name).map(Entity::module);
+            return library(context, from.path, name).map(Entity::module);
         }
     };
     Some(file.map_or(Entity::OutOfSight, Entity::module))
 }
 
 /// The root file of a library in the project: the package's own, or one that is named for tests.
-fn library(analysis: &Analysis, from: &str, name: &str) -> Option<String> {
+fn library(context: &Context, from: &str, name: &str) -> Option<String> {
     struct Libraries(BTreeMap<String, String>);
-    let own = analysis.nearest_with(from, "Cargo.toml").map(|folder| Package::at(analysis, folder));
+    let own = context.nearest_with(from, "Cargo.toml").map(|folder| Package::at(context, folder));
     if let Some(own) = own.filter(|it| it.name.as_deref() == Some(name)) {
         return Some(own.library.clone());
     }
-    let libraries = crate::naming::suggests_test_support(name).then(|| {
-        analysis.memo("", || {
+    let libraries = crate::guesses::naming::suggests_test_support(name).then(|| {
+        context.memo("", || {
             let manifests =
-                analysis.project.files().iter().filter(|it| paths::name(it) == "Cargo.toml");
-            let packages = manifests.map(|manifest| Package::at(analysis, paths::folder(manifest)));
+                context.project.files().iter().filter(|it| paths::name(it) == "Cargo.toml");
+            let packages = manifests.map(|manifest| Package::at(context, paths::folder(manifest)));
             Libraries(
                 packages.filter_map(|it| Some((it.name.clone()?, it.library.clone()))).collect(),
             )
@@ -294,25 +288,25 @@ fn library(analysis: &Analysis, from: &str, name: &str) -> Option<String> {
 }
 
 /// The files whose macros `file` may use without importing them.
-fn macro_sources<'p>(analysis: &Analysis<'p>, file: File<'p>) -> Vec<File<'p>> {
+fn macro_sources<'p>(context: &Context<'p>, file: File<'p>) -> Vec<File<'p>> {
     let parents =
-        parents(analysis, file.path).into_iter().filter_map(|path| analysis.project.file(&path));
+        parents(context, file.path).into_iter().filter_map(|path| context.project.file(&path));
     let mut sources: Vec<File> = [file].into_iter().chain(parents).collect();
     let mut next = 0;
     while let Some(source) = sources.get(next).copied() {
         let exports_macros = |it: &ClassRef| {
             let name = &it.facts().name;
             let is_likely = name.contains("macro")
-                || crate::naming::suggests_test_support(name)
+                || crate::guesses::naming::suggests_test_support(name)
                 || ["common", "support", "util"].iter().any(|it| name.starts_with(it));
             it.facts().form == ClassForm::Mount
                 && (is_likely || it.body().facts().attribute(|it| it == "#macro_use").is_some())
         };
         for path in ClassRef::all_in(source)
             .filter(exports_macros)
-            .filter_map(|it| mounted_file(analysis, it))
+            .filter_map(|it| mounted_file(context, it))
         {
-            let mounted = analysis.project.file(&path).filter(|it| !sources.contains(it));
+            let mounted = context.project.file(&path).filter(|it| !sources.contains(it));
             sources.extend(mounted);
         }
         next += 1;
@@ -326,13 +320,13 @@ pub(super) fn macro_in_scope<'p>(
     name: &str,
 ) -> Option<Entity<'p>> {
     struct Sources(Vec<String>);
-    let analysis = linker.analysis;
-    let others = analysis.memo(file.path, || {
-        Sources(macro_sources(analysis, file)[1..].iter().map(|it| it.path.to_owned()).collect())
+    let context = linker.context;
+    let others = context.memo(file.path, || {
+        Sources(macro_sources(context, file)[1..].iter().map(|it| it.path.to_owned()).collect())
     });
     let defined = [file]
         .into_iter()
-        .chain(others.0.iter().filter_map(|path| analysis.project.file(path)))
+        .chain(others.0.iter().filter_map(|path| context.project.file(path)))
         .find_map(|source| FunctionRef::all_in(source).find(|it| it.facts().name == name))?;
     Some(linker.resolve(defined.into(), &Reference::new(Root::Function(defined.id as u32), name)))
 }
@@ -353,11 +347,11 @@ pub(super) fn with_outside_macros<'p>(linker: &Linker<'_, 'p>, file: File<'p>) -
     if called.is_empty() {
         return file;
     }
-    let sources = macro_sources(linker.analysis, file);
+    let sources = macro_sources(linker.context, file);
     let macros = || sources[1..].iter().flat_map(|source| &source.facts.test_macros);
     if !macros().any(|(name, _)| called.contains(&name.as_str())) {
         return file;
     }
     let text: String = macros().flat_map(|(_, text)| [text.as_str(), "\n"]).collect();
-    linker.analysis.project.file_with_macros(file.path, &text).unwrap_or(file)
+    linker.context.project.file_with_macros(file.path, &text).unwrap_or(file)
 }

@@ -1,7 +1,5 @@
 //! Project paths: relative, with `/`, and `""` for the root.
 
-use crate::naming;
-
 pub(crate) fn folder(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
@@ -43,33 +41,4 @@ pub(crate) fn relative<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
 /// The names of the folders on the way to `path`.
 pub(crate) fn folder_names(path: &str) -> impl Iterator<Item = &str> + Clone {
     folder(path).split('/').filter(|name| !name.is_empty())
-}
-
-/// Whether any part of the path is named for tests.
-pub fn suggests_test_support(path: &str) -> bool {
-    path.split('/').any(naming::suggests_test_support)
-}
-
-/// Whether the path leads into a tree of inputs for tests, whose files only look like tests.
-pub fn is_fixture(path: &str) -> bool {
-    const ALWAYS: &[&str] = &[
-        "testdata",
-        "test_data",
-        "test-data",
-        "__fixtures__",
-        "test-fixtures",
-        "test_fixtures",
-        "__testfixtures__",
-        "__snapshots__",
-        "example_scripts",
-    ];
-    let is_input = |name: &str| {
-        matches!(name, "fixtures" | "fixture" | "_fixtures" | "_files" | "snapshots" | "samples")
-            || name.ends_with("_apps")
-    };
-    // The tests of a feature called fixtures sit directly in such a folder.
-    let mut inside_tests =
-        folder_names(folder(path)).skip_while(|it| !naming::suggests_test_support(it));
-    folder_names(path).any(|name| ALWAYS.contains(&name))
-        || inside_tests.by_ref().skip(1).any(is_input)
 }

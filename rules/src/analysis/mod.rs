@@ -1,31 +1,27 @@
 //! Judges a set of files: collects their tests, examines each, and reports them by file.
 
-use std::any::{Any, TypeId};
+mod report;
+
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, PoisonError, RwLock};
 
 use goesred_grammars::{Language, Span};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+pub use report::{FileReport, TestReport};
 
-use crate::link::Linker;
-use crate::project::{File, Project};
-use crate::report::*;
+use crate::collect::Found;
+use crate::guesses::folders;
+use crate::judge::Judge;
+use crate::model::*;
+use crate::resolve::{Context, FunctionRef, Linker};
 use crate::vocabulary::Vocabulary;
-use crate::{ecosystems, judge, paths, rules};
-
-type Memo = FxHashMap<TypeId, FxHashMap<String, Arc<dyn Any + Send + Sync>>>;
+use crate::{ecosystems, rules};
 
 /// A file's tests, by the place and the text of their names.
 type Declarations = BTreeMap<(Span, String), TestReport>;
 
 /// One look at one project.
 pub struct Analysis<'p> {
-    pub(crate) project: &'p dyn Project,
-    pub(crate) vocabulary: &'p Vocabulary,
-    /// Whether the user says that a runner collects tests from this path.
-    pub(crate) is_test_path: &'p (dyn Fn(&str) -> bool + Sync),
-    memo: RwLock<Memo>,
+    context: Context<'p>,
 }
 
 /// A test as one file's collection sees it. Several files may see one inherited test.
@@ -39,32 +35,35 @@ struct Sighting<'p> {
 impl<'p> Analysis<'p> {
     /// Prepares to judge files of `project`.
     pub fn new(project: &'p dyn Project, vocabulary: &'p Vocabulary) -> Analysis<'p> {
-        Analysis { project, vocabulary, is_test_path: &|_| false, memo: RwLock::default() }
+        Analysis { context: Context::new(project, vocabulary, |language| ecosystems::of(language)) }
     }
 
     /// Also looks for tests in the files that `is_test_path` accepts, whatever they are called.
-    pub fn with_test_paths(self, is_test_path: &'p (dyn Fn(&str) -> bool + Sync)) -> Analysis<'p> {
-        Analysis { is_test_path, ..self }
+    pub fn with_test_paths(
+        mut self,
+        is_test_path: &'p (dyn Fn(&str) -> bool + Sync),
+    ) -> Analysis<'p> {
+        self.context.is_test_path = is_test_path;
+        self
     }
 
     /// Whether a file may hold helpers whose checks count as a test's own.
     pub fn is_support(&self, path: &str) -> bool {
-        let is_support =
-            |language| (self.is_test_path)(path) || ecosystems::of(language).is_support(self, path);
-        Language::of_path(path).is_some_and(is_support)
+        self.context.is_support(path)
     }
 
     /// Whether a file is named or placed like one that holds tests. The file is not read.
     pub fn is_named_like_test(&self, path: &str) -> bool {
         let is_named = |language| ecosystems::of(language).is_named_like_test(path);
-        !paths::is_fixture(path) && Language::of_path(path).is_some_and(is_named)
+        !folders::is_fixture(path) && Language::of_path(path).is_some_and(is_named)
     }
 
     /// Whether a file must be analysed to find all the tests. This may read it, but never parses it.
     pub fn may_hold_tests(&self, path: &str) -> bool {
         Language::of_path(path).is_some_and(|language| {
-            (self.is_test_path)(path)
-                || !paths::is_fixture(path) && ecosystems::of(language).may_hold_tests(self, path)
+            (self.context.is_test_path)(path)
+                || !folders::is_fixture(path)
+                    && ecosystems::of(language).may_hold_tests(&self.context, path)
         })
     }
 
@@ -113,16 +112,17 @@ impl<'p> Analysis<'p> {
     }
 
     fn sightings(&self, path: &str) -> Option<(File<'p>, Vec<Sighting<'p>>)> {
-        let file = self.project.file(path)?;
+        let file = self.context.project.file(path)?;
         if file.facts.malformed.is_some() {
             return Some((file, Vec::new()));
         }
-        let linker = Linker::new(self);
-        let found = ecosystems::of(file.language).collect(&linker, file);
-        let nested = judge::nested_tests(&found);
+        let linker = Linker::new(&self.context);
+        let collector = ecosystems::of(file.language);
+        let found = collector.collect(&linker, file);
+        let judge = Judge::new(&linker, collector, &found);
         let sightings = found.iter().map(|found| Sighting {
             file: found.function.file,
-            test: judge::judge(&linker, found, &nested),
+            test: test_report(found, &judge.judge(found)),
             reached_through: found.reached_through,
         });
         Some((file, sightings.collect()))
@@ -138,11 +138,13 @@ impl<'p> Analysis<'p> {
         let mut names: BTreeSet<&str> = doubtful.filter_map(|it| it.reached_through).collect();
         // A helper file declares tests only through those that inherit from it.
         let is_helper = |path: &&String| {
-            let is_support = |language| ecosystems::of(language).is_support(self, path);
+            let is_support = |language| ecosystems::of(language).is_support(&self.context, path);
             !known.iter().any(|it| it.file.path == *path)
                 && Language::of_path(path).is_some_and(is_support)
         };
-        for file in wanted.iter().filter(is_helper).filter_map(|path| self.project.file(path)) {
+        for file in
+            wanted.iter().filter(is_helper).filter_map(|path| self.context.project.file(path))
+        {
             names.extend(ecosystems::of(file.language).heritable_names(file));
         }
         let mut found = Vec::new();
@@ -152,11 +154,12 @@ impl<'p> Analysis<'p> {
             let mentions = |path: &&String| {
                 let has_name = |text: String| names.iter().any(|name| text.contains(name));
                 !seen.contains(path.as_str())
-                    && paths::suggests_test_support(path)
+                    && folders::suggests_test_support(path)
                     && Language::of_path(path).is_some()
-                    && self.project.text(path).is_some_and(has_name)
+                    && self.context.project.text(path).is_some_and(has_name)
             };
-            let heirs: Vec<&String> = self.project.files().par_iter().filter(mentions).collect();
+            let heirs: Vec<&String> =
+                self.context.project.files().par_iter().filter(mentions).collect();
             seen.extend(heirs.iter().map(|path| path.as_str()));
             let candidates = heirs.par_iter().filter(|path| self.may_hold_tests(path));
             found.par_extend(
@@ -164,7 +167,7 @@ impl<'p> Analysis<'p> {
             );
             let classes = heirs
                 .iter()
-                .filter_map(|path| self.project.file(path))
+                .filter_map(|path| self.context.project.file(path))
                 .flat_map(|it| &it.facts.classes);
             let heirs =
                 classes.filter(|class| class.bases.iter().any(|base| names.contains(base.name())));
@@ -200,51 +203,10 @@ impl<'p> Analysis<'p> {
             language: file.language,
             class,
             findings: if runs_tests { Vec::new() } else { rules::check_file(file.facts) },
-            is_conventional: (self.is_test_path)(file.path)
-                || ecosystem.is_conventional(self, file.path),
+            is_conventional: (self.context.is_test_path)(file.path)
+                || ecosystem.is_conventional(&self.context, file.path),
             tests,
         })
-    }
-
-    /// Computes a value once for each type and key, and shares it between threads.
-    pub(crate) fn memo<T: Any + Send + Sync>(
-        &self,
-        key: &str,
-        compute: impl FnOnce() -> T,
-    ) -> Arc<T> {
-        let memo = self.memo.read().unwrap_or_else(PoisonError::into_inner);
-        let known = memo.get(&TypeId::of::<T>()).and_then(|values| values.get(key)).cloned();
-        drop(memo);
-        known.and_then(|known| known.downcast().ok()).unwrap_or_else(|| {
-            // No lock is held meanwhile: two threads may compute the same value, but none waits.
-            let value = Arc::new(compute());
-            let mut memo = self.memo.write().unwrap_or_else(PoisonError::into_inner);
-            memo.entry(TypeId::of::<T>()).or_default().insert(key.to_owned(), value.clone());
-            value
-        })
-    }
-
-    /// The nearest folder above `path` that holds a file of this name.
-    pub(crate) fn nearest_with<'a>(&self, path: &'a str, name: &str) -> Option<&'a str> {
-        paths::ancestors(path).find(|folder| self.project.has_file(&paths::join(folder, name)))
-    }
-
-    /// Whether a file's text holds any of `needles`.
-    pub(crate) fn text_contains(&self, path: &str, needles: &[&str]) -> bool {
-        let holds = |text: &str, needle: &str| {
-            memchr::memmem::find(text.as_bytes(), needle.as_bytes()).is_some()
-        };
-        self.project
-            .text(path)
-            .is_some_and(|text| needles.iter().any(|needle| holds(&text, needle)))
-    }
-
-    /// The files at any depth under `folder`.
-    pub(crate) fn files_under(&self, folder: &str) -> &'p [String] {
-        let files = self.project.files();
-        let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
-        let start = files.partition_point(|path| *path < prefix);
-        &files[start..start + files[start..].partition_point(|path| path.starts_with(&prefix))]
     }
 }
 
@@ -256,4 +218,25 @@ fn merge(left: TestReport, right: TestReport) -> TestReport {
     let (mut best, other) = if rank(&right) < rank(&left) { (right, left) } else { (left, right) };
     best.ids.extend(other.ids);
     best
+}
+
+fn test_report(found: &Found, examined: &Examined) -> TestReport {
+    let is_suite = |it: &&FunctionFacts| it.declared().is_some() || it.form == FunctionForm::Body;
+    let suites = found.function.enclosing().map(FunctionRef::facts).filter(is_suite);
+    let mut suites: Vec<String> =
+        suites.filter(|it| it.parent.is_some()).map(|it| it.name.to_string()).collect();
+    suites.reverse();
+    TestReport {
+        name: found.name.to_string(),
+        suites,
+        ids: found.ids.clone(),
+        framework: found.framework.to_string(),
+        span: found.span,
+        name_span: found.name_span,
+        is_dynamic: found.function.facts().declared().is_some_and(|it| it.is_dynamic),
+        verdict: examined.verdict,
+        basis: examined.basis,
+        is_pending: examined.is_pending,
+        findings: rules::check_test(examined),
+    }
 }

@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 
 use goesred_grammars::Language;
 
-use crate::facts::FileFacts;
+use super::FileFacts;
 
 /// A tree of files, read on demand. Paths are relative to its root, with `/`; the root is `""`.
 ///
@@ -29,8 +29,8 @@ pub trait Project: Sync {
 
     /// Whether a file exists.
     fn has_file(&self, path: &str) -> bool {
-        let name = crate::paths::name(path);
-        let names = self.files_in(crate::paths::folder(path)).unwrap_or_default();
+        let name = crate::model::paths::name(path);
+        let names = self.files_in(crate::model::paths::folder(path)).unwrap_or_default();
         names.binary_search_by(|found| found.as_str().cmp(name)).is_ok()
     }
 }

@@ -2,51 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Linker, Scope};
-use crate::facts::*;
-
-/// A set of kinds of check: one bit for each grade with each delivery.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Checks(u32);
-
-impl Checks {
-    pub const NONE: Checks = Checks(0);
-    pub const ALL: Checks = Checks(u32::MAX);
-    /// Those that are written as assertions.
-    pub const EXPLICIT: Checks = Checks(
-        Self::graded(Grade::Strong).0 | Self::graded(Grade::Weak).0 | Self::graded(Grade::Mock).0,
-    );
-
-    pub const fn of(grade: Grade, delivery: Delivery) -> Checks {
-        Checks(1 << (delivery as u32 * 8 + grade as u32))
-    }
-
-    pub const fn graded(grade: Grade) -> Checks {
-        Checks(0x0101_0101 << grade as u32)
-    }
-
-    pub fn any(self) -> bool {
-        self != Checks::NONE
-    }
-
-    pub fn or(self, other: Checks) -> Checks {
-        Checks(self.0 | other.0)
-    }
-
-    pub fn and(self, other: Checks) -> Checks {
-        Checks(self.0 & other.0)
-    }
-
-    pub fn without(self, other: Checks) -> Checks {
-        Checks(self.0 & !other.0)
-    }
-
-    /// Those that get past a handler.
-    pub fn past(self, catch: &Catch) -> Checks {
-        let caught = (0..4).filter(|delivery| catch.deliveries >> delivery & 1 == 1);
-        self.without(Checks(caught.map(|delivery| 0xff << (delivery * 8)).sum()))
-    }
-}
+use super::Judge;
+use crate::model::*;
+use crate::resolve::Scope;
 
 /// What calling a function can do to the test that calls it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -76,7 +34,7 @@ impl Edge<'_> {
     }
 }
 
-impl<'p> Linker<'_, 'p> {
+impl<'p> Judge<'_, 'p> {
     /// Finds the functions that `start` reaches, then lets their checks flow back to a fixed
     /// point. Nothing recurses, so neither a long chain nor a cycle matters.
     pub fn summary(&self, start: Scope<'p>) -> Summary {
@@ -119,8 +77,8 @@ impl<'p> Linker<'_, 'p> {
     /// A published test client or runner throws when it is misused, which checks no code.
     fn throws_on_misuse(&self, scope: Scope<'p>) -> bool {
         let file = scope.function.file;
-        crate::ecosystems::of(file.language).is_published(self.analysis, file.path)
-            && !crate::naming::promises_check(&scope.function.facts().name)
+        self.linker.context.modules(file.language).is_published(self.linker.context, file.path)
+            && !crate::guesses::naming::promises_check(&scope.function.facts().name)
     }
 
     /// The checks in a function's own body, and the calls that could add to them.
@@ -138,7 +96,8 @@ impl<'p> Linker<'_, 'p> {
             }
         };
         let mut summary = Summary::default();
-        let is_abstract = facts.modifiers.is_abstract && crate::naming::promises_check(&facts.name);
+        let is_abstract =
+            facts.modifiers.is_abstract && crate::guesses::naming::promises_check(&facts.name);
         if is_abstract || asserts_no_exception(facts) {
             summary.checks = Checks::of(Grade::Assumed, Delivery::Assertion);
         }
@@ -161,7 +120,7 @@ impl<'p> Linker<'_, 'p> {
             let Action::Call { callee, .. } = &site.action else { continue };
             let (targets, escaping) = (self.targets(scope, site), escaping(site));
             let is_plumbing = targets.checks == Checks::of(Grade::Assumed, Delivery::Assertion)
-                && !crate::naming::promises_check(callee.name())
+                && !crate::guesses::naming::promises_check(callee.name())
                 && self.throws_on_misuse(scope);
             if !is_plumbing {
                 summary.checks = summary.checks.or(targets.checks.and(escaping));
@@ -181,5 +140,5 @@ fn asserts_no_exception(helper: &FunctionFacts) -> bool {
     let [before @ .., last] = &helper.sites[..] else { return false };
     last.flaw.is_some_and(is_marker)
         && before.iter().any(|it| matches!(it.action, Action::Call { .. }))
-        && crate::naming::promises_assertion(&helper.name)
+        && crate::guesses::naming::promises_assertion(&helper.name)
 }

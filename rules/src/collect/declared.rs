@@ -1,13 +1,12 @@
 //! Collection for the runners whose tests are calls, such as `it("title", …)`.
 
-use super::{Found, Status};
-use crate::facts::{FunctionForm, Role, TOP_LEVEL};
-use crate::link::{FunctionRef, Scope};
-use crate::project::File;
+use super::Found;
+use crate::model::{File, FunctionForm, Role, Status, TOP_LEVEL};
+use crate::resolve::{FunctionRef, Scope};
 use rustc_hash::FxHashSet;
 
 /// Every declared test in `file`. Its id is the titles that lead to it, joined by `separator`.
-pub(super) fn collect<'p>(file: File<'p>, separator: &str) -> Vec<Found<'p>> {
+pub(crate) fn collect<'p>(file: File<'p>, separator: &str) -> Vec<Found<'p>> {
     let functions = || FunctionRef::all_in(file);
     let skipping_hooks =
         functions().filter(|it| it.facts().declares(Role::Hook) && it.facts().skip.is_some());
@@ -50,7 +49,7 @@ fn status(test: FunctionRef) -> Status {
 }
 
 /// The hooks that are declared in the suites around a test.
-pub(super) fn hooks(test: FunctionRef<'_>) -> Vec<Scope<'_>> {
+pub(crate) fn hooks(test: FunctionRef<'_>) -> Vec<Scope<'_>> {
     let hooks = test.enclosing().flat_map(|suite| &suite.facts().hooks);
     hooks.map(|id| FunctionRef { id: *id, ..test }.into()).collect()
 }

@@ -3,32 +3,30 @@
 //! Names are resolved by scope, class, import and package, and only into test-support code: nearly
 //! all production code holds an assertion somewhere, and none of them is the test's.
 
+mod context;
 mod lineage;
-mod resolve;
-mod summary;
-mod targets;
+mod modules;
+mod names;
+mod namesakes;
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+pub(crate) use context::Context;
 use goesred_grammars::Text;
 pub(crate) use lineage::Lineage;
+pub(crate) use modules::Modules;
 use rustc_hash::{FxHashMap, FxHashSet};
-pub(crate) use summary::{Checks, Summary};
 
-use crate::analysis::Analysis;
-use crate::facts::{ClassFacts, FunctionFacts, TOP_LEVEL};
-use crate::project::File;
-use crate::reference::{ClassId, FunctionId, Reference};
+use crate::model::{ClassFacts, ClassId, File, FunctionFacts, FunctionId, Reference, TOP_LEVEL};
 
 /// A reference, with its file and the class that `self` means there.
 type Lookup<'p> = (File<'p>, Option<ClassRef<'p>>, Reference);
 
 /// The linker for the tests of one file. What it remembers never changes an answer.
 pub(crate) struct Linker<'a, 'p> {
-    pub analysis: &'a Analysis<'p>,
+    pub context: &'a Context<'p>,
     lineages: RefCell<FxHashMap<ClassRef<'p>, Rc<Lineage<'p>>>>,
-    summaries: RefCell<FxHashMap<Scope<'p>, Summary>>,
     modules: RefCell<FxHashMap<(File<'p>, String), Entity<'p>>>,
     /// What references from a module or from `self` lead to, which is the same all over a class.
     resolved: RefCell<FxHashMap<Lookup<'p>, Entity<'p>>>,
@@ -44,11 +42,10 @@ pub(crate) struct Linker<'a, 'p> {
 }
 
 impl<'a, 'p> Linker<'a, 'p> {
-    pub fn new(analysis: &'a Analysis<'p>) -> Self {
+    pub fn new(context: &'a Context<'p>) -> Self {
         Linker {
-            analysis,
+            context,
             lineages: RefCell::default(),
-            summaries: RefCell::default(),
             modules: RefCell::default(),
             resolved: RefCell::default(),
             namesakes: RefCell::default(),
@@ -66,7 +63,7 @@ impl<'a, 'p> Linker<'a, 'p> {
             return known.clone();
         }
         let files: Rc<[File]> =
-            crate::ecosystems::of(file.language).companions(self.analysis, file).into();
+            self.context.modules(file.language).companions(self.context, file).into();
         self.companions.borrow_mut().insert(file, files.clone());
         files
     }

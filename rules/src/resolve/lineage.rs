@@ -6,8 +6,7 @@ use goesred_grammars::ClassForm;
 use rustc_hash::FxHashSet;
 
 use super::{ClassRef, Entity, FunctionRef, Linker, Scope};
-use crate::facts::Member;
-use crate::reference::{Reference, Root};
+use crate::model::{Member, Reference, Root};
 use crate::vocabulary::matches_any;
 
 /// Deeper or wider hierarchies are cut off, and count as having a base that cannot be seen.
@@ -106,7 +105,7 @@ impl<'p> Linker<'_, 'p> {
             }
             Entity::Outside(base) => {
                 let known =
-                    &self.analysis.vocabulary.of(heir.file.language).semantics.known_libraries;
+                    &self.context.vocabulary.of(heir.file.language).semantics.known_libraries;
                 lineage.has_unseen_base |= !matches_any(known, &base.text);
                 lineage.outside.push(base);
             }
@@ -121,7 +120,7 @@ impl<'p> Linker<'_, 'p> {
     /// The class itself, then the other declarations that add members to it.
     fn parts(&self, class: ClassRef<'p>) -> Vec<ClassRef<'p>> {
         let facts = class.facts();
-        let same_name = |file: crate::File<'p>, members: &'p crate::facts::Members| {
+        let same_name = |file: crate::model::File<'p>, members: &'p crate::model::Members| {
             members.named(&facts.name).iter().filter_map(move |member| match member.value.root {
                 Root::Class(id) if member.value.is_bare() => {
                     Some(ClassRef { file, id: id as usize })
@@ -161,7 +160,7 @@ impl<'p> Linker<'_, 'p> {
             let scope = Scope { function: owner.body(), this: Some(class) };
             self.members(owner.facts().members.named(name), scope)
         });
-        let overloads = self.analysis.vocabulary.of(class.file.language).semantics.implicit_this;
+        let overloads = self.context.vocabulary.of(class.file.language).semantics.implicit_this;
         match found.next()? {
             Entity::Functions(mut functions) if overloads => {
                 for inherited in found {

@@ -6,7 +6,7 @@
 use goesred_grammars::{ClassForm, Malformed, Modifiers, Span, Text};
 use serde::{Deserialize, Serialize};
 
-use crate::reference::{ClassId, FunctionId, Reference};
+use super::{ClassId, FunctionId, Reference};
 
 /// The function that stands for a file's top-level statements.
 pub(crate) const TOP_LEVEL: FunctionId = 0;
@@ -33,7 +33,7 @@ pub struct FileFacts {
     /// The name and the text of each macro that makes tests.
     pub(crate) test_macros: Vec<(Text, String)>,
     /// Its literal settings, if it is named like a configuration file.
-    pub(crate) settings: Vec<crate::settings::Setting>,
+    pub(crate) settings: Vec<Setting>,
     /// The comments that start with `goesred:`.
     pub directives: Vec<Span>,
 }
@@ -422,4 +422,16 @@ pub(crate) enum Deferral {
     Timer,
     /// A thread or task, which keeps a thrown failure to itself.
     Thread,
+}
+
+/// The key under which a spread or another merge of unseen settings is recorded.
+pub(crate) const MERGED: &str = "...";
+
+/// One labelled value, such as `test.include`.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Setting {
+    /// The labels that lead to it, joined by dots.
+    pub key: Text,
+    /// Its strings, if it is made of nothing else.
+    pub values: Option<Vec<Text>>,
 }

@@ -1,12 +1,11 @@
 //! What a call site may run, and what is assumed when its code is out of sight.
 
+use super::Judge;
 use super::summary::Edge;
-use super::{Checks, ClassRef, Entity, FunctionRef, Linker, Scope};
-use crate::facts::*;
-use crate::project::File;
-use crate::reference::{Reference, Root};
+use crate::guesses::naming;
+use crate::model::*;
+use crate::resolve::{ClassRef, Entity, Scope};
 use crate::vocabulary::{Meaning, Sense, matches_any};
-use crate::{ecosystems, naming};
 
 #[derive(Default)]
 pub(crate) struct Targets<'p> {
@@ -31,19 +30,20 @@ impl<'p> Targets<'p> {
     }
 }
 
-impl<'p> Linker<'_, 'p> {
+impl<'p> Judge<'_, 'p> {
     pub fn targets(&self, scope: Scope<'p>, site: &Site) -> Targets<'p> {
         let mut targets = self.resolved_targets(scope, site);
         let file = scope.function.file;
         // An extension is called like a method of its receiver, whatever that resolves to.
         if let Action::Call { callee, usage, .. } = &site.action
-            && self.analysis.vocabulary.of(file.language).semantics.implicit_this
+            && self.linker.context.vocabulary.of(file.language).semantics.implicit_this
             && !callee.is_bare()
             && *usage != Usage::Passed
             && !targets.checks.any()
             && !targets.edges.iter().any(|it| it.to.function.facts().name == callee.name())
         {
             let extensions = self
+                .linker
                 .namesakes(file, callee.name())
                 .into_iter()
                 .filter(|it| it.facts().is_extension);
@@ -58,7 +58,7 @@ impl<'p> Linker<'_, 'p> {
         let Action::Call { callee, usage, passes_handle } = &site.action else {
             return Targets::default();
         };
-        let semantics = &self.analysis.vocabulary.of(scope.function.file.language).semantics;
+        let semantics = &self.linker.context.vocabulary.of(scope.function.file.language).semantics;
         let is_passed = *usage == Usage::Passed;
         let is_statement = !matches!(usage, Usage::Read | Usage::Kept | Usage::Passed);
         let name = callee.name();
@@ -69,8 +69,8 @@ impl<'p> Linker<'_, 'p> {
             *passes_handle || is_named_assertion || (is_statement && naming::promises_check(name));
         // Decorators that support code brings are mostly about skipping, and throw when misused.
         let lets_through = if *usage == Usage::Decorator { Checks::EXPLICIT } else { Checks::ALL };
-        let entity = self.resolve(scope, callee);
-        match if is_passed { entity } else { self.callable(entity) } {
+        let entity = self.linker.resolve(scope, callee);
+        match if is_passed { entity } else { self.linker.callable(entity) } {
             Entity::Functions(functions) => {
                 // `helper().assertEquals(…)` leads to the helper, and the method is out of sight.
                 let is_unseen = callee.split().0.contains("()")
@@ -82,7 +82,7 @@ impl<'p> Linker<'_, 'p> {
                 self.any_method(scope, class)
             }
             Entity::Class(class) | Entity::Instance(class) => {
-                let lineage = self.lineage(class);
+                let lineage = self.linker.lineage(class);
                 let mut methods = lineage.methods(&semantics.lifecycle, class);
                 methods.extend(lineage.methods(&[&class.facts().name], class));
                 let targets = Targets::running(methods, lets_through, false);
@@ -150,8 +150,12 @@ impl<'p> Linker<'_, 'p> {
     /// A check from a library that only the linker could name, through a field or a re-export.
     fn library_check(&self, file: File<'p>, name: &Reference) -> Option<Checks> {
         use Meaning::*;
-        let dialect =
-            self.analysis.vocabulary.of(file.language).for_imports(&[name.root_name().into()]);
+        let dialect = self
+            .linker
+            .context
+            .vocabulary
+            .of(file.language)
+            .for_imports(&[name.root_name().into()]);
         match dialect.lookup(name, &[])? {
             Sense::Api {
                 meaning:
@@ -173,7 +177,8 @@ impl<'p> Linker<'_, 'p> {
         }
         let is_local = class.file == scope.function.file
             && scope.function.facts().span.contains(class.facts().span);
-        let methods = self.lineage(class).classes.clone().into_iter().flat_map(ClassRef::methods);
+        let methods =
+            self.linker.lineage(class).classes.clone().into_iter().flat_map(ClassRef::methods);
         let bodies = methods.chain(is_local.then(|| class.body()));
         let scopes = bodies.map(|function| Scope { function, this: Some(class) });
         let deliberate = Checks::EXPLICIT.or(Checks::graded(Grade::Assumed));
@@ -183,69 +188,12 @@ impl<'p> Linker<'_, 'p> {
     /// A method of an object of unknown type may be any of that name in the support code that
     /// `file` can see. This is a guess, and so can only ever lead to an assumed check.
     fn methods_named(&self, file: File<'p>, callee: &Reference, is_assumed: bool) -> Targets<'p> {
-        let semantics = &self.analysis.vocabulary.of(file.language).semantics;
+        let semantics = &self.linker.context.vocabulary.of(file.language).semantics;
         let is_common = semantics.common_methods.iter().any(|it| it == callee.name());
         if is_assumed || is_common || (callee.is_bare() && !semantics.implicit_this) {
             return Targets::assumed_if(is_assumed);
         }
-        let methods = self.namesakes(file, callee.name());
+        let methods = self.linker.namesakes(file, callee.name());
         Targets::running(methods.into_iter().map(Scope::from), Checks::EXPLICIT, true)
-    }
-
-    /// The methods of this name in the support code that `file` can see.
-    fn namesakes(&self, file: File<'p>, name: &str) -> Vec<FunctionRef<'p>> {
-        let key = (file, name.to_owned());
-        if let Some(known) = self.namesakes.borrow().get(&key) {
-            return known.clone();
-        }
-        let implicit_this = self.analysis.vocabulary.of(file.language).semantics.implicit_this;
-        let ecosystem = ecosystems::of(file.language);
-        let methods = self.visible_support(file).to_vec().into_iter().flat_map(|file| {
-            let functions = move |members: &'p Members| {
-                members.named(name).iter().filter_map(move |it| match it.value.root {
-                    Root::Function(id) => Some(FunctionRef { file, id: id as usize }),
-                    _ => None,
-                })
-            };
-            let top_level = functions(&file.facts.names).filter(move |_| implicit_this);
-            file.facts
-                .classes
-                .iter()
-                .flat_map(move |class| functions(&class.members))
-                .chain(top_level)
-        });
-        // A test is often named after the method that it tests, and is no helper.
-        let is_test = |it: &FunctionRef| {
-            implicit_this
-                && it.facts().attributes.iter().any(|it| {
-                    naming::suggests_test_support(it.name.name()) || it.name.name() == "Fact"
-                })
-        };
-        let methods: Vec<_> =
-            methods.filter(|it| !is_test(it) && ecosystem.is_support_function(self, *it)).collect();
-        self.namesakes.borrow_mut().insert(key, methods.clone());
-        methods
-    }
-
-    /// The file itself, its companions, and the support files that it imports.
-    fn visible_support(&self, file: File<'p>) -> std::rc::Rc<[File<'p>]> {
-        if let Some(known) = self.visible.borrow().get(&file) {
-            return known.clone();
-        }
-        let ecosystem = ecosystems::of(file.language);
-        let mut files = vec![file];
-        files.extend(self.companions(file).iter());
-        let modules = file.facts.imports.iter().map(|name| self.module(file, name));
-        let mounts = ClassRef::all_in(file)
-            .filter(|it| it.facts().form == goesred_grammars::ClassForm::Mount);
-        for module in modules.chain(mounts.map(|mount| ecosystem.mounted(self, mount))) {
-            if let Entity::Module(paths) = module {
-                let support = paths.iter().filter(|path| ecosystem.is_support(self.analysis, path));
-                files.extend(support.filter_map(|path| self.analysis.project.file(path)));
-            }
-        }
-        let files: std::rc::Rc<[File]> = files.into();
-        self.visible.borrow_mut().insert(file, files.clone());
-        files
     }
 }

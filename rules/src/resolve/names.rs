@@ -3,10 +3,7 @@
 use goesred_grammars::{ClassForm, Language};
 
 use super::{ClassRef, Entity, FunctionRef, Linker, Scope};
-use crate::facts::{FunctionForm, Member};
-use crate::project::File;
-use crate::reference::{Reference, Root, Step};
-use crate::{ecosystems, paths};
+use crate::model::{File, FunctionForm, Member, Reference, Root, Step, paths};
 
 /// Enough for a name that is re-exported through many files, and little enough to end a cycle.
 const FUEL: u32 = 300;
@@ -71,7 +68,7 @@ impl<'p> Linker<'_, 'p> {
             },
             Root::Module => self.module(file, reference.root_name()),
             Root::Global => self.global(scope, reference.root_name()),
-            Root::Variable => ecosystems::of(file.language).parameter(self, scope, reference),
+            Root::Variable => self.context.modules(file.language).parameter(self, scope, reference),
             Root::Unknown => Entity::Unknown,
         };
         steps.fold(root, |entity, step| match step {
@@ -82,14 +79,14 @@ impl<'p> Linker<'_, 'p> {
 
     fn functions(&self, mut functions: Vec<Scope<'p>>) -> Entity<'p> {
         functions.retain(|it| {
-            ecosystems::of(it.function.file.language).is_support_function(self, it.function)
+            self.context.modules(it.function.file.language).is_support_function(self, it.function)
         });
         if functions.is_empty() { Entity::Production } else { Entity::Functions(functions) }
     }
 
     fn class(&self, class: ClassRef<'p>) -> Entity<'p> {
         match class.facts().form {
-            ClassForm::Mount => ecosystems::of(class.file.language).mounted(self, class),
+            ClassForm::Mount => self.context.modules(class.file.language).mounted(self, class),
             _ => Entity::Class(class),
         }
     }
@@ -100,7 +97,7 @@ impl<'p> Linker<'_, 'p> {
         if let Some(known) = self.modules.borrow().get(&key) {
             return known.clone();
         }
-        let found = ecosystems::of(file.language).module(self, file, name);
+        let found = self.context.modules(file.language).module(self, file, name);
         let module = found.unwrap_or_else(|| Entity::Outside(Reference::new(Root::Module, name)));
         self.modules.borrow_mut().insert(key, module.clone());
         module
@@ -108,8 +105,8 @@ impl<'p> Linker<'_, 'p> {
 
     fn global(&self, scope: Scope<'p>, name: &str) -> Entity<'p> {
         let file = scope.function.file;
-        let ecosystem = ecosystems::of(file.language);
-        let implicit_this = self.analysis.vocabulary.of(file.language).semantics.implicit_this;
+        let ecosystem = self.context.modules(file.language);
+        let implicit_this = self.context.vocabulary.of(file.language).semantics.implicit_this;
         let enclosing =
             file.facts.nesting(scope.function.facts().class).map(|id| ClassRef { file, id });
         let mut owners = scope.this.into_iter().chain(enclosing).filter(|_| implicit_this);
@@ -221,15 +218,17 @@ impl<'p> Linker<'_, 'p> {
     fn module_member(&self, module: &[String], name: &str) -> Entity<'p> {
         let mut result = Entity::Unknown;
         for path in module {
-            let Some(ecosystem) = Language::of_path(path).map(ecosystems::of) else { continue };
-            if let Some(submodule) = ecosystem.submodule(self.analysis, path, name) {
+            let Some(ecosystem) = Language::of_path(path).map(|it| self.context.modules(it)) else {
+                continue;
+            };
+            if let Some(submodule) = ecosystem.submodule(self.context, path, name) {
                 return Entity::module(submodule);
             }
-            if !self.analysis.is_support(path) {
+            if !self.context.is_support(path) {
                 result = Entity::Production;
                 continue;
             }
-            let Some(file) = self.analysis.project.file(path) else {
+            let Some(file) = self.context.project.file(path) else {
                 result = Entity::OutOfSight;
                 continue;
             };
@@ -250,7 +249,7 @@ impl<'p> Linker<'_, 'p> {
     }
 
     /// What is called when `entity` is. Calling a module calls what it exports by default.
-    pub(super) fn callable(&self, entity: Entity<'p>) -> Entity<'p> {
+    pub fn callable(&self, entity: Entity<'p>) -> Entity<'p> {
         let Entity::Module(module) = &entity else { return entity };
         match self.module_member(module, "default") {
             Entity::Unknown => {

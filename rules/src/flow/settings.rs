@@ -1,19 +1,8 @@
 //! Reads the literal settings out of a configuration file that is written as code.
 
 use goesred_grammars::{Kind, Literal, Node, Operator, Text, Tree};
-use serde::{Deserialize, Serialize};
 
-/// The key under which a spread or another merge of unseen settings is recorded.
-pub(crate) const MERGED: &str = "...";
-
-/// One labelled value, such as `test.include`.
-#[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct Setting {
-    /// The labels that lead to it, joined by dots.
-    pub key: Text,
-    /// Its strings, if it is made of nothing else.
-    pub values: Option<Vec<Text>>,
-}
+use crate::model::{MERGED, Setting};
 
 pub(crate) fn read(tree: &Tree) -> Vec<Setting> {
     let mut settings = Vec::new();

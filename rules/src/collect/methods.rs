@@ -3,13 +3,11 @@
 use rustc_hash::FxHashSet;
 
 use super::Found;
-use crate::analysis::Analysis;
-use crate::facts::FunctionForm;
-use crate::link::{ClassRef, FunctionRef, Lineage};
-use crate::project::File;
+use crate::model::{File, FunctionForm};
+use crate::resolve::{ClassRef, Context, FunctionRef, Lineage};
 
 /// The methods that an instance has: for each name, the definition that wins.
-pub(super) fn visible<'p>(lineage: &Lineage<'p>) -> Vec<FunctionRef<'p>> {
+pub(crate) fn visible<'p>(lineage: &Lineage<'p>) -> Vec<FunctionRef<'p>> {
     let mut seen = FxHashSet::default();
     let methods = lineage.classes.iter().flat_map(|class| {
         let members = class.facts().members.0.iter().rev();
@@ -22,7 +20,7 @@ pub(super) fn visible<'p>(lineage: &Lineage<'p>) -> Vec<FunctionRef<'p>> {
 }
 
 /// `method` as a test of `class`, which is skipped if the set-up that it sees always skips.
-pub(super) fn test_of<'p>(
+pub(crate) fn test_of<'p>(
     class: ClassRef<'p>,
     lineage: &Lineage<'p>,
     method: FunctionRef<'p>,
@@ -41,14 +39,14 @@ pub(super) fn test_of<'p>(
 }
 
 /// Whether the definition of one of these methods that an instance sees always skips.
-pub(super) fn skips_in(lineage: &Lineage, names: &[&str]) -> bool {
+pub(crate) fn skips_in(lineage: &Lineage, names: &[&str]) -> bool {
     let members = names.iter().filter_map(|name| lineage.member(name));
     members.filter_map(|(owner, it)| owner.method(it)).any(|it| it.facts().skip.is_some())
 }
 
 /// Whether a file spells a name more than once, so that what it names may be a helper.
-pub(super) fn is_used(analysis: &Analysis, file: File, name: &str) -> bool {
-    let text = analysis.project.text(file.path).unwrap_or_default();
+pub(crate) fn is_used(context: &Context, file: File, name: &str) -> bool {
+    let text = context.project.text(file.path).unwrap_or_default();
     let words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
     words.filter(|word| *word == name).nth(1).is_some()
 }

@@ -1,131 +1,100 @@
 //! Gives a collected test its verdict. Verdicts come from the facts alone, and never from findings.
 
-use goesred_grammars::Span;
-use rustc_hash::FxHashSet;
+mod summary;
+mod targets;
 
-use crate::ecosystems::{Found, Status};
-use crate::facts::*;
-use crate::link::{Checks, Entity, FunctionRef, Linker, Scope};
-use crate::reference::{Reference, Root};
-use crate::report::{Basis, TestReport, Verdict};
-use crate::rules;
+use std::cell::RefCell;
+
+use goesred_grammars::Span;
+use rustc_hash::{FxHashMap, FxHashSet};
+use summary::Summary;
+
+use crate::collect::{Collector, Found};
+use crate::model::*;
+use crate::resolve::{Entity, FunctionRef, Linker, Scope};
 
 /// Local functions that call one another deeper than this are summarised like helpers.
 const DEEPEST_LOCAL_CALL: usize = 32;
 
-/// All that the rules may ask about one test.
-pub(crate) struct Examined<'a> {
-    pub name: &'a str,
-    pub name_span: Span,
-    pub verdict: Verdict,
-    pub status: &'a Status,
-    pub is_pending: bool,
-    /// What skips it, if that is in its own file.
-    pub skip: Option<Span>,
-    pub focus: Option<Span>,
-    /// The kinds of its live checks.
-    pub live: Checks,
-    /// The dead checks that deserve a word, in source order.
-    pub dead: Vec<DeadCheck>,
-    /// A condition on the environment that passes over all of its live checks.
-    pub gate: Option<&'a Gate>,
+/// Judges the tests that one file's collection found.
+pub(crate) struct Judge<'a, 'p> {
+    linker: &'a Linker<'a, 'p>,
+    collector: &'static dyn Collector,
+    /// The tests that are written inside other functions, which are not those functions' dead checks.
+    nested: FxHashSet<FunctionRef<'p>>,
+    summaries: RefCell<FxHashMap<Scope<'p>, Summary>>,
 }
 
-#[derive(Clone, Copy)]
-pub(crate) struct DeadCheck {
-    pub span: Span,
-    pub flaw: Flaw,
-    /// Whether the check itself is inside the helper that is called at `span`.
-    pub is_in_helper: bool,
-    /// Whether it is an assertion of the test's own whose failure a call captures.
-    is_captured: bool,
-}
-
-/// The tests that are written inside other functions, which are not those functions' dead checks.
-pub(crate) fn nested_tests<'p>(found: &[Found<'p>]) -> FxHashSet<FunctionRef<'p>> {
-    let is_nested = |it: &FunctionRef| it.facts().is_unused || it.facts().declared().is_some();
-    found.iter().map(|found| found.function).filter(is_nested).collect()
-}
-
-pub(crate) fn judge<'p>(
-    linker: &Linker<'_, 'p>,
-    found: &Found<'p>,
-    nested: &FxHashSet<FunctionRef<'p>>,
-) -> TestReport {
-    let facts = found.function.facts();
-    let declared = facts.declared();
-    let is_pending = declared.is_some_and(|it| it.is_pending);
-    let mut tally = Tally {
-        linker,
-        found,
-        nested,
-        live: Vec::new(),
-        dead: Vec::new(),
-        visited: FxHashSet::default(),
-        skip: facts.skip,
-        is_plain: facts.gates.is_empty()
-            && facts.sites.iter().all(|site| site.flaw.is_none() && site.catches.is_empty()),
-    };
-    if matches!(found.status, Status::Runs) && !found.is_skipped && !is_pending {
-        tally.examine();
+impl<'a, 'p> Judge<'a, 'p> {
+    pub fn new(
+        linker: &'a Linker<'a, 'p>,
+        collector: &'static dyn Collector,
+        found: &[Found<'p>],
+    ) -> Self {
+        let is_nested = |it: &FunctionRef| it.facts().is_unused || it.facts().declared().is_some();
+        let nested = found.iter().map(|found| found.function).filter(is_nested).collect();
+        Judge { linker, collector, nested, summaries: RefCell::default() }
     }
-    // A skip that comes after a check leaves that check standing.
-    let is_before = |skip: Span| {
-        tally.live.iter().any(|it| {
-            it.basis == Basis::Direct
-                && it.span.end <= skip.start
-                && it.checks.and(Checks::EXPLICIT).any()
-                && it.span.start > facts.name_span.start
-        })
-    };
-    let skip = tally.skip.filter(|skip| !is_before(*skip));
-    let is_empty = !facts.does_work && !tally.has_wrapper() && found.outer_check.is_none();
-    let verdict = match found.status {
-        Status::Runs if is_pending && !found.is_skipped => Verdict::Placeholder,
-        Status::Runs if found.is_skipped || skip.is_some() => Verdict::Skipped,
-        Status::Runs if is_empty => Verdict::Placeholder,
-        Status::Runs if tally.live.is_empty() && !facts.does_work => Verdict::Checked,
-        Status::Runs if tally.live.is_empty() => Verdict::Hollow,
-        Status::Runs => Verdict::Checked,
-        _ => Verdict::Uncollected,
-    };
-    let basis = tally.live.iter().map(|it| it.basis).min().unwrap_or(Basis::Assumed);
-    let around = || [found.function].into_iter().chain(found.function.enclosing());
-    let examined = Examined {
-        name: &found.name,
-        name_span: found.name_span,
-        verdict,
-        status: &found.status,
-        is_pending,
-        skip: skip.or_else(|| around().find_map(|it| it.facts().skip)),
-        focus: around()
-            .find_map(|it| it.facts().declared()?.focus)
-            .filter(|_| found.honours_focus)
-            .filter(|_| verdict < Verdict::Skipped),
-        live: tally.live.iter().fold(Checks::NONE, |all, it| all.or(it.checks)),
-        dead: if verdict <= Verdict::Hollow { tally.worth_reporting() } else { Vec::new() },
-        gate: facts
-            .gates
-            .iter()
-            .find(|gate| verdict == Verdict::Checked && tally.is_closed_by(gate)),
-    };
-    let is_suite = |it: &&FunctionFacts| it.declared().is_some() || it.form == FunctionForm::Body;
-    let suites = found.function.enclosing().map(FunctionRef::facts).filter(is_suite);
-    let mut suites: Vec<String> =
-        suites.filter(|it| it.parent.is_some()).map(|it| it.name.to_string()).collect();
-    suites.reverse();
-    TestReport {
-        name: found.name.to_string(),
-        suites,
-        ids: found.ids.clone(),
-        framework: found.framework.to_string(),
-        span: found.span,
-        name_span: found.name_span,
-        is_dynamic: declared.is_some_and(|it| it.is_dynamic),
-        verdict,
-        basis: (verdict == Verdict::Checked).then_some(basis),
-        is_pending,
-        findings: rules::check_test(&examined),
+
+    pub fn judge<'f>(&self, found: &'f Found<'p>) -> Examined<'f> {
+        let facts = found.function.facts();
+        let declared = facts.declared();
+        let is_pending = declared.is_some_and(|it| it.is_pending);
+        let mut tally = Tally {
+            judge: self,
+            linker: self.linker,
+            found,
+            live: Vec::new(),
+            dead: Vec::new(),
+            visited: FxHashSet::default(),
+            skip: facts.skip,
+            is_plain: facts.gates.is_empty()
+                && facts.sites.iter().all(|site| site.flaw.is_none() && site.catches.is_empty()),
+        };
+        if matches!(found.status, Status::Runs) && !found.is_skipped && !is_pending {
+            tally.examine();
+        }
+        // A skip that comes after a check leaves that check standing.
+        let is_before = |skip: Span| {
+            tally.live.iter().any(|it| {
+                it.basis == Basis::Direct
+                    && it.span.end <= skip.start
+                    && it.checks.and(Checks::EXPLICIT).any()
+                    && it.span.start > facts.name_span.start
+            })
+        };
+        let skip = tally.skip.filter(|skip| !is_before(*skip));
+        let is_empty = !facts.does_work && !tally.has_wrapper() && found.outer_check.is_none();
+        let verdict = match found.status {
+            Status::Runs if is_pending && !found.is_skipped => Verdict::Placeholder,
+            Status::Runs if found.is_skipped || skip.is_some() => Verdict::Skipped,
+            Status::Runs if is_empty => Verdict::Placeholder,
+            Status::Runs if tally.live.is_empty() && !facts.does_work => Verdict::Checked,
+            Status::Runs if tally.live.is_empty() => Verdict::Hollow,
+            Status::Runs => Verdict::Checked,
+            _ => Verdict::Uncollected,
+        };
+        let basis = tally.live.iter().map(|it| it.basis).min().unwrap_or(Basis::Assumed);
+        let around = || [found.function].into_iter().chain(found.function.enclosing());
+        Examined {
+            name: &found.name,
+            name_span: found.name_span,
+            verdict,
+            basis: (verdict == Verdict::Checked).then_some(basis),
+            status: &found.status,
+            is_pending,
+            skip: skip.or_else(|| around().find_map(|it| it.facts().skip)),
+            focus: around()
+                .find_map(|it| it.facts().declared()?.focus)
+                .filter(|_| found.honours_focus)
+                .filter(|_| verdict < Verdict::Skipped),
+            live: tally.live.iter().fold(Checks::NONE, |all, it| all.or(it.checks)),
+            dead: if verdict <= Verdict::Hollow { tally.worth_reporting() } else { Vec::new() },
+            gate: facts
+                .gates
+                .iter()
+                .find(|gate| verdict == Verdict::Checked && tally.is_closed_by(gate)),
+        }
     }
 }
 
@@ -155,7 +124,7 @@ struct Context {
 struct Tally<'a, 'p> {
     linker: &'a Linker<'a, 'p>,
     found: &'a Found<'p>,
-    nested: &'a FxHashSet<FunctionRef<'p>>,
+    judge: &'a Judge<'a, 'p>,
     live: Vec<LiveCheck>,
     dead: Vec<DeadCheck>,
     visited: FxHashSet<(FunctionRef<'p>, bool, bool)>,
@@ -186,8 +155,8 @@ impl<'p> Tally<'_, 'p> {
         if self.live.iter().any(|it| it.checks.and(Checks::graded(Grade::Strong)).any()) {
             return;
         }
-        for hook in self.found.hooks(self.linker) {
-            let all = self.linker.summary(hook).checks;
+        for hook in self.judge.collector.hooks(self.linker, self.found) {
+            let all = self.judge.summary(hook).checks;
             let explicit = all.and(Checks::EXPLICIT);
             // Hooks call much that is out of sight, and only a plain name makes that a check.
             let is_assumed = !explicit.any() && hook.function.facts().sites.iter().any(verifies);
@@ -287,7 +256,7 @@ impl<'p> Tally<'_, 'p> {
             return;
         }
         let test = self.found.function;
-        let targets = self.linker.targets(scope, site);
+        let targets = self.judge.targets(scope, site);
         self.add(site.span, targets.checks, Basis::Helper, &context);
         let is_certain = targets.edges.len() == 1;
         for edge in targets.edges {
@@ -309,7 +278,7 @@ impl<'p> Tally<'_, 'p> {
             }
             let is_inner =
                 callee.file == test.file && callee.enclosing().any(|outer| outer == test);
-            let is_test = self.nested.contains(&callee);
+            let is_test = self.judge.nested.contains(&callee);
             if is_test && facts.is_unused {
                 continue;
             }
@@ -320,7 +289,7 @@ impl<'p> Tally<'_, 'p> {
                 }
                 continue;
             }
-            let summary = self.linker.summary(edge.to);
+            let summary = self.judge.summary(edge.to);
             self.add(site.span, edge.carry(summary.checks), Basis::Helper, &context);
             if !is_the_callee || summary.checks.any() || usage == Usage::Passed {
                 continue;
@@ -349,13 +318,13 @@ impl<'p> Tally<'_, 'p> {
         let sites = scope.function.facts().sites.iter();
         let is_guarded = |site: &Site| site.catches.iter().any(|it| it.span == catch.span);
         sites.filter(|site| catch.span.contains(site.span) && !is_guarded(site)).any(|site| {
-            let targets = self.linker.targets(scope, site);
+            let targets = self.judge.targets(scope, site);
             matches!(site.action, Action::Check { .. }) && site.flaw.is_none()
                 || targets.checks.any()
                 || targets
                     .edges
                     .iter()
-                    .any(|edge| edge.carry(self.linker.summary(edge.to).checks).any())
+                    .any(|edge| edge.carry(self.judge.summary(edge.to).checks).any())
         })
     }
 
@@ -436,7 +405,7 @@ impl<'p> Tally<'_, 'p> {
             it.checks.and(Checks::EXPLICIT).any() || !gate.condition.contains(it.entry)
         });
         let mut entries = explicit.map(|it| it.entry).peekable();
-        !crate::naming::suggests_subprocess(&self.found.name)
+        !crate::guesses::naming::suggests_subprocess(&self.found.name)
             && entries.peek().is_some()
             && entries.all(|entry| gate.covers.contains(entry))
             && gate.through.as_ref().is_none_or(reads_environment)
@@ -445,11 +414,11 @@ impl<'p> Tally<'_, 'p> {
     /// Whether a decorator that may supply the whole body is applied to the test.
     fn has_wrapper(&self) -> bool {
         let file = self.found.function.file;
-        let semantics = &self.linker.analysis.vocabulary.of(file.language).semantics;
+        let semantics = &self.linker.context.vocabulary.of(file.language).semantics;
         let is_unknown = |site: &Site| match &site.action {
             Action::Call { callee, usage: Usage::Decorator, .. } => {
                 let may_check = |it: &Scope<'p>| {
-                    self.linker.summary(*it).checks.and(Checks::graded(Grade::Assumed)).any()
+                    self.judge.summary(*it).checks.and(Checks::graded(Grade::Assumed)).any()
                 };
                 let is_plain = match self.linker.resolve(self.scope(), callee) {
                     Entity::Functions(functions) => !functions.iter().any(may_check),

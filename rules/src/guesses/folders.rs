@@ -1,0 +1,33 @@
+//! What can be guessed from the names on a path.
+
+use super::naming;
+use crate::model::paths::{folder, folder_names};
+
+/// Whether any part of the path is named for tests.
+pub fn suggests_test_support(path: &str) -> bool {
+    path.split('/').any(naming::suggests_test_support)
+}
+
+/// Whether the path leads into a tree of inputs for tests, whose files only look like tests.
+pub fn is_fixture(path: &str) -> bool {
+    const ALWAYS: &[&str] = &[
+        "testdata",
+        "test_data",
+        "test-data",
+        "__fixtures__",
+        "test-fixtures",
+        "test_fixtures",
+        "__testfixtures__",
+        "__snapshots__",
+        "example_scripts",
+    ];
+    let is_input = |name: &str| {
+        matches!(name, "fixtures" | "fixture" | "_fixtures" | "_files" | "snapshots" | "samples")
+            || name.ends_with("_apps")
+    };
+    // The tests of a feature called fixtures sit directly in such a folder.
+    let mut inside_tests =
+        folder_names(folder(path)).skip_while(|it| !naming::suggests_test_support(it));
+    folder_names(path).any(|name| ALWAYS.contains(&name))
+        || inside_tests.by_ref().skip(1).any(is_input)
+}

@@ -1,0 +1,14 @@
+//! Plain data, shared by every stage.
+
+mod facts;
+mod judgement;
+pub(crate) mod paths;
+mod project;
+mod reference;
+mod verdict;
+
+pub use facts::*;
+pub(crate) use judgement::*;
+pub use project::*;
+pub(crate) use reference::*;
+pub use verdict::*;

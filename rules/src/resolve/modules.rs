@@ -1,0 +1,71 @@
+//! What the linker asks of each language.
+
+use super::{ClassRef, Context, Entity, FunctionRef, Linker, Scope};
+use crate::guesses::folders;
+use crate::model::{File, Reference};
+
+/// How one language finds its modules, and which of them are test support.
+pub(crate) trait Modules: Sync {
+    /// Whether a file may hold helpers whose checks count as a test's own.
+    fn is_support(&self, _context: &Context, path: &str) -> bool {
+        folders::suggests_test_support(path)
+    }
+
+    /// Whether a support file ships inside the product, for its users' tests.
+    fn is_published(&self, _context: &Context, _path: &str) -> bool {
+        false
+    }
+
+    /// Whether a function of a test or support file is test code, where one file can hold both.
+    fn is_support_function<'p>(
+        &self,
+        _linker: &Linker<'_, 'p>,
+        _function: FunctionRef<'p>,
+    ) -> bool {
+        true
+    }
+
+    /// The module of the project that `from` imports by this name; nothing for a library.
+    fn module<'p>(&self, linker: &Linker<'_, 'p>, from: File<'p>, name: &str)
+    -> Option<Entity<'p>>;
+
+    /// Whether what a module imports can be imported from it in turn.
+    fn passes_on_imports(&self) -> bool {
+        true
+    }
+
+    /// The file of the module `name` inside the module whose file is `path`.
+    fn submodule(&self, _context: &Context, _path: &str, _name: &str) -> Option<String> {
+        None
+    }
+
+    /// The module that a declaration such as `mod name;` stands for.
+    fn mounted<'p>(&self, _linker: &Linker<'_, 'p>, _mount: ClassRef<'p>) -> Entity<'p> {
+        Entity::Unknown
+    }
+
+    /// The support files whose top-level names `file` sees without importing them.
+    fn companions<'p>(&self, _context: &Context<'p>, _file: File<'p>) -> Vec<File<'p>> {
+        Vec::new()
+    }
+
+    /// What a name is that no scope, class, import or companion declares.
+    fn unbound<'p>(
+        &self,
+        _linker: &Linker<'_, 'p>,
+        _scope: Scope<'p>,
+        _name: &str,
+    ) -> Option<Entity<'p>> {
+        None
+    }
+
+    /// What the root of `reference`, a variable of unknown value, is if the runner supplies it.
+    fn parameter<'p>(
+        &self,
+        _linker: &Linker<'_, 'p>,
+        _scope: Scope<'p>,
+        _reference: &Reference,
+    ) -> Entity<'p> {
+        Entity::Unknown
+    }
+}

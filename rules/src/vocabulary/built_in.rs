@@ -1,0 +1,59 @@
+//! The framework files that goesred ships.
+
+use goesred_grammars::Language;
+
+macro_rules! files {
+    ($folder:literal: $($name:literal),*) => {
+        &[$(include_str!(concat!("../../frameworks/", $folder, "/", $name, ".toml"))),*]
+    };
+}
+
+/// A language's own files, followed by those that all of the JVM's use.
+macro_rules! jvm {
+    ($($own:literal),*) => {
+        files!("jvm": $($own,)* "junit", "testng", "assertj", "truth", "hamcrest", "mockito", "junit3", "libraries", "java")
+    };
+}
+
+/// The text of a language's framework files, those that take precedence first.
+pub(super) fn frameworks(language: Language) -> &'static [&'static str] {
+    match language {
+        Language::C | Language::Cpp => {
+            files!("c": "googletest", "catch2", "boost", "unity", "cmocka", "criterion", "check", "c")
+        }
+        Language::CSharp => {
+            files!("csharp": "xunit", "mstest", "nunit", "fluent", "moq", "nsubstitute", "libraries", "csharp")
+        }
+        Language::Go => {
+            files!("go": "testify", "gomega", "gomock", "go")
+        }
+        Language::Java => {
+            jvm!()
+        }
+        Language::JavaScript | Language::TypeScript => {
+            files!("javascript": "playwright", "node-test", "ava", "tape", "deno", "vitest", "jest",
+                "expect", "assert", "sinon", "supertest", "testing-library", "libraries", "javascript")
+        }
+        Language::Kotlin => {
+            jvm!("kotlin", "mockk", "kotest")
+        }
+        Language::Php => {
+            files!("php": "phpunit", "mockery", "pest", "libraries", "php")
+        }
+        Language::Python => {
+            files!("python": "pytest", "unittest", "mock", "libraries", "python")
+        }
+        Language::Ruby => {
+            files!("ruby": "rspec", "minitest", "libraries", "ruby")
+        }
+        Language::Rust => {
+            files!("rust": "libraries", "mockall", "rust")
+        }
+        Language::Scala => {
+            jvm!("specs2", "scalatest", "scala")
+        }
+        Language::Swift => {
+            files!("swift": "xctest", "swift-testing", "libraries", "swift")
+        }
+    }
+}
