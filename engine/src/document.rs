@@ -1,14 +1,19 @@
-//! Reads back a JSON document that goesred wrote, of this release or another.
+//! Writes a JSON document, and reads back one that goesred wrote, of this release or another.
 
-use std::io::Read;
+use std::io::{self, Read, Write};
 
 use anyhow::{Context, Result, bail, ensure};
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use crate::files;
 
 const MAX_DOCUMENT_BYTES: u64 = 512 << 20;
+
+pub(crate) fn write(out: &mut dyn Write, document: &impl Serialize) -> io::Result<()> {
+    serde_json::to_writer_pretty(&mut *out, document)?;
+    writeln!(out)
+}
 
 /// The text of a file that the user names.
 pub(crate) fn text(source: impl Read) -> Result<String> {

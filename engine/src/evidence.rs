@@ -210,6 +210,14 @@ pub enum Verdict {
     Uncollected,
 }
 
+pub(crate) const VERDICTS: [Verdict; 5] = [
+    Verdict::Checked,
+    Verdict::Hollow,
+    Verdict::Placeholder,
+    Verdict::Skipped,
+    Verdict::Uncollected,
+];
+
 /// Where a checked test's check was seen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]

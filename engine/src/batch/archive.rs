@@ -9,7 +9,7 @@ use tempfile::NamedTempFile;
 
 use super::list::Shard;
 use crate::evidence::Evidence;
-use crate::{atomic, document, report};
+use crate::{atomic, document};
 
 /// Holds what is of no use to a reader.
 const PRIVATE: &str = ".goesred";
@@ -81,7 +81,7 @@ impl Archive {
         commit: Option<String>,
     ) -> io::Result<()> {
         let mut text = Vec::new();
-        report::json(&mut text, evidence)?;
+        document::write(&mut text, evidence)?;
         atomic::write_through(&self.scratch, &self.folder.join(Archive::name(repo)), &text)?;
         let version = env!("CARGO_PKG_VERSION").to_owned();
         let receipt = Receipt { version, commit, evidence: blake3::hash(&text).to_string() };

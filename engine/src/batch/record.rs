@@ -6,8 +6,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::evidence::{Assessment, Evidence, Level, Verdict};
-use crate::report::summary::VERDICTS;
+use crate::evidence::{Assessment, Evidence, Level, VERDICTS, Verdict};
 
 pub(crate) const SCHEMA: &str = "goesred.repository/1";
 

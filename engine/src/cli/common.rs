@@ -78,7 +78,7 @@ impl Output {
     pub fn json(&mut self, document: &impl serde::Serialize) -> io::Result<()> {
         self.flush()?;
         self.0.get_mut().0 = anstream::AutoStream::always_ansi(io::stdout());
-        crate::report::json(self, document)
+        crate::document::write(self, document)
     }
 }
 

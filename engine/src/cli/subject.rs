@@ -13,7 +13,7 @@ use crate::files::{self, Disk, Selection, Store};
 use crate::gate::{Change, Comparison};
 use crate::inventory::Inventory;
 use crate::scan::{Scan, Scanner};
-use crate::{Evidence, Options, atomic, report};
+use crate::{Evidence, Options, atomic, document};
 
 pub(super) struct Subject {
     pub root: PathBuf,
@@ -123,7 +123,7 @@ impl Subject {
         let baseline = Baseline::of(&evidence.files, &text);
         let path = path.map_or_else(|| self.root.join(baseline::FILE), Path::to_owned);
         let mut json = Vec::new();
-        report::json(&mut json, &baseline)?;
+        document::write(&mut json, &baseline)?;
         atomic::write(&path, &json)
             .with_context(|| format!("cannot write `{}`", path.display()))?;
         Ok((path, baseline.count_findings()))

@@ -5,9 +5,9 @@ use std::io::{self, Write};
 use anstyle::Style;
 
 use super::printable;
-use super::summary::{BAD, BOLD, DOUBTFUL, GOOD, VERDICTS};
+use super::summary::{BAD, BOLD, DOUBTFUL, GOOD};
 use crate::batch::record::{Record, Standing, Trend};
-use crate::evidence::Assessment;
+use crate::evidence::{Assessment, VERDICTS};
 
 /// A finished line of the table. It is all that is kept of a repository until the lines are sorted.
 pub(crate) struct Line {

@@ -9,7 +9,7 @@ pub(crate) mod sarif;
 pub(crate) mod summary;
 pub(crate) mod text;
 
-use std::io::{self, Write};
+use std::io;
 
 use serde::Serialize;
 
@@ -31,11 +31,6 @@ pub(crate) fn printable(text: &str) -> String {
 /// `count` with its noun, as in "1 test" and "2 tests".
 pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-pub(crate) fn json(out: &mut dyn Write, document: &impl Serialize) -> io::Result<()> {
-    serde_json::to_writer_pretty(&mut *out, document)?;
-    writeln!(out)
 }
 
 /// JSON on one line. The one control character that JSON allows bare is escaped too, since

@@ -6,15 +6,7 @@ use std::io::{self, Write};
 use anstyle::{AnsiColor, Style};
 
 use super::{counted, printable};
-use crate::evidence::{Evidence, Level, Unread, Verdict};
-
-pub(crate) const VERDICTS: [Verdict; 5] = [
-    Verdict::Checked,
-    Verdict::Hollow,
-    Verdict::Placeholder,
-    Verdict::Skipped,
-    Verdict::Uncollected,
-];
+use crate::evidence::{Evidence, Level, Unread, VERDICTS};
 
 pub(crate) const BOLD: Style = Style::new().bold();
 pub(crate) const GOOD: Style = AnsiColor::Green.on_default().bold();
