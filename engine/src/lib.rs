@@ -38,6 +38,7 @@ mod probe;
 mod report;
 mod sandbox;
 mod scan;
+mod source;
 mod suppression;
 mod verify;
 

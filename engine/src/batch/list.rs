@@ -5,7 +5,7 @@ use std::path::Path;
 use std::str::FromStr;
 use std::{fs, io};
 
-use super::source::is_bare;
+use crate::source::is_bare;
 
 /// One of `count` parts of a list, counted from 1.
 #[derive(Clone, Copy)]

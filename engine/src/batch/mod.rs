@@ -7,7 +7,6 @@ pub(crate) mod archive;
 pub(crate) mod list;
 pub(crate) mod merge;
 pub(crate) mod record;
-pub(crate) mod source;
 
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -20,10 +19,10 @@ use indicatif::ProgressBar;
 use list::Shard;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use record::{Position, Record};
-use source::Source;
 
 use crate::config::Config;
 use crate::scan::Scanner;
+use crate::source::{self, Source};
 use crate::verify::{Differences, Stored};
 use crate::{Evidence, Options};
 

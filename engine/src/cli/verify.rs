@@ -9,12 +9,12 @@ use serde::Serialize;
 
 use super::Outcome;
 use super::common::{Format, Output, Scanning};
-use crate::batch::source::Source;
 use crate::document;
 use crate::evidence::Check;
 use crate::report::printable;
 use crate::report::summary::{BAD, GOOD};
 use crate::scan::{Scan, Scanner};
+use crate::source::Source;
 use crate::verify::{Differences, Stored};
 
 /// Say whether stored evidence still holds for a tree's bytes.

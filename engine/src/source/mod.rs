@@ -66,7 +66,7 @@ impl Source {
 }
 
 /// The commit that a clone of `url` would get.
-pub(super) fn remote_head(url: &str, scratch: &Path) -> Option<String> {
+pub(crate) fn remote_head(url: &str, scratch: &Path) -> Option<String> {
     let listing = git::output(with_network(scratch).args(["ls-remote", "--", url, "HEAD"])).ok()?;
     let listing = String::from_utf8(listing).ok()?;
     listing.lines().find_map(|line| line.strip_suffix("\tHEAD")).map(str::to_owned)
@@ -82,14 +82,14 @@ fn with_network(folder: &Path) -> Command {
     command
 }
 
-pub(super) fn is_bare(folder: &Path) -> bool {
+pub(crate) fn is_bare(folder: &Path) -> bool {
     folder.join("HEAD").is_file()
         && folder.join("objects").is_dir()
         && !folder.join(".git").exists()
 }
 
 /// Whether an entry is `scheme://…` with a known scheme, or `user@host:path`.
-pub(super) fn is_url(entry: &str) -> bool {
+pub(crate) fn is_url(entry: &str) -> bool {
     let is_plain = |name: &str| {
         name.starts_with(char::is_alphanumeric)
             && name.chars().all(|it| it.is_alphanumeric() || "._-".contains(it))
@@ -102,7 +102,7 @@ pub(super) fn is_url(entry: &str) -> bool {
 }
 
 /// An entry as it is reported: an HTTP URL loses any password or token.
-pub(super) fn shown(entry: &str) -> String {
+pub(crate) fn shown(entry: &str) -> String {
     let without_login = entry.split_once("://").and_then(|(scheme, rest)| {
         let login = rest.split('/').next()?.rfind('@').filter(|_| scheme.starts_with("http"))?;
         Some(format!("{scheme}://{}", &rest[login + 1..]))
