@@ -15,6 +15,21 @@ pub const SCHEMA: &str = "goesred.evidence/1";
 pub struct Evidence {
     /// The format's name and version: `goesred.evidence/1`.
     pub schema: String,
+    /// What made it. Evidence of release 0.1.0 does not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tool: Option<Tool>,
+    /// With `commit`, the URL that the repository was cloned from, without any password.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repository: Option<String>,
+    /// The commit whose files were read. There is none for files that were read from disk.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
+    /// The text of the configuration that was given in place of the project's `goesred.toml`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub configuration: Option<String>,
+    /// Whether a baseline was given in place of the project's own.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub given_baseline: bool,
     /// `sha256:` and the digest of `inventory`, written as `sha256sum` would list it.
     pub inventory_digest: String,
     /// The compliance checks.
@@ -28,6 +43,9 @@ pub struct Evidence {
     /// Whether only the files of a given inventory were read.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub from_inventory: bool,
+    /// The files of that inventory whose bytes were not needed. Their names may have been.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub also_listed: Vec<String>,
     /// The files and folders that were scanned, unless that is all of the scanned folder.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub targets: Vec<String>,
@@ -35,6 +53,22 @@ pub struct Evidence {
     /// change affects, and the findings are those that it is to blame for.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub change: Option<Compared>,
+}
+
+/// The program that made a document.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Tool {
+    /// Its name: `goesred`.
+    pub name: String,
+    /// Its release.
+    pub version: String,
+}
+
+impl Tool {
+    pub(crate) fn current() -> Tool {
+        Tool { name: "goesred".to_owned(), version: env!("CARGO_PKG_VERSION").to_owned() }
+    }
 }
 
 /// What a change was compared with.
@@ -46,6 +80,27 @@ pub struct Compared {
 }
 
 impl Evidence {
+    /// This release's document, with nothing in it yet.
+    pub(crate) fn blank() -> Evidence {
+        Evidence {
+            schema: SCHEMA.to_owned(),
+            tool: Some(Tool::current()),
+            repository: None,
+            commit: None,
+            configuration: None,
+            given_baseline: false,
+            inventory_digest: String::new(),
+            checks: Vec::new(),
+            files: Vec::new(),
+            unread: Vec::new(),
+            inventory: Vec::new(),
+            from_inventory: false,
+            also_listed: Vec::new(),
+            targets: Vec::new(),
+            change: None,
+        }
+    }
+
     /// Every test, with its file.
     pub fn tests(&self) -> impl Iterator<Item = (&File, &Test)> {
         self.files.iter().flat_map(|file| file.tests.iter().map(move |test| (file, test)))
@@ -71,6 +126,9 @@ impl Evidence {
 pub struct Check {
     /// The check's name: `PRC-A-CORE-010`.
     pub id: String,
+    /// Rises when the check's meaning changes. Where it is left out, it is 1.
+    #[serde(default = "first_version")]
+    pub version: u32,
     /// Its result.
     pub assessment: Assessment,
     /// Its result if a checked test is also demanded, on a basis other than `assumed`.
@@ -79,6 +137,10 @@ pub struct Check {
     pub evidence: Vec<Citation>,
     /// When the strict check does not pass, each test-looking file and why it does not count.
     pub rejected: Vec<Citation>,
+}
+
+fn first_version() -> u32 {
+    1
 }
 
 /// The result of a compliance check.

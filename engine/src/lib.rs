@@ -24,6 +24,7 @@ mod batch;
 mod bench;
 mod catalogue;
 mod cli;
+mod compliance;
 mod config;
 mod document;
 mod error;

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::str::FromStr;
 use std::{fs, io};
 
-use crate::source::is_bare;
+use crate::source::is_repository;
 
 /// One of `count` parts of a list, counted from 1.
 #[derive(Clone, Copy)]
@@ -42,7 +42,7 @@ pub(crate) fn entries(text: &str) -> impl Iterator<Item = String> {
 /// Keeps the first of each repeated entry. The disk is not asked, so all machines agree.
 pub(crate) fn deduplicate(entries: &mut Vec<String>) {
     let mut seen = BTreeSet::new();
-    entries.retain(|entry| seen.insert(Path::new(entry.trim_start_matches("./")).to_owned()));
+    entries.retain(|entry| seen.insert(super::identity::spelling(entry)));
 }
 
 /// The git repositories at any depth under `folder`, by path. A folder directly under it that
@@ -65,10 +65,6 @@ pub(crate) fn discover(folder: &Path) -> io::Result<Vec<String>> {
     }
     found.sort_unstable();
     Ok(found)
-}
-
-fn is_repository(folder: &Path) -> bool {
-    folder.join(".git").exists() || is_bare(folder)
 }
 
 /// Links are not followed, and hidden folders are left out.

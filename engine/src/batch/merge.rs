@@ -8,6 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::identity::spelling;
 use super::list::Shard;
 use super::record::{self, Record};
 use crate::document;
@@ -40,11 +41,11 @@ pub(crate) fn read(path: &Path) -> Result<Vec<Record>> {
         .with_context(|| format!("cannot read `{}` as the JSON of `goesred batch`", path.display()))
 }
 
-/// The records of all shards as an unsharded run gives them. Those of such a run stay as they are.
+/// The records of all shards as an unsharded run gives them, each repository once.
 pub(crate) fn merge(records: Vec<Record>) -> Result<Vec<Record>> {
     let Some(first) = records.iter().find_map(|record| record.shard.clone()) else {
         ensure!(!records.is_empty(), "these files hold no repository; did the shards run?");
-        return Ok(records);
+        return without_repeats(records);
     };
     let mut placed = BTreeMap::new();
     for mut record in records {
@@ -77,4 +78,18 @@ pub(crate) fn merge(records: Vec<Record>) -> Result<Vec<Record>> {
         missing.join(", ")
     );
     Ok(placed.into_values().collect())
+}
+
+fn without_repeats(records: Vec<Record>) -> Result<Vec<Record>> {
+    let (mut kept, mut places) = (Vec::<Record>::new(), BTreeMap::new());
+    for record in records {
+        let at = *places.entry(spelling(&record.repo)).or_insert(kept.len());
+        let Some(first) = kept.get(at) else {
+            kept.push(record);
+            continue;
+        };
+        let is_repeat = record.differing_fields(first, false).is_empty();
+        ensure!(is_repeat, "there are two different results for `{}`; give only one", record.repo);
+    }
+    Ok(kept)
 }

@@ -1,3 +1,4 @@
+use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
@@ -5,15 +6,21 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use indicatif::{HumanDuration, ProgressBar};
+use indicatif::{ProgressBar, ProgressStyle};
+use rayon::ThreadPool;
+use rayon::prelude::*;
 
 use super::Outcome;
-use super::common::{Output, Scanning, progress_bar};
+use super::common::{Output, Scanning};
+use super::reading::Reading;
 use super::reporting::Reporting;
 use crate::batch::Batch;
 use crate::batch::archive::Archive;
+use crate::batch::identity::{Identity, Named};
 use crate::batch::list::{self, Shard};
+use crate::batch::queue::Queue;
 use crate::report::json_line;
+use crate::source::remote;
 use crate::{atomic, document};
 
 const STANDARD_INPUT: &str = "-";
@@ -37,6 +44,8 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "K/N", conflicts_with = "previous")]
     shard: Option<Shard>,
     #[command(flatten)]
+    reading: Reading,
+    #[command(flatten)]
     reporting: Reporting,
     #[command(flatten)]
     scanning: Scanning,
@@ -45,31 +54,37 @@ pub(super) struct Arguments {
 impl Arguments {
     pub fn run(self, out: &mut Output) -> Result<Outcome> {
         let entries = self.entries()?;
+        let (given, options) = (self.reading.config()?, self.scanning.options()?);
         let archive = self.out.as_ref().map(|folder| {
             Archive::open(folder, self.shard)
                 .with_context(|| format!("cannot write to `{}`", folder.display()))
         });
         let archive = archive.transpose()?;
         let mut lines = archive.as_ref().map(|it| atomic::begin(&it.scratch)).transpose()?;
-        let mut report = self.reporting.begin(out)?;
-        let (progress, mut logged) = (progress_bar("repositories"), Instant::now());
+        let named = |it: &String| Named { repo: remote::shown(it), identity: Identity::of(it) };
+        let mut report = self.reporting.begin(out, || entries.par_iter().map(named).collect())?;
         let batch = Batch {
             entries: &entries,
             shard: self.shard,
             archive: archive.as_ref(),
-            options: &self.scanning.options()?,
-            progress: &progress,
+            revision: &self.reading.revision(),
+            given: given.as_ref(),
+            options: &options,
+            pool: &options.pool()?,
         };
-        batch.run(|record| {
-            if let Some(lines) = &mut lines {
-                writeln!(lines, "{}", json_line(&record)?)?;
-            }
-            log_progress(&progress, &mut logged);
-            Ok(progress.suspend(|| report.add(record))?)
+        let mut repos = Vec::new();
+        with_queue(batch.pool, |queue| {
+            batch.run(queue, |mut record| {
+                self.reporting.apply_threshold(&mut record);
+                if let Some(lines) = &mut lines {
+                    writeln!(lines, "{}", json_line(&record)?)?;
+                }
+                repos.push(record.repo.clone());
+                Ok(queue.progress.suspend(|| report.add(record))?)
+            })
         })?;
-        progress.finish_and_clear();
         if let Some((archive, lines)) = archive.zip(lines) {
-            archive.finish(lines)?;
+            archive.finish(lines, &repos)?;
         }
         Ok(report.finish()?)
     }
@@ -112,17 +127,25 @@ impl Arguments {
     }
 }
 
-/// Where no bar is drawn, as in the log of a CI job, a line now and then takes its place.
-fn log_progress(progress: &ProgressBar, logged: &mut Instant) {
+/// Runs `work` with a queue that shows how far it is, and which repositories it is waiting for.
+pub(super) fn with_queue<T>(pool: &ThreadPool, work: impl FnOnce(&Queue) -> T) -> T {
     const INTERVAL: Duration = Duration::from_secs(10);
-    if progress.is_hidden() && logged.elapsed() >= INTERVAL {
-        let (done, total) = (progress.position(), progress.length().unwrap_or_default());
-        writeln!(
-            io::stderr(),
-            "{done}/{total} repositories, about {} left",
-            HumanDuration(progress.eta())
-        )
-        .ok();
-        *logged = Instant::now();
-    }
+    let template = "{bar:30} {pos}/{len} repositories, {eta} left  {wide_msg}";
+    let style = ProgressStyle::with_template(template).expect("the template is valid");
+    let (progress, logged) =
+        (ProgressBar::no_length().with_style(style), Cell::new(Instant::now()));
+    // Where no bar is drawn, as in the log of a CI job, a line now and then takes its place.
+    let log = || {
+        if progress.is_hidden() && logged.get().elapsed() >= INTERVAL {
+            let (done, total) = (progress.position(), progress.length().unwrap_or_default());
+            let open = Some(progress.message()).filter(|it| !it.is_empty());
+            let open = open.map(|names| format!("; waiting for {names}")).unwrap_or_default();
+            writeln!(io::stderr(), "{done}/{total} repositories{open}").ok();
+            logged.set(Instant::now());
+        }
+    };
+    let result =
+        work(&Queue { threads: pool.current_num_threads(), progress: &progress, on_tick: &log });
+    progress.finish_and_clear();
+    result
 }

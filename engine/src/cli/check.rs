@@ -2,14 +2,14 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use clap::Args;
-use schemars::JsonSchema;
-use serde::Serialize;
+use clap::{Args, ValueEnum};
 
 use super::Outcome;
-use super::common::{Format, Output, Scanning};
+use super::common::{Output, Scanning};
+use super::reading::Reading;
 use super::subject::Subject;
-use crate::evidence::{Assessment, Check, Citation, InventoryEntry, Unread};
+use crate::compliance::{Checks, Statement};
+use crate::evidence::{Assessment, Check, Citation};
 use crate::report::printable;
 use crate::report::summary::{self, BAD, DOUBTFUL, GOOD};
 
@@ -29,26 +29,19 @@ pub(super) struct Arguments {
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
     #[command(flatten)]
+    reading: Reading,
+    #[command(flatten)]
     scanning: Scanning,
 }
 
-/// The compliance checks of a repository, without its tests.
-#[derive(Serialize, JsonSchema)]
-pub(super) struct Checks {
-    /// The format's name and version: `goesred.check/1`.
-    schema: &'static str,
-    /// The same digest as in the evidence of a scan.
-    inventory_digest: String,
-    /// Whether `--strict` was given, so that each `assessment` is the strict one.
-    strict: bool,
-    /// The checks.
-    checks: Vec<Check>,
-    /// What could not be read.
-    unread: Vec<Unread>,
-    /// Every file that the result depends on, for `goesred verify`.
-    inventory: Vec<InventoryEntry>,
-    /// Whether only the files of a given inventory were read.
-    from_inventory: bool,
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    /// For people.
+    Text,
+    /// For programs.
+    Json,
+    /// The same JSON as an in-toto Statement, for another tool to sign.
+    InToto,
 }
 
 impl Arguments {
@@ -58,31 +51,24 @@ impl Arguments {
             "`{}` is a file; give the repository's folder",
             self.dir.display()
         );
-        let subject = Subject::locate(&[self.dir], &self.scanning)?;
+        let subject = Subject::read(&[self.dir], &self.reading, &self.scanning)?;
         let prefix = subject.prefix();
-        let mut evidence =
-            subject.scan(self.inventory.as_deref(), None, self.format == Format::Json)?;
-        if self.strict {
-            evidence.checks.iter_mut().for_each(|check| check.assessment = check.strict_assessment);
-        }
-        let worst = evidence.checks.iter().map(|check| check.assessment).min();
+        let evidence =
+            subject.scan(self.inventory.as_deref(), None, self.format != Format::Text)?;
+        let document = Checks::of(evidence, self.strict);
+        let worst = document.checks.iter().map(|check| check.assessment).min();
         match self.format {
-            Format::Json => {
-                let (inventory_digest, checks, unread) =
-                    (evidence.inventory_digest, evidence.checks, evidence.unread);
-                out.json(&Checks {
-                    schema: crate::verify::CHECK_SCHEMA,
-                    inventory_digest,
-                    strict: self.strict,
-                    checks,
-                    unread,
-                    inventory: evidence.inventory,
-                    from_inventory: evidence.from_inventory,
-                })?;
+            Format::Json => out.json(&document)?,
+            Format::InToto => {
+                let folder = subject.root.file_name().unwrap_or_default().to_string_lossy();
+                out.json(&Statement::of(document, &folder))?;
             }
             Format::Text => {
-                summary::unread(out, &prefix, &evidence.unread)?;
-                evidence.checks.iter().try_for_each(|check| describe(out, &prefix, check))?;
+                summary::unread(out, &prefix, &document.unread)?;
+                document.checks.iter().try_for_each(|check| describe(out, &prefix, check))?;
+                if let Some(commit) = &document.commit {
+                    writeln!(out, "At commit {commit}.")?;
+                }
             }
         }
         Ok(match worst {

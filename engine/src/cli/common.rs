@@ -42,9 +42,10 @@ impl Scanning {
         })
     }
 
-    /// Scans `paths`. Also gives the prefix that leads from the working folder to reported paths.
+    /// Scans `paths` on disk. Also gives the prefix that leads from the working folder to reported paths.
     pub fn scan(&self, paths: &[PathBuf], with_digests: bool) -> Result<(Evidence, String)> {
         let subject = Subject::locate(paths, self)?;
+        subject.expect_working_tree()?;
         Ok((subject.scan(None, None, with_digests)?, subject.prefix()))
     }
 }

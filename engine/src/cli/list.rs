@@ -8,7 +8,9 @@ use serde::Serialize;
 
 use super::Outcome;
 use super::common::{Format, Output, Scanning};
-use crate::evidence::{Test, Unread};
+use super::reading::Reading;
+use super::subject::Subject;
+use crate::evidence::{Test, Tool, Unread};
 use crate::report::{printable, summary};
 
 /// List every test, with its verdict and its runner's id.
@@ -20,6 +22,8 @@ pub(super) struct Arguments {
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
     #[command(flatten)]
+    reading: Reading,
+    #[command(flatten)]
     scanning: Scanning,
 }
 
@@ -28,6 +32,12 @@ pub(super) struct Arguments {
 pub(super) struct List<'a> {
     /// The format's name and version: `goesred.list/1`.
     schema: &'static str,
+    /// What made it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tool: Option<&'a Tool>,
+    /// The commit whose files were read, unless those on disk were.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    commit: Option<&'a str>,
     /// The tests, by path and then in source order.
     tests: Vec<Listed<'a>>,
     /// What could not be read.
@@ -47,7 +57,8 @@ struct Listed<'a> {
 
 impl Arguments {
     pub fn run(self, out: &mut Output) -> Result<Outcome> {
-        let (evidence, prefix) = self.scanning.scan(&self.paths, false)?;
+        let subject = Subject::read(&self.paths, &self.reading, &self.scanning)?;
+        let (evidence, prefix) = (subject.scan(None, None, false)?, subject.prefix());
         match self.format {
             Format::Json => {
                 let tests = evidence.tests().map(|(file, test)| Listed {
@@ -57,6 +68,8 @@ impl Arguments {
                 });
                 out.json(&List {
                     schema: "goesred.list/1",
+                    tool: evidence.tool.as_ref(),
+                    commit: evidence.commit.as_deref(),
                     tests: tests.collect(),
                     unread: &evidence.unread,
                 })?;

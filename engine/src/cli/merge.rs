@@ -7,6 +7,7 @@ use super::Outcome;
 use super::common::Output;
 use super::reporting::Reporting;
 use crate::batch::merge;
+use crate::batch::record::Record;
 
 /// Put the shards of a batch together, or print a stored inventory in another format.
 #[derive(Args)]
@@ -22,8 +23,12 @@ impl Arguments {
     pub fn run(self, out: &mut Output) -> Result<Outcome> {
         let parts = self.files.iter().map(|path| merge::read(path)).collect::<Result<Vec<_>>>()?;
         let records = merge::merge(parts.into_iter().flatten().collect())?;
-        let mut report = self.reporting.begin(out)?;
-        records.into_iter().try_for_each(|record| report.add(record))?;
+        let mut report =
+            self.reporting.begin(out, || records.iter().map(Record::named).collect())?;
+        for mut record in records {
+            self.reporting.apply_threshold(&mut record);
+            report.add(record)?;
+        }
         Ok(report.finish()?)
     }
 }

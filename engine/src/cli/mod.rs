@@ -12,6 +12,7 @@ mod list;
 mod merge;
 mod plan;
 mod probe;
+mod reading;
 mod reporting;
 mod scan;
 mod schema;

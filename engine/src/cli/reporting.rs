@@ -1,6 +1,5 @@
 //! How `batch` and `merge` print an inventory.
 
-use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
@@ -9,8 +8,10 @@ use clap::{Args, ValueEnum};
 
 use super::Outcome;
 use super::common::Output;
+use crate::batch::identity::Named;
 use crate::batch::merge;
-use crate::batch::record::{Record, Standing};
+use crate::batch::record::{Record, USUAL_MIN_CHECKED_PERCENT};
+use crate::batch::trend::Previous;
 use crate::evidence::Assessment;
 use crate::report::{fleet, json_line, page};
 
@@ -19,6 +20,9 @@ pub(super) struct Reporting {
     /// How to print the result.
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
+    /// Below this share of checked tests, a repository or a package only looks tested [default: 50]
+    #[arg(long, value_name = "PERCENT", value_parser = clap::value_parser!(u8).range(0..=100))]
+    min_checked: Option<u8>,
     /// An earlier inventory in JSON, to show what got better and worse.
     #[arg(long, value_name = "FILE")]
     previous: Option<PathBuf>,
@@ -42,17 +46,26 @@ enum Format {
 pub(super) struct Report<'o> {
     out: &'o mut Output,
     format: Format,
-    /// The repositories of the earlier inventory that have not yet been seen in this one.
-    previous: Option<BTreeMap<String, Standing>>,
+    previous: Option<Previous>,
     lines: Vec<fleet::Line>,
     worst: Option<Assessment>,
 }
 
 impl Reporting {
-    pub fn begin<'o>(&self, out: &'o mut Output) -> Result<Report<'o>> {
+    /// A stored record keeps its threshold unless another is given.
+    pub fn apply_threshold(&self, record: &mut Record) {
+        let percent = self.min_checked.or(record.min_checked_percent);
+        record.apply_threshold(percent.unwrap_or(USUAL_MIN_CHECKED_PERCENT));
+    }
+
+    /// `present` gives the repositories that will be added.
+    pub fn begin<'o>(
+        &self,
+        out: &'o mut Output,
+        present: impl FnOnce() -> Vec<Named>,
+    ) -> Result<Report<'o>> {
         let previous = self.previous.as_deref().map(merge::read).transpose()?;
-        let previous =
-            previous.map(|all| all.iter().map(|it| (it.repo.clone(), it.standing())).collect());
+        let previous = previous.map(|records| Previous::new(records, &present()));
         match self.format {
             Format::Text | Format::Jsonl => {}
             Format::Json => write!(out, r#"{{"schema":"{}","repositories":["#, merge::SCHEMA)?,
@@ -65,8 +78,7 @@ impl Reporting {
 
 impl Report<'_> {
     pub fn add(&mut self, mut record: Record) -> io::Result<()> {
-        let previous = self.previous.as_mut().map(|previous| previous.remove(&record.repo));
-        record.since_previous = previous.map(|was| record.standing().since(was));
+        record.since_previous = self.previous.as_mut().map(|previous| previous.compare(&record));
         let separator = if self.worst.is_some() { "," } else { "" };
         self.worst = self.worst.into_iter().chain([record.assessment]).min();
         match self.format {
@@ -80,7 +92,7 @@ impl Report<'_> {
     }
 
     pub fn finish(self) -> io::Result<Outcome> {
-        let gone: Vec<String> = self.previous.unwrap_or_default().into_keys().collect();
+        let gone = self.previous.map(|previous| previous.gone).unwrap_or_default();
         match self.format {
             Format::Text => fleet::table(self.out, self.lines, &gone)?,
             Format::Jsonl | Format::Csv => {}

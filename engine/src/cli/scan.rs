@@ -6,6 +6,7 @@ use clap::{Args, ValueEnum};
 
 use super::Outcome;
 use super::common::{Output, Scanning};
+use super::reading::Reading;
 use super::subject::Subject;
 use crate::batch::record::Record;
 use crate::catalogue::{DELETED_TEST, NEW_SUPPRESSION};
@@ -28,20 +29,22 @@ pub(super) struct Arguments {
     #[arg(long)]
     notes: bool,
     /// Judge only what changed since the merge base with this git revision.
-    #[arg(long, value_name = "REV")]
+    #[arg(long, value_name = "REV", conflicts_with = "Reading")]
     since: Option<String>,
     /// Judge only what is staged in git's index.
-    #[arg(long)]
+    #[arg(long, conflicts_with = "Reading")]
     staged: bool,
     /// The findings to excuse [default: goesred-baseline.json at the project's root]
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
     /// Write all present findings to the baseline, instead of reporting them.
-    #[arg(long, conflicts_with_all = ["since", "staged", "inventory", "format"])]
+    #[arg(long, conflicts_with_all = ["since", "staged", "inventory", "format", "Reading"])]
     write_baseline: bool,
     /// Read only the files in this JSON list, and only if they have the listed size and SHA-256.
     #[arg(long, value_name = "FILE", conflicts_with_all = ["since", "staged"])]
     inventory: Option<PathBuf>,
+    #[command(flatten)]
+    reading: Reading,
     #[command(flatten)]
     scanning: Scanning,
 }
@@ -87,7 +90,7 @@ impl FailOn {
 
 impl Arguments {
     pub fn run(self, out: &mut Output) -> Result<Outcome> {
-        let subject = Subject::locate(&self.paths, &self.scanning)?;
+        let subject = Subject::read(&self.paths, &self.reading, &self.scanning)?;
         let (baseline, with_digests) =
             (self.baseline.as_deref(), matches!(self.format, Format::Json | Format::Html));
         if self.write_baseline {
@@ -137,7 +140,7 @@ impl Arguments {
             Format::Html => {
                 let name = subject.root.file_name().unwrap_or_default().to_string_lossy();
                 page::begin(out)?;
-                page::repository(out, Record::of(name.into_owned(), evidence))?;
+                page::repository(out, Record::of(name.into_owned(), evidence, subject.base()))?;
                 page::end(out, &[])
             }
             Format::Text => {

@@ -36,7 +36,7 @@ impl Arguments {
     pub fn run(self, out: &mut Output) -> Result<Outcome> {
         out.json(&match self.name {
             Name::Evidence => schema_for!(crate::Evidence),
-            Name::Check => schema_for!(super::check::Checks),
+            Name::Check => schema_for!(crate::compliance::Checks),
             Name::List => schema_for!(super::list::List),
             Name::Verify => schema_for!(super::verify::Verification),
             Name::Repository => schema_for!(crate::batch::record::Record),

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::common::{self, Scanning};
+use super::reading::Reading;
 use crate::baseline::{self, Baseline};
 use crate::config::Config;
 use crate::evidence::Compared;
@@ -13,18 +14,38 @@ use crate::files::{self, Disk, Selection, Store};
 use crate::gate::{Change, Comparison};
 use crate::inventory::Inventory;
 use crate::scan::{Scan, Scanner};
+use crate::source::Source;
 use crate::{Evidence, Options, atomic, document};
 
 pub(super) struct Subject {
     pub root: PathBuf,
     selection: Selection,
+    source: Source,
+    /// The settings that take the place of the project's own.
+    given: Option<Config>,
     options: Options,
 }
 
 impl Subject {
     pub fn locate(paths: &[PathBuf], scanning: &Scanning) -> Result<Subject> {
-        let (root, selection) = Selection::locate(paths)?;
-        Ok(Subject { root, selection, options: scanning.options()? })
+        Subject::read(paths, &Reading::default(), scanning)
+    }
+
+    /// The same, at the revision and by the configuration that the flags name.
+    pub fn read(paths: &[PathBuf], reading: &Reading, scanning: &Scanning) -> Result<Subject> {
+        let source = Source::open(paths, &reading.revision())?;
+        let (root, selection) = (source.root.clone(), source.selection.clone());
+        let (given, options) = (reading.config()?, scanning.options()?);
+        Ok(Subject { root, selection, source, given, options })
+    }
+
+    pub fn expect_working_tree(&self) -> Result<()> {
+        ensure!(
+            self.source.commit.is_none(),
+            "`{}` is a bare repository, and this needs a working tree; clone it first",
+            self.root.display()
+        );
+        Ok(())
     }
 
     /// What leads from the working folder to reported paths.
@@ -32,23 +53,32 @@ impl Subject {
         common::prefix(&self.root.join(&self.selection.base))
     }
 
-    /// Scans the files on disk, or only those that `inventory` lists.
+    /// The folder of the project that reported paths start from.
+    pub fn base(&self) -> &str {
+        &self.selection.base
+    }
+
+    /// Scans the project's files, or only those that `inventory` lists.
     pub fn scan(
         &self,
         inventory: Option<&Path>,
         baseline: Option<&Path>,
         with_digests: bool,
     ) -> Result<Evidence> {
-        let disk = Disk { root: self.root.clone() };
+        let whole = self.source.store.as_ref();
         let inventory =
-            inventory.map(|path| Inventory::load(path, &disk, &self.selection.base)).transpose()?;
-        let store: &dyn Store = inventory.as_ref().map_or(&disk, |it| it);
+            inventory.map(|path| Inventory::load(path, whole, &self.selection.base)).transpose()?;
+        let store: &dyn Store = inventory.as_ref().map_or(whole, |it| it);
+        let config = Config::given_or_own(self.given.as_ref(), store)?;
         let config = match baseline {
-            Some(path) => with_baseline(store, path, File::open(path))?,
-            None => Config::load(store)?,
+            Some(path) => with_baseline(config, path)?,
+            None => config.with_baseline_of(store)?,
         };
         let mut evidence = self.run(config, store, &self.selection, with_digests)?;
-        evidence.from_inventory = inventory.is_some();
+        evidence.given_baseline = baseline.is_some();
+        if let Some(inventory) = &inventory {
+            inventory.stamp(&mut evidence, &self.selection);
+        }
         Ok(evidence)
     }
 
@@ -62,7 +92,9 @@ impl Subject {
         let scanner = Scanner::new(config, &self.options, Some(&self.root))?;
         let progress = common::progress_bar("files");
         let scan = Scan { with_digests, progress, ..scanner.scan(store, selection) };
-        Ok(self.options.on_threads(|| scan.run())?)
+        let mut evidence = self.options.on_threads(|| scan.run())?;
+        self.source.stamp(&mut evidence, &scanner.config);
+        Ok(evidence)
     }
 
     /// Judges what changed, by the configuration and the baseline of the base.
@@ -73,11 +105,12 @@ impl Subject {
         baseline: Option<&Path>,
         with_digests: bool,
     ) -> Result<Evidence> {
+        self.expect_working_tree()?;
         let change = Change::of(&self.root, since, is_staged)?;
         let committed = change.committed();
         let config = match baseline.map(|path| (path, self.inside(path))) {
             None => Config::load(committed).map_err(Into::into),
-            Some((path, None)) => with_baseline(committed, path, File::open(path)),
+            Some((path, None)) => with_baseline(Config::without_baseline(committed)?, path),
             // The change that adds a baseline is not yet excused by it.
             Some((_, Some(path))) => Config::without_baseline(committed)
                 .and_then(|config| {
@@ -111,6 +144,7 @@ impl Subject {
 
     /// Writes a baseline of all present findings. Gives its path and their number.
     pub fn write_baseline(&self, path: Option<&Path>) -> Result<(PathBuf, usize)> {
+        self.expect_working_tree()?;
         ensure!(
             self.selection.is_whole(),
             "a baseline covers a whole project; give its root, `{}`",
@@ -130,10 +164,10 @@ impl Subject {
     }
 }
 
-fn with_baseline(store: &dyn Store, path: &Path, opened: std::io::Result<File>) -> Result<Config> {
+fn with_baseline(config: Config, path: &Path) -> Result<Config> {
     let name = path.display().to_string();
-    let baseline = Baseline::load(&name, opened)?.with_context(|| {
+    let baseline = Baseline::load(&name, File::open(path))?.with_context(|| {
         format!("there is no baseline `{name}`; add `--write-baseline` to make it")
     })?;
-    Ok(Config::without_baseline(store)?.with_baseline(Some(baseline)))
+    Ok(config.with_baseline(Some(baseline)))
 }

@@ -27,15 +27,32 @@ pub(crate) struct Config {
     pub baseline: Option<Baseline>,
     /// The files of the tree that this was read from.
     pub sources: Vec<&'static str>,
+    /// The text of the settings, if they were given in place of the tree's own.
+    pub given: Option<String>,
 }
 
 impl Config {
     /// Reads the settings and the baseline at the root of a tree. Neither need exist.
     pub fn load(store: &dyn Store) -> Result<Config, Error> {
-        let mut config = Config::without_baseline(store)?;
-        config.baseline = Baseline::load(baseline::FILE, store.open(baseline::FILE))?;
-        config.sources.extend(config.baseline.is_some().then_some(baseline::FILE));
-        Ok(config)
+        Config::without_baseline(store)?.with_baseline_of(store)
+    }
+
+    /// Settings that take the place of any tree's own. `name` says where the text is from.
+    pub fn given(name: &str, text: &str) -> Result<Config, Error> {
+        let config = Config::parse(text)
+            .map_err(|cause| Error::Configuration { file: name.to_owned(), cause })?;
+        Ok(Config { sources: Vec::new(), given: Some(text.to_owned()), ..config })
+    }
+
+    /// The settings that were given, or else the tree's own. The baseline is not read.
+    pub fn given_or_own(given: Option<&Config>, store: &dyn Store) -> Result<Config, Error> {
+        given.map_or_else(|| Config::without_baseline(store), |it| Ok(it.clone()))
+    }
+
+    pub fn with_baseline_of(mut self, store: &dyn Store) -> Result<Config, Error> {
+        self.baseline = Baseline::load(baseline::FILE, store.open(baseline::FILE))?;
+        self.sources.extend(self.baseline.is_some().then_some(baseline::FILE));
+        Ok(self)
     }
 
     pub fn without_baseline(store: &dyn Store) -> Result<Config, Error> {
@@ -64,6 +81,7 @@ impl Config {
             frameworks,
             baseline: None,
             sources: vec![FILE],
+            given: None,
         })
     }
 

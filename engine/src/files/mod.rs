@@ -10,7 +10,7 @@ use std::io;
 pub(crate) use disk::Disk;
 pub(crate) use listing::{IGNORE_FILES, Listings};
 pub(crate) use memory::Memory;
-pub(crate) use selection::Selection;
+pub(crate) use selection::{PROJECT_MARKERS, Selection};
 
 /// The largest file that is analysed. Parsing can take 200 times a file's size in memory.
 pub(crate) const MAX_FILE_BYTES: u64 = 2 << 20;

@@ -4,6 +4,7 @@
 //! plumbing can still start is switched off: the file-system monitor, filters, and the fetch by
 //! which a partial clone gets a missing object.
 
+mod history;
 mod tree;
 
 use std::collections::BTreeSet;
@@ -11,6 +12,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+pub(crate) use history::{Day, Revision, is_full_name};
 pub(crate) use tree::Tree;
 
 /// Set while a hook runs, these would point every call at that hook's repository.
@@ -126,6 +128,11 @@ impl Repository {
         let listing = output(&mut self.command(&["ls-tree", "-r", "-z", commit]))
             .with_context(|| format!("cannot list the files of commit {commit}"))?;
         Ok(Tree::new(&self.folder, &listing, 2))
+    }
+
+    /// The files in one folder of a commit, with paths that start from that folder.
+    pub fn subtree(&self, commit: &str, folder: &str) -> Result<Tree> {
+        self.tree(&format!("{commit}:{folder}"))
     }
 
     /// The files as they are staged.

@@ -52,6 +52,10 @@ impl Tree {
 
     fn start_reader(&self) -> io::Result<Reader> {
         let mut command = super::command(&self.folder);
+        // Left alone, each reader comes to hold its whole pack and 96 MiB of unpacked objects.
+        for limit in ["deltaBaseCacheLimit=8m", "packedGitWindowSize=1m", "packedGitLimit=8m"] {
+            command.arg("-c").arg(format!("core.{limit}"));
+        }
         command.args(["cat-file", "--batch"]);
         let mut process =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;

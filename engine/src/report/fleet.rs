@@ -4,15 +4,17 @@ use std::io::{self, Write};
 
 use anstyle::Style;
 
-use super::printable;
 use super::summary::{BAD, BOLD, DOUBTFUL, GOOD};
-use crate::batch::record::{Record, Standing, Trend};
-use crate::evidence::{Assessment, VERDICTS};
+use super::{counted, printable};
+use crate::batch::record::{Fake, Record, Standing};
+use crate::batch::trend::Trend;
+use crate::evidence::{Assessment, VERDICTS, Verdict};
 
 /// A finished line of the table. It is all that is kept of a repository until the lines are sorted.
 pub(crate) struct Line {
     standing: Standing,
     trend: Option<Trend>,
+    only_looks_tested: bool,
     text: String,
 }
 
@@ -37,9 +39,51 @@ impl Line {
         let reason = record.reason.as_ref().map(|it| format!(": {it}"));
         let name =
             [Some(record.repo.clone()), moved, reason].into_iter().flatten().collect::<String>();
-        let text = format!("{}{}  {}", results.concat(), counts.concat(), printable(&name));
-        Line { standing: record.standing(), trend, text }
+        let mut text = format!("{}{}  {}", results.concat(), counts.concat(), printable(&name));
+        text.extend(remarks(record).iter().map(|it| format!("\n    {}", printable(it))));
+        let only_looks_tested = record.only_looks_tested;
+        Line { standing: record.standing(), trend, only_looks_tested, text }
     }
+}
+
+/// What a reader must know besides the counts, one line each.
+fn remarks(record: &Record) -> Vec<String> {
+    let mut remarks = Vec::new();
+    let share = |checked, tests| format!("{checked} of {} checked", counted(tests, "test"));
+    if record.only_looks_tested {
+        let share = share(record.count(Verdict::Checked), record.tests);
+        remarks.push(format!("only looks tested: {share}"));
+    }
+    let packages = record.packages.iter().filter(|it| it.only_looks_tested);
+    let packages = packages.map(|it| format!("{} ({})", it.path, share(it.checked, it.tests)));
+    remarks.extend(few("packages that only look tested", packages.collect()));
+    remarks.extend(record.part.iter().map(|part| format!("covers only {part}")));
+    remarks.extend(few("not read", record.unread.clone()));
+    remarks.extend(few("result changed by its own", record.changed_by_own.clone()));
+
+    let Some(progress) = &record.since_previous else { return remarks };
+    let shares = progress.was.and_then(|it| it.fake_share()).zip(record.standing().fake_share());
+    if let Some((before, after)) = shares.filter(|_| progress.trend != Trend::Same) {
+        remarks.push(format!("cannot fail: {:.2}%, from {:.2}%", after * 100.0, before * 100.0));
+    }
+    remarks.extend(progress.caveats.iter().cloned());
+    let named = |it: &Fake| format!("{} ({}:{})", it.name, it.path, it.line);
+    for (label, tests) in [
+        ("became fake", &progress.became_fake),
+        ("new and fake", &progress.added_fake),
+        ("mended", &progress.mended),
+    ] {
+        remarks.extend(few(label, tests.iter().map(named).collect()));
+    }
+    remarks
+}
+
+/// The first few items under a label, if there are any.
+fn few(label: &str, items: Vec<String>) -> Option<String> {
+    const MOST_NAMED: usize = 3;
+    let (named, rest) = items.split_at(items.len().min(MOST_NAMED));
+    let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+    (!named.is_empty()).then(|| format!("{label}: {}{more}", named.join(", ")))
 }
 
 /// Worst first. `gone` are the repositories that only the earlier inventory has.
@@ -50,12 +94,10 @@ pub(crate) fn table(out: &mut dyn Write, mut lines: Vec<Line>, gone: &[String]) 
     lines.iter().try_for_each(|line| writeln!(out, "{}", line.text))?;
 
     let count = |wanted| lines.iter().filter(|it| it.standing.assessment == wanted).count();
-    let only_look_tested = lines.iter().filter(|Line { standing, .. }| {
-        (standing.assessment, standing.strict_assessment) == (Assessment::Pass, Assessment::Fail)
-    });
+    let only_look_tested = lines.iter().filter(|line| line.only_looks_tested);
     writeln!(
         out,
-        "\nPRC-A-CORE-010: {} pass ({} of them with no checked test), {} fail, {} unknown, {} not applicable",
+        "\nPRC-A-CORE-010: {} pass ({} of them only look tested), {} fail, {} unknown, {} not applicable",
         count(Assessment::Pass),
         only_look_tested.count(),
         count(Assessment::Fail),
@@ -70,7 +112,12 @@ pub(crate) fn table(out: &mut dyn Write, mut lines: Vec<Line>, gone: &[String]) 
                 trend.name()
             )
         });
-        writeln!(out, "Since the previous inventory: {}, {} gone", trends.join(", "), gone.len())?;
+        let unclear = match lines.iter().filter(|it| it.trend == Some(Trend::Unclear)).count() {
+            0 => String::new(),
+            count => format!(", {count} unclear"),
+        };
+        let (trends, gone) = (trends.join(", "), gone.len());
+        writeln!(out, "Since the previous inventory: {trends}, {gone} gone{unclear}")?;
     }
     gone.iter().try_for_each(|repo| writeln!(out, "gone: {}", printable(repo)))
 }
@@ -78,7 +125,8 @@ pub(crate) fn table(out: &mut dyn Write, mut lines: Vec<Line>, gone: &[String]) 
 pub(crate) fn csv_heading(out: &mut dyn Write) -> io::Result<()> {
     let verdicts = VERDICTS.map(|verdict| verdict.to_string()).join(",");
     write!(out, "repo,commit,assessment,strict_assessment,tests,{verdicts},")?;
-    writeln!(out, "findings,languages,trend,reason,inventory_digest")
+    write!(out, "findings,languages,trend,reason,inventory_digest,")?;
+    writeln!(out, "only_looks_tested,incomplete,changed_by_own")
 }
 
 pub(crate) fn csv_row(out: &mut dyn Write, record: &Record) -> io::Result<()> {
@@ -96,6 +144,9 @@ pub(crate) fn csv_row(out: &mut dyn Write, record: &Record) -> io::Result<()> {
         record.since_previous.as_ref().map_or("", |it| it.trend.name()).to_owned(),
         optional(&record.reason),
         optional(&record.inventory_digest),
+        record.only_looks_tested.to_string(),
+        record.is_incomplete().to_string(),
+        cell(&record.changed_by_own.join(" ")),
     ];
     writeln!(out, "{}", cells.join(","))
 }

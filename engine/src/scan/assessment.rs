@@ -2,9 +2,13 @@
 
 use goesred_rules::Project;
 
+use super::citation;
 use super::workspace::Workspace;
 use crate::evidence::{Assessment, Basis, Check, Citation, File, FileClass, Test, Unread, Verdict};
 use crate::files;
+
+/// Raise it when the same tests and scripts would give another result.
+const VERSION: u32 = 2;
 
 const MOST_CITED: usize = 5;
 
@@ -66,18 +70,16 @@ pub(super) fn assess(
     scripts: &[Script],
     unread: &[Unread],
     has_code: bool,
+    workspace: &Workspace,
 ) -> Check {
     let best_of_each = files.iter().filter(|file| file.conventional).filter_map(|file| {
-        let best = file
-            .tests
-            .iter()
-            .filter(|it| is_declaration(it))
-            .min_by_key(|it| (!is_seen_checking(it), it.verdict))?;
-        Some((file, best))
+        let rank = citation::rank(file, workspace);
+        let best = file.tests.iter().filter(|it| is_declaration(it)).min_by_key(|it| rank(it))?;
+        Some((rank(best), file, best))
     });
-    let mut declarations: Vec<(&File, &Test)> = best_of_each.collect();
-    declarations.sort_by_key(|(_, test)| (!is_seen_checking(test), test.verdict));
-    let cited = declarations.iter().map(|(file, test)| Citation {
+    let mut declarations: Vec<_> = best_of_each.collect();
+    declarations.sort_by(|left, right| left.0.cmp(&right.0));
+    let cited = declarations.iter().map(|(_, file, test)| Citation {
         path: file.path.clone(),
         line: test.line,
         detail: format!("declares `{}`, whose verdict is `{}`", test.name, test.verdict),
@@ -98,6 +100,7 @@ pub(super) fn assess(
     let rejected = files.iter().map(rejection).chain(placeholders).filter(|_| !passes_strictly);
     Check {
         id: "PRC-A-CORE-010".to_owned(),
+        version: VERSION,
         assessment: assessment(passes),
         strict_assessment: assessment(passes_strictly),
         evidence,

@@ -4,6 +4,7 @@ pub(crate) mod affected;
 mod analyser;
 mod assessment;
 mod cache;
+mod citation;
 mod convert;
 mod scanner;
 pub(crate) mod worker;
@@ -26,7 +27,7 @@ pub(crate) use workspace::hexadecimal;
 
 use crate::Error;
 use crate::config::Config;
-use crate::evidence::{Evidence, File, InventoryEntry, SCHEMA, Unread};
+use crate::evidence::{Evidence, File, InventoryEntry, Unread};
 use crate::files::{self, Disk, IGNORE_FILES, Selection, Store};
 
 /// Every pass recurses over the syntax tree, whose depth is limited.
@@ -147,7 +148,7 @@ impl<'a> Scan<'a> {
                 || is_configuration(files::split(it).1)
                 || assessment::is_other_source(it)
         });
-        let checks = vec![assessment::assess(&files, &scripts, &unread, has_code)];
+        let checks = vec![assessment::assess(&files, &scripts, &unread, has_code, &workspace)];
 
         let entry = |(path, sha256): (String, String)| InventoryEntry {
             path: self.selection.report(&path),
@@ -157,18 +158,16 @@ impl<'a> Scan<'a> {
             workspace.digests().into_iter().map(entry).collect();
         inventory.sort_unstable_by(|left, right| left.path.cmp(&right.path));
         Evidence {
-            schema: SCHEMA.to_owned(),
             inventory_digest: inventory_digest(&inventory),
             checks,
             files,
             unread,
             inventory,
-            from_inventory: false,
             targets: (self.selection.targets.iter())
                 .filter(|target| **target != self.selection.base)
                 .map(|target| self.selection.report(target))
                 .collect(),
-            change: None,
+            ..Evidence::blank()
         }
     }
 

@@ -1,131 +1,72 @@
-//! Opens a repository that is a folder, a bare mirror or a URL.
+//! Opens what a command is pointed at: a folder as it is, or a commit of a git repository.
 
-use std::path::Path;
-use std::process::Command;
+mod commit;
+pub(crate) mod remote;
 
-use anyhow::{Context, Result, ensure};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
 use tempfile::TempDir;
 
+use crate::Evidence;
+use crate::config::Config;
 use crate::files::{Disk, Selection, Store};
-use crate::git::{self, Repository};
-
-/// Git's other transports run a program that the URL names.
-const PROTOCOLS: [&str; 5] = ["https", "http", "ssh", "git", "file"];
+use crate::git::Revision;
 
 pub(crate) struct Source {
     pub store: Box<dyn Store>,
+    /// The canonical path of the project's root. For a commit, its files are not read from there.
+    pub root: PathBuf,
     pub selection: Selection,
+    /// The commit whose files are read, unless those on disk are.
     pub commit: Option<String>,
+    /// With a commit, the URL that its repository was cloned from.
+    origin: Option<String>,
     /// Removed when this is dropped, after the store has let go of it.
     _clone: Option<TempDir>,
 }
 
 impl Source {
-    /// A folder's files as they are, or those of a bare mirror's `HEAD`.
-    pub fn folder(path: &Path) -> Result<Source> {
-        if is_bare(path) {
-            return Source::mirror(path, None);
+    /// The project around `paths`: at `revision` if one is given, at `HEAD` in a bare repository,
+    /// and otherwise as it is on disk.
+    pub fn open(paths: &[impl AsRef<Path>], revision: &Revision) -> Result<Source> {
+        let first = paths.first().map_or(Path::new("."), AsRef::as_ref);
+        if revision.is_given() || commit::is_in_mirror(first) {
+            return commit::open(paths, revision);
         }
-        let (root, selection) = Selection::locate(&[path])?;
-        ensure!(path.is_dir(), "`{}` is a file; give a repository's folder", path.display());
-        let commit = path.join(".git").exists().then(|| Repository::at(path).commit("HEAD"));
-        Ok(Source {
-            store: Box::new(Disk { root }),
-            selection,
-            commit: commit.flatten(),
-            _clone: None,
-        })
+        let (root, selection) = Selection::locate(paths)?;
+        let store = Box::new(Disk { root: root.clone() });
+        Ok(Source { store, root, selection, commit: None, origin: None, _clone: None })
     }
 
-    fn mirror(path: &Path, clone: Option<TempDir>) -> Result<Source> {
-        let git = Repository::open(path)?;
-        let commit = git.commit("HEAD").context("its HEAD names no commit")?;
-        let store = Box::new(git.tree(&commit)?);
-        Ok(Source { store, selection: Selection::whole(), commit: Some(commit), _clone: clone })
+    /// The same for one repository.
+    pub fn folder(path: &Path, revision: &Revision) -> Result<Source> {
+        ensure!(!path.is_file(), "`{}` is a file; give the repository's folder", path.display());
+        Source::open(&[path], revision)
     }
 
-    /// Clones the last commit into `scratch`. Nothing is checked out, so no filter runs.
-    pub fn cloned(url: &str, scratch: &Path) -> Result<Source> {
-        let clone = tempfile::Builder::new().prefix("goesred-clone-").tempdir_in(scratch)?;
-        let mut command = with_network(clone.path());
-        command.args([
-            "clone",
-            "--quiet",
-            "--bare",
-            "--depth=1",
-            "--no-tags",
-            "--template=",
-            "--",
-            url,
-            ".",
-        ]);
-        git::output(&mut command).context("cannot clone it")?;
-        let path = clone.path().to_owned();
-        Source::mirror(&path, Some(clone))
+    /// Clones `url` into `scratch`, for as long as the source is open.
+    pub fn cloned(url: &str, revision: &Revision, scratch: &Path) -> Result<Source> {
+        let clone = remote::clone(url, revision, scratch)?;
+        let source = commit::open(&[clone.path()], revision)?;
+        Ok(Source { _clone: Some(clone), ..source })
+    }
+
+    /// Notes in the evidence of this source what `verify` needs to scan it the same way again.
+    pub fn stamp(&self, evidence: &mut Evidence, config: &Config) {
+        evidence.commit.clone_from(&self.commit);
+        evidence.repository.clone_from(&self.origin);
+        evidence.configuration.clone_from(&config.given);
     }
 }
 
-/// The commit that a clone of `url` would get.
-pub(crate) fn remote_head(url: &str, scratch: &Path) -> Option<String> {
-    let listing = git::output(with_network(scratch).args(["ls-remote", "--", url, "HEAD"])).ok()?;
-    let listing = String::from_utf8(listing).ok()?;
-    listing.lines().find_map(|line| line.strip_suffix("\tHEAD")).map(str::to_owned)
-}
-
-fn with_network(folder: &Path) -> Command {
-    let mut command = git::command(folder);
-    // A transfer that stalls for a minute fails, and the batch goes on.
-    command.args(["-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=60"]);
-    command.env("GIT_ALLOW_PROTOCOL", PROTOCOLS.join(":"));
-    // The scratch folder may lie in some repository, whose settings must not apply.
-    command.envs(folder.parent().map(|parent| ("GIT_CEILING_DIRECTORIES", parent)));
-    command
+pub(crate) fn is_repository(folder: &Path) -> bool {
+    folder.join(".git").exists() || is_bare(folder)
 }
 
 pub(crate) fn is_bare(folder: &Path) -> bool {
     folder.join("HEAD").is_file()
         && folder.join("objects").is_dir()
+        && folder.join("refs").is_dir()
         && !folder.join(".git").exists()
-}
-
-/// Whether an entry is `scheme://…` with a known scheme, or `user@host:path`.
-pub(crate) fn is_url(entry: &str) -> bool {
-    let is_plain = |name: &str| {
-        name.starts_with(char::is_alphanumeric)
-            && name.chars().all(|it| it.is_alphanumeric() || "._-".contains(it))
-    };
-    match entry.split_once("://") {
-        Some((scheme, rest)) => PROTOCOLS.contains(&scheme) && !rest.starts_with('-'),
-        None => (entry.split_once(':').and_then(|(login, _)| login.split_once('@')))
-            .is_some_and(|(user, host)| is_plain(user) && is_plain(host)),
-    }
-}
-
-/// An entry as it is reported: an HTTP URL loses any password or token.
-pub(crate) fn shown(entry: &str) -> String {
-    let without_login = entry.split_once("://").and_then(|(scheme, rest)| {
-        let login = rest.split('/').next()?.rfind('@').filter(|_| scheme.starts_with("http"))?;
-        Some(format!("{scheme}://{}", &rest[login + 1..]))
-    });
-    without_login.unwrap_or_else(|| entry.to_owned())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_plain_urls_reach_git() {
-        assert!(["https://example.com/a.git", "git@example.com:a/b"].into_iter().all(is_url));
-        assert!(
-            !["--upload-pack=a@b:c", "ext::a@b:c", "ssh://-oOption", "own://a", "a@-b:c"]
-                .into_iter()
-                .any(is_url)
-        );
-    }
-
-    #[test]
-    fn a_token_is_never_shown() {
-        assert_eq!(shown("https://me:token@example.com/a@b"), "https://example.com/a@b");
-    }
 }

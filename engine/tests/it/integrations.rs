@@ -13,7 +13,7 @@ fn variable(name: &str) -> String {
 }
 
 /// Python with the tools installed, in the repository, with goesred on its PATH.
-fn python(repository: &Repository) -> Command {
+pub fn python(repository: &Repository) -> Command {
     let binaries = Path::new(env!("CARGO_BIN_EXE_goesred")).parent().unwrap().to_owned();
     let path = variable("PATH");
     let path = env::join_paths([binaries].into_iter().chain(env::split_paths(&path))).unwrap();
@@ -104,40 +104,4 @@ fn the_dask_example_gives_the_unsharded_result() {
 
     assert_eq!(run.stdout.lines().count(), 4, "{run:#?}");
     assert_eq!(run.stdout, fleet.run(&["batch", "--list", "list", "--format", "jsonl"]).stdout);
-}
-
-#[test]
-fn the_page_leads_from_the_answer_to_a_finding_and_shows_markup_as_text() {
-    let fleet = Repository::with(&[
-        ("good/test_a.py", CHECKED),
-        ("good/test_b.py", CHECKED),
-        ("sly/test_a.py", CHECKED),
-        ("bare/cart.py", ""),
-    ]);
-    let save = |name: &str, arguments: &[&str]| {
-        fs::write(fleet.outside(name), fleet.run(arguments).stdout).unwrap();
-        fleet.outside(name).display().to_string()
-    };
-    let previous = save("previous", &["batch", "--under", ".", "--format", "jsonl"]);
-    fleet.remove("sly/test_a.py");
-    fleet.write("sly/a.test.js", "test('<script>', () => {\n  expect(1).toBe(1); // </script><script>throw 1</script>\n});\n");
-    let pages = [
-        save("fleet.html", &["batch", "--under", ".", "--previous", &previous, "--format", "html"]),
-        save("single.html", &["scan", "sly", "--format", "html"]),
-    ];
-
-    let seen =
-        Run::of(python(&fleet).arg(in_project("engine/tests/browser/drive.py")).args(pages)).json();
-
-    assert_eq!(seen["answer"], "2 of 3 repositories pass");
-    assert_eq!(seen["opening"], json!(["./bare", "./sly", "./good"]));
-    assert_eq!(seen["most_tests"], "./good");
-    assert_eq!((&seen["worse"], &seen["searched"]), (&json!(["./sly"]), &json!(["./sly"])));
-    for finding in [&seen["finding"], &seen["single"]].map(|it| it.as_str().unwrap()) {
-        assert!(
-            finding.contains("`<script>`") && finding.contains("</script><script>throw 1"),
-            "{finding}"
-        );
-    }
-    assert_eq!(seen["surprises"], json!([]));
 }

@@ -8,8 +8,10 @@
 mod audit;
 mod batch;
 mod command_line;
+mod commits;
 mod configuration;
 mod evidence;
+mod fleet;
 mod formats;
 mod gate;
 mod git;
@@ -17,6 +19,8 @@ mod history;
 mod hostile_input;
 #[cfg(feature = "real-integrations")]
 mod integrations;
+#[cfg(feature = "real-integrations")]
+mod page;
 mod plan;
 #[cfg(all(feature = "real-runners", unix))]
 mod probe;

@@ -2,6 +2,7 @@
 //!
 //! This is the only part of the crate that names languages.
 
+mod build_options;
 mod c;
 mod csharp;
 mod go;
@@ -13,6 +14,7 @@ mod ruby;
 mod rust;
 mod swift;
 
+pub use build_options::needs_build_option;
 use goesred_grammars::Language;
 pub use javascript::test_script;
 

@@ -4,6 +4,7 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
+use std::mem::take;
 
 use serde::Serialize;
 
@@ -19,7 +20,9 @@ pub(crate) fn begin(out: &mut dyn Write) -> io::Result<()> {
 
 /// The findings stand apart, so that the page parses them only when they are asked for.
 pub(crate) fn repository(out: &mut dyn Write, mut record: Record) -> io::Result<()> {
-    let findings = std::mem::take(&mut record.findings);
+    let findings = [take(&mut record.findings), take(&mut record.suppressed)].concat();
+    // These serve only a later inventory, or name the machine's folders.
+    (record.fakes, record.checked_tests, record.identity) = Default::default();
     data(out, "repository", &record)?;
     data(out, "findings", &findings)
 }
