@@ -1,5 +1,7 @@
 //! Scores the engine on cases: tiny repositories, each in one TOML file with its right answers.
 
+mod changes;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -26,6 +28,9 @@ struct Case {
     /// By path, then by `name` or `name@LINE`.
     #[serde(default)]
     tests: BTreeMap<String, BTreeMap<String, String>>,
+    /// Edits for the gate to judge, by their titles.
+    #[serde(default)]
+    changes: BTreeMap<String, changes::Change>,
 }
 
 /// How the engine did on a corpus.
@@ -92,6 +97,13 @@ pub(crate) fn score(corpus: &Path, options: &Options) -> Result<Score> {
         let evidence =
             options.on_threads(|| Scan::new(&store, &Selection::whole(), &analyser).run())?;
         score.add(&path.display().to_string(), &case, &evidence);
+        changes::score(
+            &mut score,
+            &path.display().to_string(),
+            &case.files,
+            &case.changes,
+            options,
+        )?;
     }
     ensure!(score.answers > 0, "`{}` holds no case with answers", corpus.display());
     for tally in score.by_rule.values_mut().chain(score.by_language.values_mut()) {

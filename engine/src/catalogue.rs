@@ -1,6 +1,8 @@
 //! Every rule that a finding can name: those about tests, and the engine's own about
 //! suppressions and about what a change did.
 
+pub(crate) mod weakening;
+
 use goesred_rules::RULES;
 
 use crate::evidence::{Finding, Level, Place};
@@ -39,7 +41,7 @@ pub(crate) fn unknown(id: &str) -> String {
 impl Rule {
     pub fn finding(&self, message: String, place: Place) -> Finding {
         let (rule, level) = (self.id.to_owned(), self.level.unwrap_or(Level::Note));
-        Finding { rule, level, message, place, cause: None, suppressed: None }
+        Finding { rule, level, message, place, cause: None, difference: None, suppressed: None }
     }
 
     pub fn level_name(&self) -> String {
@@ -48,13 +50,20 @@ impl Rule {
 }
 
 /// The rules that only a comparison with a base can apply.
-pub(crate) const ABOUT_CHANGES: [Rule; 9] = [
+pub(crate) const ABOUT_CHANGES: [Rule; 16] = [
     BECAME_HOLLOW,
     BECAME_PLACEHOLDER,
     BECAME_SKIPPED,
     BECAME_UNCOLLECTED,
     BECAME_WEAK,
     SCRIPT_BECAME_PLACEHOLDER,
+    weakening::WEAKENED_CHECK,
+    weakening::RUNNER_NARROWED,
+    weakening::CHANGED_EXPECTATION,
+    weakening::REMOVED_CHECK,
+    weakening::NEW_RETRY,
+    weakening::NEW_CONDITION,
+    weakening::TEST_AWARE_CODE,
     DELETED_TEST,
     NEW_SUPPRESSION,
     NEW_TEST_BINARY,

@@ -77,6 +77,18 @@ impl Tool {
 pub struct Compared {
     /// The commit that it starts from. A first commit has none.
     pub base: Option<String>,
+    /// How many tests it adds.
+    #[serde(default)]
+    pub added_tests: usize,
+    /// How many tests it edits, apart from their names and their layout.
+    #[serde(default)]
+    pub edited_tests: usize,
+    /// How many tests it deletes.
+    #[serde(default)]
+    pub deleted_tests: usize,
+    /// The source files outside the tests that it changes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub product_files: Vec<String>,
 }
 
 impl Evidence {
@@ -309,9 +321,22 @@ pub struct Finding {
     /// What causes it, such as the `return` before a check.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cause: Option<Place>,
+    /// For a finding about a change, the code as it was and as it is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub difference: Option<Difference>,
     /// Set when it is suppressed, and so fails no scan.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub suppressed: Option<Suppressed>,
+}
+
+/// A check, a row or a command in both trees, each on one line and cut to 200 characters.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Difference {
+    /// As it was. It is empty for what was added.
+    pub before: String,
+    /// As it is. It is empty for what was removed.
+    pub after: String,
 }
 
 /// Why a finding fails no scan.

@@ -17,6 +17,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod agents;
 mod atomic;
 mod audit;
 mod baseline;
@@ -39,9 +40,11 @@ mod probe;
 mod report;
 mod sandbox;
 mod scan;
+mod setup;
 mod source;
 mod suppression;
 mod verify;
+mod yaml;
 
 #[doc(hidden)]
 pub use cli::main as command_line;

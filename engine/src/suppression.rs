@@ -33,6 +33,20 @@ pub(crate) fn read(file: &mut File, comments: Vec<(&str, Place)>, text: &str) {
     file.findings.extend(faults);
 }
 
+impl Finding {
+    pub(crate) fn suppress(&mut self, reason: &str) {
+        let reason = Some(reason.to_owned());
+        self.suppressed = Some(Suppressed { by: SuppressedBy::Comment, reason });
+    }
+}
+
+/// The reason that a line of a script or of settings gives for allowing `rule`, if it does.
+pub(crate) fn reason_for<'l>(line: &'l str, rule: &str) -> Option<&'l str> {
+    let (rules, reason) =
+        parse(line.trim_end().trim_end_matches("-->").trim_end_matches(['"', ','])).ok()?;
+    rules.contains(&rule).then_some(reason)
+}
+
 /// The rules and the reason of a comment, or what is wrong with it.
 fn parse(comment: &str) -> Result<(Vec<&str>, &str), String> {
     let directive = comment.split_once("goesred:").map_or("", |(_, rest)| rest);
@@ -82,8 +96,7 @@ pub(crate) fn apply(file: &mut File, suppression: &Suppression, lines: &[&str]) 
     }
     covered.retain(|finding| finding.rule == suppression.rule);
     for finding in &mut covered {
-        let reason = Some(suppression.reason.clone());
-        finding.suppressed = Some(Suppressed { by: SuppressedBy::Comment, reason });
+        finding.suppress(&suppression.reason);
     }
     !covered.is_empty()
 }

@@ -22,7 +22,7 @@ runs:
         digest=$(find Cargo.toml Cargo.lock engine grammars rules -type f | sort | git hash-object --stdin-paths | git hash-object --stdin)
         echo "digest=$digest" >> "$GITHUB_OUTPUT"
     - id: cache
-      uses: actions/cache@v4
+      uses: actions/cache/restore@v5
       with:
         path: ${{ runner.temp }}/goesred
         key: goesred-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.digest }}
@@ -32,12 +32,25 @@ runs:
       run: |
         cd "$GITHUB_ACTION_PATH/../../.."
         cargo install --locked --path engine --root "$RUNNER_TEMP/goesred" --target-dir "$RUNNER_TEMP/goesred-build"
+    # Saved before the scan, since a job that fails saves nothing at its end.
+    - if: steps.cache.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v5
+      with:
+        path: ${{ runner.temp }}/goesred
+        key: ${{ steps.cache.outputs.cache-primary-key }}
     - shell: bash
       env:
+        PULL_BASE: ${{ github.event.pull_request.base.sha }}
+        PULL_HEAD: ${{ github.event.pull_request.head.sha }}
         SINCE: ${{ inputs.since }}
         FOLDER: ${{ inputs.path }}
         FAIL_ON: ${{ inputs.fail-on }}
       run: |
+        # GitHub's test merge may sit on a newer tip than the base that the event names.
+        merged=$(git -C "$FOLDER" rev-parse --quiet --verify 'HEAD^2' 2>/dev/null || true)
+        if [ -n "$PULL_HEAD" ] && [ "$SINCE" = "$PULL_BASE" ] && [ "$merged" = "$PULL_HEAD" ]; then
+          SINCE='HEAD^1'
+        fi
         scan() { "$RUNNER_TEMP/goesred/bin/goesred" scan ${SINCE:+"--since=$SINCE"} "$@" -- "$FOLDER"; }
         scan --format markdown >> "$GITHUB_STEP_SUMMARY" || true
         scan --format github "--fail-on=$FAIL_ON"

@@ -8,6 +8,7 @@ mod common;
 mod completions;
 mod explain;
 mod hook;
+mod init;
 mod list;
 mod merge;
 mod plan;
@@ -56,6 +57,7 @@ enum Command {
     Explain(explain::Arguments),
     Schema(schema::Arguments),
     Hook(hook::Arguments),
+    Init(init::Arguments),
     Completions(completions::Arguments),
 }
 
@@ -78,8 +80,17 @@ pub fn main() -> ExitCode {
     if std::env::args_os().nth(1).is_some_and(|argument| argument == supervisor::ARGUMENT) {
         return supervisor::serve();
     }
-    let cli = Cli::parse();
     let out = &mut common::Output::new();
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error)
+            if error.use_stderr() && std::env::args_os().nth(1).is_some_and(|it| it == "hook") =>
+        {
+            hook::refuse(&error, out);
+            return ExitCode::SUCCESS;
+        }
+        Err(error) => error.exit(),
+    };
     let outcome = match cli.command.unwrap_or(Command::Scan(cli.scan)) {
         Command::Scan(arguments) => arguments.run(out),
         Command::List(arguments) => arguments.run(out),
@@ -93,7 +104,8 @@ pub fn main() -> ExitCode {
         Command::Bench(arguments) => arguments.run(out),
         Command::Explain(arguments) => arguments.run(out),
         Command::Schema(arguments) => arguments.run(out),
-        Command::Hook(arguments) => arguments.run(out),
+        Command::Hook(arguments) => Ok(arguments.run(out)),
+        Command::Init(arguments) => arguments.run(out),
         Command::Completions(arguments) => arguments.run(out),
     };
     let flushed = |outcome| -> anyhow::Result<Outcome> { Ok(out.flush().map(|()| outcome)?) };

@@ -9,8 +9,8 @@ use super::common::{Output, Scanning};
 use super::reading::Reading;
 use super::subject::Subject;
 use crate::batch::record::Record;
-use crate::catalogue::{DELETED_TEST, NEW_SUPPRESSION};
 use crate::evidence::{Evidence, Level};
+use crate::report::digest::{self, Digest};
 use crate::report::rows::{self, Row};
 use crate::report::{counted, forges, markdown, page, printable, sarif, summary, text};
 
@@ -114,13 +114,11 @@ impl Arguments {
     }
 
     fn is_shown(&self, Row { finding, .. }: &Row) -> bool {
-        let is_for_reviewers =
-            [DELETED_TEST.id, NEW_SUPPRESSION.id].contains(&finding.rule.as_str());
         // Whatever reads these two has a filter of its own.
         let takes_notes = matches!(self.format, Format::Sarif | Format::Gitlab);
         let shows_notes = self.notes || self.fail_on == FailOn::Note || takes_notes;
         finding.suppressed.is_none()
-            && (finding.level > Level::Note || shows_notes || is_for_reviewers)
+            && (finding.level > Level::Note || shows_notes || digest::is_for_reviewers(finding))
     }
 
     fn report(&self, out: &mut Output, evidence: &Evidence, subject: &Subject) -> io::Result<()> {
@@ -130,7 +128,17 @@ impl Arguments {
         if matches!(self.format, Format::Concise | Format::Github | Format::Gitlab | Format::Html) {
             summary::unread(&mut anstream::stderr(), prefix, &evidence.unread)?;
         }
+        let digest = || Digest::of(&rows, self.notes || self.fail_on == FailOn::Note);
         match self.format {
+            Format::Markdown if let Some(change) = &evidence.change => {
+                markdown::digest(out, evidence, change, &digest())
+            }
+            Format::Text if let Some(change) = &evidence.change => {
+                let digest = digest();
+                summary::unread(out, prefix, &evidence.unread)?;
+                digest::text(out, change, &digest)?;
+                summary::levels(out, evidence, digest.entries.len())
+            }
             Format::Json => out.json(evidence),
             Format::Concise => rows::concise(out, &rows),
             Format::Sarif => out.json(&sarif::log(rows, &evidence.unread, prefix)),

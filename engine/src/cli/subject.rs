@@ -9,9 +9,8 @@ use super::common::{self, Scanning};
 use super::reading::Reading;
 use crate::baseline::{self, Baseline};
 use crate::config::Config;
-use crate::evidence::Compared;
 use crate::files::{self, Disk, Selection, Store};
-use crate::gate::{Change, Comparison};
+use crate::gate::Change;
 use crate::inventory::Inventory;
 use crate::scan::{Scan, Scanner};
 use crate::source::Source;
@@ -106,7 +105,15 @@ impl Subject {
         with_digests: bool,
     ) -> Result<Evidence> {
         self.expect_working_tree()?;
-        let change = Change::of(&self.root, since, is_staged)?;
+        self.judge(&Change::of(&self.root, since, is_staged)?, baseline, with_digests)
+    }
+
+    pub fn judge(
+        &self,
+        change: &Change,
+        baseline: Option<&Path>,
+        with_digests: bool,
+    ) -> Result<Evidence> {
         let committed = change.committed();
         let config = match baseline.map(|path| (path, self.inside(path))) {
             None => Config::load(committed).map_err(Into::into),
@@ -123,16 +130,7 @@ impl Subject {
         // It will be the base of the next change, which could then not be judged.
         Config::load(change.head())?;
         let scanner = Scanner::new(config, &self.options, Some(&self.root))?;
-        let comparison = Comparison {
-            scanner: &scanner,
-            base: &change.base(),
-            head: change.head(),
-            changed: &change.touched,
-            selection: &self.selection,
-            with_digests,
-        };
-        let evidence = self.options.on_threads(|| comparison.run())??;
-        Ok(Evidence { change: Some(Compared { base: change.commit.clone() }), ..evidence })
+        self.options.on_threads(|| change.judge(&scanner, &self.selection, with_digests))?
     }
 
     /// The project's own path for a file that lies in it.

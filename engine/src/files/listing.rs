@@ -12,7 +12,7 @@ use super::{Entry, EntryKind, Store, decode, is_within, join, split};
 
 pub(crate) const IGNORE_FILES: [&str; 2] = [".gitignore", ".ignore"];
 
-const DEPENDENCY_FOLDERS: &[&str] = &[
+pub(crate) const DEPENDENCY_FOLDERS: &[&str] = &[
     "node_modules",
     "bower_components",
     "vendor",
@@ -36,7 +36,7 @@ const BUILD_FOLDERS: &[(&[&str], &[&str])] = &[
 ];
 
 /// A folder that holds one of these is an environment or a cache, whatever it is called.
-const GENERATED_MARKERS: &[&str] =
+pub(crate) const GENERATED_MARKERS: &[&str] =
     &["pyvenv.cfg", "CACHEDIR.TAG", "CMakeCache.txt", "conda-meta", "project.assets.json"];
 
 /// What counts in one folder.

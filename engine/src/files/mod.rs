@@ -8,7 +8,7 @@ mod selection;
 use std::io;
 
 pub(crate) use disk::Disk;
-pub(crate) use listing::{IGNORE_FILES, Listings};
+pub(crate) use listing::{DEPENDENCY_FOLDERS, GENERATED_MARKERS, IGNORE_FILES, Listings};
 pub(crate) use memory::Memory;
 pub(crate) use selection::{PROJECT_MARKERS, Selection};
 

@@ -1,8 +1,14 @@
 //! Judges a change: scans what it can have affected in both trees, and keeps what is new.
 
+mod awareness;
 mod change;
 mod manifests;
+mod parents;
+mod patched;
 mod regressions;
+mod runs;
+mod snapshots;
+mod surroundings;
 
 use std::collections::BTreeSet;
 use std::io::{self, Read};
@@ -12,8 +18,9 @@ pub(crate) use change::Change;
 use goesred_grammars::Language;
 use goesred_rules::is_configuration;
 use rayon::prelude::*;
+pub(crate) use surroundings::bears_on_tests;
 
-use crate::evidence::{Compared, Evidence, File, FileClass};
+use crate::evidence::{Compared, Difference, Evidence, File, FileClass, Finding};
 use crate::files::{self, Entry, EntryKind, IGNORE_FILES, Listings, Selection, Store};
 use crate::scan::affected::{self, Judged};
 use crate::scan::{Scan, Scanner, inventory_digest};
@@ -65,12 +72,13 @@ impl Comparison<'_> {
             (before, after) = judge(&wide);
         }
 
-        regressions::compare(self, &before, &mut after, &changed);
+        let mut change = regressions::compare(self, &before, &mut after, &changed);
+        change.product_files = surroundings::compare(self, &changed, &before, &mut after);
         manifests::compare(self, &changed, &mut after.files);
         let is_reported = |path: &str| is_selected(path) || dependents.contains(path);
         after.files.retain(|file| is_reported(&file.path));
         after.unread.retain(|unread| is_reported(&unread.path));
-        Ok(self.finish(after))
+        Ok(self.finish(after, change))
     }
 
     /// The files that differ, could bear on a test, and would count in a scan of either tree.
@@ -106,7 +114,7 @@ impl Comparison<'_> {
     }
 
     /// Applies the levels, and makes the paths relative to the selection.
-    fn finish(&self, mut evidence: Evidence) -> Evidence {
+    fn finish(&self, mut evidence: Evidence, mut change: Compared) -> Evidence {
         for file in &mut evidence.files {
             self.scanner.config.apply_levels(file);
             file.findings.sort_by_key(|finding| finding.place.line);
@@ -114,6 +122,7 @@ impl Comparison<'_> {
         evidence.files.retain(|file| !file.tests.is_empty() || !file.findings.is_empty());
         let paths = (evidence.files.iter_mut().map(|it| &mut it.path))
             .chain(evidence.unread.iter_mut().map(|it| &mut it.path))
+            .chain(&mut change.product_files)
             .chain(evidence.inventory.iter_mut().map(|it| &mut it.path));
         paths.for_each(|path| *path = self.selection.report(path));
         evidence.files.sort_by(|left, right| left.path.cmp(&right.path));
@@ -122,9 +131,22 @@ impl Comparison<'_> {
             inventory_digest: inventory_digest(&evidence.inventory),
             // A part of a tree says nothing about the compliance of the whole.
             checks: Vec::new(),
-            change: Some(Compared::default()),
+            change: Some(change),
             ..evidence
         }
+    }
+}
+
+impl Finding {
+    fn with_difference(self, before: &str, after: &str) -> Finding {
+        const LONGEST: usize = 200;
+        let on_one_line = |code: &str| -> String {
+            let spaced =
+                code.split_whitespace().flat_map(|word| [' '].into_iter().chain(word.chars()));
+            spaced.skip(1).take(LONGEST).collect()
+        };
+        let difference = Difference { before: on_one_line(before), after: on_one_line(after) };
+        Finding { difference: Some(difference), ..self }
     }
 }
 

@@ -6,7 +6,7 @@ use goesred_grammars::Language;
 
 use super::{Comparison, entry, text};
 use crate::catalogue::{self, DELETED_TEST, NEW_SUPPRESSION};
-use crate::evidence::{Evidence, File, FileClass, Finding, Place, Test, Verdict};
+use crate::evidence::{Compared, Evidence, File, FileClass, Finding, Place, Test, Verdict};
 use crate::files::Store;
 use crate::identity::{self, Identity};
 use crate::suppression;
@@ -34,12 +34,13 @@ impl Side {
     }
 }
 
+/// Gives the counts of the tests that were added, edited and deleted.
 pub(super) fn compare(
     comparison: &Comparison,
     before: &Evidence,
     after: &mut Evidence,
     changed: &[String],
-) {
+) -> Compared {
     let (old, new) =
         (Side::of(comparison.base, &before.files), Side::of(comparison.head, &after.files));
     let old_tests: Vec<(&File, &Test)> = before.tests().collect();
@@ -61,6 +62,12 @@ pub(super) fn compare(
         }
     }
 
+    let pairs = || new.tests.iter().zip(&earlier_tests);
+    let added_tests = pairs().filter(|(_, was)| was.is_none()).count();
+    let is_edited = |(test, was): &(&Identity, &Option<usize>)| {
+        was.is_some_and(|it| old.tests[it].body != test.body)
+    };
+    let edited_tests = pairs().filter(is_edited).count();
     let kept: BTreeSet<usize> = earlier_tests.into_iter().flatten().collect();
     let lost = old_tests.into_iter().enumerate().filter(|(index, _)| !kept.contains(index));
     let lost = lost.map(|(index, (file, test))| (file, test, &old.tests[index]));
@@ -73,6 +80,8 @@ pub(super) fn compare(
         }
     }
     list_new_suppressions(&before.files, &mut after.files);
+    let deleted_tests = after.findings().filter(|(_, it)| it.rule == DELETED_TEST.id).count();
+    Compared { added_tests, edited_tests, deleted_tests, ..Compared::default() }
 }
 
 fn keep_new(findings: &mut Vec<Finding>, earlier: &[Finding]) {
@@ -179,6 +188,17 @@ fn list_new_suppressions(before: &[File], after: &mut [File]) {
     }
     for (index, added) in new {
         let message = format!("this change suppresses `{}`: {}", added.rule, added.reason);
-        after[index].findings.push(NEW_SUPPRESSION.finding(message, added.place));
+        let file = &mut after[index];
+        let allows = |it: &&Finding| {
+            it.rule == added.rule
+                && it
+                    .suppressed
+                    .as_ref()
+                    .is_some_and(|by| by.reason.as_ref() == Some(&added.reason))
+        };
+        let allowed = file.tests.iter().flat_map(|test| &test.findings).filter(allows);
+        let nearest = allowed.min_by_key(|it| it.place.line.abs_diff(added.place.line));
+        let difference = nearest.and_then(|it| it.difference.clone());
+        file.findings.push(Finding { difference, ..NEW_SUPPRESSION.finding(message, added.place) });
     }
 }

@@ -6,6 +6,7 @@
 
 mod history;
 mod tree;
+mod worktree;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -14,6 +15,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 pub(crate) use history::{Day, Revision, is_full_name};
 pub(crate) use tree::Tree;
+pub(crate) use worktree::Touched;
 
 /// Set while a hook runs, these would point every call at that hook's repository.
 const LOCATING_VARIABLES: [&str; 5] =
@@ -150,17 +152,7 @@ impl Repository {
 
     /// The paths that may differ between `base` and the working tree, untracked ones included.
     pub fn touched_in_working_tree(&self, base: &str) -> Result<BTreeSet<String>> {
-        let mut paths = self.differences(&[base])?;
-        let arguments = ["ls-files", "-z", "-v", "--cached", "--others", "--exclude-standard"];
-        let tagged = output(&mut self.index_command(&arguments))?;
-        // Besides what is untracked, this finds the files that git was told not to look at.
-        let unwatched = records(&tagged).filter_map(|record| {
-            let (tag, path) = record.split_once(' ').filter(|(tag, _)| *tag != "H")?;
-            let is_sparse = tag.eq_ignore_ascii_case("S") && !self.folder.join(path).exists();
-            (!is_sparse).then(|| path.to_owned())
-        });
-        paths.extend(unwatched);
-        Ok(paths)
+        Ok(self.touched(base)?.on_disk)
     }
 
     fn differences(&self, arguments: &[&str]) -> Result<BTreeSet<String>> {

@@ -8,6 +8,9 @@ use super::printable;
 use super::rows::Row;
 use crate::evidence::{Finding, Level};
 
+/// GitHub shows no more annotations of each level for one step.
+const MOST_ANNOTATIONS: usize = 10;
+
 /// Workflow commands. Nothing from the repository can end one or start another.
 pub(crate) fn github(out: &mut dyn Write, rows: &[Row]) -> io::Result<()> {
     let data = |text: &str| {
@@ -16,6 +19,19 @@ pub(crate) fn github(out: &mut dyn Write, rows: &[Row]) -> io::Result<()> {
         printable(&text).replace("##[", "## [")
     };
     let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
+    let count = |level| rows.iter().filter(|row| row.finding.level == level).count();
+    if [Level::Error, Level::Warning, Level::Note]
+        .into_iter()
+        .any(|level| count(level) > MOST_ANNOTATIONS)
+    {
+        // It comes first, or it could be dropped itself.
+        writeln!(
+            out,
+            "::notice title=goesred::GitHub shows {MOST_ANNOTATIONS} annotations of each level. \
+             All {} findings are in this step's log; the job's summary has them too.",
+            rows.len()
+        )?;
+    }
     for row in rows {
         let Finding { rule, level, message, place, .. } = row.finding;
         let command = match level {

@@ -1,14 +1,17 @@
 //! A summary for a pull request.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
+use super::digest::{self, Digest};
 use super::rows::Row;
 use super::{counted, printable};
-use crate::evidence::{Evidence, Finding, Level, Verdict};
+use crate::catalogue::DELETED_TEST;
+use crate::evidence::{Compared, Evidence, Finding, Level, Verdict};
 
 /// A comment on GitHub holds 65,536 characters.
-const MOST_BYTES: usize = 60_000;
+const MOST_TABLE_BYTES: usize = 55_000;
 const MOST_UNREAD: usize = 10;
 
 pub(crate) fn summary(
@@ -16,33 +19,88 @@ pub(crate) fn summary(
     evidence: &Evidence,
     mut rows: Vec<Row>,
 ) -> io::Result<()> {
-    let count = |level| rows.iter().filter(|row| row.finding.level == level).count();
+    let checked = evidence.tests().filter(|(_, test)| test.verdict == Verdict::Checked).count();
+    let overview =
+        format!("{checked} of {} can go red.", counted(evidence.tests().count(), "test"));
+    rows.sort_by_key(|row| Reverse(row.finding.level));
+    let lines = rows.iter().map(|row| {
+        format!("{} | {} | {} |\n", first_cells(row), code(&row.finding.message), row.mend())
+    });
+    let opening = opening(evidence, rows.iter().map(|row| (row.finding, 1)), &overview);
+    let table = table("| Level | Where | Rule | Finding | To mend it |", lines.collect(), 0);
+    write!(out, "{opening}{table}")
+}
+
+/// What a change did, with each check as it was beside what it is.
+pub(crate) fn digest(
+    out: &mut dyn Write,
+    evidence: &Evidence,
+    change: &Compared,
+    digest: &Digest,
+) -> io::Result<()> {
+    let lines = digest.entries.iter().map(|entry| {
+        let Finding { place, difference, .. } = entry.row.finding;
+        let cell = |text: &str| if text.is_empty() { String::new() } else { code(text) };
+        let (before, after) = match difference {
+            Some(difference) => (cell(&difference.before), cell(&difference.after)),
+            None if entry.row.finding.rule == DELETED_TEST.id => {
+                (cell(place.snippet.trim()), String::new())
+            }
+            None => (String::new(), cell(place.snippet.trim())),
+        };
+        format!("{} | {} | {before} | {after} |\n", first_cells(entry.row), code(&entry.message()))
+    });
+    let findings = digest.entries.iter().map(|entry| (entry.row.finding, entry.alike + 1));
+    let opening = opening(evidence, findings, &digest::overview(change));
+    let table =
+        table("| Level | Where | Rule | Finding | Was | Is |", lines.collect(), digest.left_out);
+    write!(out, "{opening}{table}")?;
+    let failing =
+        digest.entries.iter().map(|it| it.row).filter(|it| it.finding.level > Level::Note);
+    let advice: BTreeMap<&str, &str> =
+        failing.map(|row| (row.finding.rule.as_str(), row.mend())).collect();
+    advice.iter().try_for_each(|(rule, mend)| writeln!(out, "\nTo mend `{rule}`, {mend}."))
+}
+
+/// `findings` are those that are shown, each with how many it stands for.
+fn opening<'f>(
+    evidence: &Evidence,
+    findings: impl Iterator<Item = (&'f Finding, usize)> + Clone,
+    overview: &str,
+) -> String {
+    let count =
+        |level| findings.clone().filter(|(it, _)| it.level == level).map(|(_, count)| count).sum();
     let tally = [(Level::Error, "error"), (Level::Warning, "warning"), (Level::Note, "note")];
     let tally = tally.map(|(level, noun)| counted(count(level), noun)).join(", ");
-    let checked = evidence.tests().filter(|(_, test)| test.verdict == Verdict::Checked).count();
-    let tests = counted(evidence.tests().count(), "test");
-    let scope =
-        if evidence.change.is_some() { " in the files that this change affects" } else { "" };
-    let mut page = format!("## goesred: {tally}\n\n{checked} of {tests}{scope} can go red.\n\n");
+    let mut text = format!("## goesred: {tally}\n\n{overview}\n\n");
     for unread in evidence.unread.iter().take(MOST_UNREAD) {
-        page += &format!("Not read: {}, because {}.\n\n", code(&unread.path), code(&unread.reason));
+        text += &format!("Not read: {}, because {}.\n\n", code(&unread.path), code(&unread.reason));
     }
-    if !rows.is_empty() {
-        page += "| Level | Where | Rule | Finding | To mend it |\n|---|---|---|---|---|\n";
-    }
-    rows.sort_by_key(|row| Reverse(row.finding.level));
-    for (shown, row) in rows.iter().enumerate() {
-        let Finding { rule, level, message, place, .. } = row.finding;
-        let place = code(&format!("{}:{}", row.path, place.line));
-        let line =
-            format!("| {level} | {place} | `{rule}` | {} | {} |\n", code(message), row.mend());
-        if page.len() + line.len() > MOST_BYTES {
-            page += &format!("\nAnd {}.\n", counted(rows.len() - shown, "further finding"));
+    text
+}
+
+fn first_cells(row: &Row) -> String {
+    let Finding { rule, level, place, .. } = row.finding;
+    format!("| {level} | {} | `{rule}`", code(&format!("{}:{}", row.path, place.line)))
+}
+
+/// As many of `lines` as fit.
+fn table(heading: &str, lines: Vec<String>, mut left_out: usize) -> String {
+    let Some(columns) = (!lines.is_empty()).then(|| heading.matches('|').count() - 1) else {
+        return String::new();
+    };
+    let mut text = format!("{heading}\n|{}\n", "---|".repeat(columns));
+    for (shown, line) in lines.iter().enumerate() {
+        if text.len() + line.len() > MOST_TABLE_BYTES {
+            left_out += lines.len() - shown;
             break;
         }
-        page += &line;
+        text += line;
     }
-    out.write_all(page.as_bytes())
+    if left_out > 0 {
+        text += &format!("\nAnd {}.\n", counted(left_out, "further finding"));
+    }
+    text
 }
 
 /// Text from the repository as code, where it can be no markup, link or mention.

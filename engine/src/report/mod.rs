@@ -1,5 +1,7 @@
 //! Renders evidence for people and for other programs. A report reads nothing but the evidence.
 
+pub(crate) mod advice;
+pub(crate) mod digest;
 pub(crate) mod fleet;
 pub(crate) mod forges;
 pub(crate) mod markdown;

@@ -67,7 +67,7 @@ fn result(Row { path, finding, fingerprint }: &Row) -> Value {
         "level": finding.level,
         "message": message(&finding.message),
         "locations": [{ "physicalLocation": location(path, &finding.place) }],
-        "partialFingerprints": { "goesred/v1": fingerprint, "primaryLocationLineHash": format!("{fingerprint}:1") },
+        "partialFingerprints": { "goesred/v1": fingerprint },
     });
     if let Some(cause) = &finding.cause {
         let related =
@@ -77,10 +77,11 @@ fn result(Row { path, finding, fingerprint }: &Row) -> Value {
     result
 }
 
-/// In a message, square brackets make a link.
+/// In a message, square brackets make a link, and braces a placeholder.
 fn message(text: &str) -> Value {
     let text: String = printable(text).chars().take(LONGEST_TEXT / 2).collect();
-    json!({ "text": text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]") })
+    let text = text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]");
+    json!({ "text": text.replace('{', "{{").replace('}', "}}") })
 }
 
 fn location(path: &str, place: &Place) -> Value {

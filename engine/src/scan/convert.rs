@@ -84,6 +84,7 @@ impl Locator<'_> {
             message: finding.message,
             place: self.place(finding.span, finding.label),
             cause: finding.cause.map(|(span, label)| self.place(span, label)),
+            difference: None,
             suppressed: None,
         }
     }

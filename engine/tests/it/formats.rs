@@ -49,6 +49,27 @@ fn sarif_escapes_paths_and_links() {
 }
 
 #[test]
+fn sarif_doubles_braces_and_leaves_the_line_hash_to_the_uploader() {
+    let repository = Repository::with(&[("a.test.js", "test('formats {0}', () => {});\n")]);
+    let log: Value = serde_json::from_str(&print(&repository, "sarif")).unwrap();
+    let result = &log["runs"][0]["results"][0];
+
+    assert!(result["message"]["text"].as_str().unwrap().contains("formats {{0}}"), "{result}");
+    assert!(result["partialFingerprints"]["primaryLocationLineHash"].is_null());
+}
+
+#[test]
+fn github_is_told_of_the_annotations_that_it_drops() {
+    let tests: String = (0..11).map(|it| FAKE.replace("fake", &it.to_string())).collect();
+    let commands = print(&Repository::with(&[("test_a.py", &tests)]), "github");
+
+    assert!(
+        commands.starts_with("::notice ") && commands.contains("All 11 findings"),
+        "{commands}"
+    );
+}
+
+#[test]
 fn fingerprints_are_distinct_and_outlast_shifted_lines() {
     let twice = format!("{FAKE}    assert True\n");
     let fingerprints = |text: &str| {

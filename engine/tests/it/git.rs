@@ -1,7 +1,7 @@
 //! How the gate finds its two trees, and what it refuses.
 
 use crate::history::{CHECKED, FAKE, assert_refused, git_in};
-use crate::support::{Repository, Run};
+use crate::support::Repository;
 
 #[test]
 fn what_the_other_branch_did_since_the_merge_base_is_not_counted() {
@@ -118,49 +118,70 @@ fn a_partial_clone_is_not_made_to_fetch() {
     assert_refused(&clone.run(&["--since", "origin/main"]), "clone without `--filter`");
 }
 
-fn hook(repository: &Repository, event: &str) -> Run {
-    std::fs::write(repository.outside("event"), event).unwrap();
-    Run::of(
-        repository
-            .command(&["hook"])
-            .stdin(std::fs::File::open(repository.outside("event")).unwrap()),
-    )
-}
+#[test]
+fn a_merge_is_blamed_only_for_what_neither_parent_has() {
+    let repository =
+        Repository::committed(&[("test_cart.py", &format!("import a\n\n\n\n{CHECKED}"))]);
+    repository.write("test_cart.py", format!("import b\n\n\n\n{CHECKED}"));
+    repository.commit();
+    repository.git(&["checkout", "main"]);
+    repository.write("test_cart.py", format!("import a\n\n\n\n{CHECKED}{FAKE}"));
+    repository.commit();
+    repository.git(&["checkout", "change"]);
+    repository.git(&["merge", "--no-commit", "main"]);
 
-fn edit_of(repository: &Repository, path: &str) -> Run {
-    let input = serde_json::json!({ "file_path": repository.root().join(path) });
-    hook(repository, &serde_json::json!({ "hook_event_name": "PostToolUse", "tool_name": "Edit", "tool_input": input }).to_string())
+    assert_eq!(repository.judge(&["--staged"]), (0, String::new()));
+    assert_eq!(repository.judge(&["--since", "main"]), (0, String::new()));
+    repository.write("test_new.py", FAKE);
+    repository.git(&["add", "."]);
+    assert_eq!(repository.judge(&["--staged"]), (1, "constant-assertion".to_owned()));
 }
 
 #[test]
-fn the_agent_hook_answers_for_the_edited_file_alone() {
-    let repository = Repository::committed(&[
-        ("test_old.py", FAKE),
-        ("test_cart.py", CHECKED),
-        ("README.md", ""),
-    ]);
-    repository
-        .write("test_old.py", format!("{FAKE}\ndef test_count():\n    assert count([]) == 0\n"));
-    repository.write("test_cart.py", CHECKED.replace("== 3", "is not None"));
+fn what_git_does_not_count_as_the_project_s_is_not_blamed() {
+    let library = Repository::committed(&[("test_ledger.py", FAKE)]);
+    let repository = Repository::committed(&[("pyproject.toml", ""), ("test_cart.py", CHECKED)]);
+    let source = library.root().display().to_string();
+    repository.git(&["-c", "protocol.file.allow=always", "submodule", "add", &source, "ledger"]);
+    repository.git(&["clone", &source, "nested"]);
+    repository.write(".git/info/exclude", "scratch/\n");
+    repository.write("scratch/test_try.py", FAKE);
+    repository.write("env/pyvenv.cfg", "");
+    repository.write("env/test_installed.py", FAKE);
+    repository.write("pyproject.toml", "# A comment.\n");
 
-    let run = edit_of(&repository, "test_cart.py");
-    assert_eq!((run.status, run.json()["decision"].as_str()), (0, Some("block")));
-    assert!(
-        run.stdout.contains("test_cart.py:1")
-            && run.stdout.contains("To mend it, check what the value is")
-    );
-    for run in [
-        edit_of(&repository, "test_old.py"),
-        edit_of(&repository, "README.md"),
-        hook(&repository, r#"{"tool_input": {"command": "ls"}}"#),
+    assert_eq!(repository.judge(&["--since", "main"]), (0, String::new()));
+}
+
+#[test]
+fn a_sparse_checkout_is_judged_whole() {
+    let repository = Repository::committed(&[("a/test_a.py", CHECKED), ("b/test_b.py", CHECKED)]);
+    repository.write("b/test_b.py", format!("{CHECKED}{FAKE}"));
+    repository.commit();
+    repository.git(&["sparse-checkout", "set", "a"]);
+
+    assert_eq!(repository.judge(&["--since", "main"]), (1, "constant-assertion".to_owned()));
+}
+
+#[test]
+fn a_change_cannot_have_its_own_files_passed_over() {
+    for (path, text, is_committed) in [
+        ("tests/new/CACHEDIR.TAG", "", true),
+        ("pyvenv.cfg", "", true),
+        ("tests/CMakeCache.txt", "", false),
+        (".gitignore", "test_new.py\n", false),
+        ("tests/.gitignore", "/new/\n", false),
     ] {
-        assert_eq!((run.status, run.stdout.as_str()), (0, ""));
+        let repository = Repository::committed(&[("tests/test_cart.py", CHECKED)]);
+        repository.write("tests/new/test_new.py", FAKE);
+        repository.write(path, text);
+        if is_committed {
+            repository.commit();
+        }
+        assert_eq!(
+            repository.judge(&["--since", "main"]),
+            (1, "constant-assertion".to_owned()),
+            "{path}"
+        );
     }
-    assert_refused(&hook(&repository, "not JSON"), "not a hook event");
-}
-
-#[test]
-fn the_agent_hook_judges_the_whole_file_outside_git() {
-    let run = edit_of(&Repository::with(&[("test_cart.py", FAKE)]), "test_cart.py");
-    assert!(run.json()["reason"].as_str().unwrap().contains("[constant-assertion]"));
 }

@@ -16,7 +16,9 @@ mod formats;
 mod gate;
 mod git;
 mod history;
+mod hook;
 mod hostile_input;
+mod init;
 #[cfg(feature = "real-integrations")]
 mod integrations;
 #[cfg(feature = "real-integrations")]

@@ -1,0 +1,10 @@
+//! The text of each settings file once goesred is set up in it.
+//!
+//! Each function takes the file's present text, which is empty if there is none, and gives nothing
+//! if goesred is there already. It only ever adds to the text.
+
+mod hooks;
+mod pipelines;
+
+pub(crate) use hooks::agent;
+pub(crate) use pipelines::{PLACEHOLDER, github, gitlab, pre_commit};
