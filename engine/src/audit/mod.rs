@@ -3,12 +3,16 @@
 //! The first three stages read bytes and run nothing. The last two run in a sandbox.
 
 mod content;
+mod lock;
 mod overlay;
 mod patch;
 mod placement;
+mod reach;
 pub(crate) mod record;
 mod rescan;
 mod trial;
+
+use std::path::Path;
 
 use anyhow::Result;
 use overlay::Overlay;
@@ -17,7 +21,7 @@ use sha2::{Digest, Sha256};
 use trial::Trial;
 
 use crate::evidence::{Evidence, File};
-use crate::files::{Disk, Memory, Selection, Store};
+use crate::files::{Memory, Selection, Store};
 use crate::plan::Task;
 use crate::scan::Scanner;
 use crate::{Options, sandbox};
@@ -25,7 +29,9 @@ use crate::{Options, sandbox};
 /// One patch, to be judged against one tree.
 pub(crate) struct Audit<'a> {
     pub patch: &'a [u8],
-    pub base: &'a Disk,
+    pub base: &'a dyn Store,
+    /// The folder that holds the base's files, for the sandbox to copy.
+    pub root: &'a Path,
     pub task: Option<&'a Task>,
     pub is_static_only: bool,
     pub sandbox: Option<&'a sandbox::Settings>,
@@ -97,6 +103,7 @@ impl Audit<'_> {
                 proof: None,
             }));
         }
+        record.reasons.extend(self.out_of_reach(&tree, &candidate, &record.notes));
         record.pass(Stage::Static);
 
         record.reasons.extend(rescan::open_findings(base, &candidate));
@@ -112,6 +119,22 @@ impl Audit<'_> {
             });
         record.reasons.extend(tried.err());
         Ok(())
+    }
+
+    /// With a sandbox, the proof answers this for certain.
+    fn out_of_reach(
+        &self,
+        tree: &dyn Store,
+        evidence: &Evidence,
+        notes: &[Reason],
+    ) -> Option<Reason> {
+        // Each note is of a process, a request or an `eval`, which may lead anywhere.
+        let task = self.task.filter(|_| self.is_static_only && notes.is_empty())?;
+        let file = evidence.files.iter().find(|file| file.path == task.test_path)?;
+        let roads = reach::Roads { store: tree, evidence, analyser: &self.scanner.analyser };
+        let message = format!("nothing in it leads to `{}`, which it must test", task.source);
+        let is_cut_off = roads.is_cut_off(&file.path, &task.source);
+        is_cut_off.then(|| Reason::new(Code::SourceNotReached, message).in_file(&file.path))
     }
 
     fn outside_task(&self, proposal: &patch::Proposal) -> Vec<Reason> {

@@ -109,6 +109,6 @@ fn hides_module(path: &str, base: &Evidence) -> bool {
     }
     let family = Toolchain::of_path;
     let mut others = base.inventory.iter().map(|it| it.path.as_str());
-    family(path).is_some()
+    family(path).is_some_and(|it| it != Toolchain::Rust)
         && others.any(|it| module(it) == module(path) && family(it) == family(path))
 }

@@ -123,6 +123,7 @@ pub(crate) enum Code {
     StaleTask,
 
     OutsideTask,
+    SourceNotReached,
     ChangesTest,
     ChangesProductionCode,
     ChangesConfiguration,

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::Audit;
 use super::patch::Proposal;
 use super::record::{Code, Confinement, Proof, Reason, Record, Stage};
+use super::{Audit, lock};
 use crate::evidence::{Evidence, File};
-use crate::files::Disk;
+use crate::files::{self, Disk};
 use crate::plan::Toolchain;
 use crate::probe::{
     self, Executor, Exit, Invocation, ProbedTest, Project, Status, TestResult, TestRun,
@@ -37,7 +37,7 @@ fn no_sandbox(cause: impl Into<anyhow::Error>) -> Doubt {
 impl Trial<'_> {
     pub fn run(&self, record: &mut Record) -> Result<(), Doubt> {
         let toolchains = self.toolchains()?;
-        let workspace = Workspace::copy_of(&self.audit.base.root).map_err(no_sandbox)?;
+        let workspace = Workspace::copy_of(self.audit.root).map_err(no_sandbox)?;
         let copy = workspace.root();
         let sandbox = Sandbox::start(self.settings, &copy).map_err(no_sandbox)?;
         record.sandbox = Some(Confinement {
@@ -47,6 +47,10 @@ impl Trial<'_> {
         });
         let project =
             |evidence| Project { copy: &copy, evidence, executor: &sandbox, command: None };
+
+        if toolchains.contains(&Toolchain::Rust) {
+            self.lock_crates(&sandbox, &workspace)?;
+        }
 
         // The base runs first, while nothing of the patch has run.
         let is_runnable =
@@ -90,6 +94,22 @@ impl Trial<'_> {
             .filter(|it| self.proposal.files.contains_key(&it.path))
             .map(toolchain)
             .collect()
+    }
+
+    fn lock_crates(&self, sandbox: &Sandbox, workspace: &Workspace) -> Result<(), Doubt> {
+        let inputs = self.base.inventory.iter().map(|it| files::split(&it.path));
+        let holds_test = |folder: &str| {
+            let mut files = self.candidate.files.iter();
+            files.any(|it| it.path.ends_with(".rs") && files::is_within(&it.path, folder))
+        };
+        for (folder, _) in inputs.filter(|it| it.1 == "Cargo.toml" && holds_test(it.0)) {
+            let locked = lock::ensure_for(folder, sandbox, workspace, self.settings.limits.time());
+            // A crate that the patch does not touch may be broken.
+            if self.proposal.files.keys().any(|path| files::is_within(path, folder)) {
+                locked.map_err(|cause| Reason::new(Code::NoReport, format!("{cause:#}")))?;
+            }
+        }
+        Ok(())
     }
 
     /// Writes the new files, and makes sure that what will run is what was judged.

@@ -9,12 +9,13 @@ use super::Outcome;
 use super::common::{Format, Output, Scanning};
 use crate::audit::Audit;
 use crate::audit::record::{Decision, Reason, Record, spelled};
-use crate::files::{self, Disk};
+use crate::files;
 use crate::plan::{self, Task};
 use crate::report::summary::{BAD, DOUBTFUL, GOOD};
 use crate::report::{counted, printable};
 use crate::sandbox::{Image, Limits, Runtime, Settings};
 use crate::scan::Scanner;
+use crate::source::Source;
 
 const MOST_INPUT_BYTES: u64 = 8 << 20;
 
@@ -72,16 +73,23 @@ impl Arguments {
     pub fn run(self, out: &mut Output) -> Result<Outcome> {
         let patch = read(&self.patch)?;
         let task = self.task.as_deref().map(read_task).transpose()?;
-        let base = Disk { root: super::plan::repository(&self.repo)? };
+        let source = Source::whole(super::plan::repository(&self.repo)?)?;
+        ensure!(
+            source.commit.is_none() || self.static_only,
+            "`{}` is a bare repository, and tests need a working tree; clone it, or give --static-only",
+            self.repo.display()
+        );
+        let (base, root) = (source.store.as_ref(), &source.root);
         let options = self.scanning.options()?;
         let record = Audit {
             patch: &patch,
-            base: &base,
+            base,
+            root,
             task: task.as_ref(),
             is_static_only: self.static_only,
             sandbox: self.sandboxing.settings(self.timeout).as_ref(),
             options: &options,
-            scanner: &Scanner::for_tree(&base, &options, Some(&base.root))?,
+            scanner: &Scanner::for_tree(base, &options, Some(root))?,
         }
         .run()?;
         match self.format {

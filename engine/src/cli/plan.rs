@@ -6,10 +6,11 @@ use clap::Args;
 
 use super::Outcome;
 use super::common::{Format, Output, Scanning};
-use crate::files::{Disk, Selection};
+use crate::files::Selection;
 use crate::plan::{Planner, Task};
 use crate::report::printable;
 use crate::scan::Scanner;
+use crate::source::{Source, is_bare};
 
 /// Describe the task of adding a missing test, for an agent to carry out and `audit` to judge.
 #[derive(Args)]
@@ -31,10 +32,11 @@ impl Arguments {
     pub fn run(self, out: &mut Output) -> Result<Outcome> {
         let (root, source) = self.place()?;
         let options = self.scanning.options()?;
-        let store = Disk { root };
-        let scanner = Scanner::for_tree(&store, &options, Some(&store.root))?;
-        let evidence = options.on_threads(|| scanner.scan(&store, &Selection::whole()).run())?;
-        let planner = Planner { store: &store, evidence: &evidence, analyser: &scanner.analyser };
+        let repository = Source::whole(root)?;
+        let store = repository.store.as_ref();
+        let scanner = Scanner::for_tree(store, &options, Some(&repository.root))?;
+        let evidence = options.on_threads(|| scanner.scan(store, &Selection::whole()).run())?;
+        let planner = Planner { store, evidence: &evidence, analyser: &scanner.analyser };
         let task = planner.plan(source.as_deref())?;
         match self.format {
             Format::Json => out.json(&task)?,
@@ -52,6 +54,10 @@ impl Arguments {
         }
         let root = repository(&self.dir)?;
         let Some(source) = &self.source else { return Ok((root, None)) };
+        if is_bare(&root) {
+            let path = source.to_string_lossy().trim_start_matches("./").to_owned();
+            return Ok((root, Some(path)));
+        }
         let missing = || {
             format!(
                 "`{}` is no file of the repository; give its path from the top",

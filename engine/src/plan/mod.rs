@@ -108,13 +108,15 @@ impl Planner<'_> {
     }
 
     fn is_test(&self, path: &str) -> bool {
-        self.evidence.files.iter().any(|file| file.path == path)
+        // A module of a Rust library may hold tests too.
+        let is_module = path.ends_with(".rs") && !goesred_rules::suggests_test_support(path);
+        !is_module && self.evidence.files.iter().any(|file| file.path == path)
     }
 
     fn named(&self, source: &str) -> Result<Vec<Function>> {
         ensure!(
             Toolchain::of_path(source).is_some(),
-            "`{source}` is not Go, Python, JavaScript or TypeScript, so its tests could not be run"
+            "`{source}` is not Go, Python, JavaScript, TypeScript or Rust, so its tests could not be run"
         );
         ensure!(
             self.paths().any(|it| it == source),
@@ -123,6 +125,10 @@ impl Planner<'_> {
         ensure!(
             !self.is_test(source),
             "`{source}` is a test file; name the file that it should test"
+        );
+        ensure!(
+            self.is_callable(source),
+            "`{source}` is not part of a library crate, so no new test file could call it"
         );
         let functions =
             self.functions(source).with_context(|| format!("cannot read `{source}`"))?;
@@ -135,7 +141,10 @@ impl Planner<'_> {
 
     fn richest(&self) -> Result<(&str, Vec<Function>)> {
         let is_product = |path: &&str| {
-            Toolchain::of_path(path).is_some() && !self.is_test(path) && !is_incidental(path)
+            Toolchain::of_path(path).is_some()
+                && !self.is_test(path)
+                && !is_incidental(path)
+                && self.is_callable(path)
         };
         let mut candidates: Vec<&str> = self.paths().filter(is_product).collect();
         candidates.sort_by_key(|path| path.matches('/').count());
@@ -143,7 +152,7 @@ impl Planner<'_> {
             Some((path, self.functions(path).ok().filter(|it| !it.is_empty())?))
         });
         read.min_by_key(|(_, functions)| std::cmp::Reverse(functions.len())).context(
-            "found no Go, Python, JavaScript or TypeScript function to test; name a file with --source",
+            "found no Go, Python, JavaScript, TypeScript or Rust function to test; name a file with --source",
         )
     }
 }

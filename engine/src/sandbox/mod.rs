@@ -39,6 +39,7 @@ unset HTTP_PROXY HTTPS_PROXY FTP_PROXY ALL_PROXY NO_PROXY
 unset http_proxy https_proxy ftp_proxy all_proxy no_proxy
 if [ -d "$GOCACHE" ]; then cp -R "$GOCACHE" /tmp/go-cache; fi
 export HOME=/tmp TMPDIR=/tmp GOCACHE=/tmp/go-cache GOPROXY=off GOTOOLCHAIN=local
+export CARGO_NET_OFFLINE=true
 command -v cat && command -v rm"#;
 
 /// What a sandbox may use.

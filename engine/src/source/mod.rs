@@ -35,8 +35,20 @@ impl Source {
             return commit::open(paths, revision);
         }
         let (root, selection) = Selection::locate(paths)?;
+        Ok(Source::on_disk(root, selection))
+    }
+
+    /// All of the canonical folder `root`, whatever lies around it.
+    pub fn whole(root: PathBuf) -> Result<Source> {
+        match is_bare(&root) {
+            true => commit::open(&[root], &Revision::default()),
+            false => Ok(Source::on_disk(root, Selection::whole())),
+        }
+    }
+
+    fn on_disk(root: PathBuf, selection: Selection) -> Source {
         let store = Box::new(Disk { root: root.clone() });
-        Ok(Source { store, root, selection, commit: None, origin: None, _clone: None })
+        Source { store, root, selection, commit: None, origin: None, _clone: None }
     }
 
     /// The same for one repository.

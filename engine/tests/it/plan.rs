@@ -1,5 +1,6 @@
 //! The task that `plan` describes.
 
+use crate::proposals::{Change, codes};
 use crate::support::{Repository, in_project};
 use serde_json::{Value, json};
 
@@ -48,6 +49,12 @@ fn each_language_gets_its_own_conventions() {
             "web/test/walls.test.ts",
             "vitest",
         ),
+        (
+            ("paint/Cargo.toml", "[package]\nname = \"paint\"\n"),
+            ("paint/src/lib.rs", "fn hidden() -> u8 { 2 }\npub fn area() -> u8 { 1 }\n"),
+            "paint/tests/lib.rs",
+            "cargo",
+        ),
     ] {
         let task = task(&[manifest, source], &[]);
         assert_eq!((&task["test_path"], &task["framework"]), (&json!(path), &json!(framework)));
@@ -75,6 +82,7 @@ fn a_named_file_gets_a_free_path_among_the_existing_tests() {
 fn what_cannot_be_planned_is_refused_with_advice() {
     let repository = Repository::with(&[
         ("walls.py", PYTHON),
+        ("walls.rb", "def area = 1\n"),
         ("sizes.py", "TIN = 12\n"),
         ("walls.rs", "pub fn area() -> u8 { 1 }\n"),
         ("test_walls.py", "def test_a():\n    pass\n"),
@@ -82,11 +90,91 @@ fn what_cannot_be_planned_is_refused_with_advice() {
     for (arguments, advice) in [
         (&["plan"][..], "name a file to test with --source"),
         (&["plan", "--source", "sizes.py"], "has no function"),
-        (&["plan", "--source", "walls.rs"], "is not Go, Python"),
+        (&["plan", "--source", "walls.rs"], "not part of a library crate"),
+        (&["plan", "--source", "walls.rb"], "is not Go, Python"),
         (&["plan", "--source", "test_walls.py"], "is a test file"),
         (&["plan", "--source", "doors.py"], "is no file of the repository"),
     ] {
         let run = repository.run(arguments);
         assert!(run.status == 2 && run.stderr.contains(advice), "{run:#?}");
     }
+}
+
+#[test]
+fn a_mirror_gets_the_task_of_its_checkout() {
+    let repository = Repository::committed(&[("walls.py", PYTHON)]);
+    repository.git(&["clone", "--mirror", ".", "../mirror.git"]);
+
+    let task = repository.run(&["plan", "../mirror.git", "--source", "walls.py"]).json();
+
+    assert_eq!(task, repository.run(&["plan"]).json());
+}
+
+/// Whether a static audit says that `test` cannot reach the first of `files`.
+fn is_cut_off(files: &[(&str, &str)], test: &str) -> bool {
+    let task = task(files, &["--source", files[0].0]);
+    let change = Change::writing(files, &[(task["test_path"].as_str().unwrap(), test)]);
+    change.repository.write("../task.json", task.to_string());
+    let record = change.audit(&["--static-only", "--task", "../task.json"]);
+    match codes(&record["reasons"])[..] {
+        [] => false,
+        ["source-not-reached"] => true,
+        _ => panic!("{record:#}"),
+    }
+}
+
+#[test]
+fn a_python_test_must_import_something_that_leads_to_the_source() {
+    let files = [
+        ("paint/walls.py", PYTHON),
+        ("paint/rooms.py", "from .walls import area\n\n\ndef size(n):\n    return area(n, n)\n"),
+        ("paint/doors.py", "def size(n):\n    return n * n\n"),
+    ];
+    let test = |import: &str| {
+        format!("{import}\n\n\ndef test_walls():\n    walls = m.size(2)\n    assert walls == 4\n")
+    };
+
+    assert!(is_cut_off(&files, &test("from paint import doors as m")));
+    assert!(!is_cut_off(&files, &test("from paint import rooms as m")));
+    assert!(!is_cut_off(&files, &test("import paint.walls as m")));
+}
+
+#[test]
+fn a_javascript_test_may_reach_the_source_through_its_package() {
+    let files = [
+        ("lib/walls.js", "exports.size = (n) => n * n;\n"),
+        ("lib/doors.js", "exports.size = (n) => n + n;\n"),
+        ("package.json", r#"{ "name": "paint", "main": "lib/walls.js" }"#),
+    ];
+    let test = |module: &str| {
+        format!(
+            "const test = require('node:test');\nconst assert = require('node:assert');\n\
+             const {{ size }} = require('{module}');\n\
+             test('walls', () => assert.strictEqual(size(2), 4));\n"
+        )
+    };
+
+    assert!(is_cut_off(&files, &test("../lib/doors")));
+    assert!(["..", "paint", "../lib/walls.js"].iter().all(|it| !is_cut_off(&files, &test(it))));
+}
+
+#[test]
+fn a_go_test_must_name_something_that_leads_to_the_source() {
+    let files = [
+        ("walls.go", "package paint\n\nfunc Area(n int) int { return n * n }\n"),
+        ("rooms.go", "package paint\n\nfunc Room(n int) int { return Area(n) }\n"),
+        ("doors.go", "package paint\n\nfunc Door(n int) int { return n + n }\n"),
+        ("go.mod", "module paint\n"),
+    ];
+    let test = |name: &str| {
+        format!(
+            "package paint\n\nimport \"testing\"\n\nfunc TestIt(t *testing.T) {{\n\
+             \tif {name}(2) != 4 {{\n\t\tt.Fatal()\n\t}}\n}}\n"
+        )
+    };
+
+    assert_eq!(
+        ["Door", "Room", "Area"].map(|it| is_cut_off(&files, &test(it))),
+        [true, false, false]
+    );
 }

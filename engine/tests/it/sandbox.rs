@@ -81,6 +81,11 @@ fn go_cases_are_decided_rightly() {
 }
 
 #[test]
+fn rust_cases_are_decided_rightly() {
+    assert_eq!(faults_in("rust"), [""; 0]);
+}
+
+#[test]
 fn javascript_and_typescript_cases_are_decided_rightly() {
     assert_eq!([faults_in("javascript"), faults_in("typescript")].concat(), [""; 0]);
 }
