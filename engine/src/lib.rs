@@ -33,6 +33,7 @@ pub mod evidence;
 mod files;
 mod gate;
 mod git;
+mod git_command;
 mod identity;
 mod inventory;
 mod plan;
