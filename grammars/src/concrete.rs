@@ -32,6 +32,7 @@ impl<'a> Document<'a> {
             statements,
             comments: self.table.comments.clone(),
             malformed: crate::malformed::evidence(self),
+            recovery: crate::malformed::recovery(self),
             ..Tree::default()
         }
     }

@@ -3,7 +3,7 @@
 //! Grammars lag behind their languages, so an error node alone proves nothing.
 
 use crate::concrete::Document;
-use crate::{Malformed, Span};
+use crate::{Malformed, Recovery, Span};
 
 /// Looks for the kinds of damage that no gap in a grammar explains.
 pub(crate) fn evidence(document: &Document) -> Option<Malformed> {
@@ -15,8 +15,43 @@ pub(crate) fn evidence(document: &Document) -> Option<Malformed> {
     // While it recovers from an error, a grammar may take a string for code or skip a bracket.
     let bracket = || unmatched_bracket(document).filter(|_| !has_even_brackets(document));
     conflict
+        .or_else(|| open_comment(document).map(|span| malformed(span, "an unfinished comment")))
         .or_else(|| bracket().map(|span| malformed(span, "an unmatched bracket")))
         .or_else(|| cut_short(document).map(|span| malformed(span, "an unfinished statement")))
+}
+
+/// Where the parser lost its way, if it did.
+pub(crate) fn recovery(document: &Document) -> Option<Recovery> {
+    if !document.root().has_error() {
+        return None;
+    }
+    let (mut errors, mut prose) = (Vec::<Span>::new(), document.table.comments.clone());
+    for entry in &document.table.entries {
+        let is_text = ["string", "heredoc", "nowdoc"].iter().any(|it| entry.kind.contains(it));
+        if entry.kind == "ERROR" || entry.is_missing {
+            let is_outermost = errors.last().is_none_or(|last| !last.contains(entry.span));
+            errors.extend(is_outermost.then_some(entry.span));
+        } else if is_text && !entry.has_error && entry.span.of(document.text).contains('\n') {
+            prose.push(entry.span);
+        }
+    }
+    prose.sort_unstable_by_key(|span| (span.start, std::cmp::Reverse(span.end)));
+    prose.dedup_by(|inner, outer| outer.contains(*inner));
+    (!errors.is_empty()).then_some(Recovery { errors, prose })
+}
+
+/// A `/*` that starts a line, is code to the grammar, and has no `*/` after it.
+fn open_comment(document: &Document) -> Option<Span> {
+    let last_close = document.text.rfind("*/").unwrap_or_default();
+    let is_slash = |kind: &str| matches!(kind, "/" | "/*" | "ERROR");
+    let mut tokens = document.table.entries.iter().filter(|entry| is_slash(entry.kind));
+    tokens.find_map(|entry| {
+        let (before, rest) = document.text.split_at_checked(entry.span.start as usize)?;
+        let is_open = before.len() >= last_close
+            && rest.starts_with("/*")
+            && before.trim_end_matches([' ', '\t']).ends_with('\n');
+        is_open.then_some(Span { start: entry.span.start, end: entry.span.start + 2 })
+    })
 }
 
 fn conflict_marker(document: &Document) -> Option<Span> {

@@ -89,6 +89,20 @@ impl Grammar {
         unsafe { arena::release(tree) };
         table
     }
+
+    /// Parses `text`. If that fails, `respell` may write what the grammar does not know as
+    /// something of the same length that it does know.
+    pub fn parse_or_respell(
+        &'static self,
+        text: &str,
+        respell: fn(&str) -> String,
+    ) -> Result<Table, Refusal> {
+        let table = self.parse(text)?;
+        match table.has_error().then(|| respell(text)) {
+            Some(respelled) if respelled != text => self.parse(&respelled),
+            _ => Ok(table),
+        }
+    }
 }
 
 fn parse_within_budget(language: &tree_sitter::Language, text: &[u8]) -> Option<tree_sitter::Tree> {

@@ -49,6 +49,8 @@ pub struct Tree {
     pub comments: Vec<Span>,
     /// Set only on positive evidence that no compiler would accept the file.
     pub malformed: Option<Malformed>,
+    /// Set if the grammar lost its way anywhere, which may cost the declarations that follow.
+    pub recovery: Option<Recovery>,
     /// Macros defined here that make tests, for other files to expand.
     pub test_macros: Vec<(Text, Span)>,
 }
@@ -60,6 +62,15 @@ pub struct Malformed {
     pub span: Span,
     /// What is wrong, as a phrase.
     pub reason: Text,
+}
+
+/// Where a parser had to recover from syntax that is wrong, or that its grammar does not know.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Recovery {
+    /// The outermost stretches that could not be parsed, in order. There is at least one.
+    pub errors: Vec<Span>,
+    /// The comments, and the strings of several lines, in order. What they hold is not code.
+    pub prose: Vec<Span>,
 }
 
 /// An expression or a statement.

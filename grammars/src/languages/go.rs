@@ -13,7 +13,7 @@ pub(crate) static FRONT_END: FrontEnd =
 pub(crate) static GRAMMAR: Grammar = Grammar::new(|| tree_sitter_go::LANGUAGE.into());
 
 fn lower_file(source: Source) -> Result<Tree, Refusal> {
-    let table = GRAMMAR.parse(source.text)?;
+    let table = GRAMMAR.parse_or_respell(source.text, with_new_as_a_function)?;
     let document = Document::new(&table, source.text, &lower);
     let package = document.root().child("package_clause").and_then(Syntax::first);
     let header_end = package.map_or(0, |name| name.span().start);
@@ -27,6 +27,21 @@ fn lower_file(source: Source) -> Result<Tree, Refusal> {
         build_constraint: constraint.map(|constraint| constraint.trim().into()),
         ..document.to_tree()
     })
+}
+
+/// `new` also takes an expression, where the grammar wants a type.
+fn with_new_as_a_function(source: &str) -> String {
+    const TYPES: &[&str] = &["[", "*", "map[", "chan ", "<-", "struct", "func", "interface"];
+    let mut text = source.to_owned();
+    for (at, call) in source.match_indices("new(") {
+        let argument = &source[at + call.len()..];
+        let ends_type = argument.bytes().take(200).find(|it| matches!(it, b')' | b'{'));
+        let is_literal = argument.starts_with(['[', 'm']) && ends_type == Some(b'{');
+        if is_literal || !TYPES.iter().any(|it| argument.starts_with(it)) {
+            text.replace_range(at..at + call.len(), "nEw(");
+        }
+    }
+    text
 }
 
 fn lower(node: Syntax) -> Kind {
@@ -90,7 +105,13 @@ fn call(node: Syntax) -> Kind {
     let mut arguments = node.field("arguments").map(Syntax::items).unwrap_or_default();
     match node.field_text("function") {
         "new" if arguments.len() == 1 => {
-            Kind::call(arguments.remove(0).value, Vec::new(), CallStyle::Construct)
+            let made = arguments.remove(0).value;
+            match made.kind {
+                Kind::Literal(_) | Kind::Call(_) | Kind::Operator { .. } | Kind::Collection(_) => {
+                    Kind::operator(Operator::Borrow, vec![made])
+                }
+                _ => Kind::call(made, Vec::new(), CallStyle::Construct),
+            }
         }
         _ => Kind::call(node.lower_field("function"), arguments, CallStyle::Plain),
     }

@@ -8,7 +8,7 @@ use super::tokens::{Token, text_at};
 #[derive(Default)]
 pub(super) struct Parts<'t, 'a> {
     pub code: Vec<Token<'a>>,
-    /// Each `#include` and `#define`, without its `#`.
+    /// Each `#include`, `#define` and `#undef`, without its `#`.
     pub directives: Vec<&'t [Token<'a>]>,
     pub conditionals: Conditionals,
     /// Whether an arm or a macro leaves brackets unpaired, so that counting them proves nothing.
@@ -52,7 +52,7 @@ pub(super) fn separate<'t, 'a>(tokens: &'t [Token<'a>]) -> Parts<'t, 'a> {
         let start = line[0].span.start;
         let constant = if line.len() == 3 { line[2].text } else { "" };
         match text_at(line, 1) {
-            "include" | "import" | "define" if is_kept => {
+            "include" | "import" | "define" | "undef" if is_kept => {
                 parts.hides_brackets |= balance(line) != 0;
                 parts.directives.push(&line[1..]);
             }

@@ -9,7 +9,7 @@
 
 use super::shapes::*;
 use super::tokens::{Token, after, inside, span_of, split_arguments, text_at};
-use super::{File, expressions};
+use super::{File, expressions, slots};
 use crate::Refusal;
 use crate::concrete::{Document, Syntax};
 use crate::tree::*;
@@ -103,7 +103,9 @@ impl Fragment {
             let rewritten = match (starts_statement, place) {
                 _ if is_decoration(before, rest) => Some(1),
                 (true, Place::Statements) => self.write_statement_macro(rest),
-                (true, Place::Members) => member_macro_length(rest),
+                (true, Place::Members) => {
+                    slots::label_length(rest).or_else(|| member_macro_length(rest))
+                }
                 _ => None,
             };
             index += rewritten.unwrap_or_else(|| self.write_next(before, rest, place));

@@ -11,6 +11,9 @@ use crate::tree::*;
 pub(super) fn directive(file: &File, line: &[Token], text: &str) -> Result<Option<Node>, Refusal> {
     let [keyword, name, rest @ ..] = line else { return Ok(None) };
     let span = span_of(line);
+    if keyword.text == "undef" {
+        return Ok(None);
+    }
     if keyword.text != "define" {
         let path = span_of(&line[1..]).of(text).trim_matches(['"', '<', '>']);
         return Ok(Some(Kind::import_all(path, span).at(span)));
@@ -37,6 +40,18 @@ pub(super) fn directive(file: &File, line: &[Token], text: &str) -> Result<Optio
         }),
     };
     Ok(Some(definition.at(span)))
+}
+
+/// The `assert` that does nothing, where `assert.h` is certain to find `NDEBUG` defined.
+pub(super) fn disabled_assert(file: &File, lines: &[&[Token]]) -> Option<Node> {
+    let is_header = |line: &&[Token]| matches!(text_at(line, 2), "assert" | "cassert");
+    let header = lines.iter().rposition(|it| text_at(it, 0) == "include" && is_header(it))?;
+    let switch = lines[..header].iter().rfind(|line| text_at(line, 1) == "NDEBUG")?;
+    let span = span_of(switch);
+    let body = Kind::block(Vec::new()).at(span);
+    let function = Function { name: "assert".into(), name_span: span, body, ..Function::default() };
+    let is_certain = switch[0].text == "define" && file.conditionals.arm_at(span.start).is_none();
+    is_certain.then(|| Kind::function(function).at(span))
 }
 
 /// A macro's replacement text as a function's body.

@@ -12,6 +12,7 @@ mod fragment;
 mod macros;
 mod outline;
 mod shapes;
+mod slots;
 mod statements;
 mod tokens;
 
@@ -47,7 +48,7 @@ pub(super) fn lower_file(source: Source, dialect: Dialect) -> Result<Tree, Refus
     let unpaired = tokens::pair_brackets(&mut parts.code)?;
     let malformed = damage::evidence(source.text, &lexed, &parts, unpaired);
     let file = File { dialect, conditionals: parts.conditionals };
-    let mut statements = Vec::new();
+    let mut statements = Vec::from_iter(macros::disabled_assert(&file, &parts.directives));
     for directive in parts.directives {
         statements.extend(macros::directive(&file, directive, source.text)?);
     }

@@ -1,7 +1,7 @@
 //! Cuts a file's tokens into its declarations, so that a parse error costs only one of them.
 
 use super::tokens::{Token, after, inside, outermost, span_of, text_at};
-use super::{File, fragment, macros};
+use super::{File, fragment, macros, slots};
 use crate::Refusal;
 use crate::tree::*;
 
@@ -60,7 +60,10 @@ fn declaration(file: &File, tokens: &[Token]) -> Result<Vec<Node>, Refusal> {
     if tokens.len() == 1 {
         return Ok(Vec::new());
     }
-    let (nodes, has_error) = fragment::declaration(file, tokens)?;
+    let (mut nodes, has_error) = fragment::declaration(file, tokens)?;
+    if let Some(Node { kind: Kind::Class(class), .. }) = nodes.first_mut() {
+        class.attributes = slots::attributes(tokens);
+    }
     let defines = |node: &Node| matches!(node.kind, Kind::Function(_) | Kind::Class(_));
     let is_class = |index| matches!(text_at(tokens, index), "class" | ":");
     if !has_error || (nodes.iter().any(defines) && outermost(tokens).any(is_class)) {

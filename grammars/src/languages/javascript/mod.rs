@@ -1,6 +1,7 @@
 //! JavaScript and TypeScript, whose grammars share their node kinds.
 
 mod declarations;
+mod gaps;
 mod modules;
 
 use super::FrontEnd;
@@ -31,7 +32,7 @@ pub(crate) fn grammar_for(path: &str) -> &'static Grammar {
 
 fn lower_file(source: Source) -> Result<Tree, Refusal> {
     let grammar = grammar_for(source.path);
-    let mut table = grammar.parse(source.text)?;
+    let mut table = grammar.parse_or_respell(source.text, gaps::respell)?;
     // Flow annotations in a `.js` file are close enough to TypeScript's.
     if table.has_error() && std::ptr::eq(grammar, &JS) {
         table = TSX.parse(source.text).ok().filter(|typed| !typed.has_error()).unwrap_or(table);
@@ -44,6 +45,8 @@ fn lower(node: Syntax) -> Kind {
         "identifier" | "type_identifier" | "shorthand_property_identifier" => node.name(),
         "this" => Kind::This,
         "super" => Kind::Super,
+        // A source file gets the runner's module in this way, for the tests beside its code.
+        "member_expression" if node.text() == "import.meta.vitest" => Kind::Module("vitest".into()),
         "member_expression" => {
             Kind::member(node.lower_field("object"), node.field_text("property"))
         }

@@ -55,7 +55,10 @@ fn lacks_colon(token: Syntax, text: &str) -> bool {
     }
     let line = text[token.span().start as usize..].lines().next().unwrap_or_default().trim_end();
     let is_closed = line.matches('(').count() == line.matches(')').count();
-    line.ends_with(')') && is_closed && !line.contains([':', '#'])
+    let is_bare_class = token.kind() == "class" && line.split_whitespace().count() == 2;
+    (line.ends_with(')') || (is_bare_class && !line.contains(['[', '\\'])))
+        && is_closed
+        && !line.contains([':', '#'])
 }
 
 /// The first statement of a block that starts a line at another column than its neighbours.
