@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
-use crate::files::{self, Entry, EntryKind, MAX_FILE_BYTES, Selection, Store};
+use crate::files::{self, Entry, EntryKind, MAX_FILE_BYTES, Selection, Store, Tracked};
 use crate::scan::hexadecimal;
 use crate::{Evidence, document};
 
@@ -128,6 +128,10 @@ pub(crate) fn resolve(base: &str, reported: &str) -> Option<String> {
 }
 
 impl Store for Inventory<'_> {
+    fn tracked(&self) -> Tracked {
+        self.store.tracked()
+    }
+
     /// A listed file that is gone stays in the listing, so that it is reported as unread.
     fn list(&self, folder: &str) -> io::Result<Vec<Entry>> {
         let present = self.store.list(folder).unwrap_or_default();

@@ -18,7 +18,7 @@ mod vocabulary;
 
 pub use analysis::{Analysis, FileReport, TestReport};
 pub use conduct::{Conduct, conduct};
-pub use ecosystems::{is_configuration, needs_build_option, test_script};
+pub use ecosystems::{is_configuration, needs_build_option, package_runner, test_script};
 pub use flow::{analyse, variant};
 pub use guesses::folders::{is_fixture, suggests_test_support};
 pub use model::{Basis, Definition, File, FileClass, FileFacts, Level, Project, Verdict};

@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 
-use crate::files::{Entry, Memory, Store};
+use crate::files::{Entry, Memory, Store, Tracked};
 
 pub(super) struct Overlay<'a> {
     pub base: &'a dyn Store,
@@ -10,6 +10,10 @@ pub(super) struct Overlay<'a> {
 }
 
 impl Store for Overlay<'_> {
+    fn tracked(&self) -> Tracked {
+        self.base.tracked()
+    }
+
     fn list(&self, folder: &str) -> io::Result<Vec<Entry>> {
         let mut entries = self.proposed.list(folder)?;
         let mut beneath = match self.base.list(folder) {

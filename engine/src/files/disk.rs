@@ -4,7 +4,8 @@ use std::fs;
 use std::io::{self, Read};
 use std::path::PathBuf;
 
-use super::{Entry, EntryKind, Store};
+use super::{Entry, EntryKind, Store, Tracked};
+use crate::git_command;
 
 pub(crate) struct Disk {
     /// A canonical path.
@@ -44,5 +45,16 @@ impl Store for Disk {
             libc::O_NOFOLLOW | libc::O_NONBLOCK,
         );
         Ok(Box::new(options.read(true).open(self.root.join(path))?))
+    }
+
+    /// Nothing is tracked where there is no repository, or no git that will read it.
+    fn tracked(&self) -> Tracked {
+        if !self.root.ancestors().any(|folder| folder.join(".git").exists()) {
+            return Tracked::Paths(Vec::new());
+        }
+        let listing =
+            git_command::output(git_command::command(&self.root).args(["ls-files", "-z"]));
+        let listing = listing.unwrap_or_default();
+        Tracked::Paths(git_command::records(&listing).map(String::from).collect())
     }
 }

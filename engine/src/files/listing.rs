@@ -2,42 +2,18 @@
 //!
 //! Only ignore files inside the tree count, so the same tree is listed alike on every machine.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use elsa::sync::FrozenMap;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use rayon::prelude::*;
 
-use super::{Entry, EntryKind, Store, decode, is_within, join, split};
+use super::{Entry, EntryKind, Store, Tracked, decode, foreign, is_within, join, split};
 
 pub(crate) const IGNORE_FILES: [&str; 2] = [".gitignore", ".ignore"];
 
-pub(crate) const DEPENDENCY_FOLDERS: &[&str] = &[
-    "node_modules",
-    "bower_components",
-    "vendor",
-    "third_party",
-    "thirdparty",
-    "site-packages",
-    "__pycache__",
-    "Pods",
-    "Carthage",
-];
-
-/// Folders that hold a build's output when they stand beside one of these manifests. Elsewhere
-/// they are ordinary names, as in Go's `go/build`.
-const BUILD_FOLDERS: &[(&[&str], &[&str])] = &[
-    (&["target"], &["Cargo.toml", "pom.xml", "build.sbt"]),
-    (&["dist", "build", "out", "coverage"], &["package.json"]),
-    (
-        &["dist", "build"],
-        &["pyproject.toml", "setup.py", "build.gradle", "build.gradle.kts", "CMakeLists.txt"],
-    ),
-];
-
-/// A folder that holds one of these is an environment or a cache, whatever it is called.
-pub(crate) const GENERATED_MARKERS: &[&str] =
-    &["pyvenv.cfg", "CACHEDIR.TAG", "CMakeCache.txt", "conda-meta", "project.assets.json"];
+/// Hidden folders that say how CI runs the tests. They are read on demand, and never walked.
+const CI_FOLDERS: &[&str] = &[".github", ".circleci", ".gitlab", ".buildkite", ".ci"];
 
 /// What counts in one folder.
 #[derive(Default)]
@@ -48,7 +24,17 @@ pub(crate) struct Listing {
     pub folders: Vec<String>,
     /// The path of each thing that is there but cannot be read, and why not.
     pub refused: Vec<(String, String)>,
-    ignores: Vec<Arc<Gitignore>>,
+    /// Sorted. They can be listed, but a walk passes over them.
+    unwalked: Vec<String>,
+    /// The folders that git ignores but for the files that it tracks in them. Sorted.
+    tracked_only: Vec<String>,
+    ignores: Vec<Arc<IgnoreFile>>,
+}
+
+struct IgnoreFile {
+    patterns: Gitignore,
+    /// Git's own patterns leave tracked files alone, while those of a `.ignore` are meant for them.
+    spares_tracked: bool,
 }
 
 pub(crate) struct Listings<'s> {
@@ -56,11 +42,13 @@ pub(crate) struct Listings<'s> {
     /// Paths that were asked for by name, and so count even if they are ignored.
     targets: &'s [String],
     known: FrozenMap<String, Box<Listing>>,
+    /// Asked for only when something is ignored.
+    tracked: OnceLock<Tracked>,
 }
 
 impl<'s> Listings<'s> {
     pub fn new(store: &'s dyn Store, targets: &'s [String]) -> Self {
-        Listings { store, targets, known: FrozenMap::new() }
+        Listings { store, targets, known: FrozenMap::new(), tracked: OnceLock::new() }
     }
 
     /// The listing of a folder, if the folder exists and counts.
@@ -68,15 +56,20 @@ impl<'s> Listings<'s> {
         if let Some(known) = self.known.get(folder) {
             return Some(known);
         }
-        let mut ignores = Vec::new();
+        let (mut ignores, mut is_tracked_only) = (Vec::new(), false);
         if !folder.is_empty() {
             let (parent, name) = split(folder);
             let parent = self.get(parent)?;
-            parent.folders.binary_search_by(|it| it.as_str().cmp(name)).ok()?;
+            let is_among =
+                |names: &[String]| names.binary_search_by(|it| it.as_str().cmp(name)).is_ok();
+            if !is_among(&parent.folders) && !is_among(&parent.unwalked) {
+                return None;
+            }
+            is_tracked_only = is_among(&parent.tracked_only);
             ignores.clone_from(&parent.ignores);
         }
         let listing = match self.store.list(folder) {
-            Ok(entries) => self.filter(folder, entries, ignores),
+            Ok(entries) => self.filter(folder, entries, ignores, is_tracked_only),
             Err(cause) => Listing {
                 refused: vec![(folder.to_owned(), cause.to_string())],
                 ..Listing::default()
@@ -107,42 +100,42 @@ impl<'s> Listings<'s> {
         &self,
         folder: &str,
         mut entries: Vec<Entry>,
-        mut ignores: Vec<Arc<Gitignore>>,
+        mut ignores: Vec<Arc<IgnoreFile>>,
+        is_tracked_only: bool,
     ) -> Listing {
         entries.sort_unstable_by(|left, right| left.name.cmp(&right.name));
-        let find = |name: &str| {
-            entries
-                .binary_search_by(|it| it.name.as_str().cmp(name))
-                .ok()
-                .map(|at| entries[at].kind)
-        };
         let leads_to_target =
             |path: &str| self.targets.iter().any(|target| is_within(target, path));
-        if GENERATED_MARKERS.iter().any(|it| find(it).is_some()) && !leads_to_target(folder) {
+        if foreign::is_generated(&entries) && !leads_to_target(folder) {
             return Listing::default();
         }
-        let own = IGNORE_FILES.into_iter().filter(|name| find(name) == Some(EntryKind::File));
-        ignores.extend(own.filter_map(|name| self.ignore_file(folder, name)));
+        let is_ignore_file =
+            |it: &Entry| it.kind == EntryKind::File && IGNORE_FILES.contains(&&*it.name);
+        let own = entries.iter().filter(|it| is_ignore_file(it));
+        ignores.extend(own.filter_map(|it| self.ignore_file(folder, &it.name)));
 
         let mut listing = Listing::default();
-        for Entry { name, kind } in &entries {
+        for entry @ Entry { name, kind } in &entries {
             let (path, is_folder) = (join(folder, name), *kind == EntryKind::Folder);
-            let is_built = |(names, manifests): &(&[&str], &[&str])| {
-                names.contains(&name.as_str()) && manifests.iter().any(|it| find(it).is_some())
-            };
-            let is_foreign = is_folder
-                && (name.starts_with('.')
-                    || DEPENDENCY_FOLDERS.contains(&name.as_str())
-                    || BUILD_FOLDERS.iter().any(is_built));
-            let ruling = ignores
-                .iter()
-                .rev()
-                .map(|it| it.matched(&path, is_folder))
-                .find(|it| !it.is_none());
-            let is_ignored =
-                ruling.is_some_and(|it| it.is_ignore()) && !IGNORE_FILES.contains(&name.as_str());
+            if !leads_to_target(&path) && !is_ignore_file(entry) {
+                if is_folder && foreign::is_foreign(self.store, &path, &entries) {
+                    listing
+                        .unwalked
+                        .extend(CI_FOLDERS.contains(&name.as_str()).then(|| name.clone()));
+                    continue;
+                }
+                let ignorer = ignorer(&ignores, &path, is_folder);
+                if ignorer.is_some() || is_tracked_only {
+                    let tracked = || self.tracked.get_or_init(|| self.store.tracked());
+                    if ignorer.is_some_and(|it| !it.spares_tracked)
+                        || !tracked().holds(&path, is_folder)
+                    {
+                        continue;
+                    }
+                    listing.tracked_only.extend(is_folder.then(|| name.clone()));
+                }
+            }
             match kind {
-                _ if (is_foreign || is_ignored) && !leads_to_target(&path) => {}
                 EntryKind::File => listing.files.push(name.clone()),
                 EntryKind::Folder => listing.folders.push(name.clone()),
                 EntryKind::Alias => {}
@@ -152,13 +145,25 @@ impl<'s> Listings<'s> {
         Listing { ignores, ..listing }
     }
 
-    fn ignore_file(&self, folder: &str, name: &str) -> Option<Arc<Gitignore>> {
+    fn ignore_file(&self, folder: &str, name: &str) -> Option<Arc<IgnoreFile>> {
         let bytes = self.store.read(&join(folder, name)).ok()?;
         let mut builder = GitignoreBuilder::new(if folder.is_empty() { "." } else { folder });
         for line in decode(&bytes).lines() {
             // As in git, a pattern that is not valid matches nothing.
             builder.add_line(None, line).ok();
         }
-        builder.build().ok().map(Arc::new)
+        let patterns = builder.build().ok()?;
+        Some(Arc::new(IgnoreFile { patterns, spares_tracked: name == ".gitignore" }))
     }
+}
+
+/// The file whose pattern ignores `path`. The nearest file with a word on it decides.
+fn ignorer<'i>(
+    ignores: &'i [Arc<IgnoreFile>],
+    path: &str,
+    is_folder: bool,
+) -> Option<&'i IgnoreFile> {
+    let mut rulings = ignores.iter().rev().map(|it| (it, it.patterns.matched(path, is_folder)));
+    let (file, ruling) = rulings.find(|(_, ruling)| !ruling.is_none())?;
+    ruling.is_ignore().then_some(file)
 }

@@ -1,6 +1,7 @@
 //! Where a project's bytes come from, and which of them count.
 
 mod disk;
+mod foreign;
 mod listing;
 mod memory;
 mod selection;
@@ -8,7 +9,8 @@ mod selection;
 use std::io;
 
 pub(crate) use disk::Disk;
-pub(crate) use listing::{DEPENDENCY_FOLDERS, GENERATED_MARKERS, IGNORE_FILES, Listings};
+pub(crate) use foreign::{GENERATED_MARKERS, has_dependency_name};
+pub(crate) use listing::{IGNORE_FILES, Listings};
 pub(crate) use memory::Memory;
 pub(crate) use selection::{PROJECT_MARKERS, Selection};
 
@@ -23,6 +25,11 @@ pub(crate) trait Store: Sync {
     /// Opens a regular file.
     fn open(&self, path: &str) -> io::Result<Box<dyn io::Read + '_>>;
 
+    /// Which files git tracks. No pattern of a `.gitignore` applies to those.
+    fn tracked(&self) -> Tracked {
+        Tracked::Paths(Vec::new())
+    }
+
     /// A regular file's bytes, if there are no more than [`MAX_FILE_BYTES`].
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
         use io::Read;
@@ -33,6 +40,22 @@ pub(crate) trait Store: Sync {
             return Err(io::Error::new(io::ErrorKind::FileTooLarge, reason));
         }
         Ok(bytes)
+    }
+}
+
+pub(crate) enum Tracked {
+    Everything,
+    /// Sorted.
+    Paths(Vec<String>),
+}
+
+impl Tracked {
+    /// Whether `path` is a tracked file, or a folder with one inside.
+    fn holds(&self, path: &str, is_folder: bool) -> bool {
+        let Tracked::Paths(paths) = self else { return true };
+        let start = if is_folder { format!("{path}/") } else { path.to_owned() };
+        let next = paths.get(paths.partition_point(|it| *it < start));
+        next.is_some_and(|it| is_within(it, path))
     }
 }
 

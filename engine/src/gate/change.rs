@@ -13,7 +13,7 @@ use anyhow::Result;
 use super::patched::{Patched, Shared};
 use super::{Comparison, parents, text};
 use crate::evidence::Evidence;
-use crate::files::{self, Disk, Entry, GENERATED_MARKERS, Memory, Selection, Store};
+use crate::files::{self, Disk, Entry, GENERATED_MARKERS, Memory, Selection, Store, Tracked};
 use crate::git::{Repository, Touched, Tree};
 use crate::scan::Scanner;
 
@@ -179,6 +179,10 @@ fn from_top(line: &str, folder: &str) -> Option<String> {
 }
 
 impl Store for CheckedOut {
+    fn tracked(&self) -> Tracked {
+        Tracked::Everything
+    }
+
     fn list(&self, folder: &str) -> io::Result<Vec<Entry>> {
         self.tree.list(folder)
     }

@@ -21,7 +21,7 @@ use rayon::prelude::*;
 pub(crate) use surroundings::bears_on_tests;
 
 use crate::evidence::{Compared, Difference, Evidence, File, FileClass, Finding};
-use crate::files::{self, Entry, EntryKind, IGNORE_FILES, Listings, Selection, Store};
+use crate::files::{self, Entry, EntryKind, IGNORE_FILES, Listings, Selection, Store, Tracked};
 use crate::scan::affected::{self, Judged};
 use crate::scan::{Scan, Scanner, inventory_digest};
 
@@ -181,6 +181,10 @@ struct WithIgnoreFilesOf<'a> {
 }
 
 impl Store for WithIgnoreFilesOf<'_> {
+    fn tracked(&self) -> Tracked {
+        self.head.tracked()
+    }
+
     fn list(&self, folder: &str) -> io::Result<Vec<Entry>> {
         let is_ignore_file =
             |it: &Entry| it.kind == EntryKind::File && IGNORE_FILES.contains(&&*it.name);

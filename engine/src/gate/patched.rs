@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::io::{self, Read};
 use std::sync::Arc;
 
-use crate::files::{self, Entry, EntryKind, Store};
+use crate::files::{self, Entry, EntryKind, Store, Tracked};
 
 pub(super) type Shared = Arc<dyn Store + Send>;
 
@@ -23,6 +23,10 @@ impl Patched {
 }
 
 impl Store for Patched {
+    fn tracked(&self) -> Tracked {
+        self.under.tracked()
+    }
+
     fn list(&self, folder: &str) -> io::Result<Vec<Entry>> {
         let mut entries = self.under.list(folder)?;
         if !self.has_path_in(folder) {

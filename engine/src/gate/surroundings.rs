@@ -65,7 +65,7 @@ pub(super) fn compare(
 
 /// A scan passes over hidden folders, but CI is defined in them.
 fn is_foreign(path: &str) -> bool {
-    path.split('/').any(|name| files::DEPENDENCY_FOLDERS.contains(&name))
+    path.split('/').any(files::has_dependency_name)
 }
 
 /// A file's text, with the lines of its tests blank.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Stdio};
 use std::sync::{Mutex, PoisonError};
 
-use crate::files::{self, Entry, EntryKind, MAX_FILE_BYTES, Store};
+use crate::files::{self, Entry, EntryKind, MAX_FILE_BYTES, Store, Tracked};
 
 pub(crate) struct Tree {
     folder: PathBuf,
@@ -65,6 +65,10 @@ impl Tree {
 }
 
 impl Store for Tree {
+    fn tracked(&self) -> Tracked {
+        Tracked::Everything
+    }
+
     fn list(&self, folder: &str) -> io::Result<Vec<Entry>> {
         let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
         let (mut entries, mut from) = (Vec::new(), prefix.clone());

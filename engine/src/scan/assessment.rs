@@ -21,10 +21,24 @@ pub(super) struct Script {
 /// Whether a file is source code in a language that is not read. The check still applies to it.
 pub(super) fn is_other_source(path: &str) -> bool {
     const EXTENSIONS: &[&str] = &[
-        "clj", "dart", "erl", "ex", "fs", "groovy", "hs", "jl", "lua", "m", "ml", "pl", "r", "sh",
-        "svelte", "vb", "vue", "zig",
+        "bats", "clj", "cljc", "cljs", "coffee", "cr", "d", "dart", "el", "elm", "erl", "ex",
+        "exs", "f90", "feature", "fs", "gd", "gleam", "groovy", "hs", "jl", "lua", "m", "ml", "mm",
+        "nim", "pl", "ps1", "r", "R", "rkt", "robot", "sh", "sol", "svelte", "t", "vb", "vue",
+        "zig",
     ];
     path.rsplit_once('.').is_some_and(|(_, extension)| EXTENSIONS.contains(&extension))
+}
+
+/// Whether a file in a language that is not read is named or placed like a test.
+fn is_other_test(path: &str) -> bool {
+    // The folders of tests also hold scripts that start them, and components for them to mount.
+    let is_helper_type =
+        [".sh", ".ps1", ".vue", ".svelte", ".d"].iter().any(|it| path.ends_with(it));
+    let named = if is_helper_type { files::split(path).1 } else { path };
+    let is_test_type = [".t", ".bats", ".feature", ".robot"].iter().any(|it| path.ends_with(it));
+    is_other_source(path)
+        && (is_test_type || goesred_rules::suggests_test_support(named))
+        && !goesred_rules::is_fixture(path)
 }
 
 /// The test scripts of the project's own packages. Those of fixtures and examples are not its own.
@@ -61,6 +75,10 @@ fn is_declaration(test: &Test) -> bool {
     test.verdict <= Verdict::Placeholder && !test.pending
 }
 
+fn is_unrecognised(file: &File) -> bool {
+    file.findings.iter().any(|it| it.rule == "unrecognised-tests")
+}
+
 fn is_seen_checking(test: &Test) -> bool {
     test.verdict == Verdict::Checked && test.basis != Some(Basis::Assumed)
 }
@@ -69,6 +87,7 @@ pub(super) fn assess(
     files: &[File],
     scripts: &[Script],
     unread: &[Unread],
+    paths: &[String],
     has_code: bool,
     workspace: &Workspace,
 ) -> Check {
@@ -90,9 +109,14 @@ pub(super) fn assess(
 
     let passes = !evidence.is_empty();
     let passes_strictly = passes && files.iter().flat_map(|file| &file.tests).any(is_seen_checking);
+    let may_have_unseen_tests = || {
+        unread.iter().any(|it| it.may_hold_tests)
+            || files.iter().any(is_unrecognised)
+            || paths.iter().any(|it| is_other_test(it))
+    };
     let assessment = |passes| match passes {
         true => Assessment::Pass,
-        false if unread.iter().any(|it| it.may_hold_tests) => Assessment::Unknown,
+        false if may_have_unseen_tests() => Assessment::Unknown,
         false if has_code => Assessment::Fail,
         false => Assessment::NotApplicable,
     };
@@ -114,6 +138,7 @@ fn rejection(file: &File) -> Citation {
     let first_finding = best.map_or(&file.findings, |test| &test.findings).first();
     let detail = match (best.map(|test| test.verdict), first_finding) {
         (_, Some(finding)) if file.class == FileClass::Malformed => finding.message.clone(),
+        (None, Some(finding)) if is_unrecognised(file) => finding.message.clone(),
         (None, _) => "it declares no test".to_owned(),
         (Some(Verdict::Uncollected), Some(finding)) => finding.message.clone(),
         _ if !file.tests.iter().any(is_declaration) => {

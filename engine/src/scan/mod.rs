@@ -131,6 +131,9 @@ impl<'a> Scan<'a> {
         let is_whole = self.selection.is_whole() && excluded.is_empty();
         self.progress.set_length(sources.len() as u64);
         let reports = analysis.judge(&sources, is_whole, &|| self.progress.inc(1));
+        for report in &reports {
+            report.hidden_test.inspect(|test| workspace.note_hidden_test(&report.path, test.start));
+        }
         let mut files: Vec<_> =
             reports.into_par_iter().filter_map(|it| convert::file(it, &workspace)).collect();
         self.progress.finish_and_clear();
@@ -148,7 +151,8 @@ impl<'a> Scan<'a> {
                 || is_configuration(files::split(it).1)
                 || assessment::is_other_source(it)
         });
-        let checks = vec![assessment::assess(&files, &scripts, &unread, has_code, &workspace)];
+        let checks =
+            vec![assessment::assess(&files, &scripts, &unread, &wanted, has_code, &workspace)];
 
         let entry = |(path, sha256): (String, String)| InventoryEntry {
             path: self.selection.report(&path),

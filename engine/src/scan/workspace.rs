@@ -117,6 +117,15 @@ impl<'a> Workspace<'a> {
             .or_insert(Failure { reason: cause.to_string(), is_oversized });
     }
 
+    /// Makes a file unread in which a parse error hides the test at `offset`.
+    pub fn note_hidden_test(&self, path: &str, offset: u32) {
+        let line = self.lines(path).partition_point(|start| *start <= offset);
+        let reason = format!(
+            "a syntax error, or syntax that goesred does not know, hides the test at line {line}"
+        );
+        self.fail(path, &io::Error::other(reason));
+    }
+
     /// Takes the digest of a file that the analysis did not need, however large it is.
     pub fn ensure_digest(&self, path: &str) {
         if locked(&self.reads).contains_key(path) {

@@ -11,6 +11,7 @@ mod command_line;
 mod commits;
 mod configuration;
 mod evidence;
+mod finding;
 mod fleet;
 mod formats;
 mod gate;

@@ -8,7 +8,7 @@ use goesred_grammars::{Language, Span};
 use rayon::prelude::*;
 pub use report::{FileReport, TestReport};
 
-use crate::collect::Found;
+use crate::collect::{Found, unseen};
 use crate::guesses::folders;
 use crate::judge::Judge;
 use crate::model::*;
@@ -65,6 +65,22 @@ impl<'p> Analysis<'p> {
                 || !folders::is_fixture(path)
                     && ecosystems::of(language).may_hold_tests(&self.context, path)
         })
+    }
+
+    /// Why no test is seen in a file that the project lists, as a clause.
+    pub fn why_no_tests(&self, path: &str) -> &'static str {
+        match Language::of_path(path) {
+            None => "it is in a language that goesred does not read",
+            Some(_) if self.may_hold_tests(path) => {
+                "nothing in it is written as a test of a framework that goesred knows"
+            }
+            Some(_) if folders::is_fixture(path) => {
+                "it is in a folder of inputs for tests; add it to `test-paths` if a runner loads it"
+            }
+            Some(_) => {
+                "no runner takes a file of its name and place for a test; add it to `test-paths` if one does"
+            }
+        }
     }
 
     /// Judges the tests that are declared in `wanted`, which is sorted. `on_file` is called as each
@@ -185,7 +201,14 @@ impl<'p> Analysis<'p> {
     ) -> Option<FileReport> {
         let ecosystem = ecosystems::of(file.language);
         let is_named_like_test = ecosystem.is_named_like_test(file.path);
-        if tests.is_empty() && !is_named_like_test {
+        let names = tests.iter().map(|test| test.name_span);
+        let hidden_test = unseen::hidden_test(&self.context, ecosystem, file, names);
+        let has_unknown_tests = tests.is_empty()
+            && !runs_tests
+            && hidden_test.is_none()
+            && (is_named_like_test || folders::suggests_test_support(file.path))
+            && unseen::holds_unknown_tests(&self.context, ecosystem, file);
+        if tests.is_empty() && !is_named_like_test && hidden_test.is_none() && !has_unknown_tests {
             return None;
         }
         for test in &mut tests {
@@ -202,7 +225,12 @@ impl<'p> Analysis<'p> {
             path: file.path.to_owned(),
             language: file.language,
             class,
-            findings: if runs_tests { Vec::new() } else { rules::check_file(file.facts) },
+            findings: if runs_tests {
+                Vec::new()
+            } else {
+                rules::check_file(file.facts, has_unknown_tests)
+            },
+            hidden_test,
             is_conventional: (self.context.is_test_path)(file.path)
                 || ecosystem.is_conventional(&self.context, file.path),
             tests,
@@ -230,6 +258,7 @@ fn test_report(found: &Found, examined: &Examined) -> TestReport {
         name: found.name.to_string(),
         suites,
         ids: found.ids.clone(),
+        collected_by: found.collected_by.clone(),
         framework: found.framework.to_string(),
         span: found.span,
         name_span: found.name_span,

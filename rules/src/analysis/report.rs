@@ -1,6 +1,6 @@
 //! What the analysis says of a file.
 
-use goesred_grammars::{Language, Span};
+use goesred_grammars::{Language, Span, Text};
 
 use crate::model::{Basis, FileClass, Verdict};
 use crate::rules::Finding;
@@ -14,6 +14,8 @@ pub struct TestReport {
     pub suites: Vec<String>,
     /// What selects it in its runner.
     pub ids: Vec<String>,
+    /// What makes its runner take it, as a phrase that completes "it is collected by …".
+    pub collected_by: Text,
     /// The runner or framework that it is written for.
     pub framework: String,
     /// Its name and body.
@@ -45,6 +47,8 @@ pub struct FileReport {
     pub is_conventional: bool,
     /// What the rules found about the file itself.
     pub findings: Vec<Finding>,
+    /// The first declaration of a test that a parse error hides.
+    pub hidden_test: Option<Span>,
     /// Its tests, in source order.
     pub tests: Vec<TestReport>,
 }

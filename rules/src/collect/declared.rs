@@ -1,5 +1,7 @@
 //! Collection for the runners whose tests are calls, such as `it("title", …)`.
 
+use compact_str::format_compact;
+
 use super::Found;
 use crate::model::{File, FunctionForm, Role, Status, TOP_LEVEL};
 use crate::resolve::{FunctionRef, Scope};
@@ -21,7 +23,9 @@ pub(crate) fn collect<'p>(file: File<'p>, separator: &str) -> Vec<Found<'p>> {
         let mut titles: Vec<&str> = titled.map(|it| it.facts().name.as_str()).collect();
         titles.reverse();
         let mut found = Found::new(function, &declared.framework)
-            .with(status(function), titles.join(separator));
+            .with(status(function), titles.join(separator))
+            .collected_by(format_compact!("a call of `{}`", declared.by.name()));
+        found.is_skipped |= function.facts().tolerates_failure.is_some();
         let is_pending_suite =
             |it: FunctionRef| it.facts().declared().is_some_and(|it| it.is_pending);
         found.is_skipped |=

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::Found;
-use crate::model::{File, FunctionForm};
-use crate::resolve::{ClassRef, Context, FunctionRef, Lineage};
+use crate::model::FunctionForm;
+use crate::resolve::{ClassRef, FunctionRef, Lineage};
 
 /// The methods that an instance has: for each name, the definition that wins.
 pub(crate) fn visible<'p>(lineage: &Lineage<'p>) -> Vec<FunctionRef<'p>> {
@@ -27,7 +27,8 @@ pub(crate) fn test_of<'p>(
     framework: &str,
     set_up: &[&str],
 ) -> Found<'p> {
-    let mut found = Found::new(method, framework);
+    let mut found =
+        Found::new(method, framework).collected_by("its name or mark, in a class of tests");
     let switches_off = !method.facts().does_work && {
         let mut namesakes = lineage.methods(&[&found.name], class).into_iter();
         namesakes.any(|it| it.function.class() != method.class() && it.function.facts().does_work)
@@ -42,11 +43,4 @@ pub(crate) fn test_of<'p>(
 pub(crate) fn skips_in(lineage: &Lineage, names: &[&str]) -> bool {
     let members = names.iter().filter_map(|name| lineage.member(name));
     members.filter_map(|(owner, it)| owner.method(it)).any(|it| it.facts().skip.is_some())
-}
-
-/// Whether a file spells a name more than once, so that what it names may be a helper.
-pub(crate) fn is_used(context: &Context, file: File, name: &str) -> bool {
-    let text = context.project.text(file.path).unwrap_or_default();
-    let words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
-    words.filter(|word| *word == name).nth(1).is_some()
 }

@@ -1,7 +1,11 @@
 //! What it is to find a test as its runner would, whatever the language.
 
+pub(crate) mod commands;
 pub(crate) mod declared;
 pub(crate) mod methods;
+pub(crate) mod unmarked;
+pub(crate) mod unseen;
+pub(crate) mod usage;
 
 use goesred_grammars::{Span, Text};
 
@@ -29,6 +33,15 @@ pub(crate) trait Collector: Modules {
     /// file inherits are among them.
     fn collect<'p>(&self, linker: &Linker<'_, 'p>, file: File<'p>) -> Vec<Found<'p>>;
 
+    /// A regular expression for the start of a line that declares a test, without its indentation.
+    /// It is tried only on files that did not parse.
+    fn declaration_line(&self) -> &'static str;
+
+    /// Whether a file that is named like a test's is always a helper if it has no known test.
+    fn is_helper(&self, _file: File) -> bool {
+        false
+    }
+
     /// The names through which another file could run tests that are declared in a helper file.
     fn heritable_names<'p>(&self, _file: File<'p>) -> Vec<&'p str> {
         Vec::new()
@@ -50,9 +63,13 @@ pub(crate) struct Found<'p> {
     pub span: Span,
     pub framework: Text,
     pub status: Status,
+    /// What makes the runner take it, as a phrase that completes "it is collected by …".
+    pub collected_by: Text,
     pub ids: Vec<String>,
     /// The class whose instance it runs on.
     pub class: Option<ClassRef<'p>>,
+    /// What in its own body or attributes always skips it, as far as its runner heeds that.
+    pub skip: Option<Span>,
     /// Whether something other than its own body or attributes always skips it.
     pub is_skipped: bool,
     /// A check that is made outside its body, such as an expected exit code.
@@ -80,7 +97,9 @@ impl<'p> Found<'p> {
             span: facts.span,
             framework: framework.into(),
             status: Status::Runs,
+            collected_by: Text::default(),
             ids: Vec::new(),
+            skip: facts.skip,
             class: None,
             is_skipped: function.enclosing().any(|outer| outer.facts().skip.is_some()),
             outer_check: None,
@@ -96,5 +115,14 @@ impl<'p> Found<'p> {
     pub fn with(mut self, status: Status, id: String) -> Found<'p> {
         self.ids.extend(status.runs().then_some(id));
         Found { status, ..self }
+    }
+
+    pub fn collected_by(self, reason: impl Into<Text>) -> Found<'p> {
+        Found { collected_by: reason.into(), ..self }
+    }
+
+    /// Says why the runner passes over it, so that no id selects it.
+    pub fn exclude(&mut self, status: Status) {
+        (self.status, self.ids) = (status, Vec::new());
     }
 }

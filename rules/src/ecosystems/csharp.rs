@@ -4,7 +4,7 @@ use goesred_grammars::Visibility;
 
 use super::jvm::classes;
 use super::jvm::packages::{self, Packages};
-use crate::collect::{Collector, Found};
+use crate::collect::{Collector, Found, unmarked};
 use crate::guesses::folders;
 use crate::model::{Attribute, File, FunctionFacts, Status, paths};
 use crate::resolve::{ClassRef, Context, Entity, FunctionRef, Linker, Modules, Scope};
@@ -35,6 +35,10 @@ impl Collector for CSharp {
 
     fn may_hold_tests(&self, context: &Context, path: &str) -> bool {
         self.is_support(context, path)
+    }
+
+    fn declaration_line(&self) -> &'static str {
+        r"\[(?:Fact|Theory|Test|TestMethod)\b"
     }
 
     fn collect<'p>(&self, linker: &Linker<'_, 'p>, file: File<'p>) -> Vec<Found<'p>> {
@@ -150,10 +154,12 @@ fn class_tests<'p>(linker: &Linker<'_, 'p>, class: ClassRef<'p>) -> Vec<Found<'p
         .collect();
     let is_abstract = parts.iter().any(|it| it.facts().modifiers.is_abstract);
     let mut found = Vec::new();
+    let mut unmarked = Vec::new();
     for method in classes::methods(&lineage) {
         let facts = method.function.facts();
         let mut declarations = [&method.function].into_iter().chain(&method.overridden);
         let Some((runner, attribute)) = declarations.find_map(|it| marked(linker, *it)) else {
+            unmarked.extend((method.overridden.is_empty()).then_some(method.function));
             continue;
         };
         let status = class_exclusion(linker, &parts, runner)
@@ -172,7 +178,22 @@ fn class_tests<'p>(linker: &Linker<'_, 'p>, class: ClassRef<'p>) -> Vec<Found<'p
         test.ids.retain(|_| !is_abstract);
         let is_conditional =
             attribute.argument("SkipUnless").or(attribute.argument("SkipWhen")).is_some();
+        let is_switched_off = |it: &Attribute| {
+            it.argument("Ignore").is_some() || it.argument("Explicit") == Some("true")
+        };
+        let mut fixtures = parts
+            .iter()
+            .flat_map(|it| &it.body().facts().attributes)
+            .filter(|it| it.name.name() == "TestFixture")
+            .peekable();
+        let mut marks = facts
+            .attributes
+            .iter()
+            .filter(|it| Runner::of_attribute(it.name.name(), class.file).is_some())
+            .peekable();
         test.is_skipped |= (attribute.argument("Skip").is_some() && !is_conditional)
+            || (marks.peek().is_some() && marks.all(is_switched_off))
+            || (fixtures.peek().is_some() && fixtures.all(is_switched_off))
             || parts.iter().any(|it| it.body().facts().skip.is_some());
         // Without its import, NUnit's `Assert.ThrowsAsync` is taken for the one that gives a task.
         test.awaits_matchers = runner == Runner::NUnit
@@ -185,6 +206,23 @@ fn class_tests<'p>(linker: &Linker<'_, 'p>, class: ClassRef<'p>) -> Vec<Found<'p
         test.returns_verdict =
             facts.result_type.is_some() && facts.attributes.iter().any(states_result);
         found.push(test);
+    }
+    let is_shaped = |it: &FunctionRef| {
+        let facts = it.facts();
+        it.class() == Some(class)
+            && facts.parameters.is_empty()
+            && facts.attributes.is_empty()
+            && facts.modifiers.visibility == Visibility::Public
+            && !facts.modifiers.is_static
+    };
+    if let Some(framework) =
+        found.first().map(|it| it.framework.clone()).filter(|_| !lineage.has_unseen_base)
+    {
+        found.extend(unmarked.into_iter().filter(is_shaped).filter_map(|method| {
+            let status =
+                unmarked::status(linker.context, method, "it has no attribute that marks a test")?;
+            Some(Found { status, ..Found::new(method, &framework) })
+        }));
     }
     if let Some(status) = found.first().and_then(|_| classes::unextended(linker, class)) {
         found.iter_mut().for_each(|test| test.status = status.clone());

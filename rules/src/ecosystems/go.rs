@@ -2,9 +2,9 @@
 
 use goesred_grammars::ClassForm;
 
-use crate::collect::{Collector, Found, declared};
+use crate::collect::{Collector, Found, declared, unmarked};
 use crate::guesses::folders;
-use crate::model::{File, FunctionFacts, FunctionForm, Status, TOP_LEVEL, paths};
+use crate::model::{Declared, File, FunctionFacts, FunctionForm, Status, TOP_LEVEL, paths};
 use crate::resolve::{ClassRef, Context, Entity, FunctionRef, Linker, Modules, Scope};
 
 pub(super) struct Go;
@@ -20,23 +20,45 @@ impl Collector for Go {
         path.ends_with("_test.go") && !is_hidden(path)
     }
 
-    fn may_hold_tests(&self, _: &Context, path: &str) -> bool {
+    fn may_hold_tests(&self, context: &Context, path: &str) -> bool {
         let name = paths::name(path);
         let is_misnamed =
             ["_tests.go", ".test.go", "-test.go", "Test.go"].iter().any(|it| name.ends_with(it));
-        !is_hidden(path) && (name.ends_with("_test.go") || name.starts_with("test_") || is_misnamed)
+        // A suite can import its specs from ordinary files.
+        let has_specs =
+            || folders::suggests_test_support(path) && context.text_contains(path, &["/ginkgo"]);
+        !is_hidden(path)
+            && (name.ends_with("_test.go")
+                || name.starts_with("test_")
+                || is_misnamed
+                || has_specs())
+    }
+
+    fn declaration_line(&self) -> &'static str {
+        r"func (?:\(\w* ?\*?\w+\) )?Test\w*\(\w+ \*testing\.T|It\("
+    }
+
+    /// `go test` has no other way to declare a test than a method, or a call as the package loads.
+    fn is_helper(&self, file: File) -> bool {
+        let is_test_method = |it: &FunctionFacts| it.class.is_some() && is_named(&it.name, "Test");
+        !file.facts.functions[TOP_LEVEL].has_closures
+            && !file
+                .facts
+                .functions
+                .iter()
+                .any(|it| is_test_method(it) && it.form == FunctionForm::Plain)
     }
 
     fn collect<'p>(&self, linker: &Linker<'_, 'p>, file: File<'p>) -> Vec<Found<'p>> {
         let mut found: Vec<Found> =
             FunctionRef::all_in(file).filter_map(|it| function_test(linker, it)).collect();
         found.extend(ClassRef::all_in(file).flat_map(|part| suite_tests(linker, part)));
-        found
-            .extend(declared::collect(file, " ").into_iter().filter(|it| !it.framework.is_empty()));
+        found.extend(FunctionRef::all_in(file).filter_map(|it| method_test(linker, it)));
+        let functions = found.len();
+        found.extend(specs(linker, file));
         if let Some(status) = found.first().and_then(|_| file_status(linker, file)) {
-            found
-                .iter_mut()
-                .for_each(|test| (test.status, test.ids) = (status.clone(), Vec::new()));
+            let excluded = if file.path.ends_with("_test.go") { found.len() } else { functions };
+            found[..excluded].iter_mut().for_each(|test| test.exclude(status.clone()));
         }
         found
     }
@@ -187,6 +209,15 @@ fn function_test<'p>(linker: &Linker<'_, 'p>, function: FunctionRef<'p>) -> Opti
             .any(|it| name.starts_with(it))
     {
         Status::opted_out("its name has been changed to switch it off")
+    } else if is_test
+        && function.file.path.ends_with("_test.go")
+        && !is_mentioned(linker, function.file, name)
+    {
+        let text = linker.context.project.text(function.file.path)?;
+        let is_helper = facts.span.of(&text).contains(".Helper()");
+        (!is_helper).then(|| {
+            unmarked::status(linker.context, function, "its name does not start with `Test`")
+        })??
     } else {
         return None;
     };
@@ -194,7 +225,72 @@ fn function_test<'p>(linker: &Linker<'_, 'p>, function: FunctionRef<'p>) -> Opti
     let is_in_test_file = function.file.path.ends_with("_test.go");
     let is_helper =
         (!status.runs() || !is_in_test_file) && is_mentioned(linker, function.file, name);
-    (!is_helper).then(|| Found::new(function, "go").with(status, name.to_owned()))
+    (!is_helper).then(|| {
+        Found::new(function, "go")
+            .with(status, name.to_owned())
+            .collected_by("its name and signature, in a `_test.go` file")
+    })
+}
+
+/// A method that a helper finds by reflection and runs as a subtest, as in gRPC and gocheck.
+fn method_test<'p>(linker: &Linker<'_, 'p>, method: FunctionRef<'p>) -> Option<Found<'p>> {
+    let (facts, file) = (method.facts(), method.file);
+    let [handle] = &facts.parameters[..] else { return None };
+    let is_gocheck =
+        handle.declared_type.as_deref().is_some_and(|it| it == "C" || it.ends_with(".C"));
+    let is_test = method.class().is_some()
+        && file.path.ends_with("_test.go")
+        && is_named(&facts.name, "Test")
+        && facts.result_type.is_none()
+        && (is_gocheck || takes_only(facts, "T"));
+    let is_called = || linker.context.text_contains(file.path, &[&format!(".{}(", facts.name)]);
+    let found = Found {
+        class: method.class(),
+        ..Found::new(method, if is_gocheck { "gocheck" } else { "go" })
+    };
+    (is_test && !is_called())
+        .then(|| found.collected_by("its name, as a method that its suite finds by reflection"))
+}
+
+/// Ginkgo's specs, and its tables.
+fn specs<'p>(linker: &Linker<'_, 'p>, file: File<'p>) -> Vec<Found<'p>> {
+    let mut specs = declared::collect(file, " ");
+    specs.retain(|it| !it.framework.is_empty());
+    // Any file of the package, or an importer, may call a function that declares specs.
+    let is_in_function =
+        |it: &Found| it.function.enclosing().any(|it| it.facts().form == FunctionForm::Plain);
+    specs.iter_mut().filter(|it| is_in_function(it)).for_each(|it| it.status = Status::Runs);
+    let is_never_started = !specs.is_empty() && is_never_started(linker.context, file.path);
+    for spec in &mut specs {
+        let is_empty =
+            |it: &Declared| it.by.name().ends_with("Table") && !it.has_options && !it.is_pending;
+        if is_never_started {
+            spec.exclude(Status::missed("nothing in its package calls `RunSpecs`"));
+        } else if spec.function.facts().declared().is_some_and(is_empty) {
+            spec.exclude(Status::missed("its table has no entries"));
+        }
+    }
+    specs
+}
+
+/// Whether neither the package nor a helper that it could import starts Ginkgo.
+fn is_never_started(context: &Context, path: &str) -> bool {
+    struct Starts(bool);
+    let starts = |path: &String| context.text_contains(path, &["RunSpecs"]);
+    let folder = paths::folder(path);
+    let is_started = || {
+        let is_helper = |it: &&String| {
+            it.ends_with(".go") && !it.ends_with("_test.go") && folders::suggests_test_support(it)
+        };
+        let has_tests =
+            sources(context, folder).any(|it| context.text_contains(&it, &["testing.T)"]));
+        sources(context, folder).any(|it| starts(&it))
+            || (has_tests && context.project.files().iter().filter(is_helper).any(starts))
+    };
+    // Without a module file, this may be only a part of the package.
+    path.ends_with("_test.go")
+        && context.nearest_with(path, "go.mod").is_some()
+        && !context.memo(folder, || Starts(is_started())).0
 }
 
 fn is_mentioned<'p>(linker: &Linker<'_, 'p>, file: File<'p>, name: &str) -> bool {
@@ -255,6 +351,7 @@ fn suite_tests<'p>(linker: &Linker<'_, 'p>, part: ClassRef<'p>) -> Vec<Found<'p>
             .iter()
             .any(|it| it.function.facts().skip.is_some()),
         ..Found::new(method, "testify")
+            .collected_by("its name, as a method of a suite that `suite.Run` is given")
     });
     found.collect()
 }

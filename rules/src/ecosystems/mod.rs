@@ -16,7 +16,7 @@ mod swift;
 
 pub use build_options::needs_build_option;
 use goesred_grammars::Language;
-pub use javascript::test_script;
+pub use javascript::{package_runner, test_script};
 
 use crate::collect::Collector;
 

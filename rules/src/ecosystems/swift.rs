@@ -2,7 +2,7 @@
 
 use goesred_grammars::{ClassForm, Text, Visibility};
 
-use crate::collect::{Collector, Found, methods};
+use crate::collect::{Collector, Found, declared, methods, unmarked, usage};
 use crate::guesses::{folders, naming};
 use crate::model::{Action, File, Grade, Status, paths};
 use crate::resolve::{ClassRef, Context, Entity, FunctionRef, Linker, Modules, Scope};
@@ -20,26 +20,36 @@ impl Collector for Swift {
 
     fn is_named_like_test(&self, path: &str) -> bool {
         let stem = paths::stem(path);
-        (stem.ends_with("Tests") || stem.ends_with("Test"))
+        ["Tests", "Test", "Spec"].iter().any(|it| stem.ends_with(it))
             && folders::suggests_test_support(paths::folder(path))
     }
 
     fn may_hold_tests(&self, context: &Context, path: &str) -> bool {
         self.is_named_like_test(path)
             || (folders::suggests_test_support(path)
-                && context.text_contains(path, &["func test", "@Test", "XCTestCase"]))
+                && context
+                    .text_contains(path, &["func test", "@Test", "XCTestCase", "import Quick"]))
+    }
+
+    fn declaration_line(&self) -> &'static str {
+        r#"func test\w*\(\)|@Test\b|it\(""#
     }
 
     fn collect<'p>(&self, linker: &Linker<'_, 'p>, file: File<'p>) -> Vec<Found<'p>> {
         let attributed = FunctionRef::all_in(file).filter(|it| is_attributed(*it));
         let mut found: Vec<Found> = attributed.map(|it| attributed_test(linker, it)).collect();
         found.extend(ClassRef::all_in(file).flat_map(|part| case_tests(linker, part)));
+        found.extend(unmarked_tests(linker, file, &found));
+        found
+            .extend(declared::collect(file, ", ").into_iter().filter(|it| it.framework == "quick"));
         found
     }
 
     fn hooks<'p>(&self, linker: &Linker<'_, 'p>, test: &Found<'p>) -> Vec<Scope<'p>> {
         let class = test.class.or(test.function.class());
-        class.map(|class| linker.lineage(class).methods(HOOKS, class)).unwrap_or_default()
+        let methods =
+            class.into_iter().flat_map(|class| linker.lineage(class).methods(HOOKS, class));
+        methods.chain(declared::hooks(test.function)).collect()
     }
 }
 
@@ -110,14 +120,47 @@ fn is_attributed(function: FunctionRef) -> bool {
 }
 
 fn attributed_test<'p>(linker: &Linker<'_, 'p>, function: FunctionRef<'p>) -> Found<'p> {
-    let mut found =
-        Found::new(function, "swift-testing").with(Status::Runs, id(function, function.class()));
+    let mut found = Found::new(function, "swift-testing")
+        .with(Status::Runs, id(function, function.class()))
+        .collected_by("its `@Test` attribute");
     // An extension's tests belong to the suite that it extends.
     if let Some(suite) = function.class().filter(|it| it.facts().form == ClassForm::Extension) {
         found.is_skipped |=
             linker.lineage(suite).classes.iter().any(|it| it.body().facts().skip.is_some());
     }
     found
+}
+
+/// The methods that stand beside tests and lack only the prefix or the attribute.
+fn unmarked_tests<'p>(
+    linker: &Linker<'_, 'p>,
+    file: File<'p>,
+    found: &[Found<'p>],
+) -> Vec<Found<'p>> {
+    let text = || linker.context.project.text(file.path).unwrap_or_default();
+    let mut siblings: Vec<&Found> = found.iter().filter(|it| it.function.file == file).collect();
+    siblings.sort_by_key(|it| it.function.facts().class);
+    siblings.dedup_by_key(|it| it.function.facts().class);
+    let methods = siblings.into_iter().flat_map(|test| {
+        test.function.class().into_iter().flat_map(ClassRef::methods).map(move |it| (it, test))
+    });
+    let tests = methods.filter_map(|(method, sibling)| {
+        let (facts, is_xctest) = (method.facts(), sibling.framework == "xctest");
+        let is_shaped = facts.parameters.is_empty()
+            && facts.attributes.is_empty()
+            && !facts.modifiers.is_static
+            && facts.modifiers.visibility != Visibility::Private
+            && !(is_xctest && facts.name.starts_with("test"));
+        let lack = if is_xctest {
+            "its name does not start with `test`"
+        } else {
+            "it has no `@Test` attribute"
+        };
+        let status = is_shaped.then(|| unmarked::status(linker.context, method, lack))??;
+        let overrides = facts.span.of(&text()).starts_with("override");
+        (!overrides).then(|| Found { status, ..Found::new(method, &sibling.framework) })
+    });
+    tests.collect()
 }
 
 /// The tests that a class declares and inherits, or that one of its extensions declares.
@@ -178,7 +221,7 @@ fn status<'p>(linker: &Linker<'_, 'p>, method: FunctionRef<'p>, is_case: bool) -
         *other != method.file
             && linker.context.text_contains(other.path, &[&format!("{}(", facts.name)])
     };
-    let is_helper = methods::is_used(linker.context, method.file, &facts.name)
+    let is_helper = usage::is_repeated(linker.context, method.file, &facts.name)
         || linker.companions(method.file).iter().any(is_called);
     (!is_helper).then(|| Status::missed(reason))
 }

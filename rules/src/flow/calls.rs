@@ -72,6 +72,9 @@ impl<'t> Walker<'t> {
         let known = match sense {
             Some(Sense::Api { api, .. }) if is_past(api.most_arguments) => None,
             Some(Sense::Chain { chain, .. }) if is_past(chain.most_arguments) => None,
+            Some(Sense::Api { meaning, api, framework }) if api.declares_in_suites => self
+                .declare_in_suite(meaning, framework, &invocation)
+                .or_else(|| self.known_call(meaning, api, &invocation)),
             Some(Sense::Api { meaning, api, .. }) if api.matcher => {
                 Some(self.make_matcher(meaning, &invocation))
             }
@@ -152,7 +155,7 @@ impl<'t> Walker<'t> {
                 }
                 Origin::Mark(super::value::Mark::Harmless).into()
             }
-            Run => {
+            Run | Subtest => {
                 self.unit.last_call = self.unit.last_call.max(invocation.span.end);
                 let sites = self.unit.sites.len();
                 self.arguments(invocation.call, Usage::Kept)

@@ -262,7 +262,7 @@ impl<'t> Walker<'t> {
         });
         let outer = (self.unit.expects_exception, self.unit.dead);
         self.unit.expects_exception |= expects;
-        let value = self.eval(body, usage);
+        let value = self.managed(manager, body, usage);
         // Any manager may catch what its block throws.
         let returns = body.statements().iter().any(|it| matches!(it.kind, Kind::Return(_)));
         self.unit.expects_exception = outer.0;

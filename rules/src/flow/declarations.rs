@@ -88,9 +88,17 @@ impl<'t> Walker<'t> {
         mut declarer: Declarer<'t>,
         invocation: &Invocation<'t>,
     ) -> Option<Value<'t>> {
+        // In `test.each("title", cases, body)` the modifier's argument stands among the test's.
+        if let [title, _, body] = &invocation.call.arguments[..]
+            && title.value.as_text().is_some()
+            && matches!(body.value.kind, Kind::Function(_))
+        {
+            declarer.modifiers.extend(declarer.awaiting.take());
+        }
         if let Some(modifier) = declarer.awaiting.take() {
             let first = self.arguments(invocation.call, Usage::Kept).into_iter().next();
             let truth = first.as_ref().map_or(Some(true), |it| it.truth(self.semantics));
+            let truth = truth.or_else(|| self.settled_truth(&invocation.call.arguments[0].value));
             let applied = match modifier {
                 Modifier::Skip | Modifier::SkipIf if truth != Some(true) => Modifier::Plain,
                 Modifier::SkipIf => Modifier::Skip,
@@ -104,12 +112,7 @@ impl<'t> Walker<'t> {
             return Some(Origin::Declarer(Box::new(declarer)).into());
         }
         let parts = self.parts(invocation);
-        let has_title = parts.title.is_some_and(|it| {
-            matches!(
-                it.kind,
-                Kind::Literal(goesred_grammars::Literal::Text(_)) | Kind::Template { .. }
-            )
-        });
+        let has_title = parts.title.is_some_and(is_text);
         let has_closure = parts.body.is_some_and(|it| matches!(it.kind, Kind::Function(_)));
         let is_skipping = declarer.skips();
         let is_condition = parts.title.is_none() || (!has_title && !has_closure);
@@ -154,6 +157,37 @@ impl<'t> Walker<'t> {
         }
     }
 
+    /// Directly in a suite or a class, `should "title" do` and `should have_many(:x)` declare tests.
+    pub(super) fn declare_in_suite(
+        &mut self,
+        meaning: Meaning,
+        framework: &'t Framework,
+        invocation: &Invocation<'t>,
+    ) -> Option<Value<'t>> {
+        let mut parts = self.parts(invocation);
+        let is_titled = parts.title.is_some_and(is_text);
+        let checks = meaning == Meaning::Check;
+        let is_in_suite = self.unit.is_type_body || self.function_facts().declares(Role::Suite);
+        // A closure in a suite may be the body of a helper, where the same call is a check.
+        if !is_in_suite
+            || !(checks || is_titled || (self.unit.closures == 0 && parts.title.is_some()))
+        {
+            return None;
+        }
+        let Origin::Declarer(mut declarer) =
+            self.declarer(Meaning::Test, framework, &invocation.callee.reference)
+        else {
+            return None;
+        };
+        if checks {
+            declarer.modifiers.push(Modifier::Raises);
+            parts.title.get_or_insert(&invocation.call.callee);
+        } else if !is_titled && parts.body.is_none() {
+            parts.body = parts.title;
+        }
+        Some(self.declare_unit(*declarer, parts, invocation))
+    }
+
     /// `imported("title", () => …)` declares a test if the linker finds that `imported` does.
     pub(super) fn declare_by_guess(&mut self, invocation: &Invocation<'t>) -> Option<Value<'t>> {
         let by = &invocation.callee.reference;
@@ -192,8 +226,12 @@ impl<'t> Walker<'t> {
     fn parts(&self, invocation: &Invocation<'t>) -> Parts<'t> {
         let mut parts = Parts::default();
         let arguments = &invocation.call.arguments;
+        // Of two closures, one that gives a value only describes the cases.
+        let is_body =
+            |it: &Argument| matches!(&it.value.kind, Kind::Function(it) if it.returns.is_none());
+        let is_closure = |it: &Argument| matches!(it.value.kind, Kind::Function(_));
         let last_closure =
-            arguments.iter().rposition(|it| matches!(it.value.kind, Kind::Function(_)));
+            arguments.iter().rposition(is_body).or_else(|| arguments.iter().rposition(is_closure));
         let flattened =
             arguments.iter().enumerate().flat_map(|(position, argument)| {
                 match &argument.value.kind {
@@ -218,6 +256,7 @@ impl<'t> Walker<'t> {
                 None if last_closure.is_none()
                     && invocation.call.style != CallStyle::Macro
                     && is_code
+                    && self.decorator(node).is_none()
                     && (parts.body.is_none() || position + 1 == arguments.len()) =>
                 {
                     parts.body = Some(node);
@@ -279,6 +318,8 @@ impl<'t> Walker<'t> {
             is_unreachable: self.unit.dead.is_some_and(|flaw| !flaw.is_minor),
             focus: None,
             arguments: names.map(Text::from).collect(),
+            has_options: !parts.others.is_empty(),
+            first_wait: parts.body.filter(|_| declarer.role == Role::Suite).and_then(first_wait),
         };
         let id =
             self.new_function(&title, invocation.span, FunctionForm::Declared(Box::new(declared)));
@@ -297,6 +338,11 @@ impl<'t> Walker<'t> {
         });
         for modifier in &declarer.modifiers {
             self.apply_modifier(id, *modifier, invocation.call.callee.span);
+        }
+        if let Some(modifier) = self.dialect.title(&title)
+            && self.function_facts().declared().is_none()
+        {
+            self.apply_modifier(id, modifier, title_span);
         }
         if declarer.role == Role::Hook {
             self.function_facts().hooks.push(id);
@@ -321,16 +367,24 @@ impl<'t> Walker<'t> {
         let value = self.eval(&argument.value, Usage::Kept);
         match (
             &argument.label,
-            value.text().and_then(|tag| self.dialect.option(tag)),
+            value
+                .text()
+                .and_then(|tag| self.dialect.option(tag))
+                .or_else(|| self.decorator(&argument.value)),
             &value.origin,
         ) {
             (Some(_), ..) => self.apply_option(argument, &value),
             (None, Some(tag), _) => self.apply_modifier(self.unit.id, tag, argument.value.span),
-            (None, None, Origin::Mark(mark @ (Mark::Skip | Mark::MustFail))) => {
+            (None, None, Origin::Mark(mark @ (Mark::Skip | Mark::MustFail | Mark::MayFail))) => {
                 self.apply_mark(*mark, argument.value.span)
             }
             _ => {}
         }
+    }
+
+    /// What a framework's constant does, such as the `Focus` of `It("title", Focus, …)`.
+    fn decorator(&self, argument: &Node) -> Option<Modifier> {
+        self.dialect.option(argument.last_name().filter(|it| it.starts_with(char::is_uppercase))?)
     }
 
     fn declared_body(&mut self, body: &'t Node, handle: Option<Value<'t>>) {
@@ -360,6 +414,7 @@ impl<'t> Walker<'t> {
         let facts = &mut self.facts.functions[function];
         match (modifier, &mut facts.form) {
             (Modifier::Skip, _) => facts.skip = Some(span),
+            (Modifier::MayFail, _) => facts.tolerates_failure = Some(span),
             (Modifier::Raises, form) => {
                 // A test with no callback may be made of its modifiers alone.
                 if let FunctionForm::Declared(declared) = form {
@@ -380,4 +435,22 @@ impl<'t> Walker<'t> {
             _ => {}
         }
     }
+}
+
+fn is_text(node: &Node) -> bool {
+    node.as_text().is_some() || matches!(node.kind, Kind::Template { .. })
+}
+
+/// The first statement of a callback that is, or binds, an `await`.
+fn first_wait(callback: &Node) -> Option<Span> {
+    fn waits(statement: &Node) -> bool {
+        match &statement.kind {
+            Kind::Await(_) => true,
+            Kind::Binding(binding) => waits(&binding.value),
+            Kind::Group(parts) => parts.iter().any(waits),
+            _ => false,
+        }
+    }
+    let Kind::Function(function) = &callback.kind else { return None };
+    function.body.statements().iter().find(|it| waits(it)).map(|it| it.span)
 }

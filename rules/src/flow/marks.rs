@@ -6,7 +6,7 @@ use super::Walker;
 use super::calls::Invocation;
 use super::value::{Mark, Origin, Value};
 use crate::model::*;
-use crate::vocabulary::{Api, Meaning, Modifier, Sense, matches_any};
+use crate::vocabulary::{Api, Meaning, Modifier, Sense, Thrown, matches_any};
 
 impl<'t> Walker<'t> {
     pub(super) fn skip(&mut self, span: Span) {
@@ -14,6 +14,18 @@ impl<'t> Walker<'t> {
         if self.unit.is_unconditional() && self.unit.attempts == 0 {
             self.function_facts().skip.get_or_insert(span);
         }
+    }
+
+    /// Walks the block of a context manager. A skip in a subtest leaves the rest of the test to run.
+    pub(super) fn managed(&mut self, manager: &Node, body: &'t Node, usage: Usage) -> Value<'t> {
+        let skip = self.function_facts().skip;
+        let value = self.eval(body, usage);
+        if let Kind::Call(call) = &manager.kind
+            && self.meaning_of(&call.callee) == Some(Meaning::Subtest)
+        {
+            self.function_facts().skip = skip;
+        }
+        value
     }
 
     pub(super) fn mark_call(
@@ -28,9 +40,9 @@ impl<'t> Walker<'t> {
         let condition =
             labelled().skip(api.first).find(|(it, _)| is_condition(it.label.as_deref()));
         // A condition in a string is code for the runner to evaluate.
-        let truth = condition
-            .filter(|(_, it)| it.text().is_none())
-            .and_then(|(_, it)| it.truth(self.semantics));
+        let truth = condition.filter(|(_, it)| it.text().is_none()).and_then(|(written, it)| {
+            it.truth(self.semantics).or_else(|| self.settled_truth(&written.value))
+        });
         // `disabled(if: condition)` and `disabled { condition }` may well leave the test on.
         let is_conditional = labelled().any(|(it, value)| {
             let is_open = value.truth(self.semantics) != Some(true);
@@ -38,6 +50,11 @@ impl<'t> Walker<'t> {
                 || matches!(value.origin, Origin::Closure { .. })
         });
         let skips = match meaning {
+            Meaning::Skip if api.takes_condition => {
+                let is_reason =
+                    |it: &Node| it.as_text().is_some() || matches!(it.kind, Kind::Template { .. });
+                truth == Some(true) || condition.is_none_or(|(it, _)| is_reason(&it.value))
+            }
             Meaning::Skip => true,
             Meaning::MarkSkip => !is_conditional,
             Meaning::MarkSkipIf if arguments.is_empty() => true,
@@ -56,6 +73,9 @@ impl<'t> Walker<'t> {
                 Origin::Skip
             }
             Meaning::Register => return self.register(invocation, &arguments),
+            Meaning::MarkMayFail if labelled().any(|(it, _)| self.spares_assertions(it)) => {
+                Origin::Mark(Mark::Harmless)
+            }
             Meaning::MarkMayFail if condition.is_none() || truth == Some(true) => {
                 let is_strict = |(it, value): (&Argument, &Value)| {
                     it.label.as_deref() == Some("strict")
@@ -77,6 +97,14 @@ impl<'t> Walker<'t> {
             }
         };
         Value { origin, ..invocation.result() }
+    }
+
+    /// Whether an argument narrows a tolerated failure to errors that no assertion throws.
+    fn spares_assertions(&self, argument: &Argument) -> bool {
+        let caught = self.semantics.catches.get(&Thrown::Assertion).map_or(&[][..], Vec::as_slice);
+        let mut is_caught =
+            |node: &Node| node.last_name().is_some_and(|it| matches_any(caught, it));
+        argument.label.as_deref() == Some("raises") && !argument.value.any(&mut is_caught)
     }
 
     fn register(&mut self, invocation: &Invocation<'t>, arguments: &[Value<'t>]) -> Value<'t> {

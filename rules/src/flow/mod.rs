@@ -6,6 +6,7 @@
 mod calls;
 mod chains;
 mod checks;
+mod conditions;
 mod control;
 mod declarations;
 mod definitions;
@@ -56,6 +57,7 @@ pub fn analyse(
     facts.package = tree.package;
     facts.build_constraint = tree.build_constraint;
     facts.malformed = tree.malformed;
+    facts.recovery = tree.recovery;
     Ok(facts)
 }
 
@@ -98,7 +100,8 @@ pub fn variant(path: &str) -> (&str, bool) {
 }
 
 fn is_settings(path: &str) -> bool {
-    crate::model::paths::name(path).contains("conf")
+    let name = crate::model::paths::name(path);
+    name.contains("conf") || name.starts_with(".mocharc")
 }
 
 struct Walker<'t> {

@@ -13,7 +13,9 @@ pub(crate) fn read(tree: &Tree) -> Vec<Setting> {
 fn visit(node: &Node, key: &str, settings: &mut Vec<Setting>) {
     const LONGEST_KEY: usize = 80;
     let mut add = |key: &str, value: &Node| {
-        settings.push(Setting { key: key.into(), values: strings(value) });
+        let values = strings(value);
+        let among_others = if values.is_some() { Vec::new() } else { listed_strings(value) };
+        settings.push(Setting { key: key.into(), values, among_others });
         visit(value, key, settings);
     };
     match &node.kind {
@@ -36,7 +38,7 @@ fn visit(node: &Node, key: &str, settings: &mut Vec<Setting>) {
                 }
             }
         }
-        Kind::Binding(binding) if key.is_empty() && strings(&binding.value).is_some() => {
+        Kind::Binding(binding) if key.is_empty() && holds_strings(&binding.value) => {
             binding.targets.iter().for_each(|target| add(&target.name, &binding.value));
         }
         Kind::Store { place, .. } => add(MERGED, place),
@@ -52,4 +54,14 @@ fn strings(node: &Node) -> Option<Vec<Text>> {
         }
         _ => None,
     }
+}
+
+fn holds_strings(node: &Node) -> bool {
+    strings(node).is_some() || !listed_strings(node).is_empty()
+}
+
+fn listed_strings(node: &Node) -> Vec<Text> {
+    let Kind::Collection(items) = &node.kind else { return Vec::new() };
+    let unlabelled = items.iter().filter(|item| item.label.is_none());
+    unlabelled.filter_map(|item| item.value.as_text().map(Text::from)).collect()
 }

@@ -22,9 +22,14 @@ pub fn is_fixture(path: &str) -> bool {
         "example_scripts",
     ];
     let is_input = |name: &str| {
-        matches!(name, "fixtures" | "fixture" | "_fixtures" | "_files" | "snapshots" | "samples")
-            || name.ends_with("_apps")
+        matches!(name, "fixtures" | "fixture" | "_fixtures" | "_files" | "snapshots")
+            || (name.starts_with("test") && name.ends_with("_apps"))
     };
+    // Below a root of compiled sources the folders are packages, which may have any name.
+    let roots = ["est/java/", "est/kotlin/", "est/scala/"];
+    let root = roots.iter().find_map(|it| path.find(it).map(|at| at + it.len()));
+    let is_compiled = [".java", ".kt", ".scala"].iter().any(|it| path.ends_with(it));
+    let path = root.filter(|_| is_compiled).map_or(path, |end| &path[..end]);
     // The tests of a feature called fixtures sit directly in such a folder.
     let mut inside_tests =
         folder_names(folder(path)).skip_while(|it| !naming::suggests_test_support(it));

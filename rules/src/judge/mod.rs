@@ -47,7 +47,7 @@ impl<'a, 'p> Judge<'a, 'p> {
             live: Vec::new(),
             dead: Vec::new(),
             visited: FxHashSet::default(),
-            skip: facts.skip,
+            skip: found.skip,
             is_plain: facts.gates.is_empty()
                 && facts.sites.iter().all(|site| site.flaw.is_none() && site.catches.is_empty()),
         };

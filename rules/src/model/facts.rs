@@ -3,7 +3,7 @@
 //! Facts depend on the file's own bytes alone, so they can be cached by content. Whatever needs
 //! another file stays a [`Reference`] for the linker.
 
-use goesred_grammars::{ClassForm, Malformed, Modifiers, Span, Text};
+use goesred_grammars::{ClassForm, Malformed, Modifiers, Recovery, Span, Text};
 use serde::{Deserialize, Serialize};
 
 use super::{ClassId, FunctionId, Reference};
@@ -28,6 +28,7 @@ pub struct FileFacts {
     pub(crate) mentions: Vec<Text>,
     pub(crate) registrations: Vec<Registration>,
     pub(crate) malformed: Option<Malformed>,
+    pub(crate) recovery: Option<Recovery>,
     /// Whether it holds anything but comments and imports.
     pub(crate) has_code: bool,
     /// The name and the text of each macro that makes tests.
@@ -220,6 +221,10 @@ pub(crate) struct Declared {
     pub focus: Option<Span>,
     /// The plain names among its arguments, such as the `Suite` of `TEST(Suite, Name)`.
     pub arguments: Vec<Text>,
+    /// Whether it is given anything besides its title and its body.
+    pub has_options: bool,
+    /// Where the callback of a suite first awaits something.
+    pub first_wait: Option<Span>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -434,4 +439,6 @@ pub(crate) struct Setting {
     pub key: Text,
     /// Its strings, if it is made of nothing else.
     pub values: Option<Vec<Text>>,
+    /// The strings of a list that holds other things too.
+    pub among_others: Vec<Text>,
 }

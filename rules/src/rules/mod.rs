@@ -18,6 +18,7 @@ mod swallowed_failure;
 mod unawaited_assertion;
 mod uncollected_test;
 mod unreachable_assertion;
+mod unrecognised_tests;
 mod weak_assertion;
 
 use goesred_grammars::Span;
@@ -45,6 +46,7 @@ pub static RULES: &[&Rule] = &[
     &skipped_test::RULE,
     &mock_only::RULE,
     &weak_assertion::RULE,
+    &unrecognised_tests::RULE,
 ];
 
 /// One way in which a test or a test file can be faulty.
@@ -84,22 +86,25 @@ pub struct Finding {
 enum Check {
     Test(fn(&Examined) -> Vec<Finding>),
     File(fn(&FileFacts) -> Vec<Finding>),
+    /// Applies to a file in which collection suspects tests that it cannot find.
+    Unrecognised(fn() -> Finding),
 }
 
 pub(crate) fn check_test(test: &Examined) -> Vec<Finding> {
     let findings = RULES.iter().flat_map(|rule| match rule.check {
         Check::Test(check) => check(test),
-        Check::File(_) => Vec::new(),
+        _ => Vec::new(),
     });
     let mut findings: Vec<Finding> = findings.collect();
     findings.sort_by_key(|finding| finding.span.start);
     findings
 }
 
-pub(crate) fn check_file(file: &FileFacts) -> Vec<Finding> {
+pub(crate) fn check_file(file: &FileFacts, has_unknown_tests: bool) -> Vec<Finding> {
     let findings = RULES.iter().flat_map(|rule| match rule.check {
         Check::File(check) => check(file),
-        Check::Test(_) => Vec::new(),
+        Check::Unrecognised(finding) if has_unknown_tests => vec![finding()],
+        _ => Vec::new(),
     });
     findings.collect()
 }

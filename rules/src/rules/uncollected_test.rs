@@ -9,8 +9,10 @@ pub(super) static RULE: Rule = Rule {
     mend: "name and place the test as its runner expects, or delete it",
     explanation: r#"The function is written as a test, and there is positive evidence that its runner passes over it: a
 wrong name or signature, a class with `__init__`, a nested definition, a file outside the module
-tree or the configured patterns. It is a note for a deliberate opt-out, such as `__test__ = False`
-or `//go:build ignore`."#,
+tree or the configured patterns, a deselection in the runner's settings. A test that another
+configuration or a command in the project's scripts or CI runs is not reported. A function with no
+test's name or mark is taken for one if it stands among tests, asserts, and is named nowhere. The
+finding is a note for a deliberate opt-out, such as `__test__ = False` or `//go:build ignore`."#,
     check: Check::Test(check),
 };
 

@@ -19,7 +19,7 @@ macro_rules! jvm {
 pub(super) fn frameworks(language: Language) -> &'static [&'static str] {
     match language {
         Language::C | Language::Cpp => {
-            files!("c": "googletest", "catch2", "boost", "unity", "cmocka", "criterion", "check", "c")
+            files!("c": "googletest", "catch2", "boost", "unity", "cmocka", "criterion", "check", "qt", "c")
         }
         Language::CSharp => {
             files!("csharp": "xunit", "mstest", "nunit", "fluent", "moq", "nsubstitute", "libraries", "csharp")
@@ -44,7 +44,7 @@ pub(super) fn frameworks(language: Language) -> &'static [&'static str] {
             files!("python": "pytest", "unittest", "mock", "libraries", "python")
         }
         Language::Ruby => {
-            files!("ruby": "rspec", "minitest", "libraries", "ruby")
+            files!("ruby": "shoulda", "rswag", "rspec", "minitest", "libraries", "ruby")
         }
         Language::Rust => {
             files!("rust": "libraries", "mockall", "rust")
@@ -53,7 +53,7 @@ pub(super) fn frameworks(language: Language) -> &'static [&'static str] {
             jvm!("specs2", "scalatest", "scala")
         }
         Language::Swift => {
-            files!("swift": "xctest", "swift-testing", "libraries", "swift")
+            files!("swift": "xctest", "swift-testing", "quick", "libraries", "swift")
         }
     }
 }

@@ -31,6 +31,12 @@ pub struct Framework {
     /// What a labelled argument does to a declaration or an attribute.
     #[serde(default)]
     pub(crate) options: BTreeMap<Modifier, Vec<Text>>,
+    /// What a title does to a declaration that stands in no suite.
+    #[serde(default)]
+    pub(crate) titles: BTreeMap<Modifier, Vec<Text>>,
+    /// The names of the language's own version, each with the oldest and the newest that can be in use.
+    #[serde(default)]
+    pub(crate) versions: BTreeMap<Text, [Vec<u32>; 2]>,
 }
 
 /// The few ways in which languages differ that the neutral tree does not hide.
@@ -108,6 +114,13 @@ pub(crate) struct Api {
     /// Whether the names make no check, but a matcher for a call that means `matches`.
     #[serde(default)]
     pub matcher: bool,
+    /// Whether a skip may be given a condition in place of its reason.
+    #[serde(default)]
+    pub takes_condition: bool,
+    /// Whether a call that stands directly in a suite or class declares a test. If its meaning is
+    /// `check`, that test makes a check of its own.
+    #[serde(default)]
+    pub declares_in_suites: bool,
     #[serde(flatten)]
     pub names: BTreeMap<Meaning, Vec<Text>>,
 }
@@ -256,6 +269,8 @@ pub(crate) enum Meaning {
     // Control.
     /// A framework's own call that runs its callbacks, if any, and checks nothing.
     Run,
+    /// The same, for a part of a test that a skip inside it ends alone.
+    Subtest,
     /// Runs a callback for each item and forgets what it returns.
     Each,
     /// Runs a callback for each item and keeps what it returns.
@@ -295,6 +310,8 @@ pub(crate) enum Modifier {
     Pending,
     /// The test must fail or throw, or must return a stated result.
     Raises,
+    /// The test stays green when it fails.
+    MayFail,
     /// Takes a table of cases, and gives a declaration with a template for a title.
     Each,
     /// Takes a condition, and gives a declaration.

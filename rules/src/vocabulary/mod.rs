@@ -165,6 +165,16 @@ impl<'v> Dialect<'v> {
         self.frameworks().find_map(|framework| key_of(&framework.modifiers, name))
     }
 
+    /// What a test's title does to it.
+    pub fn title(&self, title: &str) -> Option<Modifier> {
+        self.frameworks().find_map(|framework| key_of(&framework.titles, title))
+    }
+
+    /// The oldest and the newest version that this name can stand for.
+    pub fn versions(&self, name: &str) -> Option<&'v [Vec<u32>; 2]> {
+        self.frameworks().find_map(|framework| framework.versions.get(name))
+    }
+
     /// What an argument with this label does.
     pub fn option(&self, label: &str) -> Option<Modifier> {
         self.frameworks().find_map(|framework| key_of(&framework.options, label))

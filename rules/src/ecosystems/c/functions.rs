@@ -1,6 +1,7 @@
 //! Tests that are plain functions, as in Unity and cmocka, and that `main` must hand to the runner.
 
 use crate::collect::Found;
+use crate::guesses::folders;
 use crate::model::{Action, File, FunctionForm, Registration, Status, TOP_LEVEL, Usage};
 use crate::resolve::{Entity, FunctionRef, Linker, Scope};
 
@@ -37,7 +38,11 @@ pub(super) fn collect<'p>(
     };
     let tests = FunctionRef::all_in(file).filter(is_plain).filter_map(|function| {
         let status = status(linker, function, framework)?;
-        Some(Found::new(function, framework).with(status, function.facts().name.to_string()))
+        Some(
+            Found::new(function, framework)
+                .with(status, function.facts().name.to_string())
+                .collected_by("the runner's table or its generated `main`"),
+        )
     });
     tests.collect()
 }
@@ -48,13 +53,19 @@ fn status(linker: &Linker, function: FunctionRef, framework: &str) -> Option<Sta
     if registration(file, name).is_some() {
         return Some(Status::Runs);
     }
+    let takes_state = matches!(&facts.parameters[..], [only] if only.name.contains("state"));
+    let is_case = framework == "cmocka" && takes_state && facts.result_type.is_none();
+    if is_case && is_in_a_table(linker, function) {
+        return Some(Status::Runs);
+    }
     let is_named =
         ["test", "spec", "should"].iter().any(|it| name.starts_with(it)) || name.ends_with("_test");
     let is_fixture = ["setup", "teardown", "tear_down", "set_up"]
         .iter()
         .any(|it| name.to_lowercase().contains(it));
-    let is_shaped =
-        facts.result_type.is_none() && facts.parameters.len() == usize::from(framework == "cmocka");
+    let is_shaped = facts.result_type.is_none()
+        && (facts.parameters.len() == usize::from(framework == "cmocka")
+            || (framework == "unity" && has_cases(function)));
     if !is_named || !is_shaped || is_fixture || super::is_header(file.path) {
         return None;
     }
@@ -71,6 +82,32 @@ fn status(linker: &Linker, function: FunctionRef, framework: &str) -> Option<Sta
         true => Status::missed("nothing hands it to the runner"),
         false => Status::Runs,
     })
+}
+
+/// Whether a file with a table of cmocka's tests names the function. Fixtures give a result.
+fn is_in_a_table(linker: &Linker, function: FunctionRef) -> bool {
+    struct Tables(Vec<String>);
+    let (context, facts) = (linker.context, function.facts());
+    if facts.modifiers.is_static {
+        return is_handed_on(function);
+    }
+    let tables = context.memo("", || {
+        let is_candidate =
+            |it: &&String| super::is_source(it) && folders::suggests_test_support(it);
+        let candidates = context.project.files().iter().filter(is_candidate);
+        Tables(candidates.filter(|it| context.text_contains(it, &["unit_test"])).cloned().collect())
+    });
+    tables
+        .0
+        .iter()
+        .filter_map(|path| context.project.file(path))
+        .any(|it| it.facts.mentions(&facts.name))
+}
+
+/// Whether Unity's `TEST_CASE` or its like gives a function its arguments.
+fn has_cases(function: FunctionRef) -> bool {
+    ["TEST_CASE", "TEST_RANGE", "TEST_MATRIX"].iter().any(|it| function.file.facts.mentions(it))
+        && function.facts().name.starts_with("test")
 }
 
 /// Whether a function is put in a table, or given to a macro of the project's own.

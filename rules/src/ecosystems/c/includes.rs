@@ -18,6 +18,7 @@ const HEADERS: &[(&str, &[&str])] = &[
     ("cmocka", &["*cmocka.h"]),
     ("criterion", &["*criterion/*"]),
     ("check", &["check.h"]),
+    ("qt", &["QTest", "QtTest*", "qtest.h"]),
 ];
 
 /// Whether a file is a copy of a framework itself, which is known by its vocabulary.

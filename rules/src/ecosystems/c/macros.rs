@@ -178,7 +178,8 @@ pub(super) fn hooks<'p>(linker: &Linker<'_, 'p>, test: &Found<'p>) -> Vec<Scope<
     let Some(fixture) = test.class else { return declared::hooks(test.function) };
     let is_hook = |owner: ClassRef, method: &FunctionRef| {
         let name = method.facts().name.trim_start_matches('~');
-        name == owner.facts().name || matches!(name, "SetUp" | "TearDown" | "setup" | "teardown")
+        name == owner.facts().name
+            || matches!(name, "SetUp" | "TearDown" | "setup" | "teardown" | "cleanup")
     };
     let lineage = linker.lineage(fixture);
     let hooks = lineage.classes.iter().flat_map(|owner| {

@@ -3,6 +3,8 @@
 mod functions;
 mod includes;
 mod macros;
+mod programs;
+mod qt;
 
 use std::sync::LazyLock;
 
@@ -22,7 +24,7 @@ impl Collector for C {
     }
 
     fn is_named_like_test(&self, path: &str) -> bool {
-        const TESTS: &[&str] = &["test", "tests", "unittest", "unittests"];
+        const TESTS: &[&str] = &["test", "tests", "unittest", "unittests", "tst"];
         const HELPERS: &[&str] = &[
             "util",
             "utils",
@@ -50,11 +52,27 @@ impl Collector for C {
     fn may_hold_tests(&self, context: &Context, path: &str) -> bool {
         static DECLARES: LazyLock<Regex> = LazyLock::new(|| {
             let macros = r"\w*TEST\w*|\w*SCENARIO\w*|Test|ParameterizedTest|Theory";
-            let pattern = format!(r"(?m-u)^[ \t]*({macros})[ \t]*\(|unit_test\w*\(|unity\.h");
+            let pattern = format!(
+                r"(?m-u)^[ \t]*({macros})[ \t]*\(|unit_test\w*\(|unity\.h|Q_OBJECT|\*\* ?state\)|\bmain ?\("
+            );
             Regex::new(&pattern).expect("the pattern is valid")
         });
         let declares = || context.project.text(path).is_some_and(|text| DECLARES.is_match(&text));
-        self.is_named_like_test(path) || (self.is_support(context, path) && declares())
+        // doctest is made for tests that stand beside their code.
+        let has_own_tests = || {
+            Language::of_path(path) == Some(Language::Cpp)
+                && !includes::is_framework(path)
+                && context
+                    .project
+                    .text(path)
+                    .is_some_and(|it| it.contains("doctest") && it.contains("TEST_CASE("))
+        };
+        self.is_named_like_test(path)
+            || if self.is_support(context, path) { declares() } else { has_own_tests() }
+    }
+
+    fn declaration_line(&self) -> &'static str {
+        r"TEST(?:_F|_P|_CASE)?\("
     }
 
     fn collect<'p>(&self, linker: &Linker<'_, 'p>, file: File<'p>) -> Vec<Found<'p>> {
@@ -66,6 +84,11 @@ impl Collector for C {
             found.iter_mut().filter(|it| framework.is_none() && it.function.facts().does_work)
         {
             test.outer_check.get_or_insert((Grade::Assumed, Basis::Assumed));
+        }
+        match framework {
+            Some("qt") => found.extend(qt::collect(linker, file)),
+            None if found.is_empty() => found = programs::collect(linker, file),
+            _ => {}
         }
         found
     }

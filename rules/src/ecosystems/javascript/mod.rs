@@ -1,16 +1,21 @@
 //! The runners of JavaScript and TypeScript.
 
+mod glob;
+mod loading;
 mod modules;
 mod package;
 mod runners;
+mod selection;
+mod settings;
 
 pub use package::test_script;
+pub use runners::package_runner;
 
 use crate::collect::{Collector, Found, declared};
 use crate::guesses::folders;
 use crate::model::{Action, Basis, File, Grade, Reference, Role, Root, Status, paths};
 use crate::resolve::{Context, Entity, FunctionRef, Linker, Modules};
-use runners::Runner;
+use loading::Runs;
 
 pub(super) struct JavaScript;
 
@@ -21,6 +26,7 @@ impl Collector for JavaScript {
             "tsconfig*.json",
             "jsconfig.json",
             "jest*.json",
+            ".mocharc*",
             "deno.json",
             "deno.jsonc",
         ]
@@ -28,7 +34,7 @@ impl Collector for JavaScript {
 
     fn is_named_like_test(&self, path: &str) -> bool {
         let stem = paths::stem(path);
-        [".test", ".spec", "_test", ".test-d", ".cy", ".e2e-spec", "_spec"]
+        [".test", ".spec", "_test", ".test-d", ".cy", ".e2e-spec", ".e2e", "_spec"]
             .iter()
             .any(|it| stem.ends_with(it))
     }
@@ -41,31 +47,53 @@ impl Collector for JavaScript {
         if self.is_named_like_test(path) || is_input || is_shipped {
             return self.is_named_like_test(path);
         }
-        let declarers = ["it(", "it.", "test(", "test.", "Test(", "specify(", "describe(", "tap"];
-        let is_placed =
-            folders::suggests_test_support(path) || Runner::governing(context, path).includes(path);
-        is_placed && context.text_contains(path, &declarers)
+        let declarers = [
+            "it(",
+            "it.",
+            "test(",
+            "test.",
+            "Test(",
+            "specify(",
+            "describe(",
+            "tap",
+            "Scenario(",
+            "QUnit.",
+        ];
+        let runs = Runs::of(context, path);
+        let is_placed = folders::suggests_test_support(path) || runs.naming(path).is_some();
+        (is_placed && context.text_contains(path, &declarers))
+            || (runs.takes_source(path) && context.text_contains(path, &["import.meta.vitest"]))
     }
 
     fn is_conventional(&self, context: &Context, path: &str) -> bool {
+        let is_configured = |runs: &Runs| runs.naming(path).is_some() || runs.takes_source(path);
         folders::suggests_test_support(path)
             || self.is_named_like_test(path)
-            || Runner::governing(context, path).includes(path)
+            || is_configured(&Runs::of(context, path))
+    }
+
+    fn declaration_line(&self) -> &'static str {
+        r#"(?:it|test|specify)(?:\.(?:only|skip|concurrent))?\(\s*["'`]"#
     }
 
     fn collect<'p>(&self, linker: &Linker<'_, 'p>, file: File<'p>) -> Vec<Found<'p>> {
-        let mut found = declared::collect(file, " ");
+        let runs = Runs::of(linker.context, file.path);
+        let mut found = declared::collect(file, runs.package.vitest_joint());
         found.retain(|test| is_declared_by_a_runner(linker, test.function));
         if found.is_empty() {
             return found;
         }
-        let runner = Runner::governing(linker.context, file.path);
-        let exclusion = runner.exclusion(linker.context, file);
+        let exclusion = runs.exclusion(linker.context, file);
+        let naming = runs.naming(file.path);
         // A call with no title, in a file that the runner does not load, is some other harness's.
         found.retain(|test| exclusion.is_none() || !test.name.is_empty());
         for test in &mut found {
             if matches!(test.framework.as_str(), "" | "jest") {
-                test.framework = runner.name.into();
+                test.framework =
+                    runs.package.runner.filter(|it| *it != "node:test").unwrap_or("unknown").into();
+            }
+            if let Some(settings) = naming {
+                test.collected_by = format!("{}, and {settings}", test.collected_by).into();
             }
             test.awaits_matchers = test.framework == "vitest";
             // A type test is compiled and not run, so any code in it is a check.
@@ -74,8 +102,11 @@ impl Collector for JavaScript {
             if paths::stem(file.path).ends_with(".test-d") && facts.does_work && only_calls {
                 test.outer_check.get_or_insert((Grade::Static, Basis::Assumed));
             }
-            if let Some(status) = exclusion.clone().or_else(|| nested_status(test)) {
-                (test.status, test.ids) = (status, Vec::new());
+            let deselection = || test.ids.first().and_then(|title| runs.deselection(title));
+            let status =
+                exclusion.clone().or_else(|| nested_status(test)).or_else(|| late_status(test));
+            if let Some(status) = status.or_else(deselection) {
+                test.exclude(status);
             }
         }
         found
@@ -120,6 +151,15 @@ fn nested_status(test: &Found) -> Option<Status> {
         && parent.by == *by
         && matches!(test.framework.as_str(), "jest" | "vitest" | "mocha");
     is_nested.then(|| Status::missed("it is declared inside another test"))
+}
+
+/// Mocha starts to run what is declared without waiting for a suite's callback.
+fn late_status(test: &Found) -> Option<Status> {
+    let waits = test.function.enclosing().filter_map(|it| it.facts().declared()?.first_wait);
+    let is_late =
+        test.framework == "mocha" && waits.into_iter().any(|it| it.end <= test.span.start);
+    is_late
+        .then(|| Status::missed("it is declared after an `await`, which Mocha does not wait for"))
 }
 
 /// Confirms a guess: that an imported function of an unusual name is a runner's `test`.

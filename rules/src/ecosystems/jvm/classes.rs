@@ -89,6 +89,7 @@ pub fn test<'p>(
         outer_check: is_open.then_some((Grade::Assumed, Basis::Assumed)),
         reached_through: method.function.class().map(|owner| owner.facts().name.as_str()),
         ..Found::new(method.function, framework)
+            .collected_by("its annotation, or its name in a class of tests")
     }
 }
 

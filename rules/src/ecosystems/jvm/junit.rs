@@ -6,8 +6,8 @@ use goesred_grammars::{Language, Visibility};
 
 use super::classes::{self, Method};
 use super::packages;
-use crate::collect::Found;
-use crate::model::{Action, Attribute, FunctionFacts, Root, Status};
+use crate::collect::{Found, unmarked};
+use crate::model::{Action, Attribute, Basis, FunctionFacts, Grade, Root, Status};
 use crate::resolve::{ClassRef, FunctionRef, Lineage, Linker};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -18,6 +18,8 @@ pub enum Runner {
     TestNg,
     KotlinTest,
     Kotest,
+    ArchUnit,
+    Jqwik,
 }
 
 impl Runner {
@@ -29,6 +31,8 @@ impl Runner {
             Runner::TestNg => "testng",
             Runner::KotlinTest => "kotlin.test",
             Runner::Kotest => "kotest",
+            Runner::ArchUnit => "archunit",
+            Runner::Jqwik => "jqwik",
         }
     }
 
@@ -39,6 +43,8 @@ impl Runner {
             ("org.junit.jupiter.api", "Test" | "RepeatedTest" | "TestFactory" | "TestTemplate")
             | ("org.junit.jupiter.params", "ParameterizedTest") => Runner::Jupiter,
             ("org.testng.annotations", "Test") => Runner::TestNg,
+            ("com.tngtech.archunit.junit", "ArchTest") => Runner::ArchUnit,
+            ("net.jqwik.api", "Property" | "Example") => Runner::Jqwik,
             ("kotlin.test", "Test") => Runner::KotlinTest,
             (_, "CartesianTest" | "RetryingTest") if package.starts_with("org.junitpioneer") => {
                 Runner::Jupiter
@@ -116,13 +122,58 @@ pub fn collect<'p>(linker: &Linker<'_, 'p>, class: ClassRef<'p>) -> Vec<(Runner,
         let id = format!("{}#{}", classes::full_name(class, "$"), facts.name);
         let mut test = classes::test(linker, class, method, runner.name()).with(status, id);
         test.ids.retain(|_| !class.facts().modifiers.is_abstract);
-        test.returns_verdict = has_annotation(facts, "TestFactory");
+        test.returns_verdict = has_annotation(facts, "TestFactory") || runner == Runner::Jqwik;
+        apply_annotations(runner, class, &mut test);
         found.push((runner, test));
     }
     if let Some(status) = found.first().and_then(|_| classes::unextended(linker, class)) {
         found.iter_mut().for_each(|(_, test)| test.status = status.clone());
     }
     found
+}
+
+/// Each runner heeds only its own annotations, on the test and on the classes around it.
+fn apply_annotations(runner: Runner, class: ClassRef, test: &mut Found) {
+    let facts = test.function.facts();
+    let bodies = || classes::nesting(class).map(|it| it.body().facts());
+    let has =
+        |it: &FunctionFacts, names: &[&str]| names.iter().any(|name| has_annotation(it, name));
+    let is_foreign = |it: &FunctionFacts| match runner {
+        Runner::Jupiter => {
+            it.attribute(|name| name == "org.junit.Ignore").is_some()
+                && !has_annotation(it, "Disabled")
+                && !bodies().any(|it| has(it, &["EnableJUnit4MigrationSupport", "ExtendWith"]))
+        }
+        Runner::JUnit4 => has_annotation(it, "Disabled") && !has_annotation(it, "Ignore"),
+        _ => false,
+    };
+    if is_foreign(facts) {
+        test.skip = None;
+    }
+    // TestNG reads `enabled` from the nearest `@Test`.
+    let is_enabled_again = |it: &FunctionFacts| {
+        runner == Runner::TestNg && has_annotation(facts, "Test") && !has_annotation(it, "Ignore")
+    };
+    let mut skipped = bodies().filter(|it| it.skip.is_some()).peekable();
+    if skipped.peek().is_some() && skipped.all(|it| is_foreign(it) || is_enabled_again(it)) {
+        test.is_skipped = false;
+    }
+    test.is_skipped |= match runner {
+        Runner::Kotest => has_annotation(facts, "Ignore"),
+        Runner::ArchUnit => has_annotation(facts, "ArchIgnore"),
+        Runner::Jqwik => has_annotation(facts, "Disabled"),
+        _ => false,
+    };
+    let expects = |it: &Attribute| it.argument("expectedExceptions").is_some();
+    if runner == Runner::TestNg && class.body().facts().attributes.iter().any(expects) {
+        test.outer_check = Some((Grade::Strong, Basis::Direct));
+    }
+}
+
+/// Whether a method is declared to give a value. On the JVM, Kotlin's `TestResult` is `Unit`.
+fn gives_value(method: &FunctionFacts) -> bool {
+    let name = method.result_type.as_deref().and_then(|it| it.rsplit('.').next());
+    name.is_some_and(|it| !matches!(it, "Unit" | "TestResult"))
 }
 
 impl<'p> Collector<'_, 'p> {
@@ -147,19 +198,60 @@ impl<'p> Collector<'_, 'p> {
                 let reason = "its class extends `TestCase`, so only methods named `test…` run, whatever their annotations";
                 Some((Runner::JUnit4, Status::missed(reason)))
             }
+            Some(Runner::TestNg) if gives_value(facts) => Some((
+                Runner::TestNg,
+                Status::missed("TestNG passes over methods that return a value"),
+            )),
             Some(runner) => Some((runner, Status::Runs)),
             // Jupiter alone wants an override to repeat the annotation.
-            None if inherited().is_some() => {
-                inherited().filter(|it| *it != Runner::Jupiter).map(|it| (it, Status::Runs))
+            None if inherited() == Some(Runner::Jupiter) => {
+                let reason =
+                    "it overrides a test and has no `@Test`, which Jupiter does not inherit";
+                let is_meant = unmarked::asserts(facts) && !has_annotation(facts, "Disabled");
+                Some((
+                    Runner::Jupiter,
+                    if is_meant { Status::missed(reason) } else { Status::opted_out(reason) },
+                ))
+                .filter(|_| {
+                    facts.does_work
+                        && facts.attributes.iter().all(|it| !it.name.name().contains("Test"))
+                })
             }
+            None if inherited().is_some() => inherited().map(|it| (it, Status::Runs)),
             None if is_public && self.is_test_by_its_class(method.function) => {
                 Some((Runner::TestNg, Status::Runs))
             }
             None if is_named && self.is_forgotten(method.function) => {
                 usual.map(|runner| (runner, Status::missed("it has no `@Test` annotation")))
             }
-            None => None,
+            None => {
+                let runner = usual.or(self.is_test_case.then_some(Runner::JUnit3))?;
+                Some((runner, self.unmarked_status(method, runner)?))
+            }
         }
+    }
+
+    /// Why a method of any name does not run, if it has the shape of a test.
+    fn unmarked_status(&self, method: &Method<'p>, runner: Runner) -> Option<Status> {
+        let facts = method.function.facts();
+        let is_harmless = |it: &Attribute| {
+            matches!(it.name.name(), "DisplayName" | "SuppressWarnings" | "Throws")
+        };
+        let is_shaped = method.function.class() == Some(self.class)
+            && method.overridden.is_empty()
+            && facts.parameters.is_empty()
+            && facts.attributes.iter().all(is_harmless)
+            && matches!(facts.modifiers.visibility, Visibility::Public | Visibility::Package)
+            && !facts.modifiers.is_static
+            && facts.name != self.class.facts().name
+            // Only Java marks an override with an annotation.
+            && (!self.lineage.has_unseen_base || self.class.file.language == Language::Java);
+        let lack = if runner == Runner::JUnit3 {
+            "its name does not start with `test`"
+        } else {
+            "it has no `@Test` annotation"
+        };
+        is_shaped.then(|| unmarked::status(self.linker.context, method.function, lack)).flatten()
     }
 
     /// TestNG's `@Test` on a class covers its public methods that return nothing.
@@ -215,7 +307,7 @@ impl<'p> Collector<'_, 'p> {
         } else if facts.modifiers.is_static {
             Status::missed("Jupiter passes over static methods")
         } else if !has_annotation(facts, "TestFactory")
-            && (facts.result_type.is_some() || self.infers_result(method))
+            && (gives_value(facts) || self.infers_result(method))
         {
             Status::missed("Jupiter passes over methods that return a value")
         } else if classes::nesting(self.class).any(is_unmarked_inner) {

@@ -1,5 +1,6 @@
 //! Java, Kotlin and Scala, which share their runners, their builds and their packages.
 
+mod architecture;
 mod build;
 pub(super) mod classes;
 mod junit;
@@ -46,8 +47,13 @@ impl Collector for Jvm {
         is_in_test_sources(path)
     }
 
+    fn declaration_line(&self) -> &'static str {
+        r#"@(?:Parameterized)?Test\b|(?:test|it)\(""#
+    }
+
     fn collect<'p>(&self, linker: &Linker<'_, 'p>, file: File<'p>) -> Vec<Found<'p>> {
         let mut found = specs::collect(linker, file);
+        found.extend(architecture::rules(linker, file));
         let build = Build::of(linker.context, file.path);
         for class in ClassRef::all_in(file) {
             let outermost = classes::nesting(class).last().unwrap_or(class);
@@ -60,7 +66,7 @@ impl Collector for Jvm {
                         && packages::is_used(linker.context, file, &outermost.facts().name)
                 };
                 if let Some(status) = exclusion.filter(|_| !is_run_by_others()) {
-                    (test.status, test.ids) = (status, Vec::new());
+                    test.exclude(status);
                 }
                 found.push(test);
             }

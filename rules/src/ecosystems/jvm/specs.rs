@@ -3,9 +3,9 @@
 use goesred_grammars::{Language, Span};
 
 use super::classes;
-use super::packages::Packages;
+use super::packages::{self, Packages};
 use crate::collect::{Found, declared};
-use crate::model::{Action, File, Reference, Role, Root, Site, Status};
+use crate::model::{Action, File, Member, Reference, Role, Root, Site, Status};
 use crate::resolve::{ClassRef, FunctionRef, Linker};
 
 const LIBRARIES: &[(&str, &str)] = &[
@@ -22,7 +22,12 @@ pub fn collect<'p>(linker: &Linker<'_, 'p>, file: File<'p>) -> Vec<Found<'p>> {
     let declared = declared::collect(file, " ").into_iter();
     let outermost = declared.filter(|it| !it.framework.is_empty() && !is_in_test(it.function));
     let tests = outermost.filter_map(|mut test| {
-        let class = test.function.class()?;
+        let Some(class) = test.function.class() else {
+            // A test factory stands outside any class, and runs in the specs that include it.
+            let is_factory =
+                test.framework == "kotest" && linker.context.text_contains(file.path, &["Spec {"]);
+            return is_factory.then_some(Found { status: Status::Runs, ..test });
+        };
         let framework = classes::nesting(class).find_map(|it| framework(linker, it))?;
         let is_switched_off =
             |it: FunctionRef| it.facts().declared().is_some() && it.facts().name.starts_with('!');
@@ -40,9 +45,26 @@ pub fn collect<'p>(linker: &Linker<'_, 'p>, file: File<'p>) -> Vec<Found<'p>> {
         if !test.function.facts().declared()?.is_unreachable {
             test.status = Status::Runs;
         }
+        test.is_skipped |= framework == "munit" && is_ignored_suite(linker, class);
+        if class.body().facts().attribute(|name| name.ends_with("DoNotDiscover")).is_some()
+            && !packages::is_used(linker.context, file, &class.facts().name)
+        {
+            test.exclude(Status::opted_out(
+                "its class has `@DoNotDiscover`, and no suite holds it",
+            ));
+        }
         Some(Found { framework: framework.into(), class: Some(class), ..test })
     });
     tests.collect()
+}
+
+fn is_ignored_suite<'p>(linker: &Linker<'_, 'p>, class: ClassRef<'p>) -> bool {
+    let is_true = |(owner, switch): (ClassRef, &Member)| {
+        let text = linker.context.project.text(owner.file.path).unwrap_or_default();
+        switch.span.of(&text).split_once('=').is_some_and(|(_, value)| value.trim() == "true")
+    };
+    class.body().facts().attribute(|name| name.ends_with("IgnoreSuite")).is_some()
+        || linker.lineage(class).member("munitIgnore").is_some_and(is_true)
 }
 
 /// The framework that a class is a suite of.

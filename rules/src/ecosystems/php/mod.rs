@@ -20,14 +20,19 @@ impl Collector for Php {
     fn is_named_like_test(&self, path: &str) -> bool {
         let is_product =
             || paths::folder_names(path).any(|name| matches!(name, "src" | "app" | "lib"));
-        path.ends_with("Test.php")
+        ["Test.php", "Cest.php", "Spec.php"].iter().any(|it| path.ends_with(it))
             && (folders::suggests_test_support(paths::folder(path)) || !is_product())
     }
 
     fn may_hold_tests(&self, context: &Context, path: &str) -> bool {
-        let declarers = ["function test", "@test", "#[Test", "\nit(", "\ntest(", "\ndescribe("];
+        let declarers =
+            ["function test", "@test", "#[Test", "\nit(", "\ntest(", "\ndescribe(", "\narch("];
         self.is_named_like_test(path)
             || (self.is_support(context, path) && context.text_contains(path, &declarers))
+    }
+
+    fn declaration_line(&self) -> &'static str {
+        r#"(?:public )?function test|(?:it|test)\(["']"#
     }
 
     fn collect<'p>(&self, linker: &Linker<'_, 'p>, file: File<'p>) -> Vec<Found<'p>> {
@@ -40,10 +45,9 @@ impl Collector for Php {
             found.first().and_then(|_| configuration::exclusion(linker.context, file.path))
         {
             found.retain(|test| test.function.file == file);
-            found
-                .iter_mut()
-                .for_each(|test| (test.status, test.ids) = (status.clone(), Vec::new()));
+            found.iter_mut().for_each(|test| test.exclude(status.clone()));
         }
+        configuration::exclude_groups(linker.context, file, &mut found);
         found
     }
 

@@ -3,11 +3,14 @@
 use goesred_grammars::Visibility;
 
 use super::configuration;
-use crate::collect::{Found, methods};
+use crate::collect::{Found, methods, unmarked, usage};
 use crate::model::{FunctionFacts, Status};
 use crate::resolve::{ClassRef, FunctionRef, Linker, Scope};
 
 const HOOKS: &[&str] = &["setUp", "tearDown", "assertPreConditions", "assertPostConditions"];
+
+const HOOK_MARKS: &[&str] =
+    &["@before", "@after", "@postCondition", "Before", "After", "PreCondition", "PostCondition"];
 
 fn has_attribute(method: &FunctionFacts, name: &str) -> bool {
     method.attribute(|written| written.rsplit('.').next() == Some(name)).is_some()
@@ -35,7 +38,24 @@ pub(super) fn collect<'p>(linker: &Linker<'_, 'p>, class: ClassRef<'p>) -> Vec<F
     let full_name = format!("{package}\\{}", facts.name);
     let tests = methods::visible(&lineage).into_iter().filter_map(|method| {
         let id = format!("{}::{}", full_name.trim_start_matches('\\'), method.facts().name);
-        let status = status(linker, method)?;
+        let is_among_tests = || class.methods().any(|it| is_marked(it.facts()));
+        let facts = method.facts();
+        let is_shaped = method.class() == Some(class)
+            && facts.parameters.is_empty()
+            && facts.modifiers.visibility == Visibility::Public
+            && !facts.modifiers.is_static
+            && !facts.attributes.iter().any(|it| {
+                HOOK_MARKS.contains(&it.name.name()) || HOOK_MARKS.contains(&&*it.name.text)
+            });
+        let status = match is_marked(facts) {
+            true => status(linker, method)?,
+            false if is_shaped && is_among_tests() => unmarked::status(
+                linker.context,
+                method,
+                "its name does not start with `test`, and it has no `#[Test]`",
+            )?,
+            false => return None,
+        };
         let test =
             methods::test_of(class, &lineage, method, "phpunit", &["setUp", "setUpBeforeClass"]);
         Some(test.with(status, id))
@@ -45,17 +65,19 @@ pub(super) fn collect<'p>(linker: &Linker<'_, 'p>, class: ClassRef<'p>) -> Vec<F
 
 fn status(linker: &Linker, method: FunctionRef) -> Option<Status> {
     let (context, facts) = (linker.context, method.facts());
-    if !is_marked(facts) {
-        return None;
-    }
+    let oldest = || configuration::oldest_version(context, method.file.path);
     let reason = if facts.modifiers.visibility != Visibility::Public {
         "it is not public"
     } else if facts.name.starts_with("test") || has_attribute(facts, "Test") {
         return Some(Status::Runs);
     } else if !has_attribute(facts, "@test") {
         "its `@test` is in a comment that does not start with `/**`"
-    } else if configuration::ignores_docblocks(context, method.file.path) {
+    } else if oldest() >= Some(12) {
         "PHPUnit 12 no longer reads `@test`"
+    } else if facts.attribute(|it| it.starts_with("PHPUnit.Framework.Attributes")).is_some()
+        && oldest() >= Some(10)
+    {
+        "PHPUnit reads no `@test` of a method that has one of its attributes"
     } else {
         return Some(Status::Runs);
     };
@@ -63,15 +85,13 @@ fn status(linker: &Linker, method: FunctionRef) -> Option<Status> {
     let is_for_heirs = method.class().is_some_and(|it| it.facts().modifiers.is_abstract);
     let is_helper = is_for_heirs
         || facts.result_type.is_some()
-        || methods::is_used(context, method.file, &facts.name);
+        || usage::is_repeated(context, method.file, &facts.name);
     (!is_helper).then(|| Status::missed(reason))
 }
 
 pub(super) fn hooks<'p>(linker: &Linker<'_, 'p>, class: ClassRef<'p>) -> Vec<Scope<'p>> {
     let lineage = linker.lineage(class);
-    let marks =
-        ["@before", "@after", "@postCondition", "Before", "After", "PreCondition", "PostCondition"];
-    let is_hook = |it: &FunctionRef| marks.iter().any(|mark| has_attribute(it.facts(), mark));
+    let is_hook = |it: &FunctionRef| HOOK_MARKS.iter().any(|mark| has_attribute(it.facts(), mark));
     let marked = methods::visible(&lineage).into_iter().filter(is_hook);
     let marked = marked.map(|function| Scope { function, this: Some(class) });
     marked.chain(lineage.methods(HOOKS, class)).collect()

@@ -2,15 +2,17 @@
 
 use std::sync::Arc;
 
-use goesred_grammars::Span;
+use compact_str::format_compact;
+use goesred_grammars::{Span, Text};
 use rustc_hash::FxHashSet;
 
-use super::configuration::{Pytest, fnmatch};
-use super::fixtures;
-use crate::collect::Found;
+use super::configuration::{self, Pytest, fnmatch};
+use super::{deselection, fixtures};
+use crate::collect::{Found, unmarked, usage};
 use crate::guesses::{folders, naming};
 use crate::model::{
-    Action, Basis, File, FunctionForm, Grade, Member, Members, Root, Status, paths,
+    Action, Attribute, Basis, File, FunctionForm, Grade, Member, Members, Reference, Root, Status,
+    paths,
 };
 use crate::resolve::{ClassRef, Entity, FunctionRef, Lineage, Linker, Scope};
 
@@ -36,12 +38,37 @@ pub(super) fn collect<'p>(linker: &Linker<'_, 'p>, file: File<'p>) -> Vec<Found<
     });
     let exclusion =
         pytest.exclusion(linker.context, file.path).or_else(|| module_exclusion(file, &conftests));
+    if is_stray(linker, &pytest, file) {
+        return Vec::new();
+    }
     let mut collector =
         Collector { linker, file, pytest, has_collection_hooks, exclusion, found: Vec::new() };
     collector.namespace(file, &file.facts.names, file.path, 0);
     collector.whole_imports(file, 0);
     collector.nested_functions();
+    collector.unmarked_functions();
+    deselection::apply(linker, &collector.pytest, file, &conftests, &mut collector.found);
     collector.found
+}
+
+/// Whether a file has a name that some runner's discovery takes, or nearly so.
+pub(super) fn looks_like_test_file(path: &str) -> bool {
+    let stem = paths::stem(path);
+    stem.starts_with("test") || stem.ends_with("_tests") || stem.ends_with("_test")
+}
+
+/// Whether a file of no test's name is there to be imported, so that its importers account for it.
+fn is_stray(linker: &Linker, pytest: &Pytest, file: File) -> bool {
+    let (context, path) = (linker.context, file.path);
+    let is_discovered = looks_like_test_file(path)
+        || pytest.names_file(path)
+        || paths::stem(path) == "__init__"
+        || (context.is_test_path)(path);
+    !is_discovered
+        && !configuration::is_run_by_a_command(context, path, path)
+        && (!pytest.is_configured()
+            || file.facts.mentions("__name__")
+            || usage::is_named_elsewhere(context, file, &[paths::stem(path)]))
 }
 
 fn module_exclusion(file: File, conftests: &[File]) -> Option<Status> {
@@ -178,14 +205,22 @@ impl<'p> Collector<'_, 'p> {
     /// unittest's own discovery takes `test*.py`, and any file can be run by name.
     fn misnamed_file(&self, is_unittest: bool) -> Option<Status> {
         let is_evident = if is_unittest {
-            self.pytest.sets_file_names() && !self.file.facts.mentions("__name__")
+            let is_discoverable =
+                looks_like_test_file(self.file.path) || paths::stem(self.file.path) == "__init__";
+            (self.pytest.sets_file_names() || !is_discoverable)
+                && !self.file.facts.mentions("__name__")
         } else {
             self.pytest.is_configured()
         };
         let is_misnamed = is_evident
             && !self.pytest.names_file(self.file.path)
             && !(self.linker.context.is_test_path)(self.file.path)
-            && !self.has_collection_hooks;
+            && !self.has_collection_hooks
+            && !configuration::is_run_by_a_command(
+                self.linker.context,
+                self.file.path,
+                self.file.path,
+            );
         is_misnamed
             .then(|| Status::missed("its file's name does not match pytest's `python_files`"))
     }
@@ -219,7 +254,7 @@ impl<'p> Collector<'_, 'p> {
                 let id = || format!("{id}::{}", member.name);
                 if let Root::Class(inner) = member.value.root
                     && is_visible
-                    && !is_unittest
+                    && !lineage.outside.iter().any(is_test_case)
                     && depth < DEEPEST
                     && member.value.is_bare()
                 {
@@ -294,9 +329,7 @@ impl<'p> Collector<'_, 'p> {
                 Status::missed(reason)
             })
         } else {
-            let has_constructor =
-                lineage.member("__init__").or(lineage.member("__new__")).is_some();
-            has_constructor.then(|| Status::missed("pytest passes over a class with `__init__`"))
+            unmakeable(class, lineage).map(Status::missed)
         };
         own.or_else(|| self.exclusion.clone()).or_else(|| self.misnamed_file(is_unittest))
     }
@@ -314,11 +347,47 @@ impl<'p> Collector<'_, 'p> {
             || method.facts().sites.iter().any(|it| is_explicit(&it.action));
         let is_used = self.file.facts.mentions(name)
             && matches!(status, Status::Uncollected { is_deliberate: false, .. });
+        // A class that calls its own tests is run in some way of the project's own.
+        let is_step = || {
+            let call = format!("self.{}", method.facts().name);
+            let (context, file) = (self.linker.context, self.file);
+            usage::is_repeated(context, file, &method.facts().name)
+                && context.text_contains(file.path, &[&call])
+        };
         is_meant
             && !is_used
+            && !is_step()
             && (looks_like_test(&method.facts().name)
                 || self.pytest.names_function(&method.facts().name)
                     && method.facts().name != "test")
+    }
+
+    /// The functions that stand among running tests and lack only their prefix.
+    fn unmarked_functions(&mut self) {
+        let running = self.found.iter().filter(|it| it.status.runs());
+        let homes: FxHashSet<Option<ClassRef>> = running.map(|it| it.class).collect();
+        let known: FxHashSet<FunctionRef> = self.found.iter().map(|it| it.function).collect();
+        for function in FunctionRef::all_in(self.file).filter(|it| !known.contains(it)) {
+            let (facts, class) = (function.facts(), function.class());
+            let is_member = function.enclosing().all(|it| it.facts().form == FunctionForm::Body);
+            let is_marked = |it: &Attribute| it.name.split().0.ends_with("mark");
+            let is_switched_off = unmarked::is_switched_off(&facts.name);
+            // Only a test's name or a mark shows that parameters are fixtures.
+            let is_shaped = facts.attributes.iter().all(is_marked)
+                && (facts.parameters.is_empty() || !facts.attributes.is_empty());
+            let is_candidate = is_member
+                && (is_switched_off || (is_shaped && homes.contains(&class)))
+                && !looks_like_test(&facts.name)
+                && !self.pytest.names_function(&facts.name)
+                && !self.has_collection_hooks
+                && self.exclusion.is_none();
+            let lack = "its name does not start with `test`";
+            if is_candidate
+                && let Some(status) = unmarked::status(self.linker.context, function, lack)
+            {
+                self.add(function, class, status, String::new());
+            }
+        }
     }
 
     /// A test that is indented into another function.
@@ -356,6 +425,12 @@ impl<'p> Collector<'_, 'p> {
         let framework =
             if is_unittest && !self.pytest.is_configured() { "unittest" } else { "pytest" };
         let mut found = Found::new(function, framework).with(status, id);
+        found.collected_by = match self.pytest.source {
+            "" => Text::const_new("its name and its file's, which the runner's defaults match"),
+            source => format_compact!(
+                "its name and its file's, which pytest matches with the settings in `{source}`"
+            ),
+        };
         let classes = lineage.as_ref().map_or(&[][..], |it| &it.classes);
         let around =
             || classes.iter().map(|class| class.body()).chain([Scope::top_of(self.file).function]);
@@ -386,9 +461,6 @@ impl<'p> Collector<'_, 'p> {
 
 /// A base that cannot be seen may be a `TestCase`, if anything about the class says "test".
 fn is_unittest(lineage: &Lineage, name: &str) -> bool {
-    let is_case = |base: &crate::model::Reference| {
-        base.name().contains("TestCase") || base.name().ends_with("Case")
-    };
     let has_tests = || {
         lineage
             .classes
@@ -396,6 +468,35 @@ fn is_unittest(lineage: &Lineage, name: &str) -> bool {
             .flat_map(|it| &it.facts().members.0)
             .any(|it| looks_like_test(&it.name))
     };
-    lineage.outside.iter().any(is_case)
+    lineage.outside.iter().any(is_test_case)
         || (lineage.has_unseen_base && (naming::suggests_test_support(name) || has_tests()))
+}
+
+fn is_test_case(base: &Reference) -> bool {
+    base.name().contains("TestCase") || base.name().ends_with("Case")
+}
+
+/// Why pytest cannot make an instance of a class.
+fn unmakeable(class: ClassRef, lineage: &Lineage) -> Option<&'static str> {
+    let is_dataclass = |it: &ClassRef| {
+        let decorator = it.body().facts().attribute(|name| name.ends_with("dataclass"));
+        decorator.is_some_and(|it| it.argument("init").is_none())
+    };
+    let is_abstract =
+        |it: &FunctionRef| it.facts().attribute(|name| name.ends_with("abstractmethod")).is_some();
+    let is_left_abstract = |it: FunctionRef| {
+        let visible = lineage.member(&it.facts().name).and_then(|(owner, it)| owner.method(it));
+        visible.is_some_and(|it| is_abstract(&it))
+    };
+    if lineage.member("__init__").or(lineage.member("__new__")).is_some() {
+        Some("pytest passes over a class with `__init__`")
+    } else if lineage.classes.iter().any(is_dataclass) {
+        Some("pytest passes over a dataclass, which has `__init__`")
+    } else if lineage.outside.iter().any(|base| base.name() == "ABC")
+        && class.methods().any(is_left_abstract)
+    {
+        Some("pytest passes over an abstract class, and no class that runs inherits it")
+    } else {
+        None
+    }
 }

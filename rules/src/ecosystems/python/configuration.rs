@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use crate::collect::commands::{self, Command, flag_values};
 use crate::model::{Status, paths};
 use crate::resolve::Context;
 
@@ -17,13 +18,19 @@ pub(super) const FILES: &[&str] = &[
     "setup.cfg",
 ];
 
+/// The programs that are given the tests to run.
+const PROGRAMS: &[&str] =
+    &["pytest", "unittest", "nosetests", "nose2", "stestr", "trial", "manage", "tox"];
+
 type Options = BTreeMap<String, Vec<String>>;
 
 /// The settings that decide what pytest collects.
 #[derive(Default)]
 pub(super) struct Pytest {
     /// The folder of the configuration file.
-    folder: String,
+    pub folder: String,
+    /// The name of that file.
+    pub source: &'static str,
     /// None where the project does not say that it uses pytest.
     options: Option<Options>,
     pub python_path: Vec<String>,
@@ -35,17 +42,18 @@ impl Pytest {
         struct Governing(Arc<Pytest>);
         let folder = paths::folder(path);
         let governing = context.memo(folder, || {
-            let file = |name: &&str| {
-                Some(paths::join(folder, name)).filter(|it| context.project.has_file(it))
-            };
-            let own =
-                FILES.iter().filter_map(file).find_map(|it| read(&it, &context.project.text(&it)?));
+            let own = FILES.iter().find_map(|name| {
+                let path =
+                    Some(paths::join(folder, name)).filter(|it| context.project.has_file(it))?;
+                Some((*name, read(&path, &context.project.text(&path)?)?))
+            });
             Governing(match own {
-                Some(options) => {
+                Some((source, options)) => {
                     let roots = options.get("pythonpath").into_iter().flatten();
                     let python_path = roots.map(|root| paths::join(folder, root)).collect();
                     Arc::new(Pytest {
                         folder: folder.to_owned(),
+                        source,
                         options: Some(options),
                         python_path,
                     })
@@ -63,6 +71,11 @@ impl Pytest {
 
     fn option(&self, name: &str) -> Option<&[String]> {
         self.options.as_ref()?.get(name).map(Vec::as_slice)
+    }
+
+    /// The arguments that every run is given.
+    pub fn arguments(&self) -> &[String] {
+        self.option("addopts").unwrap_or_default()
     }
 
     pub fn sets_file_names(&self) -> bool {
@@ -94,7 +107,9 @@ impl Pytest {
             Some(patterns) => patterns.iter().any(matches),
             None => name.starts_with("test_") || name.ends_with("_test.py"),
         };
-        (by_pattern && name != "conftest.py") || is_listed("testpaths")
+        (by_pattern && name != "conftest.py")
+            || is_listed("testpaths")
+            || self.operands().any(|it| paths::join(&self.folder, it) == path)
     }
 
     pub fn names_class(&self, name: &str) -> bool {
@@ -114,47 +129,99 @@ impl Pytest {
         }
     }
 
-    /// Why a bare `pytest` never looks at the file. Naming it on the command line still would.
+    /// The paths among the arguments.
+    fn operands(&self) -> impl Iterator<Item = &String> {
+        let words = self.arguments();
+        let is_value = |at: usize| {
+            ["--ignore", "--ignore-glob", "--deselect", "--cov", "-k", "-m", "-p"]
+                .iter()
+                .any(|it| at > 0 && words[at - 1] == *it)
+        };
+        words
+            .iter()
+            .enumerate()
+            .filter(move |(at, it)| !it.starts_with('-') && !is_value(*at))
+            .map(|(_, it)| it)
+    }
+
+    /// Why neither a bare `pytest` nor any command of the project looks at the file.
     pub fn exclusion(&self, context: &Context, path: &str) -> Option<Status> {
+        let (reason, within) = self.bare_exclusion(context, path)?;
+        (!is_run_by_a_command(context, path, within)).then(|| Status::opted_out(reason))
+    }
+
+    /// Why a bare `pytest` passes over the file, and the folder that a command must name to undo that.
+    fn bare_exclusion<'a>(
+        &self,
+        context: &Context,
+        path: &'a str,
+    ) -> Option<(&'static str, &'a str)> {
         let relative = paths::relative(path, &self.folder)?;
-        let covers = |entry: &str| {
+        // The outermost of the file and its folders that an entry matches.
+        let covered = |entry: &str| {
             let entry = paths::join("", entry);
-            entry.is_empty()
-                || fnmatch(&entry, relative)
-                || fnmatch(&format!("{entry}/*"), relative)
+            let entries = [entry.replace("**/", ""), entry];
+            let matches = |start: &&str| {
+                paths::relative(start, &self.folder)
+                    .is_some_and(|it| entries.iter().any(|entry| fnmatch(entry, it)))
+            };
+            let outermost = [path].into_iter().chain(paths::ancestors(path)).filter(matches).last();
+            if entries[1].is_empty() { Some("") } else { outermost }
         };
         let exists = |entry: &String| {
             entry.contains('*')
                 || entry.ends_with(".py")
                 || context.project.files_in(&paths::join(&self.folder, entry)).is_some()
         };
-        let test_paths = self.option("testpaths").filter(|entries| entries.iter().any(exists));
-        if test_paths.is_some_and(|entries| !entries.iter().any(|entry| covers(entry))) {
-            return Some(Status::opted_out("its file is outside pytest's `testpaths`"));
+        if self.arguments().iter().any(|it| matches!(it.as_str(), "--collect-only" | "--co")) {
+            return Some(("pytest's `addopts` has it only list the tests", path));
         }
-        let is_pruned = |pattern: &String| match pattern.contains('/') {
-            true => covers(pattern),
+        let test_paths = self.option("testpaths").filter(|entries| entries.iter().any(exists));
+        let is_listed = |entry: &String| covered(entry).is_some();
+        if test_paths.is_some_and(|it| !it.iter().chain(self.operands()).any(is_listed)) {
+            return Some(("its file is outside pytest's `testpaths`", ""));
+        }
+        let pruned = |pattern: &String| match pattern.contains('/') {
+            true => covered(pattern),
+            false if test_paths.is_some() => None,
             false => {
-                test_paths.is_none()
-                    && paths::folder_names(relative).any(|name| fnmatch(pattern, name))
+                let mut folders =
+                    paths::ancestors(path).take(paths::folder_names(relative).count());
+                folders.find(|folder| fnmatch(pattern, paths::name(folder)))
             }
         };
-        if self.option("norecursedirs").into_iter().flatten().any(is_pruned) {
-            return Some(Status::opted_out("its folder is among pytest's `norecursedirs`"));
+        if let Some(folder) = self.option("norecursedirs").into_iter().flatten().find_map(pruned) {
+            return Some(("its folder is among pytest's `norecursedirs`", folder));
         }
-        let words = self.option("addopts").unwrap_or_default();
-        let joined = words
-            .iter()
-            .filter_map(|it| it.strip_prefix("--ignore=").or(it.strip_prefix("--ignore-glob=")));
-        let separate = words
-            .windows(2)
-            .filter(|pair| pair[0].starts_with("--ignore") && !pair[0].contains('='))
-            .map(|pair| pair[1].as_str());
-        joined
-            .chain(separate)
-            .any(covers)
-            .then(|| Status::opted_out("pytest's `addopts` ignores its file"))
+        let ignored =
+            flag_values(self.arguments(), &["--ignore", "--ignore-glob"]).find_map(covered)?;
+        Some(("pytest's `addopts` ignores its file", ignored))
     }
+}
+
+/// Whether a command runs the file, naming `within` or something inside it, or has other settings.
+pub(super) fn is_run_by_a_command(context: &Context, path: &str, within: &str) -> bool {
+    let runs = |command: &Command| {
+        let arguments = command.arguments_of(PROGRAMS).unwrap_or_default();
+        let overrides = flag_values(arguments, &["-o", "--override-ini"])
+            .filter_map(|it| it.strip_prefix("python_files="));
+        let mut patterns = overrides
+            .flat_map(str::split_whitespace)
+            .chain(flag_values(arguments, &["-p", "--pattern"]));
+        let is_discovered = within == path && patterns.any(|it| fnmatch(it, paths::name(path)));
+        is_discovered
+            || command.runs(PROGRAMS, path, within)
+            || (within != path && replaces_settings(command))
+    };
+    commands::any(context, path, runs)
+}
+
+/// Whether a command runs pytest with other settings than those in its usual file.
+pub(super) fn replaces_settings(command: &Command) -> bool {
+    let arguments = command.arguments_of(&["pytest"]).unwrap_or_default();
+    let mut files = flag_values(arguments, &["-c", "--config-file"]);
+    files.any(|it| !FILES.contains(&it))
+        || command.has_flag(&["pytest"], &["addopts", "testpaths", "norecursedirs"])
 }
 
 /// Python's `fnmatch`, in which `*` also matches `/`.
@@ -183,16 +250,17 @@ fn read(path: &str, text: &str) -> Option<Options> {
     }
 }
 
-fn words(text: &str) -> impl Iterator<Item = String> {
-    text.split_whitespace().map(|word| word.trim_matches(['"', '\'']).to_owned())
+/// pytest splits a value as a shell would, and refuses to start if its quotes are not in pairs.
+fn words(text: &str) -> Vec<String> {
+    shlex::split(text).unwrap_or_default()
 }
 
 fn from_toml(section: &toml::Value) -> Option<Options> {
     let values = |value: &toml::Value| match value {
         toml::Value::Array(items) => {
-            items.iter().filter_map(toml::Value::as_str).flat_map(words).collect()
+            items.iter().filter_map(toml::Value::as_str).map(String::from).collect()
         }
-        toml::Value::String(text) => words(text).collect(),
+        toml::Value::String(text) => words(text),
         other => vec![other.to_string()],
     };
     Some(section.as_table()?.iter().map(|(key, value)| (key.clone(), values(value))).collect())

@@ -2,6 +2,7 @@
 
 mod collect;
 mod configuration;
+mod deselection;
 mod fixtures;
 
 use std::sync::Arc;
@@ -36,16 +37,19 @@ impl Collector for Python {
     }
 
     fn may_hold_tests(&self, context: &Context, path: &str) -> bool {
-        let stem = paths::stem(path);
-        let looks_like_tests =
-            stem.starts_with("test") || stem.ends_with("_tests") || stem.ends_with("_test");
-        // unittest's discovery loads a package's own file too.
-        let is_test_package = || {
-            stem == "__init__"
-                && folders::suggests_test_support(path)
+        // It may be run by a command, by unittest's discovery of a package, or be misnamed.
+        let is_among_tests = || {
+            folders::suggests_test_support(path)
+                && paths::name(path) != "conftest.py"
                 && context.text_contains(path, &["def test"])
         };
-        looks_like_tests || Pytest::governing(context, path).names_file(path) || is_test_package()
+        collect::looks_like_test_file(path)
+            || Pytest::governing(context, path).names_file(path)
+            || is_among_tests()
+    }
+
+    fn declaration_line(&self) -> &'static str {
+        r"(?:async )?def test\w*\("
     }
 
     fn is_conventional(&self, context: &Context, path: &str) -> bool {

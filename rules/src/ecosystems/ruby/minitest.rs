@@ -2,7 +2,7 @@
 
 use goesred_grammars::{ClassForm, Visibility};
 
-use crate::collect::{Found, methods};
+use crate::collect::{Found, methods, unmarked, usage};
 use crate::model::{Action, File, FunctionForm, Grade, Role, Status, paths};
 use crate::resolve::{ClassRef, FunctionRef, Lineage, Linker, Scope};
 
@@ -63,8 +63,16 @@ pub(super) fn holders_of_tests(file: File<'_>) -> Vec<&str> {
 
 fn is_test_class(class: ClassRef, lineage: &Lineage) -> bool {
     let mut bases = lineage.classes.iter().flat_map(|it| &it.facts().bases);
+    // A helper that reopens the framework's class seems to declare it, with no base.
+    let is_reopened = lineage.classes[1..].iter().any(|it| {
+        it.facts().bases.iter().all(|base| !base.text.contains("Test"))
+            && matches!(
+                it.facts().name.as_str(),
+                "TestCase" | "IntegrationTest" | "SystemTestCase" | "Test" | "Spec"
+            )
+    });
     class.facts().form == ClassForm::Type
-        && (lineage.has_unseen_base || !lineage.outside.is_empty())
+        && (lineage.has_unseen_base || !lineage.outside.is_empty() || is_reopened)
         && bases.any(|base| base.text.contains("Test") || base.text.ends_with("Spec"))
 }
 
@@ -83,8 +91,37 @@ pub(super) fn class_methods<'p>(linker: &Linker<'_, 'p>, file: File<'p>) -> Vec<
             }
         }
         found.extend(shadowed(class));
+        found.extend(unmarked_methods(linker, class, &lineage));
     }
     found
+}
+
+/// The public methods of a class with tests that lack only the prefix.
+fn unmarked_methods<'p>(
+    linker: &Linker<'_, 'p>,
+    class: ClassRef<'p>,
+    lineage: &Lineage<'p>,
+) -> Vec<Found<'p>> {
+    let is_test = |it: &FunctionRef| it.facts().name.starts_with("test");
+    let is_shaped = |it: &FunctionRef| {
+        let facts = it.facts();
+        facts.parameters.is_empty()
+            && facts.modifiers.visibility == Visibility::Public
+            && !facts.modifiers.is_static
+            && !facts.name.ends_with(['?', '!', '='])
+            && lineage.classes[1..]
+                .iter()
+                .all(|base| base.facts().members.named(&facts.name).is_empty())
+    };
+    if !class.methods().any(|it| is_test(&it)) {
+        return Vec::new();
+    }
+    let tests = class.methods().filter(|it| !is_test(it) && is_shaped(it)).filter_map(|method| {
+        let status =
+            unmarked::status(linker.context, method, "its name does not start with `test_`")?;
+        Some(Found { status, ..Found::new(method, FRAMEWORK) })
+    });
+    tests.collect()
 }
 
 fn asserts(method: FunctionRef) -> bool {
@@ -110,7 +147,7 @@ fn status(linker: &Linker, method: FunctionRef) -> Option<Status> {
     };
     let is_helper = !facts.parameters.is_empty()
         || !asserts(method)
-        || methods::is_used(linker.context, method.file, &facts.name);
+        || usage::is_repeated(linker.context, method.file, &facts.name);
     (!is_helper).then(|| Status::missed(reason))
 }
 
@@ -132,7 +169,7 @@ fn is_named_elsewhere(linker: &Linker, class: ClassRef) -> bool {
     let (context, name) = (linker.context, class.facts().name.as_str());
     let mut others =
         context.project.files().iter().filter(|it| it.ends_with(".rb") && *it != class.file.path);
-    methods::is_used(context, class.file, name)
+    usage::is_repeated(context, class.file, name)
         || others.any(|it| context.text_contains(it, &[name]))
 }
 

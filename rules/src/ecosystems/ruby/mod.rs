@@ -25,9 +25,21 @@ impl Collector for Ruby {
     }
 
     fn may_hold_tests(&self, context: &Context, path: &str) -> bool {
-        let declarers = ["describe", "shared_examples", "def test_", "test \"", "test '"];
+        let declarers = [
+            "describe",
+            "shared_examples",
+            "def test_",
+            "test \"",
+            "test '",
+            "should \"",
+            "should '",
+        ];
         self.is_named_like_test(path)
             || (loading::test_root(path).is_some() && context.text_contains(path, &declarers))
+    }
+
+    fn declaration_line(&self) -> &'static str {
+        r#"def test_|(?:it|specify|scenario|test|should) ["'].* do\s*$"#
     }
 
     fn collect<'p>(&self, linker: &Linker<'_, 'p>, file: File<'p>) -> Vec<Found<'p>> {
@@ -35,11 +47,14 @@ impl Collector for Ruby {
         found.retain(|test| is_in_group(test.function));
         // Other files may call the methods with which a helper file declares tests.
         found.retain(|test| test.status.runs() || self.is_named_like_test(file.path));
+        // Only shoulda declares tests with `should`, in the classes of Minitest.
+        found.retain(|test| test.framework != "shoulda" || test.function.class().is_some());
         if minitest::runs(linker, file) {
             found.iter_mut().for_each(|test| minitest::adopt(linker, test));
             found.extend(minitest::group_methods(file));
         } else {
             rspec::exclude_unloaded(linker.context, file, &mut found);
+            rspec::exclude_filtered(linker, file, &mut found);
             let is_focused =
                 |it: FunctionRef| it.facts().declared().is_some_and(|it| it.focus.is_some());
             if FunctionRef::all_in(file).any(is_focused) && !rspec::filters_by_focus(linker, file) {

@@ -1,7 +1,7 @@
 //! What RSpec loads, and what its shared groups bring.
 
 use super::loading;
-use crate::collect::Found;
+use crate::collect::{Found, commands};
 use crate::model::{File, Role, Status, paths};
 use crate::resolve::{Context, FunctionRef, Linker, Scope};
 
@@ -46,6 +46,90 @@ fn is_never_loaded(context: &Context, path: &str) -> bool {
         && !context.text_contains(&beside(".rspec"), &["pattern", "-P"])
         && !context.text_contains(&beside("Rakefile"), &["pattern"])
         && !is_required()
+        && !commands::any(context, path, |it| {
+            it.runs(&["rspec"], path, path) || it.has_flag(&["rspec"], &["--pattern", "-P"])
+        })
+}
+
+/// Leaves out what `.rspec` excludes by a pattern, and what it or the configuration does by a tag.
+pub(super) fn exclude_filtered<'p>(
+    linker: &Linker<'_, 'p>,
+    file: File<'p>,
+    found: &mut [Found<'p>],
+) {
+    let context = linker.context;
+    let Some(root) = loading::test_root(file.path).filter(|_| !found.is_empty()) else { return };
+    let filters = context.memo(root, || Filters::read(context, root));
+    let relative = paths::relative(file.path, paths::folder(root)).unwrap_or(file.path);
+    if filters.patterns.iter().any(|it| it.is_match(relative))
+        && !commands::any(context, file.path, |it| {
+            it.runs(&["rspec"], file.path, paths::folder(file.path))
+        })
+    {
+        let status = Status::opted_out("the `--exclude-pattern` in `.rspec` matches its file");
+        return found.iter_mut().for_each(|test| test.exclude(status.clone()));
+    }
+    let text = if filters.tags.is_empty() { None } else { context.project.text(file.path) };
+    let Some(text) = text else { return };
+    for test in found {
+        let declarations = [test.function].into_iter().chain(test.function.enclosing());
+        let mut headers = declarations.filter(|it| it.facts().declared().is_some()).map(|it| {
+            let after_title = text.get(it.facts().name_span.end as usize..).unwrap_or_default();
+            after_title.lines().next().unwrap_or_default().trim_end().trim_end_matches(" do")
+        });
+        let tag = headers.find_map(|header| {
+            let has = |tag: &&String| {
+                header
+                    .split(',')
+                    .map(str::trim)
+                    .any(|it| it.strip_prefix(':').or(it.strip_suffix(": true")) == Some(tag))
+            };
+            filters.tags.iter().find(has)
+        });
+        if let Some(tag) = tag {
+            test.exclude(Status::opted_out(format!("RSpec's settings leave out the tag `{tag}`")));
+        }
+    }
+}
+
+struct Filters {
+    patterns: Vec<globset::GlobMatcher>,
+    /// The excluded tags that no command asks for.
+    tags: Vec<String>,
+}
+
+impl Filters {
+    fn read(context: &Context, root: &str) -> Filters {
+        let text = |folder: &str, name: &str| {
+            context.project.text(&paths::join(folder, name)).unwrap_or_default()
+        };
+        let options = shlex::split(&text(paths::folder(root), ".rspec")).unwrap_or_default();
+        let patterns = commands::flag_values(&options, &["--exclude-pattern"])
+            .filter_map(|it| globset::Glob::new(it).ok());
+        let flagged =
+            commands::flag_values(&options, &["--tag", "-t"]).filter_map(|it| it.strip_prefix('~'));
+        let helpers = [text(root, "spec_helper.rb"), text(root, "rails_helper.rb")];
+        // A line that is indented further, or that says more, excludes under a condition.
+        let lines = helpers
+            .iter()
+            .flat_map(|it| it.lines())
+            .filter_map(|it| it.strip_prefix("  config.filter_run_excluding "));
+        let configured = lines.filter_map(|it| {
+            it.trim_end().strip_prefix(':').or(it.trim_end().strip_suffix(": true"))
+        });
+        let is_asked_for = |tag: &&str| {
+            let asks = |it: &commands::Command| {
+                commands::flag_values(&it.words, &["--tag", "-t"])
+                    .any(|it| it.starts_with(tag) || it.contains('$'))
+            };
+            commands::any(context, root, asks)
+        };
+        let tags = flagged.chain(configured).filter(|tag| !is_asked_for(tag));
+        Filters {
+            patterns: patterns.map(|it| it.compile_matcher()).collect(),
+            tags: tags.map(String::from).collect(),
+        }
+    }
 }
 
 /// Whether a focus may have any effect. It has none unless the configuration asks for it, and a

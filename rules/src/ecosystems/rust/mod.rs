@@ -4,10 +4,10 @@ mod modules;
 
 use goesred_grammars::ClassForm;
 
-use crate::collect::{Collector, Found};
+use crate::collect::{Collector, Found, unmarked};
 use crate::guesses::{folders, naming};
 use crate::model::{
-    Action, Attribute, Basis, File, FunctionFacts, FunctionForm, Grade, Status, paths,
+    Attribute, Basis, File, FunctionFacts, FunctionForm, Grade, Status, TOP_LEVEL, paths,
 };
 use crate::resolve::{ClassRef, Context, Entity, FunctionRef, Linker, Modules, Scope};
 use modules::Placement;
@@ -48,6 +48,16 @@ impl Collector for Rust {
         true
     }
 
+    fn declaration_line(&self) -> &'static str {
+        r"#\[(?:\w+::)*test\b"
+    }
+
+    /// Tests of another kind come from a `main` of their own, or from a macro.
+    fn is_helper(&self, file: File) -> bool {
+        file.facts.names.named("main").is_empty()
+            && file.facts.functions[TOP_LEVEL].sites.is_empty()
+    }
+
     fn collect<'p>(&self, linker: &Linker<'_, 'p>, file: File<'p>) -> Vec<Found<'p>> {
         let file = modules::with_outside_macros(linker, file);
         let tests: Vec<_> = FunctionRef::all_in(file)
@@ -68,7 +78,8 @@ impl Collector for Rust {
             path.extend(placement.modules.iter().rev().map(String::as_str));
             path.reverse();
             path.push(&facts.name);
-            let mut found = Found::new(function, "cargo");
+            let mut found = Found::new(function, "cargo")
+                .collected_by("its attribute, in a module that a target of its crate holds");
             if status.runs() {
                 found.ids = case_ids(facts, path.join("::"));
             }
@@ -211,24 +222,25 @@ fn own_status<'p>(linker: &Linker<'_, 'p>, function: FunctionRef<'p>) -> Option<
         return None;
     }
     if test_attribute(facts).is_none() {
-        let has_check = facts
-            .sites
-            .iter()
-            .any(|it| matches!(it.action, Action::Check { grade: Grade::Strong, .. }));
-        let is_forgotten = facts.name.starts_with("test_")
-            && has_check
-            && facts.parameters.is_empty()
+        let is_among_tests = || {
+            let is_sibling = |it: &&FunctionFacts| it.parent == facts.parent;
+            function
+                .file
+                .facts
+                .functions
+                .iter()
+                .filter(is_sibling)
+                .any(|it| test_attribute(it).is_some())
+        };
+        let is_shaped = facts.parameters.is_empty()
             && facts.attributes.is_empty()
             && facts.modifiers.visibility == goesred_grammars::Visibility::Private
             && function.enclosing().all(is_item)
             && !function.file.facts.mentions(&facts.name)
             && Rust.is_support_function(linker, function)
-            && linker
-                .context
-                .project
-                .text(function.file.path)
-                .is_some_and(|text| text.matches(facts.name.as_str()).count() == 1);
-        return is_forgotten.then(|| Status::missed("it has no `#[test]` attribute"));
+            && (facts.name.starts_with("test_") || is_among_tests());
+        let lack = "it has no `#[test]` attribute";
+        return is_shaped.then(|| unmarked::status(linker.context, function, lack)).flatten();
     }
     let around = || [function].into_iter().chain(function.enclosing());
     Some(if around().flat_map(|it| conditions(it.facts())).any(is_never_met) {

@@ -1,0 +1,227 @@
+//! The commands in a project's scripts and CI, which may run what a bare runner passes over.
+//!
+//! They are read as lines of words, whatever their format, and only ever to excuse a test.
+
+use std::sync::Arc;
+
+use crate::model::paths;
+use crate::resolve::Context;
+use crate::vocabulary::{matches, matches_any};
+
+const SCRIPT_FILES: &[&str] = &[
+    "*akefile",
+    "*.mk",
+    "*ustfile",
+    "Taskfile*",
+    "Rakefile",
+    "Jenkinsfile*",
+    "Dockerfile*",
+    "*.sh",
+    "*.ps1",
+    "*.bat",
+    "tox.*",
+    "noxfile.py",
+    "tasks.py",
+    "run*test*",
+    "pyproject.toml",
+    "hatch.toml",
+    "*mise.toml",
+    "pixi.toml",
+    "setup.cfg",
+    "package.json",
+    "project.json",
+    "composer.json",
+    ".gitlab-ci.yml",
+    ".travis.yml",
+    "*pipeline*.yml",
+    "*compose*.y*ml",
+    "*appveyor.yml",
+    ".drone.yml",
+    ".cirrus.yml",
+];
+
+/// The folders in which every file is a script.
+const SCRIPT_FOLDERS: &[&str] = &[
+    ".github/workflows",
+    ".github/scripts",
+    ".circleci",
+    ".gitlab",
+    ".gitlab/ci",
+    ".buildkite",
+    ".ci",
+    "ci",
+    "script",
+    "scripts",
+    "scripts/ci",
+    "bin",
+    "tools",
+];
+
+/// The flags after which a path is not one that is run.
+const OTHER_PATH_FLAGS: &[&str] = &["--ignore*", "--exclude*", "--deselect", "--cov*", "--source"];
+
+/// One command line.
+pub(crate) struct Command {
+    pub words: Vec<String>,
+    /// Every path in its file, if it has a variable that may stand for one.
+    substitutes: Arc<[String]>,
+}
+
+/// The commands of one folder's scripts.
+struct Scripts(Vec<Command>);
+
+/// Whether any command in the scripts of the folders above `path` satisfies `is_wanted`.
+pub(crate) fn any(
+    context: &Context,
+    path: &str,
+    mut is_wanted: impl FnMut(&Command) -> bool,
+) -> bool {
+    paths::ancestors(path).any(|folder| {
+        let scripts = context.memo(folder, || Scripts::read(context, folder));
+        scripts.0.iter().any(&mut is_wanted)
+    })
+}
+
+impl Scripts {
+    fn read(context: &Context, folder: &str) -> Scripts {
+        let listed = |folder: String| {
+            let names = context.project.files_in(&folder).unwrap_or_default();
+            names.iter().map(move |name| paths::join(&folder, name))
+        };
+        let own = listed(folder.to_owned()).filter(|it| matches_any(SCRIPT_FILES, paths::name(it)));
+        let is_text = |path: &String| {
+            let extension = paths::name(path).rsplit_once('.').map_or("", |(_, it)| it);
+            matches!(extension, "" | "yml" | "yaml" | "sh" | "bash" | "ps1" | "py" | "js" | "mjs")
+        };
+        let inner = SCRIPT_FOLDERS.iter().flat_map(|name| listed(paths::join(folder, name)));
+        let files = own.chain(inner.filter(is_text));
+        Scripts(files.flat_map(|path| commands_of(context, &path)).collect())
+    }
+}
+
+fn commands_of(context: &Context, path: &str) -> Vec<Command> {
+    let text = context.project.text(path).unwrap_or_default();
+    if path.ends_with(".json") {
+        let mut scripts = Vec::new();
+        let manifest: serde_json::Value = serde_json::from_str(&text).unwrap_or_default();
+        ["scripts", "targets"].iter().for_each(|key| gather_strings(&manifest[key], &mut scripts));
+        return split(&scripts.join("\n"));
+    }
+    split(&text)
+}
+
+fn gather_strings<'v>(value: &'v serde_json::Value, strings: &mut Vec<&'v str>) {
+    match value {
+        serde_json::Value::String(text) => strings.push(text),
+        serde_json::Value::Array(items) => items.iter().for_each(|it| gather_strings(it, strings)),
+        serde_json::Value::Object(members) => {
+            members.values().for_each(|it| gather_strings(it, strings))
+        }
+        _ => {}
+    }
+}
+
+/// The commands of a script, each with the lines that continue it.
+pub(crate) fn split(script: &str) -> Vec<Command> {
+    let mut lines: Vec<String> = Vec::new();
+    for line in script.lines().map(str::trim).filter(|line| !line.starts_with('#')) {
+        match lines.last_mut() {
+            Some(last) if last.ends_with(['\\', ',', '(', '[']) || line.starts_with("--") => {
+                last.truncate(last.trim_end_matches('\\').len());
+                last.extend([" ", line]);
+            }
+            _ => lines.push(line.to_owned()),
+        }
+    }
+    let is_label = |line: &&String| line.trim_start_matches(['-', ' ']).starts_with("name:");
+    let lines = lines.iter().filter(|line| !is_label(line));
+    // A line of prose or of another language need not have its quotes in pairs.
+    let unquoted = |line: &str| line.split_whitespace().map(String::from).collect();
+    let lines: Vec<Vec<String>> =
+        lines.map(|it| shlex::split(it).unwrap_or_else(|| unquoted(it))).collect();
+    let is_path = |piece: &&str| piece.contains('/') || piece.contains("test");
+    let all_paths = lines.iter().flatten().flat_map(|word| pieces(word)).filter(is_path);
+    let all_paths: Arc<[String]> = all_paths.map(String::from).collect();
+    let is_separator = |word: &String| matches!(word.as_str(), "&&" | "||" | ";" | "|");
+    let commands =
+        lines.iter().flat_map(|words| words.split(is_separator)).filter(|it| !it.is_empty());
+    let is_variable = |word: &String| word.contains('$') && !matches!(word.as_str(), "$@" | "$*");
+    let command = |words: &[String]| Command {
+        words: words.to_vec(),
+        substitutes: if words.iter().any(is_variable) { all_paths.clone() } else { Arc::default() },
+    };
+    commands.map(command).collect()
+}
+
+/// The names and paths in a word such as `--flag=value` or `{env:NAME:default}`.
+fn pieces(word: &str) -> impl Iterator<Item = &str> + Clone {
+    let is_separator = |it: char| it.is_whitespace() || ",:;=()[]{}\"'".contains(it);
+    word.split(is_separator).filter(|piece| !piece.is_empty())
+}
+
+/// The values of `--flag value`, `--flag=value` and `-fvalue` among `words`.
+pub(crate) fn flag_values<'w>(
+    words: &'w [String],
+    flags: &'w [&str],
+) -> impl Iterator<Item = &'w str> {
+    words.iter().enumerate().filter_map(move |(at, word)| {
+        flags.iter().find_map(|flag| match word.strip_prefix(flag)? {
+            "" => words.get(at + 1).map(String::as_str),
+            rest => rest.strip_prefix('=').or((flag.len() == 2).then_some(rest)),
+        })
+    })
+}
+
+impl Command {
+    /// The words after the first that names one of `programs`, unless the command installs it.
+    pub fn arguments_of(&self, programs: &[&str]) -> Option<&[String]> {
+        let is_program = |word: &String| {
+            pieces(word).any(|it| programs.contains(&paths::stem(&it.replace("py.test", "pytest"))))
+        };
+        let at = self.words.iter().position(is_program)?;
+        let installs =
+            self.words[..at].iter().any(|it| matches!(it.as_str(), "install" | "add" | "i"));
+        (!installs).then(|| &self.words[at + 1..])
+    }
+
+    /// Whether it runs one of `programs` with one of `flags`.
+    pub fn has_flag(&self, programs: &[&str], flags: &[&str]) -> bool {
+        let words = self.arguments_of(programs).unwrap_or_default();
+        words.iter().flat_map(|word| pieces(word)).any(|piece| flags.contains(&piece))
+    }
+
+    /// Whether it gives one of `programs` the file `path`, or a folder of it that is `within` or lies
+    /// inside that. Any program counts if it is given the file itself.
+    pub fn runs(&self, programs: &[&str], path: &str, within: &str) -> bool {
+        let is_the_file = |it: &str| it.contains('/') && reach(it, path) == Some(path.len());
+        let Some(arguments) = self.arguments_of(programs) else {
+            return operands(&self.words).any(|it| !it.contains('*') && is_the_file(it));
+        };
+        let mut named = operands(arguments).chain(self.substitutes.iter().map(String::as_str));
+        named.any(|it| reach(it, path).is_some_and(|length| length >= within.len()))
+    }
+}
+
+fn operands(words: &[String]) -> impl Iterator<Item = &str> {
+    let all = words.iter().flat_map(|word| pieces(word));
+    let previous = [""].into_iter().chain(all.clone());
+    all.zip(previous)
+        .filter(|(_, flag)| !matches_any(OTHER_PATH_FLAGS, flag))
+        .map(|(piece, _)| piece)
+}
+
+/// The length of the start of `path` that `argument` names, from whichever folder it is run in.
+fn reach(argument: &str, path: &str) -> Option<usize> {
+    if matches!(argument, "." | "./") {
+        return Some(0);
+    }
+    let is_known = |part: &&str| !matches!(*part, "" | "." | ".." | "**") && !part.contains('$');
+    let parts: Vec<&str> = argument.split('/').filter(is_known).collect();
+    let first = parts.iter().position(|part| *part != "*")?;
+    let pattern = parts[first..].join("/");
+    let names = |start: &&str| {
+        let inner = start.match_indices('/').map(|(at, _)| &start[at + 1..]);
+        [*start].into_iter().chain(inner).any(|tail| matches(&pattern, tail))
+    };
+    [path].into_iter().chain(paths::ancestors(path)).find(names).map(str::len)
+}
