@@ -55,6 +55,7 @@ impl Audit<'_> {
             base_digest: base.inventory_digest.clone(),
             patch_digest: format!("sha256:{digest}"),
             candidate_digest: None,
+            apply_with: None,
             sandbox: None,
         };
         self.stages(&base, &mut record)?;
@@ -81,6 +82,7 @@ impl Audit<'_> {
             return Ok(());
         };
         record.pass(Stage::Patch);
+        record.apply_with = Some(proposal.command());
 
         let tree = Overlay { base: self.base, proposed: Memory(proposal.files.clone()) };
         let candidate = self.scan(&tree)?;

@@ -26,6 +26,9 @@ pub(crate) struct Record {
     pub patch_digest: String,
     /// The inventory digest of the repository with the patch applied, if it applies.
     pub candidate_digest: Option<String>,
+    /// The command that writes the files which were judged, if the patch applies.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub apply_with: Option<&'static str>,
     /// Where the tests ran, if they did.
     pub sandbox: Option<Confinement>,
 }

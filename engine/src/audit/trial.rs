@@ -43,7 +43,7 @@ impl Trial<'_> {
         record.sandbox = Some(Confinement {
             runtime: sandbox.runtime.to_string(),
             image: self.settings.image.to_string(),
-            limits: self.settings.limits,
+            limits: sandbox.limits,
         });
         let project =
             |evidence| Project { copy: &copy, evidence, executor: &sandbox, command: None };

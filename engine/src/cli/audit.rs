@@ -151,6 +151,9 @@ fn describe(out: &mut Output, record: &Record) -> io::Result<()> {
         );
         writeln!(out, "{}", printable(&line))?;
     }
+    if let Some(command) = record.apply_with.filter(|it| it.ends_with("-p0")) {
+        writeln!(out, "The patch's paths have no prefix, so apply it with `{command}`.")?;
+    }
     let (tests, reasons) =
         (counted(record.tests.len(), "new test"), counted(record.reasons.len(), "reason"));
     let (style, summary) = match record.decision {

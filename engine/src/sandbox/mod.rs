@@ -87,7 +87,8 @@ pub(crate) enum Breach {
 pub(crate) struct Sandbox {
     pub runtime: Runtime,
     name: String,
-    limits: Limits,
+    /// Those in force.
+    pub limits: Limits,
     shell: Mutex<Shell>,
     breach: Mutex<Option<Breach>>,
 }
@@ -99,10 +100,14 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 impl Sandbox {
     /// Starts a container with `workspace` mounted read-only.
     pub fn start(settings: &Settings, workspace: &Path) -> Result<Sandbox> {
-        let (image, limits) = (&settings.image, settings.limits);
+        let (image, mut limits) = (&settings.image, settings.limits);
         let runtime = Runtime::holding(image, settings.runtime)?;
         let name = format!("goesred-{}", shell::random_word());
-        let mut command = runtime.run(&name, image, workspace, &limits);
+        let abilities = runtime.abilities();
+        if !abilities.limits_cpus {
+            limits.cpus = std::thread::available_parallelism().map_or(1, |it| it.get() as u32);
+        }
+        let mut command = runtime.run(&name, image, workspace, &limits, abilities);
         let shell = Shell::start(&mut command, limits.output_mib << 20)
             .with_context(|| format!("cannot start {runtime}"))?;
         let sandbox =

@@ -52,6 +52,14 @@ impl fmt::Display for Runtime {
     }
 }
 
+#[derive(Clone, Copy)]
+pub(super) struct Abilities {
+    /// The client that macOS and Windows use lacks some flags, and passes on no environment.
+    is_remote: bool,
+    /// Some hosts give their users no `cpu` controller, and `--cpus` is then an error.
+    pub limits_cpus: bool,
+}
+
 fn succeeds(command: &mut Command) -> std::io::Result<bool> {
     Ok(command.stdin(Stdio::null()).output()?.status.success())
 }
@@ -86,6 +94,19 @@ impl Runtime {
         Command::new(self.to_string())
     }
 
+    /// Asks podman what it can do. Docker takes the same flags everywhere.
+    pub(super) fn abilities(self) -> Abilities {
+        let mut ask = self.command();
+        ask.args(["info", "--format", "{{.Host.ServiceIsRemote}} {{.Host.CgroupControllers}}"]);
+        let answer = (self == Runtime::Podman).then(|| ask.stdin(Stdio::null()).output().ok());
+        let answer = answer.flatten().filter(|it| it.status.success()).map(|it| it.stdout);
+        let answer = String::from_utf8_lossy(answer.as_deref().unwrap_or_default());
+        Abilities {
+            is_remote: answer.starts_with("true"),
+            limits_cpus: answer.is_empty() || answer.split([' ', '[', ']']).any(|it| it == "cpu"),
+        }
+    }
+
     /// Runs the image's shell on standard input.
     pub(super) fn run(
         self,
@@ -93,11 +114,13 @@ impl Runtime {
         image: &Image,
         workspace: &Path,
         limits: &Limits,
+        abilities: Abilities,
     ) -> Command {
         let Limits { memory_mib, processes, cpus, .. } = limits;
         let mut command = self.command();
         // Podman's default, crun, refuses hosts that mix both versions of cgroups.
         if self == Runtime::Podman
+            && !abilities.is_remote
             && succeeds(Command::new("runc").arg("--version")).unwrap_or(false)
         {
             command.arg("--runtime=runc");
@@ -110,12 +133,13 @@ impl Runtime {
             format!("--memory={memory_mib}m"),
             format!("--memory-swap={memory_mib}m"),
             format!("--pids-limit={processes}"),
-            format!("--cpus={cpus}"),
             format!("--tmpfs={SCRATCH}:rw,exec,nosuid,nodev,mode=1777,size={memory_mib}m"),
             format!("--volume={}:{WORKSPACE}:ro,Z", workspace.display()),
         ]);
+        command.args(abilities.limits_cpus.then(|| format!("--cpus={cpus}")));
         if self == Runtime::Podman {
-            command.args(["--http-proxy=false", "--env-host=false", "--read-only-tmpfs=false"]);
+            command.args(["--http-proxy=false", "--read-only-tmpfs=false"]);
+            command.args((!abilities.is_remote).then_some("--env-host=false"));
             command.arg("--image-volume=ignore");
             // The last resort, should goesred be killed while a test holds the shell's input open.
             command.arg(format!("--timeout={}", limits.seconds * 10 + 3600));

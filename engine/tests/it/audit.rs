@@ -240,3 +240,53 @@ fn an_image_that_is_not_pinned_is_refused() {
         assert!(run.status == 2 && run.stderr.contains("NAME@sha256:DIGEST"), "{run:#?}");
     }
 }
+
+#[test]
+fn the_file_that_is_judged_is_the_one_that_git_writes() {
+    for headers in [
+        "--- /dev/null\n+++ b/tests/test_tins.py",
+        "--- /dev/null\n+++ tests/test_tins.py",
+        "--- /dev/null\n+++ new/tests/test_tins.py",
+        "--- ../old/tests/test_tins.py\t1970-01-01 00:00:00.000000000 +0000\n+++ ./tests/test_tins.py",
+    ] {
+        let change = Change::with_patch(&[SOURCE, ("tests/README", "")], adding(headers));
+        let (record, repository) = (change.audit(STATIC), &change.repository);
+        assert_eq!(record["tests"][0]["path"], "tests/test_tins.py", "{headers}\n{record:#}");
+        let mut apply = Command::new("git");
+        apply.args(record["apply_with"].as_str().unwrap().split(' ').skip(1));
+        let run = Run::of(apply.arg("../change.patch").current_dir(repository.root()));
+        assert!(repository.root().join("tests/test_tins.py").exists(), "{headers}\n{run:?}");
+    }
+}
+
+#[test]
+fn a_patch_that_git_would_misread_is_refused_with_the_cause() {
+    let plain = adding("--- /dev/null\n+++ b/tests/test_tins.py");
+    let wide: Vec<u8> = format!("\u{feff}{plain}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let mixed = plain + &adding("--- /dev/null\n+++ tests/test_cans.py");
+    for (patch, cause) in [(wide, "UTF-16"), (mixed.into_bytes(), "prefix")] {
+        let record = Change::with_patch(&[SOURCE], patch).audit(STATIC);
+        assert!(record["reasons"][0]["message"].as_str().unwrap().contains(cause), "{record:#}");
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn podman_gets_no_flag_that_it_lacks() {
+    for (abilities, lacked, taken) in
+        [("true [cpu memory]", "--env-host", "--cpus"), ("false [cpuset memory]", "--cpus", "--env-host")]
+    {
+        let change = honest();
+        let (tools, note) = (change.repository.outside("tools"), change.repository.outside("flags"));
+        let script = format!(
+            "#!/bin/sh\ncase \"$*\" in\ninfo*) echo '{abilities}';;\n*'run '*) echo \"$*\" >{note:?};;\nesac\n"
+        );
+        fs::create_dir(&tools).unwrap();
+        // Another thread's child would hold a file that this process wrote open, and so busy.
+        fs::write(tools.join("script"), script).unwrap();
+        Run::of(Command::new("install").args(["script", "podman"]).current_dir(&tools));
+        Run::of(change.command(&["--image", DIGEST]).env("PATH", &tools));
+        let flags = fs::read_to_string(&note).unwrap();
+        assert!(!flags.contains(lacked) && flags.contains(taken), "{flags}");
+    }
+}

@@ -19,9 +19,15 @@ pub(super) struct Proposal {
     pub files: BTreeMap<String, Vec<u8>>,
     /// Those of them that the base has too.
     pub changed: Vec<String>,
+    lacks_prefixes: bool,
 }
 
 impl Proposal {
+    /// The command that writes these very files.
+    pub fn command(&self) -> &'static str {
+        if self.lacks_prefixes { "git apply -p0" } else { "git apply" }
+    }
+
     pub fn new_paths(&self) -> impl Iterator<Item = &String> {
         self.files.keys().filter(|path| !self.changed.contains(path))
     }
@@ -29,7 +35,9 @@ impl Proposal {
 
 /// The proposal, or every reason why the patch cannot be applied safely.
 pub(super) fn rebuild(patch: &[u8], base: &dyn Store) -> Result<Proposal, Vec<Reason>> {
-    let sections = sections::read(patch).map_err(|reason| vec![reason])?;
+    let top = base.list("").unwrap_or_default();
+    let is_in_base = |name: &str| top.iter().any(|it| it.name == name);
+    let sections = sections::read(patch, &is_in_base).map_err(|reason| vec![reason])?;
     if sections.is_empty() {
         let message = "it changes no file; give the output of `git diff` or `diff -u`";
         return Err(vec![Reason::new(Code::EmptyPatch, message)]);
@@ -43,6 +51,12 @@ pub(super) fn rebuild(patch: &[u8], base: &dyn Store) -> Result<Proposal, Vec<Re
         if let Err((code, message)) = add(section, base, &mut proposal) {
             reasons.push(Reason::new(code, message).in_file(&section.path));
         }
+    }
+    proposal.lacks_prefixes = !sections[0].has_prefix;
+    if reasons.is_empty() && sections.iter().any(|it| it.has_prefix != sections[0].has_prefix) {
+        let message = "only some of its paths have a prefix such as `b/`, so `git apply` would \
+                       write other files; make it with `git diff`";
+        reasons.push(Reason::new(Code::MalformedPatch, message));
     }
     if reasons.is_empty() { Ok(proposal) } else { Err(reasons) }
 }

@@ -42,16 +42,29 @@ pub(super) fn pair(header: &str) -> (String, String) {
     (old.to_owned(), name(new.trim_start()))
 }
 
-/// The repository's path for a pair of names such as `a/x` and `b/x`, `old/x` and `new/x`, or
-/// `x.orig` and `x`.
-pub(super) fn target(old: &str, new: &str) -> String {
-    let path = match (old.split_once('/'), new.split_once('/')) {
-        _ if new == NO_FILE => old.strip_prefix("a/").unwrap_or(old),
-        _ if new.starts_with('/') || new.starts_with("../") => new,
-        (Some((left, rest)), Some((right, same))) if left != right && rest == same => same,
-        _ => new.strip_prefix("b/").filter(|_| old != new).unwrap_or(new),
+/// The repository's path for a pair of names such as `a/x` and `b/x`, `old/x` and `new/x`,
+/// `../old/x` and `./x`, or `x.orig` and `x`. Also says whether a first part was taken off.
+pub(super) fn target(old: &str, new: &str, is_in_base: &dyn Fn(&str) -> bool) -> (String, bool) {
+    let name = if new == NO_FILE { old } else { new };
+    let Some((first, rest)) = name.split_once('/') else { return (name.to_owned(), false) };
+    let is_prefix = match first {
+        "" | ".." => false,
+        "." => true,
+        _ if new == NO_FILE => first == "a",
+        _ if old == new => false,
+        "b" => true,
+        // With one name to go by, the repository tells `new/tests/x` from `tests/unit/x`.
+        _ if old == NO_FILE => {
+            !is_in_base(first) && rest.split_once('/').is_some_and(|it| is_in_base(it.0))
+        }
+        _ => old.split_once('/').is_some_and(|it| it.1 == rest) || is_in_sibling(old, rest),
     };
-    path.strip_prefix("./").unwrap_or(path).to_owned()
+    (if is_prefix { rest } else { name }.to_owned(), is_prefix)
+}
+
+/// Whether `name` is `path` in a tree outside the repository.
+pub(super) fn is_in_sibling(name: &str, path: &str) -> bool {
+    name.starts_with("../") && name.strip_suffix(path).is_some_and(|it| it.ends_with('/'))
 }
 
 /// Reads a name in C's quotes, and gives what follows it.

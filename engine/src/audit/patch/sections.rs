@@ -11,6 +11,8 @@ use crate::audit::record::{Code, Reason};
 #[derive(Default)]
 pub(super) struct Section {
     pub path: String,
+    /// Whether its names have a first part that is no folder of the repository.
+    pub has_prefix: bool,
     pub is_new: bool,
     pub hunks: Vec<Hunk>,
     /// What its headers ask for that is never allowed.
@@ -24,23 +26,29 @@ const RENAME: (Code, &str) = (Code::Rename, "the patch renames or copies a file 
 struct Cursor<'a> {
     lines: Vec<&'a [u8]>,
     at: usize,
+    /// Whether the repository has a file or folder of this name at its top.
+    is_in_base: &'a dyn Fn(&str) -> bool,
 }
 
-pub(super) fn read(patch: &[u8]) -> Result<Vec<Section>, Reason> {
+pub(super) fn read(patch: &[u8], is_in_base: &dyn Fn(&str) -> bool) -> Result<Vec<Section>, Reason> {
+    if patch.starts_with(b"\xff\xfe") || patch.starts_with(b"\xfe\xff") {
+        let message = "its encoding is UTF-16, which `git apply` cannot read; \
+                       write it with `git diff --output=FILE`";
+        return Err(Reason::new(Code::MalformedPatch, message));
+    }
     let patch = patch.strip_prefix(b"\xef\xbb\xbf").unwrap_or(patch);
-    let mut cursor = Cursor { lines: patch.split_inclusive(|it| *it == b'\n').collect(), at: 0 };
+    let mut cursor = Cursor { lines: patch.split_inclusive(|it| *it == b'\n').collect(), at: 0, is_in_base };
     let mut sections = Vec::new();
     while cursor.at < cursor.lines.len() {
         let line = cursor.line(0);
         if let Some(names) = line.strip_prefix("diff --git ") {
             sections.push(cursor.git_section(names)?);
         } else if let Some((old, new)) = cursor.names() {
-            let section = Section { path: paths::target(&old, &new), ..Section::default() };
+            let section = cursor.section(&old, &new);
             sections.push(cursor.hunks(section, &old, &new)?);
         } else if let Some(names) = line.strip_prefix("Binary files ") {
             let names = names.trim_end_matches(" differ").split_once(" and ").unwrap_or_default();
-            let path = paths::target(names.0, names.1);
-            sections.push(Section { path, refusal: Some(BINARY), ..Section::default() });
+            sections.push(Section { refusal: Some(BINARY), ..cursor.section(names.0, names.1) });
             cursor.at += 1;
         } else if line.starts_with("Only in ") {
             return Err(cursor.malformed("names a file but not its content; use `diff -ruN`"));
@@ -70,6 +78,11 @@ impl Cursor<'_> {
         String::from_utf8_lossy(line).trim_end_matches(['\n', '\r']).to_owned()
     }
 
+    fn section(&self, old: &str, new: &str) -> Section {
+        let (path, has_prefix) = paths::target(old, new, self.is_in_base);
+        Section { path, has_prefix, ..Section::default() }
+    }
+
     fn malformed(&self, fault: &str) -> Reason {
         Reason::new(Code::MalformedPatch, format!("line {} of the patch {fault}", self.at + 1))
     }
@@ -82,7 +95,7 @@ impl Cursor<'_> {
 
     fn git_section(&mut self, names: &str) -> Result<Section, Reason> {
         let (old, new) = paths::pair(names);
-        let mut section = Section { path: paths::target(&old, &new), ..Section::default() };
+        let mut section = self.section(&old, &new);
         loop {
             self.at += 1;
             let line = self.line(0);
@@ -120,7 +133,9 @@ impl Cursor<'_> {
             section.refusal.get_or_insert(DELETION);
         }
         // Given two names, `patch` writes to whichever exists.
-        if old != NO_FILE && !is_same_file(old, &section.path) {
+        let is_outside = paths::is_in_sibling(old, &section.path)
+            && !old.split('/').find(|it| *it != "..").is_some_and(self.is_in_base);
+        if old != NO_FILE && !is_outside && !is_same_file(old, &section.path) {
             section.refusal.get_or_insert(RENAME);
         }
         self.at += 2;
