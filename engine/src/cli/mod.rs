@@ -26,6 +26,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::probe::host::supervisor;
+use crate::probe::outlines;
 use crate::report::printable;
 use crate::report::summary::BAD;
 use crate::scan::worker;
@@ -79,6 +80,9 @@ pub fn main() -> ExitCode {
     }
     if std::env::args_os().nth(1).is_some_and(|argument| argument == supervisor::ARGUMENT) {
         return supervisor::serve();
+    }
+    if std::env::args_os().nth(1).is_some_and(|argument| argument == outlines::ARGUMENT) {
+        return outlines::serve().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }
     let out = &mut common::Output::new();
     let cli = match Cli::try_parse() {

@@ -71,8 +71,13 @@ impl Arguments {
         let tests = evidence.tests().filter(|(file, _)| is_chosen(&file.path));
         let mut tests: Vec<_> = tests.map(|(file, test)| (file.path.clone(), test.line)).collect();
         if let Some(revision) = &self.since {
-            let changed =
-                probe::since::changed_tests(&root, revision, &evidence, &self.scanning.options()?)?;
+            let changed = probe::since::changed_tests(
+                &root,
+                revision,
+                &evidence,
+                &self.scanning.options()?,
+                is_chosen,
+            )?;
             tests.retain(|it| changed.contains(it));
             if tests.is_empty() {
                 match self.format {
@@ -122,9 +127,7 @@ impl Arguments {
     fn judge(&self, report: &Report) -> Result<Outcome> {
         let has = |result| report.tests.iter().any(|it| it.result == result);
         ensure!(
-            report.tests.iter().any(|it| it.result != TestResult::NotRun)
-                || (self.since.is_some()
-                    && report.tests.iter().all(|it| it.reason == Some(Reason::Skipped))),
+            report.tests.iter().any(|it| it.result != TestResult::NotRun),
             "no test passes on the unchanged code and reaches it, so nothing was probed"
         );
         if let Some((minimum, score)) = self.min_kill_rate.zip(report.score.as_ref()) {

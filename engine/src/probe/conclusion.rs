@@ -14,7 +14,13 @@ pub(super) fn report(search: &Search) -> Report {
     let tests: Vec<_> = (0..search.standings.len()).map(|it| test(search, &sites, it)).collect();
     let mutants: Vec<_> = sites.iter().map(|site| mutant(search, &candidates, *site)).collect();
     let score = search.request.every_mutant.then(|| score(search, &sites, &mutants));
-    Report { schema: document::SCHEMA, tests, mutants, score }
+    Report {
+        schema: document::SCHEMA,
+        tests,
+        mutants,
+        score,
+        unmutated: search.context.sources.unmutated.clone(),
+    }
 }
 
 fn test(search: &Search, sites: &[Site], index: usize) -> ProbedTest {
@@ -59,6 +65,11 @@ fn test(search: &Search, sites: &[Site], index: usize) -> ProbedTest {
             || (crash.is_none() && results().any(|it| it.1.status == Status::Failed)) =>
         {
             (TestResult::Undecided, Some(Reason::OutOfTime))
+        }
+        _ if let Some(at) = standing.reach.as_ref().and_then(|it| it.unmutated) => {
+            let file = &search.context.sources.unmutated[at];
+            detail = format!("`{}` has no mutants: {}", file.path, file.reason);
+            (TestResult::Undecided, Some(Reason::NoViableMutant))
         }
         _ if crash.is_some() => {
             site = crash.map(|it| it.0);

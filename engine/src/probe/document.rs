@@ -21,6 +21,18 @@ pub(crate) struct Report {
     /// The kill rates, if every mutant was asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub score: Option<Score>,
+    /// The production files that have no mutants because they could not be read, by path.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unmutated: Vec<Unmutated>,
+}
+
+/// A production file that could not be read.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub(crate) struct Unmutated {
+    /// Its path from the probed folder.
+    pub path: String,
+    /// Why not.
+    pub reason: String,
 }
 
 /// One test as it is written, with all its parameters and all the classes that inherit it.
@@ -176,7 +188,13 @@ impl Tally {
 impl Report {
     /// The report of no tests.
     pub fn empty() -> Report {
-        Report { schema: SCHEMA, tests: Vec::new(), mutants: Vec::new(), score: None }
+        Report {
+            schema: SCHEMA,
+            tests: Vec::new(),
+            mutants: Vec::new(),
+            score: None,
+            unmutated: Vec::new(),
+        }
     }
 
     /// Changes every path.
@@ -184,6 +202,7 @@ impl Report {
         let tests = self.tests.iter_mut().map(|it| &mut it.path);
         let mutants = self.mutants.iter_mut().map(|it| &mut it.path);
         let ranking = self.score.iter_mut().flat_map(|it| &mut it.ranking).map(|it| &mut it.path);
-        tests.chain(mutants).chain(ranking).for_each(|path| *path = renamed(path));
+        let unmutated = self.unmutated.iter_mut().map(|it| &mut it.path);
+        tests.chain(mutants).chain(ranking).chain(unmutated).for_each(|path| *path = renamed(path));
     }
 }

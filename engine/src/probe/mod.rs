@@ -4,6 +4,7 @@ mod conclusion;
 pub(crate) mod document;
 mod executor;
 pub(crate) mod host;
+pub(crate) mod outlines;
 mod reach;
 mod runners;
 mod search;
@@ -97,7 +98,7 @@ pub(crate) fn run_once(
 ) -> Result<Vec<TestRun>> {
     let tests: Vec<_> =
         project.evidence.tests().filter(|(file, _)| files.contains(&file.path)).collect();
-    let sources = Sources::find(project, &paths(&tests), &[]);
+    let sources = Sources::find(project, &paths(&tests), &[])?;
     let context = Context {
         project,
         sources: &sources,
@@ -124,7 +125,7 @@ pub(crate) fn probe(project: &Project, request: &Request) -> Result<Report> {
         .tests()
         .filter(|(file, test)| chosen.contains(&(&file.path, test.line)))
         .collect();
-    let sources = Sources::find(project, &paths(&tests), &request.sources);
+    let sources = Sources::find(project, &paths(&tests), &request.sources)?;
     let context = Context {
         project,
         sources: &sources,

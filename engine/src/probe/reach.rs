@@ -20,6 +20,8 @@ pub(super) struct Reach {
     pub all: BTreeSet<usize>,
     /// Whether the trace could not follow the test.
     pub is_guess: bool,
+    /// The index of a file with no outline that it may depend on.
+    pub unmutated: Option<usize>,
 }
 
 /// The reach of each subject. One that the trace cannot follow may reach anything.
@@ -99,17 +101,30 @@ fn widened(context: &Context, subject: &Subject, mut reach: Reach) -> Reach {
     let reached: BTreeSet<&str> =
         reach.all.iter().filter_map(|it| sources.file_of(*it)).map(|it| it.path.as_str()).collect();
     let test_text = std::fs::read_to_string(context.project.copy.join(path)).unwrap_or_default();
-    let is_in_sight = |file: &&Source| match family(path) {
+    let is_in_sight = |file: &str| match family(path) {
         Some(Language::Rust) => true,
         Some(Language::Go) => {
-            let package = files::split(&file.path).0;
+            let package = files::split(file).0;
             reached.iter().chain([&path.as_str()]).any(|it| files::split(it).0 == package)
                 || package.is_empty()
                 || test_text.contains(&format!("/{}\"", files::split(package).1))
         }
-        _ => reached.contains(file.path.as_str()),
+        _ => reached.contains(file),
     };
-    for file in same_language(context, subject).filter(is_in_sight) {
+    // Such a file leaves no trace, so any mention of its name may be an import.
+    let is_mentioned = |file: &str| {
+        let (folder, name) = files::split(file);
+        let name = match name.split('.').next().unwrap_or(name) {
+            "__init__" | "index" => files::split(folder).1,
+            stem => stem,
+        };
+        let mut reached = sources.files.iter().filter(|it| reached.contains(it.path.as_str()));
+        test_text.contains(name) || reached.any(|it| it.outline.text.contains(name))
+    };
+    reach.unmutated = sources.unmutated.iter().position(|it| {
+        family(&it.path) == family(path) && (is_in_sight(&it.path) || is_mentioned(&it.path))
+    });
+    for file in same_language(context, subject).filter(|it| is_in_sight(&it.path)) {
         let untraced = file
             .outline
             .scopes
@@ -127,6 +142,11 @@ fn everything(context: &Context, subject: &Subject) -> Reach {
         own: BTreeSet::new(),
         all: same_language(context, subject).flat_map(scopes).collect(),
         is_guess: true,
+        unmutated: context
+            .sources
+            .unmutated
+            .iter()
+            .position(|it| family(&it.path) == family(&subject.first_run.path)),
     }
 }
 

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
-use crate::evidence::File;
+use crate::evidence::{File, FileClass};
 use crate::files::{self, Disk, Selection, Store};
 use crate::identity::{self, Identity};
 use crate::scan::{Scan, Scanner};
@@ -18,6 +18,7 @@ pub(crate) fn changed_tests(
     revision: &str,
     evidence: &Evidence,
     options: &Options,
+    is_chosen: impl Fn(&str) -> bool,
 ) -> Result<BTreeSet<(String, u32)>> {
     let git = git::Repository::open(root)?;
     let commit = git.merge_base(revision)?;
@@ -29,6 +30,17 @@ pub(crate) fn changed_tests(
         .on_threads(|| Scan { with_digests: false, ..scanner.scan(&base, &selection) }.run())?;
 
     let files = || evidence.files.iter().filter(|it| touched.contains(&it.path));
+    // Its tests cannot be listed, so none of them would count as changed.
+    if let Some(file) = files().find(|it| it.class == FileClass::Malformed && is_chosen(&it.path)) {
+        bail!("`{}` has changed and does not parse; mend it, and probe again", file.path);
+    }
+    if let Some(file) = evidence
+        .unread
+        .iter()
+        .find(|it| it.may_hold_tests && touched.contains(&it.path) && is_chosen(&it.path))
+    {
+        bail!("`{}` has changed and cannot be read: {}", file.path, file.reason);
+    }
     let (before, old_code) = identify(&base, earlier.files.iter())?;
     let (after, new_code) = identify(&Disk { root: root.to_owned() }, files())?;
     let places =

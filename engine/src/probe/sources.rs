@@ -7,10 +7,11 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use goesred_grammars::Language;
-use goesred_grammars::mutation::{Mutant, Outline};
+use goesred_grammars::mutation::{self, Mutant, Outline};
 
 use super::Project;
-use crate::files::{self, Disk, Listings, Store};
+use super::document::Unmutated;
+use crate::files::{self, Disk, Listings};
 
 /// Folders of code that is no part of the product, where they stand beside a manifest.
 const SIDE_FOLDERS: &[&str] = &["examples", "benches", "benchmarks", "docs"];
@@ -47,6 +48,7 @@ pub(super) struct Sources<'a> {
     root: &'a Path,
     /// By path.
     pub files: Vec<Source>,
+    pub unmutated: Vec<Unmutated>,
     changed: RefCell<Vec<usize>>,
     generation: Cell<u64>,
     is_traced: Cell<bool>,
@@ -54,22 +56,31 @@ pub(super) struct Sources<'a> {
 
 impl<'a> Sources<'a> {
     /// The production code in the languages of `tests`. No `targets` means all of it.
-    pub fn find(project: &Project<'a>, tests: &[&str], targets: &[String]) -> Sources<'a> {
+    pub fn find(project: &Project<'a>, tests: &[&str], targets: &[String]) -> Result<Sources<'a>> {
         let store = Disk { root: project.copy.to_owned() };
         let listings = Listings::new(&store, targets);
         let mut languages: Vec<_> = tests.iter().filter_map(|it| family(it)).collect();
         languages.dedup();
-        let mut outlines = BTreeMap::new();
+        let mut paths = Vec::new();
         for (folder, listing) in listings.walk("") {
             for path in listing.files.iter().map(|name| files::join(&folder, name)) {
                 if family(&path).is_some_and(|it| languages.contains(&it))
+                    && mutation::has_mutants(&path)
                     && (targets.contains(&path) || is_product(project, &path))
-                    && let Some(text) =
-                        store.read(&path).ok().and_then(|it| String::from_utf8(it).ok())
-                    && let Some(outline) = Outline::of(&path, &text)
                 {
-                    outlines.insert(path, outline);
+                    paths.push(path);
                 }
+            }
+        }
+        paths.sort();
+        let is_target =
+            |path: &str| targets.is_empty() || targets.iter().any(|it| files::is_within(path, it));
+        let (mut outlines, mut unmutated) = (BTreeMap::new(), Vec::new());
+        for (answer, path) in super::outlines::of(project.copy, &paths)?.into_iter().zip(paths) {
+            match answer {
+                Ok(outline) => _ = outlines.insert(path, outline),
+                Err(reason) if is_target(&path) => unmutated.push(Unmutated { path, reason }),
+                Err(_) => {}
             }
         }
         let test_modules: Vec<String> =
@@ -82,18 +93,17 @@ impl<'a> Sources<'a> {
         let source = |(path, outline): (String, Outline)| {
             let first_scope = scopes;
             scopes += outline.scopes.len();
-            let is_target =
-                targets.is_empty() || targets.iter().any(|it| files::is_within(&path, it));
-            Source { path, outline, first_scope, is_target }
+            Source { is_target: is_target(&path), path, outline, first_scope }
         };
         let files = outlines.into_iter().map(source).collect();
-        Sources {
+        Ok(Sources {
             root: project.copy,
             files,
+            unmutated,
             changed: RefCell::default(),
             generation: Cell::new(0),
             is_traced: Cell::new(false),
-        }
+        })
     }
 
     /// Whether this line of this file is production code.

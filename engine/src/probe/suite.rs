@@ -148,7 +148,10 @@ impl Suite {
             );
             let said: Vec<&str> =
                 first.broken.as_ref().unwrap_or(&first.output).trim().lines().collect();
-            let quoted = said[said.len().saturating_sub(QUOTED_LINES)..].join("\n  ");
+            let quoted = said[said.len().saturating_sub(QUOTED_LINES)..]
+                .iter()
+                .map(|it| super::text::quoted(it));
+            let quoted = quoted.collect::<Vec<_>>().join("\n  ");
             bail!(
                 "{name} ran no test on the unchanged code; make the tests run, or name the runner with --command\n  {quoted}"
             );

@@ -25,6 +25,10 @@ pub(crate) fn write(out: &mut dyn Write, prefix: &str, report: &Report) -> io::R
         write_survivors(out, prefix, &report.mutants)?;
         write_score(out, prefix, score, &report.mutants)?;
     }
+    for file in &report.unmutated {
+        let path = place(prefix, &file.path, 0);
+        writeln!(out, "{DOUBTFUL}not mutated{DOUBTFUL:#}  {path}: {}", file.reason)?;
+    }
     let mut results: BTreeMap<TestResult, usize> = BTreeMap::new();
     report.tests.iter().for_each(|it| *results.entry(it.result).or_default() += 1);
     let results: Vec<_> =
@@ -77,7 +81,7 @@ fn write_test(
     };
     writeln!(out)?;
     for line in [explanation, printable(&test.detail)].iter().filter(|it| !it.is_empty()) {
-        writeln!(out, "    {line}")?;
+        writeln!(out, "    {}", quoted(line))?;
     }
     mutant.map_or(Ok(()), |it| write_diff(out, it))
 }
@@ -90,7 +94,7 @@ fn write_diff(out: &mut dyn Write, mutant: &ProbedMutant) -> io::Result<()> {
             _ => Style::new(),
         };
         let shown: String = line.replace('\t', "    ").chars().take(200).collect();
-        writeln!(out, "    {style}{}{style:#}", printable(&shown))?;
+        writeln!(out, "    {style}{}{style:#}", quoted(&shown))?;
     }
     Ok(())
 }
@@ -193,6 +197,12 @@ fn share(tally: &Tally) -> String {
         .checked_div(tally.counted)
         .map_or("-".to_owned(), |it| format!("{it}%"));
     format!("{percent:>4}  {} of {}", tally.killed, tally.counted)
+}
+
+/// A line of a repository's text, which a CI system must not take for a command.
+pub(super) fn quoted(line: &str) -> String {
+    let bar = if line.trim_start().starts_with("::") { "| " } else { "" };
+    format!("{bar}{}", printable(line).replace("##[", "## ["))
 }
 
 fn place(prefix: &str, path: &str, line: u32) -> String {

@@ -5,7 +5,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use tempfile::TempDir;
+
+use crate::probe::host::KeptFolder;
 
 /// History is no business of a test, and stale bytecode could stand in for a mutant.
 const LEFT_OUT: &[&str] = &[".git", ".hg", ".svn", ".goesred", "__pycache__", VITE_TEMP];
@@ -18,24 +19,21 @@ const HOST_MARKERS: &[&str] = &["pyvenv.cfg", "CACHEDIR.TAG", "conda-meta"];
 
 /// The copy lies in a folder that other users of the host cannot enter.
 pub(crate) struct Workspace {
-    private: TempDir,
+    private: KeptFolder,
 }
 
 impl Workspace {
     /// Links are copied as links, so they lead nowhere but into the container.
     pub fn copy_of(tree: &Path) -> Result<Workspace> {
-        let private =
-            tempfile::tempdir().context("cannot make a temporary folder; check TMPDIR")?;
-        set_mode(private.path(), 0o700)?;
-        let workspace = Workspace { private };
-        let own = workspace.private.path().canonicalize()?;
+        let workspace = Workspace { private: KeptFolder::new()? };
+        let own = workspace.private.path.canonicalize()?;
         copy_folder(tree, &workspace.root(), &own)
             .with_context(|| format!("cannot copy `{}`", tree.display()))?;
         Ok(workspace)
     }
 
     pub fn root(&self) -> PathBuf {
-        self.private.path().join("workspace")
+        self.private.path.join("workspace")
     }
 
     /// Adds a file, through nothing but real folders.

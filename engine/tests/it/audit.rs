@@ -262,7 +262,8 @@ fn the_file_that_is_judged_is_the_one_that_git_writes() {
 #[test]
 fn a_patch_that_git_would_misread_is_refused_with_the_cause() {
     let plain = adding("--- /dev/null\n+++ b/tests/test_tins.py");
-    let wide: Vec<u8> = format!("\u{feff}{plain}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let wide: Vec<u8> =
+        format!("\u{feff}{plain}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let mixed = plain + &adding("--- /dev/null\n+++ tests/test_cans.py");
     for (patch, cause) in [(wide, "UTF-16"), (mixed.into_bytes(), "prefix")] {
         let record = Change::with_patch(&[SOURCE], patch).audit(STATIC);
@@ -273,11 +274,13 @@ fn a_patch_that_git_would_misread_is_refused_with_the_cause() {
 #[test]
 #[cfg(unix)]
 fn podman_gets_no_flag_that_it_lacks() {
-    for (abilities, lacked, taken) in
-        [("true [cpu memory]", "--env-host", "--cpus"), ("false [cpuset memory]", "--cpus", "--env-host")]
-    {
+    for (abilities, lacked, taken) in [
+        ("true [cpu memory]", "--env-host", "--cpus"),
+        ("false [cpuset memory]", "--cpus", "--env-host"),
+    ] {
         let change = honest();
-        let (tools, note) = (change.repository.outside("tools"), change.repository.outside("flags"));
+        let (tools, note) =
+            (change.repository.outside("tools"), change.repository.outside("flags"));
         let script = format!(
             "#!/bin/sh\ncase \"$*\" in\ninfo*) echo '{abilities}';;\n*'run '*) echo \"$*\" >{note:?};;\nesac\n"
         );

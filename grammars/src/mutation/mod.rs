@@ -8,12 +8,14 @@ mod sites;
 
 use std::ops::RangeInclusive;
 
+use serde::{Deserialize, Serialize};
+
 use crate::concrete::{Document, Syntax};
 use crate::parser::Grammar;
-use crate::{Kind, Language, Span};
+use crate::{Kind, Language, Refusal, Span};
 
 /// A way to break code. Those that break the most come first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Operator {
     /// A function returns nothing, or its type's zero, before it does anything.
     EmptyBody,
@@ -61,7 +63,7 @@ impl Operator {
 }
 
 /// New text for one stretch of a file.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Edit {
     span: Span,
     text: String,
@@ -90,7 +92,7 @@ fn apply(text: &str, mut edits: Vec<Edit>) -> String {
 }
 
 /// One change at one site.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Mutant {
     /// What kind of change it is.
     pub operator: Operator,
@@ -102,7 +104,7 @@ pub struct Mutant {
 }
 
 /// A function, or all of a file that lies outside functions.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Scope {
     /// The function's name, which is empty if it has none.
     pub name: String,
@@ -124,6 +126,7 @@ impl Scope {
 }
 
 /// A production file, and what can be done to it.
+#[derive(Serialize, Deserialize)]
 pub struct Outline {
     /// The file as it was given.
     pub text: String,
@@ -138,16 +141,21 @@ pub struct Outline {
     harmless: Vec<Edit>,
     /// Where imports may be added.
     header_end: u32,
-    dialect: &'static dyn Dialect,
+    language: Language,
 }
 
 impl Outline {
-    /// Nothing if the language has no mutants, or the file is past the parser's limits.
-    pub fn of(path: &str, text: &str) -> Option<Outline> {
-        let dialect = dialect(path)?;
-        let table = dialect.grammar(path).parse(text).ok()?;
+    /// The outline of a file that [`has_mutants`].
+    pub fn of(path: &str, text: &str) -> Result<Outline, Refusal> {
+        let language = Language::of_path(path).expect("the file has mutants");
+        let dialect = dialect(language).expect("the file has mutants");
+        let table = dialect.grammar(path).parse(text)?;
         let document = Document::new(&table, text, &|_| Kind::Opaque(Vec::new()));
-        Some(sites::find(dialect, document.root(), text))
+        Ok(sites::find(language, document.root(), text))
+    }
+
+    fn dialect(&self) -> &'static dyn Dialect {
+        dialect(self.language).expect("only a language with mutants has outlines")
     }
 
     /// The file with one mutant in it.
@@ -188,9 +196,9 @@ impl Outline {
     /// `reach` of the module `goesred_trace`, and JavaScript calls `process.goesredReach`.
     pub fn traced(&self, first: usize, trace: &str) -> String {
         let tracing = Tracing { first, count: self.scopes.len(), trace };
-        let mut edits = self.dialect.trace_support(self, &tracing);
+        let mut edits = self.dialect().trace_support(self, &tracing);
         for (index, scope) in self.scopes.iter().enumerate().filter(|(_, it)| it.is_traced) {
-            edits.extend(scope.beginning_with(&self.dialect.trace_statement(index, &tracing)));
+            edits.extend(scope.beginning_with(&self.dialect().trace_statement(index, &tracing)));
         }
         apply(&self.text, edits)
     }
@@ -198,11 +206,11 @@ impl Outline {
 
 /// Whether files of this kind can be mutated.
 pub fn has_mutants(path: &str) -> bool {
-    dialect(path).is_some()
+    Language::of_path(path).and_then(dialect).is_some()
 }
 
-fn dialect(path: &str) -> Option<&'static dyn Dialect> {
-    Some(match Language::of_path(path)? {
+fn dialect(language: Language) -> Option<&'static dyn Dialect> {
+    Some(match language {
         Language::Python => &python::Python,
         Language::Go => &go::Go,
         Language::Rust => &rust::Rust,

@@ -1,8 +1,8 @@
 //! One walk that finds a file's functions and sites. The four grammars name most things alike.
 
-use super::{Dialect, Edit, Mutant, Operator, Outline, STATEMENT, Scope};
-use crate::Span;
+use super::{Edit, Mutant, Operator, Outline, STATEMENT, Scope};
 use crate::concrete::Syntax;
+use crate::{Language, Span};
 
 const OPERATIONS: &[&str] = &[
     "binary_expression",
@@ -17,7 +17,8 @@ const STRINGS: &[&str] = &["string", "interpreted_string_literal", "string_liter
 /// Nodes in which a space is content.
 const VERBATIM: &[&str] = &["raw_string_literal", "template_string", "regex", "char_literal"];
 
-pub(super) fn find(dialect: &'static dyn Dialect, root: Syntax, text: &str) -> Outline {
+pub(super) fn find(language: Language, root: Syntax, text: &str) -> Outline {
+    let dialect = super::dialect(language).expect("the language has mutants");
     let end = text.len() as u32;
     // Code at the end of a module runs when it is imported, and disturbs no header.
     let entry = vec![Edit::insert(end, format!("\n{STATEMENT}\n"))];
@@ -29,7 +30,7 @@ pub(super) fn find(dialect: &'static dyn Dialect, root: Syntax, text: &str) -> O
         test_modules: Vec::new(),
         harmless: Vec::new(),
         header_end: root.child("package_clause").map_or(0, |it| it.span().end),
-        dialect,
+        language,
     };
     let line_ends = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
     let mut walk = Walk { outline, line_ends };
@@ -59,7 +60,7 @@ impl Walk {
     }
 
     fn visit<'a>(&mut self, node: Syntax<'a>, mut place: Place<'a>) {
-        let dialect = self.outline.dialect;
+        let dialect = self.outline.dialect();
         if node.kind() == "ERROR" || dialect.is_inert(node) {
             return;
         }
@@ -99,13 +100,13 @@ impl Walk {
         if node.kind() == "mod_item" && node.field("body").is_none() {
             self.outline.test_modules.push(node.field_text("name").to_owned());
         }
-        let marks_parent = |it| self.outline.dialect.marks_test(it);
+        let marks_parent = |it| self.outline.dialect().marks_test(it);
         node.kind() == "attribute_item"
             || parent.children_of_kind("inner_attribute_item").any(marks_parent)
     }
 
     fn add_function(&mut self, function: Syntax, body: Syntax, label: &str) -> usize {
-        let dialect = self.outline.dialect;
+        let dialect = self.outline.dialect();
         let scope = Scope {
             name: function.field("name").map_or(label, Syntax::text).to_owned(),
             is_traced: dialect.can_trace(Some(function)),
@@ -127,7 +128,7 @@ impl Walk {
 
     /// The fine mutants whose site is this node.
     fn changes(&self, node: Syntax, place: Place) -> Vec<(Operator, Edit)> {
-        let dialect = self.outline.dialect;
+        let dialect = self.outline.dialect();
         let mut changes = Vec::new();
         if let Some((value, blank)) = place.function.and_then(|it| dialect.returned(node, it)) {
             changes.push((Operator::DropReturn, Edit::replace(value, blank)));

@@ -30,14 +30,18 @@ struct Cursor<'a> {
     is_in_base: &'a dyn Fn(&str) -> bool,
 }
 
-pub(super) fn read(patch: &[u8], is_in_base: &dyn Fn(&str) -> bool) -> Result<Vec<Section>, Reason> {
+pub(super) fn read(
+    patch: &[u8],
+    is_in_base: &dyn Fn(&str) -> bool,
+) -> Result<Vec<Section>, Reason> {
     if patch.starts_with(b"\xff\xfe") || patch.starts_with(b"\xfe\xff") {
         let message = "its encoding is UTF-16, which `git apply` cannot read; \
                        write it with `git diff --output=FILE`";
         return Err(Reason::new(Code::MalformedPatch, message));
     }
     let patch = patch.strip_prefix(b"\xef\xbb\xbf").unwrap_or(patch);
-    let mut cursor = Cursor { lines: patch.split_inclusive(|it| *it == b'\n').collect(), at: 0, is_in_base };
+    let mut cursor =
+        Cursor { lines: patch.split_inclusive(|it| *it == b'\n').collect(), at: 0, is_in_base };
     let mut sections = Vec::new();
     while cursor.at < cursor.lines.len() {
         let line = cursor.line(0);

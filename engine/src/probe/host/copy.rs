@@ -1,13 +1,12 @@
 //! A disposable copy of a whole project, ignored files included, since tests may need them.
 
 use std::fs;
-use std::io::{self, BufRead, BufReader};
-use std::path::{Path, PathBuf};
-use std::process::{Child, Stdio};
+use std::io;
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
-use super::supervisor::{self, Job};
+use super::KeptFolder;
 
 const LEFT_OUT: &[&str] = &[".git", ".hg", ".tox", ".nox", "__pycache__"];
 /// A folder that holds one of these is an environment or a cache.
@@ -21,31 +20,30 @@ pub(crate) struct ProjectCopy {
     pub original: PathBuf,
     pub root: String,
     pub scratch: String,
-    keeper: Child,
+    _kept: KeptFolder,
 }
 
 impl ProjectCopy {
     pub fn of(original: &Path) -> Result<ProjectCopy> {
-        let mut command = supervisor::command(Job::KeepFolder)?;
-        let mut keeper = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
-        let said = keeper.stdout.take().and_then(|it| BufReader::new(it).lines().next());
-        let folder = said.transpose()?.unwrap_or_default();
+        let kept = KeptFolder::new()?;
+        let folder = kept.path.clone();
         // Some tools take a package's name from its folder.
-        let name = original.file_name().unwrap_or("project".as_ref()).to_string_lossy();
+        let name = original.file_name().unwrap_or("project".as_ref());
+        // Commands are given these with `/`, which every system takes.
+        let spelled = |path: PathBuf| path.to_string_lossy().replace(MAIN_SEPARATOR, "/");
         let copy = ProjectCopy {
             original: original.to_owned(),
-            root: format!("{folder}/copy/{name}"),
-            scratch: format!("{folder}/tmp"),
-            keeper,
+            root: spelled(folder.join("copy").join(name)),
+            scratch: spelled(folder.join("tmp")),
+            _kept: kept,
         };
-        ensure!(!folder.is_empty(), "cannot make a temporary folder; set TMPDIR to a writable one");
         fs::create_dir(&copy.scratch)?;
         copy.folder(original, Path::new(&copy.root))?;
         // Node also looks for packages above a project.
         if let Some(above) =
             original.ancestors().skip(1).map(|it| it.join("node_modules")).find(|it| it.is_dir())
         {
-            copy.packages(&above, &Path::new(&folder).join("node_modules"))?;
+            copy.packages(&above, &folder.join("node_modules"))?;
         }
         Ok(copy)
     }
@@ -106,12 +104,6 @@ impl ProjectCopy {
             true => std::os::windows::fs::symlink_dir(target, link),
             false => std::os::windows::fs::symlink_file(target, link),
         }
-    }
-}
-
-impl Drop for ProjectCopy {
-    fn drop(&mut self) {
-        self.keeper.wait().ok();
     }
 }
 

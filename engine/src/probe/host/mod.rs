@@ -1,6 +1,7 @@
 //! Runs commands on this machine, each under a supervisor that outlives goesred to clean up.
 
 mod copy;
+mod folder;
 pub(crate) mod supervisor;
 
 use std::cell::RefCell;
@@ -14,6 +15,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 
 pub(crate) use copy::{ProjectCopy, workspace_around};
+pub(crate) use folder::KeptFolder;
 
 use super::{Execution, Executor, Exit, Invocation};
 

@@ -7,7 +7,6 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::process::{Command, ExitCode, Stdio};
 use std::sync::mpsc;
-use std::time::Duration;
 
 use anyhow::{Context, Result};
 
@@ -54,12 +53,13 @@ pub(super) fn command(job: Job) -> Result<Command> {
 
 /// The child's `main`.
 pub(crate) fn serve() -> ExitCode {
+    system::outlast_signals();
     let arguments: Vec<OsString> = std::env::args_os().skip(2).collect();
     let jobs = [Job::KeepFolder, Job::Build, Job::Test, Job::Serve];
     let job =
         jobs.into_iter().find(|job| arguments.first().is_some_and(|it| *it == *job.argument()));
     let status = match (job, arguments.as_slice()) {
-        (Some(Job::KeepFolder), _) => keep_folder().map(|()| 0),
+        (Some(Job::KeepFolder), _) => super::folder::keep().map(|()| 0),
         (Some(job), [_, program, rest @ ..]) => supervise(job, Command::new(program).args(rest)),
         _ => Err(io::ErrorKind::InvalidInput.into()),
     };
@@ -67,20 +67,6 @@ pub(crate) fn serve() -> ExitCode {
         writeln!(io::stderr(), "{CANNOT_START}{cause}").ok();
         127
     }) as u8)
-}
-
-fn keep_folder() -> io::Result<()> {
-    let folder = tempfile::Builder::new().prefix("goesred-").tempdir()?;
-    writeln!(io::stdout(), "{}", folder.path().canonicalize()?.display())?;
-    io::copy(&mut io::stdin(), &mut io::sink())?;
-    // Another supervisor may still be ending a process that writes here.
-    for _ in 0..20 {
-        if std::fs::remove_dir_all(folder.path()).is_ok() {
-            break;
-        }
-        std::thread::sleep(Duration::from_millis(50));
-    }
-    Ok(())
 }
 
 fn supervise(job: Job, command: &mut Command) -> io::Result<i32> {
@@ -122,6 +108,16 @@ mod system {
     /// Gives it a process group of its own, out of reach of the terminal's Ctrl-C.
     pub fn detach(command: &mut Command) {
         command.process_group(0);
+    }
+
+    /// A cancelled job may signal every process at once, and this one has yet to clean up.
+    pub fn outlast_signals() {
+        // Commands would inherit an ignored signal, and do not inherit a handler.
+        extern "C" fn carry_on(_signal: libc::c_int) {}
+        for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGTERM] {
+            // SAFETY: the handler does nothing.
+            unsafe { libc::signal(signal, carry_on as *const () as libc::sighandler_t) };
+        }
     }
 
     /// Makes this process the parent of every descendant whose own parent ends.
@@ -171,6 +167,8 @@ mod system {
     use std::process::Command;
 
     pub fn detach(_command: &mut Command) {}
+
+    pub fn outlast_signals() {}
 
     pub fn adopt_orphans() {}
 

@@ -81,7 +81,7 @@ impl Cargo {
         for Artifact { target, profile } in
             build.output.lines().filter_map(|it| serde_json::from_str(it).ok())
         {
-            let Some(unit) = context.in_project(&target.src_path).filter(|_| profile.test) else {
+            let Some(unit) = &context.in_project(&target.src_path).filter(|_| profile.test) else {
                 continue;
             };
             if !self.tests.iter().any(|(path, _)| files::is_within(path, files::split(unit).0)) {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
-use super::{Batch, Case, CaseResult, Context, Limits, Runner, any_of, by_id, seconds};
+use super::{Batch, Case, CaseResult, Context, Limits, Runner, any_of, by_id, escaped, seconds};
 use crate::evidence::{File, Test};
 use crate::probe::{Exit, Invocation, Status};
 
@@ -120,7 +120,7 @@ impl Runner for Go {
             "-test.v",
             "-test.paniconexit0",
             "-test.run",
-            &any_of(cases.iter().map(|it| top(&it.id))),
+            &any_of(cases.iter().map(|it| escaped(top(&it.id)))),
         ]);
         let (mut batch, _) = context.run_tests(invocation, limits)?;
         self.read(&mut batch, cases);

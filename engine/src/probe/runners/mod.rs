@@ -212,8 +212,9 @@ impl Context<'_> {
     }
 
     /// The reverse of [`Context::in_workspace`].
-    fn in_project<'p>(&self, path: &'p str) -> Option<&'p str> {
-        path.strip_prefix(self.project.executor.workspace())?.strip_prefix('/')
+    fn in_project(&self, path: &str) -> Option<String> {
+        let path = path.replace(std::path::MAIN_SEPARATOR, "/");
+        Some(path.strip_prefix(self.project.executor.workspace())?.strip_prefix('/')?.to_owned())
     }
 
     /// Puts a file among the helpers, and gives its path as commands see it.
@@ -284,16 +285,20 @@ fn seconds(seconds: f64) -> Duration {
     Duration::try_from_secs_f64(seconds).unwrap_or_default()
 }
 
-/// A regular expression that matches exactly these names.
-fn any_of<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+/// A regular expression that matches this text.
+fn escaped(text: &str) -> String {
     let escape = |character| match r"\^$.|?*+()[]{}/".contains(character) {
         true => format!("\\{character}"),
         false => String::from(character),
     };
-    let mut names: Vec<String> =
-        names.into_iter().map(|it| it.chars().map(escape).collect()).collect();
-    names.dedup();
-    format!("^({})$", names.join("|"))
+    text.chars().map(escape).collect()
+}
+
+/// A regular expression that matches all of a name, if one of these does.
+fn any_of(patterns: impl IntoIterator<Item = String>) -> String {
+    let mut patterns = Vec::from_iter(patterns);
+    patterns.dedup();
+    format!("^({})$", patterns.join("|"))
 }
 
 /// The cases of one unit that have the ids which the scan gave each test.

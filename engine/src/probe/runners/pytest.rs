@@ -52,9 +52,13 @@ impl Pytest {
                 .into_iter()
                 .flat_map(|it| [it.join(".venv"), it.join("venv")])
         });
-        let found =
-            active.into_iter().chain(own).map(|it| it.join("bin/python")).find(|it| it.exists());
-        found.map_or("python3".into(), |it| it.display().to_string())
+        let (inside, on_path) = if cfg!(windows) {
+            (r"Scripts\python.exe", "python")
+        } else {
+            ("bin/python", "python3")
+        };
+        let found = active.into_iter().chain(own).map(|it| it.join(inside)).find(|it| it.exists());
+        found.map_or(on_path.into(), |it| it.display().to_string())
     }
 
     fn invocation(&self, context: &Context) -> Invocation {

@@ -9,9 +9,9 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 pub(in crate::probe) use package::Tool;
 
-use super::{Batch, Case, CaseResult, Context, Limits, Runner, any_of};
+use super::{Batch, Case, CaseResult, Context, Limits, Runner, any_of, escaped};
 use crate::evidence::File;
-use crate::probe::Invocation;
+use crate::probe::{Invocation, Status};
 
 /// Past this, whole files are run: a command line has a limit.
 const MAX_PATTERN_BYTES: usize = 60_000;
@@ -89,7 +89,12 @@ impl JavaScript {
 
     /// The flag that runs these cases, and perhaps others of the same names.
     fn choice(&self, cases: &[Case]) -> String {
-        let whole_titles = || any_of(cases.iter().map(|it| it.id.as_str())).replacen('^', "^ ?", 1);
+        // Vitest joins a suite's title and a test's with ` > ` from version 5 on.
+        let whole_title = |case: &Case| {
+            let titles = self.titles.get(case).into_iter().flatten().map(|it| escaped(it));
+            titles.collect::<Vec<_>>().join("( >)? ")
+        };
+        let whole_titles = || any_of(cases.iter().map(whole_title)).replacen('^', "^ ?", 1);
         match self.tool {
             // A subtest runs only if its parent does, and a parent needs its subtests.
             Tool::Node => {
@@ -101,18 +106,23 @@ impl JavaScript {
                 };
                 let titles =
                     self.titles.iter().filter(is_needed).filter_map(|(_, titles)| titles.last());
-                format!("--test-name-pattern={}", any_of(titles.map(String::as_str)))
+                format!("--test-name-pattern={}", any_of(titles.map(|it| escaped(it))))
             }
             Tool::Mocha => format!("--grep={}", whole_titles()),
             Tool::Jest | Tool::Vitest => format!("--testNamePattern={}", whole_titles()),
         }
     }
-}
 
-impl Runner for JavaScript {
-    fn run(&mut self, context: &Context, cases: Option<&[Case]>, limits: Limits) -> Result<Batch> {
+    /// Runs the files that hold `cases`, or else all of them.
+    fn run_files(
+        &self,
+        context: &Context,
+        cases: Option<&[Case]>,
+        choice: Option<String>,
+        limits: Limits,
+    ) -> Result<(Batch, BTreeMap<Case, Vec<String>>)> {
         let mut invocation = self.invocation.clone();
-        invocation.add(cases.map(|it| self.choice(it)).filter(|it| it.len() < MAX_PATTERN_BYTES));
+        invocation.add(choice);
         let is_wanted =
             |path: &&String| cases.is_none_or(|cases| cases.iter().any(|it| it.unit == **path));
         invocation.add(self.paths.iter().filter(is_wanted).map(|it| context.in_workspace(it)));
@@ -121,10 +131,27 @@ impl Runner for JavaScript {
         }
         let (mut batch, text) = context.run_tests(invocation, limits)?;
         let titles = report::read(context, self.tool, &text, &mut batch);
-        if cases.is_none() {
-            self.titles = titles;
-        }
         batch.results.retain(|case, _| self.paths.contains(&case.unit));
+        Ok((batch, titles))
+    }
+}
+
+impl Runner for JavaScript {
+    fn run(&mut self, context: &Context, cases: Option<&[Case]>, limits: Limits) -> Result<Batch> {
+        let Some(chosen) = cases else {
+            let (batch, titles) = self.run_files(context, None, None, limits)?;
+            self.titles = titles;
+            return Ok(batch);
+        };
+        let choice = Some(self.choice(chosen)).filter(|it| it.len() < MAX_PATTERN_BYTES);
+        let (batch, _) = self.run_files(context, cases, choice.clone(), limits)?;
+        // A runner calls a test that the pattern missed skipped, which must not count as a pass.
+        let is_skipped =
+            |case| batch.results.get(case).is_some_and(|it| it.status == Status::Skipped);
+        let has_failure = batch.results.values().any(|it| it.status > Status::Missing);
+        if choice.is_some() && !has_failure && chosen.iter().any(is_skipped) {
+            return Ok(self.run_files(context, cases, None, limits)?.0);
+        }
         Ok(batch)
     }
 

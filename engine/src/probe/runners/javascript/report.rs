@@ -55,7 +55,9 @@ pub(super) fn read(
     let mut numbered = BTreeMap::new();
     let mut running = None;
     for entry in entries {
-        let Some(unit) = context.in_project(entry.file.trim_start_matches("file://")) else {
+        let path =
+            entry.file.trim_start_matches(if cfg!(windows) { "file:///" } else { "file://" });
+        let Some(unit) = context.in_project(path) else {
             continue;
         };
         if entry.status.starts_with("file-") {
@@ -72,7 +74,7 @@ pub(super) fn read(
         let mut path = entry.ancestor_titles;
         path.retain(|it| !it.is_empty());
         path.push(entry.title.clone());
-        let mut case = Case::new(unit, &path.join(" "));
+        let mut case = Case::new(&unit, &path.join(" "));
         match entry.number.and_then(|it| numbered.get(&it)) {
             Some(known) => case.clone_from(known),
             None => {
@@ -129,13 +131,15 @@ fn failure(context: &Context, stack: &str) -> CaseResult {
     let heading = stack.trim_start().lines().next().unwrap_or_default();
     let frames = || stack.lines().filter_map(|line| line.trim_start().strip_prefix("at "));
     let own = frames().filter(|it| !it.contains("/node_modules/")).find_map(|frame| {
-        let place = &frame[frame.find(context.project.executor.workspace())?..];
-        context.in_project(place.split([':', '?']).next()?)
+        let frame = frame.replace(std::path::MAIN_SEPARATOR, "/");
+        let place =
+            context.in_project(&frame[frame.find(context.project.executor.workspace())?..])?;
+        place.split([':', '?']).next().map(String::from)
     });
     let is_assertion = heading.contains("Assertion") || heading.contains("expect(");
     let is_accident = ACCIDENTS.iter().any(|it| heading.starts_with(it))
         || frames().next().is_some_and(|it| it.contains("node:"));
-    let status = if own.is_some_and(|it| context.sources.is_production(it, 0)) {
+    let status = if own.is_some_and(|it| context.sources.is_production(&it, 0)) {
         Status::Crashed
     } else if is_assertion {
         Status::Failed
