@@ -33,5 +33,6 @@ mod proposals;
 mod runner_ids;
 #[cfg(feature = "real-sandbox")]
 mod sandbox;
+mod stored;
 mod support;
 mod verify;
