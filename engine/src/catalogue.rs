@@ -34,7 +34,7 @@ pub(crate) fn find(id: &str) -> Option<Rule> {
 
 /// Says that no rule is called `id`, and which one may have been meant.
 pub(crate) fn unknown(id: &str) -> String {
-    let hint = crate::config::suggestion(id, all().map(|rule| rule.id));
+    let hint = crate::suggestion::suggestion(id, all().map(|rule| rule.id));
     format!("there is no rule `{id}`; {}", hint.unwrap_or("`goesred explain` lists them".into()))
 }
 

@@ -43,6 +43,7 @@ mod sandbox;
 mod scan;
 mod setup;
 mod source;
+mod suggestion;
 mod suppression;
 mod verify;
 mod yaml;

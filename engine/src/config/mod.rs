@@ -13,6 +13,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use crate::baseline::{self, Baseline};
 use crate::evidence::{File, Finding, Level};
 use crate::files::{self, Store};
+use crate::suggestion::suggestion;
 use crate::{Error, catalogue};
 
 pub(crate) const FILE: &str = "goesred.toml";
@@ -194,12 +195,4 @@ fn hinted(message: &str) -> String {
         Some((name, hint)) => format!("unknown {kind} `{name}`; {hint}"),
         None => message.trim().replace("unknown field", "unknown key"),
     }
-}
-
-/// Asks whether the nearest of `known` was meant, if any is near.
-pub(crate) fn suggestion<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<String> {
-    const NEAR: f64 = 0.8;
-    let scored = known.map(|it| (strsim::jaro_winkler(name, it), it));
-    let (score, nearest) = scored.max_by(|left, right| left.0.total_cmp(&right.0))?;
-    (score >= NEAR).then(|| format!("did you mean `{nearest}`?"))
 }
