@@ -1,6 +1,7 @@
 //! Tells which test of one tree is which test of another, across renames, moves and edits.
 
 use std::collections::{BTreeSet, VecDeque};
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
@@ -22,18 +23,13 @@ pub(crate) struct Identity {
 impl Identity {
     /// One for each test of `file`, whose text is `text`.
     pub fn of_tests(file: &File, text: &str) -> Vec<Identity> {
-        let lines: Vec<&str> = text.lines().collect();
-        let identities = file.tests.iter().map(|test| {
-            let own = lines.get(test.line as usize - 1..test.end_line as usize);
-            let whole = own.unwrap_or_default().join("\n");
-            let code = after_name(&whole, &test.name);
-            Identity {
-                path: file.path.clone(),
-                suites: test.suites.clone(),
-                name: test.name.clone(),
-                body: digest(code),
-                code: code.to_owned(),
-            }
+        let codes = code_of_each(&file.tests, text);
+        let identities = file.tests.iter().zip(codes).map(|(test, code)| Identity {
+            path: file.path.clone(),
+            suites: test.suites.clone(),
+            name: test.name.clone(),
+            body: digest(code),
+            code: code.to_owned(),
         });
         identities.collect()
     }
@@ -56,7 +52,8 @@ impl Test {
             let text = lines.get(*line as usize - 1).copied().unwrap_or_default();
             mentions(text, &self.name).next().is_some()
         };
-        (self.line..=self.end_line).find(has_name).unwrap_or(self.line)
+        let is_one_line = self.line == self.end_line;
+        (self.line..=self.end_line).find(|line| is_one_line || has_name(line)).unwrap_or(self.line)
     }
 }
 
@@ -67,10 +64,31 @@ impl Finding {
     }
 }
 
-/// What follows the first mention of `name` that is not a part of a longer word.
-fn after_name<'a>(code: &'a str, name: &str) -> &'a str {
-    let end = mentions(code, name).next().map_or(0, |start| start + name.len());
-    &code[end..]
+/// The rest of each test's lines after its name. Where tests share lines, each ends at the name of
+/// the next, so that no code is taken many times.
+fn code_of_each<'t>(tests: &[Test], text: &'t str) -> Vec<&'t str> {
+    /// How far after one name the next on its line is looked for.
+    const REACH: usize = 4096;
+    let breaks = memchr::memchr_iter(b'\n', text.as_bytes());
+    let starts: Vec<usize> = [0].into_iter().chain(breaks.map(|at| at + 1)).collect();
+    let start_of = |line: u32| starts.get(line as usize - 1).copied().unwrap_or(text.len());
+    let mut codes: Vec<Range<usize>> = Vec::new();
+    for (index, test) in tests.iter().enumerate() {
+        let (mut start, end) = (start_of(test.line), start_of(test.end_line + 1));
+        let shares_line = |before: &Test| [before.line, before.end_line].contains(&test.line);
+        let neighbour = codes.last_mut().filter(|_| shares_line(&tests[index - 1]));
+        let mut limit = end;
+        if let Some(neighbour) = &neighbour {
+            start = start.max(neighbour.start).min(end);
+            limit = text.floor_char_boundary(end.min(start + REACH));
+        }
+        let name = mentions(&text[start..limit], &test.name).next().map(|at| start + at);
+        if let Some(neighbour) = neighbour {
+            neighbour.end = name.unwrap_or(start).clamp(neighbour.start, neighbour.end);
+        }
+        codes.push(name.map_or(start, |at| at + test.name.len())..end);
+    }
+    codes.into_iter().map(|code| &text[code]).collect()
 }
 
 fn is_in_word(character: char) -> bool {
@@ -191,14 +209,19 @@ fn similar(
 /// For each finding of `after`, whether one of `before` accounts for it. A finding is given as
 /// its rule and the digest of its line, and accounts for one other of its rule and no more.
 pub(crate) fn are_known(before: &[(String, String)], after: &[(String, String)]) -> Vec<bool> {
-    let mut free: Vec<&(String, String)> = before.iter().collect();
-    let mut known = vec![false; after.len()];
-    for needs_same_line in [true, false] {
-        for (new, is_known) in after.iter().zip(&mut known).filter(|(_, is_known)| !**is_known) {
-            let same =
-                |old: &&(String, String)| old.0 == new.0 && (!needs_same_line || old.1 == new.1);
-            *is_known = free.iter().position(same).map(|at| free.remove(at)).is_some();
-        }
+    let mut by_line: FxHashMap<&(String, String), usize> = FxHashMap::default();
+    let mut by_rule: FxHashMap<&str, usize> = FxHashMap::default();
+    for old in before {
+        *by_line.entry(old).or_default() += 1;
+        *by_rule.entry(&old.0).or_default() += 1;
+    }
+    let take = |left: Option<&mut usize>| left.filter(|it| **it > 0).map(|it| *it -= 1).is_some();
+    let on_same_line = |new: &(String, String)| {
+        take(by_line.get_mut(new)) && take(by_rule.get_mut(new.0.as_str()))
+    };
+    let mut known: Vec<bool> = after.iter().map(on_same_line).collect();
+    for (new, is_known) in after.iter().zip(&mut known).filter(|(_, is_known)| !**is_known) {
+        *is_known = take(by_rule.get_mut(new.0.as_str()));
     }
     known
 }

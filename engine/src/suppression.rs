@@ -1,5 +1,7 @@
 //! Comments of the form `goesred: allow(rule) reason`.
 
+use std::ops::{Range, RangeInclusive};
+
 use crate::catalogue::{
     self, ABOUT_CHANGES, INVALID_SUPPRESSION, NEW_SUPPRESSION, UNUSED_SUPPRESSION,
 };
@@ -8,28 +10,31 @@ use crate::evidence::{File, Finding, Place, Suppressed, SuppressedBy, Suppressio
 /// Records and applies a file's `goesred:` comments, each given with its place. Those that are
 /// malformed or match nothing become findings.
 pub(crate) fn read(file: &mut File, comments: Vec<(&str, Place)>, text: &str) {
-    let lines: Vec<&str> = if comments.is_empty() { Vec::new() } else { text.lines().collect() };
+    if comments.is_empty() {
+        return;
+    }
     let mut faults = Vec::new();
     for (comment, place) in comments {
-        let (rules, reason) = match parse(comment) {
-            Ok(parsed) => parsed,
-            Err(fault) => {
-                faults.push(INVALID_SUPPRESSION.finding(fault, place));
-                continue;
+        match parse(comment) {
+            Ok((rules, reason)) => {
+                file.suppressions.extend(rules.into_iter().map(|rule| Suppression {
+                    rule: rule.to_owned(),
+                    reason: reason.to_owned(),
+                    place: place.clone(),
+                }))
             }
-        };
-        for rule in rules {
-            let (rule, reason) = (rule.to_owned(), reason.to_owned());
-            let suppression = Suppression { rule, reason, place: place.clone() };
-            // What a change did is not known here, nor after that change is merged.
-            let is_about_changes = ABOUT_CHANGES.iter().any(|it| it.id == suppression.rule);
-            if !apply(file, &suppression, &lines) && !is_about_changes {
-                let message = format!("this comment suppresses no `{}` finding", suppression.rule);
-                faults.push(UNUSED_SUPPRESSION.finding(message, place.clone()));
-            }
-            file.suppressions.push(suppression);
+            Err(fault) => faults.push(INVALID_SUPPRESSION.finding(fault, place)),
         }
     }
+    let are_used = apply(file, &text.lines().collect::<Vec<_>>());
+    for (Suppression { rule, place, .. }, is_used) in file.suppressions.iter().zip(are_used) {
+        // What a change did is not known here, nor after that change is merged.
+        if !is_used && ABOUT_CHANGES.iter().all(|it| it.id != rule) {
+            let message = format!("this comment suppresses no `{rule}` finding");
+            faults.push(UNUSED_SUPPRESSION.finding(message, place.clone()));
+        }
+    }
+    faults.sort_by_key(|fault| (fault.place.line, fault.place.column));
     file.findings.extend(faults);
 }
 
@@ -73,32 +78,73 @@ fn parse(comment: &str) -> Result<(Vec<&str>, &str), String> {
     }
 }
 
-/// Marks the findings that a suppression covers, and says whether there are any.
+/// Marks the findings that a file's suppressions cover, and says of each whether it covers any.
 ///
-/// Above a test or beside its name, it covers the whole test. Inside one, it covers its own
+/// Above a test or beside its name, one covers the whole test. Inside one, it covers its own
 /// statement and what is said of the test as a whole. Anywhere, it covers the file's own findings.
-pub(crate) fn apply(file: &mut File, suppression: &Suppression, lines: &[&str]) -> bool {
-    let comment = &suppression.place;
-    let target = target_line(comment, lines);
-    let is_on_target = |place: &Place| (place.line..=place.end_line).contains(&target);
-    let mut covered: Vec<&mut Finding> = file.findings.iter_mut().collect();
-    for test in &mut file.tests {
+pub(crate) fn apply(file: &mut File, lines: &[&str]) -> Vec<bool> {
+    let File { findings, tests, suppressions, .. } = file;
+    let mut are_used = vec![false; suppressions.len()];
+    let mut cover = |finding: &mut Finding, candidates: &mut dyn Iterator<Item = usize>| {
+        let covering = candidates.filter(|at| suppressions[*at].rule == finding.rule);
+        if let Some(last) = covering.inspect(|at| are_used[*at] = true).max() {
+            finding.suppress(&suppressions[last].reason);
+        }
+    };
+    findings.iter_mut().for_each(|finding| cover(finding, &mut (0..suppressions.len())));
+
+    let places = || suppressions.iter().map(|it| &it.place);
+    let by_target = ByLine::of(target_lines(places(), lines));
+    let by_own_line = ByLine::of(places().map(|place| place.line).collect());
+    let mut first_lines: Vec<u32> = tests.iter().map(|test| test.line).collect();
+    first_lines.sort_unstable();
+    for test in tests.iter_mut().filter(|test| !test.findings.is_empty()) {
         let name_line = test.name_line(lines);
-        let is_inside = (test.line..=test.end_line).contains(&comment.line);
-        let is_heading = (test.line..=name_line).contains(&target)
-            || (target..test.line).contains(&target) && are_attributes(target..test.line, lines);
-        covered.extend(test.findings.iter_mut().filter(|it| {
-            is_heading
-                || is_on_target(&it.place)
-                || it.cause.as_ref().is_some_and(|cause| cause.line == target)
-                || is_inside && it.place.line <= name_line
-        }));
+        let earlier = &first_lines[..first_lines.partition_point(|line| *line < test.line)];
+        let above = by_target.within(earlier.last().map_or(0, |line| line + 1)..=name_line);
+        let heads = |target: u32| target >= test.line || are_attributes(target..test.line, lines);
+        let heading: Vec<_> = above.iter().filter(|(target, _)| heads(*target)).copied().collect();
+        let inside = by_own_line.within(test.line..=test.end_line);
+        for finding in &mut test.findings {
+            let Finding { place, cause, .. } = &*finding;
+            let candidates = [
+                &heading[..],
+                by_target.within(place.line..=place.end_line),
+                cause.as_ref().map_or(&[], |cause| by_target.within(cause.line..=cause.line)),
+                if place.line <= name_line { inside } else { &[] },
+            ];
+            cover(finding, &mut candidates.into_iter().flatten().map(|(_, at)| *at));
+        }
     }
-    covered.retain(|finding| finding.rule == suppression.rule);
-    for finding in &mut covered {
-        finding.suppress(&suppression.reason);
+    are_used
+}
+
+/// The position of each suppression, sorted by a line that it has to do with.
+struct ByLine(Vec<(u32, usize)>);
+
+impl ByLine {
+    fn of(lines: Vec<u32>) -> ByLine {
+        let mut sorted: Vec<_> = lines.into_iter().zip(0..).collect();
+        sorted.sort_unstable();
+        ByLine(sorted)
     }
-    !covered.is_empty()
+
+    fn within(&self, lines: RangeInclusive<u32>) -> &[(u32, usize)] {
+        let rest = &self.0[self.0.partition_point(|(line, _)| line < lines.start())..];
+        &rest[..rest.partition_point(|(line, _)| line <= lines.end())]
+    }
+}
+
+/// The comments of one block speak of the same line, which is looked for once.
+fn target_lines<'a>(comments: impl Iterator<Item = &'a Place>, lines: &[&str]) -> Vec<u32> {
+    let mut block = 0..0;
+    let target = |comment: &Place| {
+        if !block.contains(&comment.line) {
+            block = comment.line..target_line(comment, lines);
+        }
+        block.end
+    };
+    comments.map(target).collect()
 }
 
 /// The line that a comment speaks of: its own if it follows code, and otherwise the next with code.
@@ -117,7 +163,7 @@ fn target_line(comment: &Place, lines: &[&str]) -> u32 {
 }
 
 /// Whether these lines are only attributes or decorators, with their arguments.
-fn are_attributes(range: std::ops::Range<u32>, lines: &[&str]) -> bool {
+fn are_attributes(range: Range<u32>, lines: &[&str]) -> bool {
     let mut depth = 0;
     let lines = lines.get(range.start as usize - 1..range.end as usize - 1).unwrap_or_default();
     lines.iter().all(|line| {

@@ -74,10 +74,7 @@ pub(super) fn compare(
     report_lost(comparison, lost.collect(), &old, after, changed);
 
     for file in after.files.iter_mut().filter(|file| !file.suppressions.is_empty()) {
-        let lines = new.lines(&file.path);
-        for suppression in file.suppressions.clone() {
-            suppression::apply(file, &suppression, &lines);
-        }
+        suppression::apply(file, &new.lines(&file.path));
     }
     list_new_suppressions(&before.files, &mut after.files);
     let deleted_tests = after.findings().filter(|(_, it)| it.rule == DELETED_TEST.id).count();
