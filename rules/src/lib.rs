@@ -16,11 +16,13 @@ mod resolve;
 mod rules;
 mod vocabulary;
 
-pub use analysis::{Analysis, FileReport, TestReport};
+pub use analysis::{Analysis, FileReport, Inputs, Ledger, PANIC, Rejudged, TestReport};
 pub use conduct::{Conduct, conduct};
 pub use ecosystems::{is_configuration, needs_build_option, package_runner, test_script};
 pub use flow::{analyse, variant};
 pub use guesses::folders::{is_fixture, suggests_test_support};
 pub use model::{Basis, Definition, File, FileClass, FileFacts, Level, Project, Verdict};
+pub use model::{Digest, digest_of};
+pub use resolve::FileRole;
 pub use rules::{Finding, RULES, Rule};
 pub use vocabulary::{Framework, Vocabulary};

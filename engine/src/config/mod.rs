@@ -22,6 +22,7 @@ pub(crate) const FILE: &str = "goesred.toml";
 pub(crate) struct Config {
     exclude: Option<Gitignore>,
     test_paths: Option<Gitignore>,
+    pub test_path_patterns: Vec<String>,
     levels: BTreeMap<String, Setting>,
     /// The text of each framework file that the settings amount to.
     pub frameworks: Vec<String>,
@@ -78,6 +79,7 @@ impl Config {
         Ok(Config {
             exclude: patterns("exclude", &settings.exclude)?,
             test_paths: patterns("test-paths", &settings.test_paths)?,
+            test_path_patterns: settings.test_paths,
             levels: settings.rules,
             frameworks,
             baseline: None,

@@ -2,9 +2,9 @@
 
 use std::fs;
 use std::io::{self, Read};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::{Entry, EntryKind, Store, Tracked};
+use super::{Entry, EntryKind, Stamp, Store, Tracked};
 use crate::git_command;
 
 pub(crate) struct Disk {
@@ -12,13 +12,52 @@ pub(crate) struct Disk {
     pub root: PathBuf,
 }
 
+impl Disk {
+    fn link(&self, path: &Path) -> EntryKind {
+        let Some(target) = path.canonicalize().ok().filter(|it| it.starts_with(&self.root)) else {
+            return EntryKind::Refused("it is a link that leads out of the tree, or nowhere");
+        };
+        let is_for_tests = |path: &Path| {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            goesred_rules::suggests_test_support(&name)
+        };
+        // Its runner would find tests that the scan does not look for under the target's name.
+        match target.is_file() && is_for_tests(path) && !is_for_tests(&target) {
+            true => EntryKind::Refused("it is a link to a file that is not named like a test"),
+            false => EntryKind::Alias,
+        }
+    }
+}
+
 impl Store for Disk {
+    /// The time of the last change of status is one that no program can set back.
+    #[cfg(unix)]
+    fn stamp(&self, path: &str) -> Option<Stamp> {
+        use std::os::unix::fs::MetadataExt;
+        use std::time::{Duration, SystemTime};
+        /// The coarsest tick of any file system's clock.
+        const TICK: Duration = Duration::from_secs(2);
+        let now = SystemTime::UNIX_EPOCH.elapsed().ok()?;
+        let status = fs::symlink_metadata(self.root.join(path)).ok().filter(|it| it.is_file())?;
+        let time = |seconds: i64, nanoseconds: i64| {
+            Duration::new(seconds.max(0) as u64, nanoseconds as u32)
+        };
+        let modified = time(status.mtime(), status.mtime_nsec());
+        let changed = time(status.ctime(), status.ctime_nsec());
+        // Another edit within the same tick would leave the times as they are.
+        let is_settled = modified.max(changed) + TICK < now;
+        let (modified, changed) = (modified.as_nanos() as u64, changed.as_nanos() as u64);
+        is_settled.then_some([status.len(), status.ino(), modified, changed])
+    }
+
+    fn name(&self) -> Option<String> {
+        Some(self.root.display().to_string())
+    }
+
     fn list(&self, folder: &str) -> io::Result<Vec<Entry>> {
         let entry = |found: io::Result<fs::DirEntry>| {
             let found = found?;
             let (name, file_type) = (found.file_name(), found.file_type()?);
-            let leads_inside =
-                || found.path().canonicalize().is_ok_and(|it| it.starts_with(&self.root));
             let kind = match name.to_str() {
                 None => EntryKind::Refused("its name is not UTF-8"),
                 Some(_) if file_type.is_file() => EntryKind::File,
@@ -26,10 +65,7 @@ impl Store for Disk {
                 Some(_) if !file_type.is_symlink() => {
                     EntryKind::Refused("it is not a regular file")
                 }
-                Some(_) if leads_inside() => EntryKind::Alias,
-                Some(_) => {
-                    EntryKind::Refused("it is a link that leads out of the tree, or nowhere")
-                }
+                Some(_) => self.link(&found.path()),
             };
             Ok(Entry { name: name.to_string_lossy().into_owned(), kind })
         };

@@ -4,6 +4,7 @@ mod disk;
 mod foreign;
 mod listing;
 mod memory;
+mod patched;
 mod selection;
 
 use std::io;
@@ -12,6 +13,7 @@ pub(crate) use disk::Disk;
 pub(crate) use foreign::{GENERATED_MARKERS, has_dependency_name};
 pub(crate) use listing::{IGNORE_FILES, Listings};
 pub(crate) use memory::Memory;
+pub(crate) use patched::Patched;
 pub(crate) use selection::{PROJECT_MARKERS, Selection};
 
 /// The largest file that is analysed. Parsing can take 200 times a file's size in memory.
@@ -28,6 +30,17 @@ pub(crate) trait Store: Sync {
     /// Which files git tracks. No pattern of a `.gitignore` applies to those.
     fn tracked(&self) -> Tracked {
         Tracked::Paths(Vec::new())
+    }
+
+    /// A mark that is found without reading a file, and that the file never has again once its
+    /// bytes change. A store that cannot promise that gives none, and its files are read.
+    fn stamp(&self, _path: &str) -> Option<Stamp> {
+        None
+    }
+
+    /// What tells this tree from others in the cache. Without one, its judgements are not kept.
+    fn name(&self) -> Option<String> {
+        None
     }
 
     /// A regular file's bytes, if there are no more than [`MAX_FILE_BYTES`].
@@ -59,6 +72,9 @@ impl Tracked {
     }
 }
 
+pub(crate) type Stamp = [u64; 4];
+
+#[derive(Clone)]
 pub(crate) struct Entry {
     pub name: String,
     pub kind: EntryKind,
@@ -76,8 +92,26 @@ pub(crate) enum EntryKind {
 
 /// A file's text. A byte-order mark picks the encoding; without one it is UTF-8.
 pub(crate) fn decode(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
-    encoding_rs::UTF_8.decode(bytes).0
+    decode_noting_loss(bytes).0
 }
+
+/// The same, and whether any bytes were not in that encoding.
+pub(crate) fn decode_noting_loss(bytes: &[u8]) -> (std::borrow::Cow<'_, str>, bool) {
+    let (text, _, is_lossy) = encoding_rs::UTF_8.decode(bytes);
+    (text, is_lossy)
+}
+
+/// Why a source file's text cannot be analysed, if it cannot.
+pub(crate) fn fault_in(text: &str) -> Option<&'static str> {
+    if text.bytes().take(2).any(|byte| byte == 0) {
+        return Some(NOT_TEXT);
+    }
+    let has_bare_returns = !text.contains('\n') && text.trim_end().contains('\r');
+    has_bare_returns.then_some("its lines end in CR alone; save it with LF or CRLF")
+}
+
+pub(crate) const NOT_TEXT: &str =
+    "its encoding is not UTF-8, nor UTF-16 with a byte-order mark; save it as UTF-8";
 
 pub(crate) fn join(folder: &str, name: &str) -> String {
     if folder.is_empty() { name.to_owned() } else { format!("{folder}/{name}") }

@@ -10,12 +10,15 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::patched::{Patched, Shared};
 use super::{Comparison, parents, text};
 use crate::evidence::Evidence;
-use crate::files::{self, Disk, Entry, GENERATED_MARKERS, Memory, Selection, Store, Tracked};
+use crate::files::{
+    self, Disk, Entry, GENERATED_MARKERS, Memory, Patched, Selection, Stamp, Store, Tracked,
+};
 use crate::git::{Repository, Touched, Tree};
 use crate::scan::Scanner;
+
+type Shared = Arc<dyn Store + Send>;
 
 pub(crate) struct Change {
     /// The commit that the change starts from. A first commit has none.
@@ -76,9 +79,13 @@ impl Change {
         };
         let mut head = base.clone();
         if is_staged || !in_index.is_empty() {
-            head = Arc::new(Patched { under: head, over: Arc::new(git.index()?), paths: in_index });
+            head = Arc::new(Patched::<Shared> {
+                under: head,
+                over: Arc::new(git.index()?),
+                paths: in_index,
+            });
         }
-        let head = Arc::new(Patched { under: head, over: disk, paths: on_disk });
+        let head = Arc::new(Patched::<Shared> { under: head, over: disk, paths: on_disk });
         Ok(Change {
             commit,
             other_parents: Vec::new(),
@@ -97,8 +104,11 @@ impl Change {
             edits.iter().filter_map(|(path, text)| Some((path.clone(), text.clone()?.into())));
         let over = Arc::new(Memory(texts.collect()));
         self.touched.extend(edits.keys().cloned());
-        self.base =
-            Arc::new(Patched { under: self.base, over, paths: edits.keys().cloned().collect() });
+        self.base = Arc::new(Patched::<Shared> {
+            under: self.base,
+            over,
+            paths: edits.keys().cloned().collect(),
+        });
         self
     }
 
@@ -181,6 +191,18 @@ fn from_top(line: &str, folder: &str) -> Option<String> {
 impl Store for CheckedOut {
     fn tracked(&self) -> Tracked {
         Tracked::Everything
+    }
+
+    fn stamp(&self, path: &str) -> Option<Stamp> {
+        match self.touched.contains(path) {
+            true => self.tree.stamp(path),
+            false => self.disk.stamp(path),
+        }
+    }
+
+    /// It is mostly the tree on disk, and gains from sharing that one's judgements.
+    fn name(&self) -> Option<String> {
+        self.disk.name()
     }
 
     fn list(&self, folder: &str) -> io::Result<Vec<Entry>> {

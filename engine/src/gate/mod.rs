@@ -4,7 +4,6 @@ mod awareness;
 mod change;
 mod manifests;
 mod parents;
-mod patched;
 mod regressions;
 mod runs;
 mod snapshots;
@@ -21,8 +20,10 @@ use rayon::prelude::*;
 pub(crate) use surroundings::bears_on_tests;
 
 use crate::evidence::{Compared, Difference, Evidence, File, FileClass, Finding};
-use crate::files::{self, Entry, EntryKind, IGNORE_FILES, Listings, Selection, Store, Tracked};
-use crate::scan::affected::{self, Judged};
+use crate::files::{
+    self, Entry, EntryKind, IGNORE_FILES, Listings, Selection, Stamp, Store, Tracked,
+};
+use crate::scan::affected::{self, Affected};
 use crate::scan::{Scan, Scanner, inventory_digest};
 
 pub(crate) struct Comparison<'a> {
@@ -45,32 +46,17 @@ impl Comparison<'_> {
         let changed = self.changed_inputs(head)?;
         // Levels are applied last, since a rule that is off may still show a regression.
         let config = &self.scanner.config.without_levels();
-        let scan = |store, selection, with_digests| Scan {
-            config,
-            with_digests,
-            ..self.scanner.scan(store, selection)
-        };
-        let judge = |selection| {
-            let before = || scan(self.base, selection, false).run();
-            rayon::join(before, || scan(head, selection, self.with_digests).run())
-        };
-        let narrow = Selection { targets: changed.clone(), base: String::new() };
-        let (mut before, mut after) = judge(&narrow);
-
         let is_selected =
             |path: &str| self.selection.targets.iter().any(|it| files::is_within(path, it));
         let selected: Vec<String> = changed.iter().filter(|it| is_selected(it)).cloned().collect();
-        let dependents = affected::dependents(
-            &Judged { scan: scan(self.base, &narrow, false), files: &before.files },
-            &Judged { scan: scan(head, &narrow, false), files: &after.files },
-            &selected,
-        );
-        let targets: BTreeSet<&String> = dependents.iter().chain(&changed).collect();
-        let wide =
-            Selection { targets: targets.into_iter().cloned().collect(), base: String::new() };
-        if wide.targets != narrow.targets {
-            (before, after) = judge(&wide);
-        }
+        // A changed file counts wherever it lies. With none, there is nothing to scan.
+        let root = changed.first().map(|_| String::new());
+        let targets = root.into_iter().chain(changed.iter().cloned()).collect();
+        let whole = Selection { targets, base: String::new() };
+        let scan =
+            Scan { config, with_digests: self.with_digests, ..self.scanner.scan(head, &whole) };
+        let Affected { before, mut after, dependents } =
+            affected::find(&scan, self.base, &changed, &selected);
 
         let mut change = regressions::compare(self, &before, &mut after, &changed);
         change.product_files = surroundings::compare(self, &changed, &before, &mut after);
@@ -183,6 +169,14 @@ struct WithIgnoreFilesOf<'a> {
 impl Store for WithIgnoreFilesOf<'_> {
     fn tracked(&self) -> Tracked {
         self.head.tracked()
+    }
+
+    fn stamp(&self, path: &str) -> Option<Stamp> {
+        self.head.stamp(path).filter(|_| !IGNORE_FILES.contains(&files::split(path).1))
+    }
+
+    fn name(&self) -> Option<String> {
+        self.head.name()
     }
 
     fn list(&self, folder: &str) -> io::Result<Vec<Entry>> {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Stdio};
 use std::sync::{Mutex, PoisonError};
 
-use crate::files::{self, Entry, EntryKind, MAX_FILE_BYTES, Store, Tracked};
+use crate::files::{self, Entry, EntryKind, MAX_FILE_BYTES, Stamp, Store, Tracked};
 
 pub(crate) struct Tree {
     folder: PathBuf,
@@ -67,6 +67,17 @@ impl Tree {
 impl Store for Tree {
     fn tracked(&self) -> Tracked {
         Tracked::Everything
+    }
+
+    /// A blob is named by a hash of its bytes.
+    fn stamp(&self, path: &str) -> Option<Stamp> {
+        let name = &self.blobs.get(path).filter(|it| it.kind == EntryKind::File)?.name;
+        let part = |at: usize| u64::from_str_radix(name.get(at..at + 10)?, 16).ok();
+        Some([part(0)?, part(10)?, part(20)?, part(30)?])
+    }
+
+    fn name(&self) -> Option<String> {
+        Some(format!("git objects of {}", self.folder.display()))
     }
 
     fn list(&self, folder: &str) -> io::Result<Vec<Entry>> {

@@ -6,7 +6,7 @@ use goesred_grammars::{Language, Source};
 use goesred_rules::{FileFacts, Framework, Vocabulary};
 
 use super::Options;
-use super::cache::Cache;
+use super::cache::{Cache, Shelf};
 use super::worker::{self, Workers};
 
 /// Shared by any number of scans.
@@ -43,6 +43,14 @@ impl Analyser {
         &self.vocabulary
     }
 
+    pub(super) fn frameworks(&self) -> &[String] {
+        &self.frameworks
+    }
+
+    pub(super) fn cache(&self) -> Option<&Cache> {
+        self.cache.as_ref()
+    }
+
     /// `fingerprint` is that of the bytes that `source` was decoded from.
     pub fn analyse(
         &self,
@@ -56,9 +64,9 @@ impl Analyser {
             source.outside_macros,
             &self.frameworks,
         );
-        let slot = self.cache.as_ref().map(|cache| cache.slot(&inputs));
+        let slot = self.cache.as_ref().map(|cache| cache.slot(Shelf::Facts, &inputs));
         let decode = |encoded: &[u8]| postcard::from_bytes::<Result<FileFacts, String>>(encoded);
-        if let Some(known) = slot.as_ref().and_then(|it| decode(&it.load()?).ok()) {
+        if let Some(known) = slot.as_ref().and_then(|it| decode(it.load()?.contents()).ok()) {
             return known;
         }
         let encoded = match &self.workers {

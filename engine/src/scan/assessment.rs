@@ -3,6 +3,7 @@
 use goesred_rules::Project;
 
 use super::citation;
+use super::session::Judged;
 use super::workspace::Workspace;
 use crate::evidence::{Assessment, Basis, Check, Citation, File, FileClass, Test, Unread, Verdict};
 use crate::files;
@@ -89,10 +90,10 @@ pub(super) fn assess(
     unread: &[Unread],
     paths: &[String],
     has_code: bool,
-    workspace: &Workspace,
+    judged: &Judged,
 ) -> Check {
     let best_of_each = files.iter().filter(|file| file.conventional).filter_map(|file| {
-        let rank = citation::rank(file, workspace);
+        let rank = citation::rank(file, judged);
         let best = file.tests.iter().filter(|it| is_declaration(it)).min_by_key(|it| rank(it))?;
         Some((rank(best), file, best))
     });

@@ -2,17 +2,15 @@
 
 use std::cmp::Reverse;
 
-use goesred_rules::{Project, needs_build_option};
-
-use super::workspace::Workspace;
+use super::session::Judged;
 use crate::evidence::{Basis, File, Test, Verdict};
 use crate::inventory::resolve;
 
 /// The lower, the better: a test with a check that can be seen, in a file that a plain build and
 /// a plain run include, with nothing against it, in the file that has most such tests.
-pub(super) fn rank(file: &File, workspace: &Workspace) -> impl Fn(&Test) -> Rank + use<> {
-    let path = resolve(&workspace.scan.selection.base, &file.path).unwrap_or_default();
-    let needs_option = workspace.file(&path).is_some_and(|it| needs_build_option(it.facts));
+pub(super) fn rank(file: &File, judged: &Judged) -> impl Fn(&Test) -> Rank + use<> {
+    let path = resolve(&judged.workspace.scan.selection.base, &file.path).unwrap_or_default();
+    let needs_option = judged.needs_build_option(&path);
     let is_aside = path.rsplit('/').skip(1).any(is_aside);
     let checked = file.tests.iter().filter(|it| it.verdict == Verdict::Checked).count();
     move |test| Rank {

@@ -3,6 +3,7 @@
 use goesred_grammars::Span;
 use goesred_rules::{self as rules, FileReport, Project, TestReport};
 
+use super::columns::Columns;
 use super::workspace::Workspace;
 use crate::evidence::{Basis, File, FileClass, Finding, Level, Place, Test, Verdict};
 
@@ -15,11 +16,12 @@ pub(super) fn file(report: FileReport, workspace: &Workspace) -> Option<File> {
     let directives = &workspace.file(&report.path)?.facts.directives;
     let needs_text = has_findings || !directives.is_empty();
     let text = if needs_text { workspace.text(&report.path)? } else { String::new() };
-    let locator = Locator { text: &text, lines: workspace.lines(&report.path) };
+    let locator =
+        Locator { text: &text, columns: Columns::of(&text), lines: workspace.lines(&report.path) };
     let mut file = File {
         path: report.path.clone(),
         language: report.language.name().to_owned(),
-        sha256: workspace.sha256(&report.path),
+        sha256: String::new(),
         class: match report.class {
             rules::FileClass::Collectable => FileClass::Collectable,
             rules::FileClass::Hollow => FileClass::Hollow,
@@ -38,6 +40,7 @@ pub(super) fn file(report: FileReport, workspace: &Workspace) -> Option<File> {
 
 struct Locator<'a> {
     text: &'a str,
+    columns: Columns<'a>,
     lines: &'a [u32],
 }
 
@@ -56,14 +59,7 @@ impl Locator<'_> {
 
     fn place(&self, span: Span, label: &str) -> Place {
         let (line, end_line) = (self.line(span.start), self.last_line(span));
-        let column = |line, end| {
-            Span { start: self.line_start(line), end }
-                .of(self.text)
-                .trim_end_matches(['\r', '\n'])
-                .chars()
-                .count() as u32
-                + 1
-        };
+        let column = |line, at| self.columns.column(self.line_start(line), at);
         let from_line = self.text.get(self.line_start(line) as usize..).unwrap_or_default();
         let snippet =
             from_line.chars().take_while(|it| !matches!(it, '\r' | '\n')).take(LONGEST_SNIPPET);

@@ -5,11 +5,14 @@ mod analyser;
 mod assessment;
 mod cache;
 mod citation;
+mod columns;
 mod convert;
 mod scanner;
+mod session;
 pub(crate) mod worker;
 mod workspace;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -17,10 +20,12 @@ pub(crate) use analyser::Analyser;
 pub(crate) use assessment::script_line;
 pub(crate) use cache::default_folder as default_cache_folder;
 use goesred_grammars::Language;
-use goesred_rules::{Analysis, Project, is_configuration};
+use goesred_rules::{Analysis, FileRole, Project, is_configuration};
 use indicatif::ProgressBar;
 use rayon::prelude::*;
 pub(crate) use scanner::Scanner;
+use session::Judged;
+pub(crate) use session::Session;
 use sha2::{Digest, Sha256};
 use workspace::Workspace;
 pub(crate) use workspace::hexadecimal;
@@ -119,55 +124,79 @@ impl<'a> Scan<'a> {
 
     /// Must be called inside [`Options::on_threads`].
     pub fn run(&self) -> Evidence {
-        let workspace = Workspace::new(self);
-        let (selected, refused) = workspace.selected();
-        let (excluded, wanted): (Vec<_>, Vec<_>) =
-            selected.into_iter().partition(|path| self.config.excludes(path));
-        let sources: Vec<String> =
-            wanted.iter().filter(|it| Language::of_path(it).is_some()).cloned().collect();
-        let is_test_path = |path: &str| self.config.is_test_path(path);
-        let analysis =
-            Analysis::new(&workspace, self.analyser.vocabulary()).with_test_paths(&is_test_path);
-        let is_whole = self.selection.is_whole() && excluded.is_empty();
-        self.progress.set_length(sources.len() as u64);
-        let reports = analysis.judge(&sources, is_whole, &|| self.progress.inc(1));
-        for report in &reports {
-            report.hidden_test.inspect(|test| workspace.note_hidden_test(&report.path, test.start));
+        let mut session = Session::open(self);
+        let evidence = self.run_in(&mut session);
+        session.save(self);
+        evidence
+    }
+
+    /// The same, with a session that the caller keeps in place of the cache's.
+    pub fn run_in(&self, session: &mut Session) -> Evidence {
+        let judged = session.judge(self);
+        let evidence = self.evidence(&judged, None);
+        *session = judged.session();
+        evidence
+    }
+
+    /// What each of `paths` is to the project. Must be called inside [`Options::on_threads`].
+    #[expect(dead_code, reason = "the probe, the plan and the audit are about to ask it")]
+    pub fn roles(&self, paths: &[impl AsRef<str>]) -> Vec<FileRole> {
+        let nothing = Default::default();
+        Workspace::new(self, &nothing)
+            .with_analysis(|analysis| paths.iter().map(|it| analysis.role(it.as_ref())).collect())
+    }
+
+    /// The evidence of all that is selected, or of `only` those files.
+    fn evidence(&self, judged: &Judged, only: Option<&BTreeSet<String>>) -> Evidence {
+        let workspace = &judged.workspace;
+        let is_wanted = |path: &str| only.is_none_or(|only| only.contains(path));
+        let wanted: Vec<String> =
+            judged.wanted.iter().filter(|it| is_wanted(it)).cloned().collect();
+        let refused = judged.refused.iter().filter(|(path, _)| is_wanted(path)).cloned().collect();
+        // To confirm an earlier judgement, files may have been read that this one has no use for.
+        let inputs = judged.ledger.inputs(is_wanted);
+        workspace.keep_failures(|path| inputs.failed.contains(path) || judged.is_lost(path));
+        for (path, fault) in judged.faults().filter(|(path, _)| is_wanted(path)) {
+            workspace.refuse(path, fault);
         }
-        let mut files: Vec<_> =
-            reports.into_par_iter().filter_map(|it| convert::file(it, &workspace)).collect();
-        self.progress.finish_and_clear();
 
-        self.configure(&mut files, &sources, &workspace);
-
-        let scripts = assessment::scripts(&wanted, &workspace);
+        let mut files = judged.files(is_wanted);
+        let mut digests = BTreeMap::new();
         if self.with_digests {
-            wanted.par_iter().filter(|it| is_input(it)).for_each(|it| workspace.ensure_digest(it));
-            self.config.sources.iter().for_each(|path| workspace.ensure_digest(path));
+            let mut paths = inputs.read.clone();
+            paths.extend(wanted.iter().map(String::as_str).filter(|it| is_input(it)));
+            paths.extend(&self.config.sources);
+            digests =
+                paths.par_iter().filter_map(|it| Some((*it, workspace.digest(it)?))).collect();
         }
-        let unread = self.unread(&workspace, &analysis, refused);
+        for file in &mut files {
+            file.sha256 = digests.get(file.path.as_str()).cloned().unwrap_or_default();
+        }
+        self.configure(&mut files, &wanted, workspace);
+
+        let scripts = assessment::scripts(&wanted, workspace);
+        let unread = workspace.with_analysis(|analysis| self.unread(workspace, analysis, refused));
         let has_code = wanted.iter().any(|it| {
             Language::of_path(it).is_some()
                 || is_configuration(files::split(it).1)
                 || assessment::is_other_source(it)
         });
-        let checks =
-            vec![assessment::assess(&files, &scripts, &unread, &wanted, has_code, &workspace)];
+        let checks = vec![assessment::assess(&files, &scripts, &unread, &wanted, has_code, judged)];
 
-        let entry = |(path, sha256): (String, String)| InventoryEntry {
-            path: self.selection.report(&path),
+        let entry = |(path, sha256): (&str, String)| InventoryEntry {
+            path: self.selection.report(path),
             sha256,
         };
-        let mut inventory: Vec<InventoryEntry> =
-            workspace.digests().into_iter().map(entry).collect();
+        let mut inventory: Vec<InventoryEntry> = digests.into_iter().map(entry).collect();
         inventory.sort_unstable_by(|left, right| left.path.cmp(&right.path));
+        let targets = only.map_or_else(|| self.selection.targets.iter().collect(), Vec::from_iter);
         Evidence {
             inventory_digest: inventory_digest(&inventory),
             checks,
             files,
             unread,
             inventory,
-            targets: (self.selection.targets.iter())
+            targets: (targets.into_iter())
                 .filter(|target| **target != self.selection.base)
                 .map(|target| self.selection.report(target))
                 .collect(),
@@ -217,8 +246,11 @@ impl<'a> Scan<'a> {
         });
         let failed = workspace.failures().into_iter().map(|(path, failure)| {
             let is_manifest = files::split(&path).1 == "package.json";
+            // A huge file among tests is most often a bundle or a table, unless its name says not.
+            let is_bulk = failure.is_oversized
+                && !goesred_rules::suggests_test_support(files::split(&path).1);
             let may_hold_tests = analysis.is_named_like_test(&path)
-                || (!failure.is_oversized && (is_manifest || analysis.may_hold_tests(&path)));
+                || (!is_bulk && (is_manifest || analysis.may_hide_tests(&path)));
             unread(&path, failure.reason, may_hold_tests)
         });
         let mut unread: Vec<Unread> = refused.chain(failed).collect();

@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use cpu_time::ProcessTime;
 use goesred_grammars::{Language, Source};
-use goesred_rules::Vocabulary;
+use goesred_rules::{PANIC, Vocabulary};
 use serde::{Deserialize, Serialize};
 
 /// The hidden argument that makes the binary a worker.
@@ -39,7 +39,7 @@ pub(super) fn analyse_here(language: Language, source: Source, vocabulary: &Voca
         goesred_rules::analyse(language, source, vocabulary)
     })) {
         Ok(outcome) => outcome.map_err(|refusal| refusal.to_string()),
-        Err(_) => Err("a fault in goesred stopped its analysis; please report it".to_owned()),
+        Err(_) => Err(PANIC.to_owned()),
     };
     postcard::to_stdvec(&outcome).expect("plain data can be encoded")
 }

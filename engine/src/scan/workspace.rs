@@ -2,37 +2,53 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Read};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use elsa::sync::FrozenMap;
 use goesred_grammars::{Language, Source};
-use goesred_rules::{File, FileFacts, Project};
+use goesred_rules::{Analysis, File, FileFacts, Project};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::Scan;
-use crate::files::{self, Listings};
+use crate::files::{self, Listings, Stamp};
 
 pub(super) struct Workspace<'a> {
     pub scan: &'a Scan<'a>,
+    earlier: &'a Remembered,
     listings: Listings<'a>,
     all_files: OnceLock<Vec<String>>,
     /// By path, followed by the text of any outside macros.
-    analysed: FrozenMap<String, Box<OnceLock<Option<Analysed>>>>,
-    reads: Mutex<FxHashMap<String, FirstRead>>,
+    analysed: FrozenMap<String, Box<OnceLock<Option<Arc<Analysed>>>>>,
+    /// Each file as this scan first saw it, which tells whether a later read gave the same bytes.
+    seen: Mutex<FxHashMap<String, Contents>>,
     failures: Mutex<BTreeMap<String, Failure>>,
+}
+
+/// What an earlier scan learnt of single files.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Remembered {
+    /// Only those that have a stamp.
+    contents: FxHashMap<String, Contents>,
+    /// Between runs the cache keeps these one by one, since few of them are needed again.
+    #[serde(skip)]
+    analysed: FxHashMap<String, Arc<Analysed>>,
 }
 
 struct Analysed {
     path: String,
+    fingerprint: [u8; 32],
     facts: FileFacts,
     /// The offset at which each line starts.
     lines: Vec<u32>,
 }
 
-struct FirstRead {
-    /// Tells whether a later read gave the same bytes. None for a file that is too large to keep.
-    fingerprint: Option<blake3::Hash>,
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+struct Contents {
+    /// Taken before the bytes were read, so an edit in between only makes it stale.
+    stamp: Option<Stamp>,
+    fingerprint: [u8; 32],
     sha256: Option<[u8; 32]>,
 }
 
@@ -52,15 +68,21 @@ pub(crate) fn hexadecimal(bytes: &[u8]) -> String {
 }
 
 impl<'a> Workspace<'a> {
-    pub fn new(scan: &'a Scan<'a>) -> Self {
+    pub fn new(scan: &'a Scan<'a>, earlier: &'a Remembered) -> Self {
         Workspace {
             scan,
+            earlier,
             listings: Listings::new(scan.store, &scan.selection.targets),
             all_files: OnceLock::new(),
             analysed: FrozenMap::new(),
-            reads: Mutex::default(),
+            seen: Mutex::default(),
             failures: Mutex::default(),
         }
+    }
+
+    pub fn with_analysis<T>(&self, work: impl FnOnce(&Analysis) -> T) -> T {
+        let is_test_path = |path: &str| self.scan.config.is_test_path(path);
+        work(&Analysis::new(self, self.scan.analyser.vocabulary()).with_test_paths(&is_test_path))
     }
 
     /// The selected files, sorted; and what is selected but cannot be opened, with the reason.
@@ -90,24 +112,43 @@ impl<'a> Workspace<'a> {
         self.listings.get(path).is_some()
     }
 
-    /// A listed file's bytes with their fingerprint, provided that they are the same each time.
-    fn read(&self, path: &str) -> Option<(Vec<u8>, blake3::Hash)> {
-        if !self.has_file(path) {
+    /// What is known of a listed file's bytes without reading them; or else its stamp.
+    fn recognise(&self, path: &str) -> Result<Contents, Option<Stamp>> {
+        if let Some(seen) = locked(&self.seen).get(path) {
+            return Ok(*seen);
+        }
+        let stamp = self.scan.store.stamp(path);
+        let earlier =
+            self.earlier.contents.get(path).filter(|it| it.stamp == stamp).ok_or(stamp)?;
+        Ok(*locked(&self.seen).entry(path.to_owned()).or_insert(*earlier))
+    }
+
+    /// Notes what a read gave, provided that the bytes are the same each time.
+    fn see(&self, path: &str, read: Contents) -> Option<()> {
+        let mut seen = locked(&self.seen);
+        let first = seen.entry(path.to_owned()).or_insert(read);
+        if first.fingerprint != read.fingerprint {
+            self.refuse(path, "it changed during the scan");
             return None;
         }
+        first.sha256 = first.sha256.or(read.sha256);
+        Some(())
+    }
+
+    /// A listed file's bytes, with their fingerprint.
+    fn read(&self, path: &str) -> Option<(Vec<u8>, [u8; 32])> {
+        let known = self.has_file(path).then(|| self.recognise(path))?;
         let bytes = self.scan.store.read(path).map_err(|cause| self.fail(path, &cause)).ok()?;
-        let fingerprint = blake3::hash(&bytes);
-        let known = locked(&self.reads).get(path).map(|first| first.fingerprint);
-        let first = known.unwrap_or_else(|| {
-            let sha256 = self.scan.with_digests.then(|| Sha256::digest(&bytes).into());
-            let read = FirstRead { fingerprint: Some(fingerprint), sha256 };
-            locked(&self.reads).entry(path.to_owned()).or_insert(read).fingerprint
-        });
-        if first != Some(fingerprint) {
-            self.fail(path, &io::Error::other("it changed during the scan"));
-            return None;
-        }
+        let fingerprint = blake3::hash(&bytes).into();
+        let needs_digest = self.scan.with_digests && !known.is_ok_and(|it| it.sha256.is_some());
+        let sha256 = needs_digest.then(|| Sha256::digest(&bytes).into());
+        self.see(path, Contents { stamp: known.err().flatten(), fingerprint, sha256 })?;
         Some((bytes, fingerprint))
+    }
+
+    fn known_fingerprint(&self, path: &str) -> Option<[u8; 32]> {
+        let known = self.has_file(path).then(|| self.recognise(path))?;
+        known.ok().map(|it| it.fingerprint).or_else(|| Some(self.read(path)?.1))
     }
 
     fn fail(&self, path: &str, cause: &io::Error) {
@@ -117,54 +158,56 @@ impl<'a> Workspace<'a> {
             .or_insert(Failure { reason: cause.to_string(), is_oversized });
     }
 
-    /// Makes a file unread in which a parse error hides the test at `offset`.
-    pub fn note_hidden_test(&self, path: &str, offset: u32) {
-        let line = self.lines(path).partition_point(|start| *start <= offset);
-        let reason = format!(
-            "a syntax error, or syntax that goesred does not know, hides the test at line {line}"
-        );
+    /// Lists a file as unread.
+    pub fn refuse(&self, path: &str, reason: &str) {
         self.fail(path, &io::Error::other(reason));
     }
 
-    /// Takes the digest of a file that the analysis did not need, however large it is.
-    pub fn ensure_digest(&self, path: &str) {
-        if locked(&self.reads).contains_key(path) {
-            return;
+    /// A file's SHA-256 in hexadecimal, however large it is.
+    pub fn digest(&self, path: &str) -> Option<String> {
+        let known = self.recognise(path);
+        if let Some(sha256) = known.ok().and_then(|it| it.sha256) {
+            return Some(hexadecimal(&sha256));
         }
-        let digest = || -> io::Result<[u8; 32]> {
-            let (mut file, mut digest, mut buffer) =
-                (self.scan.store.open(path)?, Sha256::new(), [0; 1 << 15]);
-            loop {
-                match file.read(&mut buffer)? {
-                    0 => return Ok(digest.finalize().into()),
-                    length => digest.update(&buffer[..length]),
-                }
+        let digests = || -> io::Result<([u8; 32], [u8; 32])> {
+            let (mut file, mut buffer) = (self.scan.store.open(path)?, [0; 1 << 15]);
+            let (mut fingerprint, mut sha256) = (blake3::Hasher::new(), Sha256::new());
+            while let length @ 1.. = file.read(&mut buffer)? {
+                fingerprint.update(&buffer[..length]);
+                sha256.update(&buffer[..length]);
             }
+            Ok((fingerprint.finalize().into(), sha256.finalize().into()))
         };
-        match digest() {
-            Ok(sha256) => drop(
-                locked(&self.reads)
-                    .insert(path.to_owned(), FirstRead { fingerprint: None, sha256: Some(sha256) }),
-            ),
-            Err(cause) => self.fail(path, &cause),
+        let (fingerprint, sha256) = digests().map_err(|cause| self.fail(path, &cause)).ok()?;
+        let stamp = known.err().flatten();
+        self.see(path, Contents { stamp, fingerprint, sha256: Some(sha256) })?;
+        Some(hexadecimal(&sha256))
+    }
+
+    /// What a later scan can use, and whether the cache lacks any of it.
+    pub fn remembered(&self) -> (Remembered, bool) {
+        let mut remembered = self.earlier.clone();
+        let mut has_news = false;
+        for (path, contents) in locked(&self.seen).iter().filter(|(_, it)| it.stamp.is_some()) {
+            if remembered.contents.get(path) != Some(contents) {
+                has_news = true;
+                remembered.contents.insert(path.clone(), *contents);
+            }
         }
+        for key in self.analysed.keys_cloned() {
+            let analysed = self.analysed.get(&key).and_then(|slot| slot.get()?.clone());
+            remembered.analysed.extend(analysed.map(|it| (key, it)));
+        }
+        if let Some(files) = self.all_files.get() {
+            remembered.contents.retain(|path, _| files.binary_search(path).is_ok());
+            remembered.analysed.retain(|_, it| files.binary_search(&it.path).is_ok());
+        }
+        (remembered, has_news)
     }
 
-    pub fn sha256(&self, path: &str) -> String {
-        locked(&self.reads)
-            .get(path)
-            .and_then(|read| read.sha256)
-            .map(|it| hexadecimal(&it))
-            .unwrap_or_default()
-    }
-
-    /// The path and the digest of every file that was read.
-    pub fn digests(&self) -> Vec<(String, String)> {
-        let reads = locked(&self.reads);
-        reads
-            .iter()
-            .filter_map(|(path, read)| Some((path.clone(), hexadecimal(&read.sha256?))))
-            .collect()
+    /// Forgets the failures of the files that turned out not to matter.
+    pub fn keep_failures(&self, matters: impl Fn(&str) -> bool) {
+        locked(&self.failures).retain(|path, _| matters(path));
     }
 
     pub fn failures(&self) -> BTreeMap<String, Failure> {
@@ -183,22 +226,34 @@ impl<'a> Workspace<'a> {
             .analysed
             .get(key)
             .unwrap_or_else(|| self.analysed.insert(key.to_owned(), Box::default()));
-        let analyse = || {
-            let language = Language::of_path(path)?;
-            let (bytes, fingerprint) = self.read(path)?;
-            let text = files::decode(&bytes);
-            let facts = self.scan.analyser.analyse(
-                language,
-                Source { path, text: &text, outside_macros },
-                fingerprint,
-            );
-            let facts = facts.map_err(|reason| self.fail(path, &io::Error::other(reason))).ok()?;
-            let breaks = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at as u32 + 1);
-            let mut lines: Vec<u32> = [0].into_iter().chain(breaks).collect();
-            lines.shrink_to_fit();
-            Some(Analysed { path: path.to_owned(), facts, lines })
+        let recall = || {
+            let earlier = self.earlier.analysed.get(key)?;
+            (self.known_fingerprint(path)? == earlier.fingerprint).then(|| earlier.clone())
         };
-        slot.get_or_init(analyse).as_ref()
+        let analyse = || recall().or_else(|| self.analyse(path, outside_macros).map(Arc::new));
+        slot.get_or_init(analyse).as_deref()
+    }
+
+    fn analyse(&self, path: &str, outside_macros: &str) -> Option<Analysed> {
+        let language = Language::of_path(path)?;
+        let (bytes, fingerprint) = self.read(path)?;
+        let (text, is_lossy) = files::decode_noting_loss(&bytes);
+        let source = Source { path, text: &text, outside_macros };
+        let facts = match files::fault_in(&text) {
+            Some(fault) => Err(fault.to_owned()),
+            None => self.scan.analyser.analyse(language, source, fingerprint.into()),
+        };
+        // A stray byte in a comment does no harm. One that the parser trips over does.
+        let lost = text.match_indices(char::REPLACEMENT_CHARACTER).map(|(at, _)| at as u32);
+        let facts = facts.and_then(|facts| match is_lossy && facts.is_broken_by(lost) {
+            true => Err(files::NOT_TEXT.to_owned()),
+            false => Ok(facts),
+        });
+        let facts = facts.map_err(|reason| self.refuse(path, &reason)).ok()?;
+        let breaks = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at as u32 + 1);
+        let mut lines: Vec<u32> = [0].into_iter().chain(breaks).collect();
+        lines.shrink_to_fit();
+        Some(Analysed { path: path.to_owned(), fingerprint, facts, lines })
     }
 }
 
@@ -210,6 +265,10 @@ impl Project for Workspace<'_> {
 
     fn text(&self, path: &str) -> Option<String> {
         self.read(path).map(|(bytes, _)| files::decode(&bytes).into_owned())
+    }
+
+    fn fingerprint(&self, path: &str) -> Option<goesred_rules::Digest> {
+        self.known_fingerprint(path).as_ref().map(goesred_rules::digest_of)
     }
 
     fn files_in(&self, folder: &str) -> Option<&[String]> {

@@ -42,6 +42,11 @@ pub(crate) trait Collector: Modules {
         false
     }
 
+    /// Whether a file in which no tests are looked for may declare some that others inherit.
+    fn may_lend_tests(&self, _context: &Context, _path: &str) -> bool {
+        false
+    }
+
     /// The names through which another file could run tests that are declared in a helper file.
     fn heritable_names<'p>(&self, _file: File<'p>) -> Vec<&'p str> {
         Vec::new()

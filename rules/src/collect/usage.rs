@@ -5,11 +5,7 @@ use rustc_hash::FxHashSet;
 
 use crate::guesses::folders;
 use crate::model::{File, paths};
-use crate::resolve::Context;
-
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|it: char| !it.is_alphanumeric() && it != '_').filter(|word| !word.is_empty())
-}
+use crate::resolve::{Context, words};
 
 fn spells(text: &str, name: &str) -> bool {
     let is_letter = |it: char| it.is_alphanumeric() || it == '_';

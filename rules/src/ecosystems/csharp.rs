@@ -1,13 +1,13 @@
 //! xUnit, NUnit and MSTest.
 
-use goesred_grammars::Visibility;
+use goesred_grammars::{Language, Visibility};
 
 use super::jvm::classes;
-use super::jvm::packages::{self, Packages};
+use super::jvm::packages;
 use crate::collect::{Collector, Found, unmarked};
 use crate::guesses::folders;
 use crate::model::{Attribute, File, FunctionFacts, Status, paths};
-use crate::resolve::{ClassRef, Context, Entity, FunctionRef, Linker, Modules, Scope};
+use crate::resolve::{ClassRef, Companions, Context, Entity, FunctionRef, Linker, Modules, Scope};
 
 pub(super) struct CSharp;
 
@@ -66,8 +66,12 @@ impl Modules for CSharp {
         packages::module(linker, from, name)
     }
 
-    fn companions<'p>(&self, context: &Context<'p>, file: File<'p>) -> Vec<File<'p>> {
+    fn companions<'p>(&self, context: &Context<'p>, file: File<'p>) -> Companions<'p> {
         packages::companions(context, file)
+    }
+
+    fn files_of(&self, context: &Context, package: &str) -> Vec<String> {
+        packages::files_of(context, Language::CSharp, package)
     }
 
     fn unbound<'p>(
@@ -76,13 +80,12 @@ impl Modules for CSharp {
         scope: Scope<'p>,
         name: &str,
     ) -> Option<Entity<'p>> {
-        let packages = Packages::of(linker.context, scope.function.file.language);
-        if !packages.production(name).is_empty() {
+        if !packages::production(linker.context, Language::CSharp, name).is_empty() {
             return Some(Entity::Production);
         }
         // A global `using` can bring in a helper from any namespace.
-        let helper =
-            packages.support_named(name).and_then(|path| linker.context.project.file(path));
+        let helper = packages::support_named(linker.context, Language::CSharp, name)
+            .and_then(|path| linker.context.project.file(&path));
         helper.and_then(|file| linker.named_in(file, name)).or_else(|| {
             scope
                 .this

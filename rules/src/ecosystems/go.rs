@@ -5,7 +5,9 @@ use goesred_grammars::ClassForm;
 use crate::collect::{Collector, Found, declared, unmarked};
 use crate::guesses::folders;
 use crate::model::{Declared, File, FunctionFacts, FunctionForm, Status, TOP_LEVEL, paths};
-use crate::resolve::{ClassRef, Context, Entity, FunctionRef, Linker, Modules, Scope};
+use crate::resolve::{
+    ClassRef, Companions, Context, Entity, FunctionRef, Linker, Modules, Package, Scope,
+};
 
 pub(super) struct Go;
 
@@ -97,12 +99,20 @@ impl Modules for Go {
         let folder = package_folder(context, from.path, name).filter(|_| name != "testing")?;
         // An external test sees what the package's own test files export.
         let sees_tests = folder == paths::folder(from.path);
-        let files =
-            sources(context, &folder).filter(|path| sees_tests || !path.ends_with("_test.go"));
-        // One production file stands for them all: none is ever looked into.
-        let (mut files, production): (Vec<String>, Vec<String>) =
-            files.filter(|path| path != from.path).partition(|path| self.is_support(context, path));
-        files.extend(production.into_iter().take(1));
+        struct Exporters(Vec<String>);
+        let exporters = context.memo(&format!("{folder}\0{sees_tests}"), || {
+            let is_internal = |path: &str| {
+                context.project.file(path).is_none_or(|it| !it.facts.package.ends_with("_test"))
+            };
+            let (mut files, production): (Vec<String>, Vec<String>) = sources(context, &folder)
+                .filter(|path| !path.ends_with("_test.go") || sees_tests && is_internal(path))
+                .partition(|path| self.is_support(context, path));
+            // One production file stands for them all: none is ever looked into.
+            files.extend(production.into_iter().take(1));
+            Exporters(files)
+        });
+        let files: Vec<String> =
+            exporters.0.iter().filter(|it| *it != from.path).cloned().collect();
         (!files.is_empty()).then(|| Entity::Module(files.into()))
     }
 
@@ -110,14 +120,22 @@ impl Modules for Go {
         false
     }
 
-    fn companions<'p>(&self, context: &Context<'p>, file: File<'p>) -> Vec<File<'p>> {
-        struct Support(Vec<String>);
-        let folder = paths::folder(file.path);
-        let is_support = |path: &String| self.is_support(context, path);
-        let support =
-            context.memo(folder, || Support(sources(context, folder).filter(is_support).collect()));
-        let files = support.0.iter().filter_map(|path| context.project.file(path));
-        files.filter(|other| other.facts.package == file.facts.package).collect()
+    fn companions<'p>(&self, context: &Context<'p>, file: File<'p>) -> Companions<'p> {
+        let name = paths::join(paths::folder(file.path), &format!("@{}", file.facts.package));
+        Companions {
+            packages: vec![Package::named(context, file.language, &name)],
+            files: Vec::new(),
+        }
+    }
+
+    /// A folder may hold several packages, so each is named as `FOLDER/@NAME`.
+    fn files_of(&self, context: &Context, package: &str) -> Vec<String> {
+        let name = paths::name(package).trim_start_matches('@');
+        let is_in_package = |path: &String| {
+            self.is_support(context, path)
+                && context.project.file(path).is_some_and(|it| it.facts.package == name)
+        };
+        sources(context, paths::folder(package)).filter(is_in_package).collect()
     }
 
     fn unbound<'p>(&self, _: &Linker<'_, 'p>, scope: Scope<'p>, _: &str) -> Option<Entity<'p>> {
@@ -154,7 +172,7 @@ fn package_folder(context: &Context, from: &str, import: &str) -> Option<String>
                 .strip_prefix(module)
                 .filter(|rest| rest.is_empty() || rest.starts_with('/'))?,
         };
-        Some(paths::join(folder, rest)).filter(|it| context.project.files_in(it).is_some())
+        Some(paths::join(folder, rest)).filter(|it| context.project.has_folder(it))
     });
     // Without a module file, the import's tail is the best guess at where the package is.
     in_module.or_else(|| {
@@ -162,7 +180,7 @@ fn package_folder(context: &Context, from: &str, import: &str) -> Option<String>
         let has_module = context.nearest_with(from, "go.mod").is_some();
         tails
             .filter(|_| !has_module)
-            .find(|tail| context.project.files_in(tail).is_some())
+            .find(|tail| context.project.has_folder(tail))
             .map(String::from)
     })
 }

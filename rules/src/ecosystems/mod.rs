@@ -19,6 +19,19 @@ use goesred_grammars::Language;
 pub use javascript::{package_runner, test_script};
 
 use crate::collect::Collector;
+use crate::resolve::{Languages, Recipe};
+
+/// What the linker is told of the languages.
+pub(crate) static LANGUAGES: Languages = Languages {
+    modules: |language| of(language),
+    is_named_like_test: |path| {
+        Language::of_path(path).is_some_and(|language| of(language).is_named_like_test(path))
+    },
+    indexes: &[
+        Recipe::of::<jvm::packages::DeclaredPackage>(),
+        Recipe::of::<jvm::packages::IsUsed>(),
+    ],
+};
 
 pub(crate) fn of(language: Language) -> &'static dyn Collector {
     match language {

@@ -5,7 +5,9 @@ use goesred_grammars::{ClassForm, Text, Visibility};
 use crate::collect::{Collector, Found, declared, methods, unmarked, usage};
 use crate::guesses::{folders, naming};
 use crate::model::{Action, File, Grade, Status, paths};
-use crate::resolve::{ClassRef, Context, Entity, FunctionRef, Linker, Modules, Scope};
+use crate::resolve::{
+    ClassRef, Companions, Context, Entity, FunctionRef, Linker, Modules, Package, Scope,
+};
 
 pub(super) struct Swift;
 
@@ -59,7 +61,7 @@ impl Modules for Swift {
         None
     }
 
-    fn companions<'p>(&self, context: &Context<'p>, file: File<'p>) -> Vec<File<'p>> {
+    fn companions<'p>(&self, context: &Context<'p>, file: File<'p>) -> Companions<'p> {
         let is_helpers = |module: &&Text| {
             naming::suggests_test_support(module)
                 && !matches!(module.as_str(), "XCTest" | "Testing")
@@ -69,10 +71,14 @@ impl Modules for Swift {
         let own = target(file.path);
         let folders =
             [own].into_iter().chain(imported.iter().map(String::as_str).filter(|it| *it != own));
-        let sources = folders.flat_map(|folder| context.files_under(folder));
-        let sources =
-            sources.filter(|path| path.ends_with(".swift") && folders::suggests_test_support(path));
-        sources.filter_map(|path| context.project.file(path)).collect()
+        let packages = folders.map(|folder| Package::named(context, file.language, folder));
+        Companions { packages: packages.collect(), files: Vec::new() }
+    }
+
+    fn files_of(&self, context: &Context, target: &str) -> Vec<String> {
+        let is_support =
+            |path: &&String| path.ends_with(".swift") && folders::suggests_test_support(path);
+        context.files_under(target).iter().filter(is_support).cloned().collect()
     }
 }
 

@@ -38,6 +38,11 @@ pub(crate) fn relative<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
     if folder.is_empty() { Some(path) } else { path.strip_prefix(folder)?.strip_prefix('/') }
 }
 
+/// How many bytes two paths start alike with, which is how near they are.
+pub(crate) fn shared_length(left: &str, right: &str) -> usize {
+    left.bytes().zip(right.bytes()).take_while(|(a, b)| a == b).count()
+}
+
 /// The names of the folders on the way to `path`.
 pub(crate) fn folder_names(path: &str) -> impl Iterator<Item = &str> + Clone {
     folder(path).split('/').filter(|name| !name.is_empty())

@@ -6,6 +6,14 @@ use goesred_grammars::Language;
 
 use super::FileFacts;
 
+/// Stands for some bytes or a value, and differs when they do.
+pub type Digest = u128;
+
+/// The [`Digest`] that a cryptographic hash is cut to.
+pub fn digest_of(hash: &[u8; 32]) -> Digest {
+    Digest::from_le_bytes(std::array::from_fn(|at| hash[at]))
+}
+
 /// A tree of files, read on demand. Paths are relative to its root, with `/`; the root is `""`.
 ///
 /// Every answer must be the same each time that it is asked for.
@@ -20,6 +28,9 @@ pub trait Project: Sync {
 
     /// A file's text, which is read anew and not kept.
     fn text(&self, path: &str) -> Option<String>;
+
+    /// A digest of a file's bytes, unless it is missing or could not be read.
+    fn fingerprint(&self, path: &str) -> Option<Digest>;
 
     /// The names of the files directly in a folder, sorted; nothing if there is no such folder.
     fn files_in(&self, folder: &str) -> Option<&[String]>;

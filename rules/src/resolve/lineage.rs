@@ -1,17 +1,90 @@
 //! Classes with their parts and their bases.
+//!
+//! A class's lineage is the same whichever classes were asked about before it.
 
 use std::rc::Rc;
 
 use goesred_grammars::ClassForm;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{ClassRef, Entity, FunctionRef, Linker, Scope};
+use super::{ClassRef, Declaration, Entity, FunctionRef, Linker, Scope};
 use crate::model::{Member, Reference, Root};
 use crate::vocabulary::matches_any;
 
-/// Deeper or wider hierarchies are cut off, and count as having a base that cannot be seen.
+/// A deeper hierarchy is not followed at all, and counts as a base that cannot be seen.
 const DEEPEST: u32 = 64;
+/// So does one with more classes that depend on one another's lineages.
+const MOST_ON_CYCLES: usize = 256;
+/// Further bases count as bases that cannot be seen.
 const MOST_CLASSES: usize = 4096;
+
+/// The lineages that one linker has worked out, and those that it is working out.
+#[derive(Default)]
+pub(super) struct Lineages<'p> {
+    settled: FxHashMap<ClassRef<'p>, Traced<'p>>,
+    /// Those that are being worked out, outermost first, each with only its own parts so far.
+    open: Vec<Traced<'p>>,
+    /// Those that rest on an open one, and so are good only until the outermost is done.
+    provisional: FxHashMap<ClassRef<'p>, Traced<'p>>,
+    /// Whether the outermost has met a limit, so that no more work on it is of use.
+    is_abandoned: bool,
+}
+
+#[derive(Clone)]
+struct Traced<'p> {
+    lineage: Rc<Lineage<'p>>,
+    /// The longest chain of lineages that it rests on, itself included.
+    height: u32,
+    /// Whether it rests on a cycle, where the answer depends on the class that one starts from.
+    is_on_cycle: bool,
+}
+
+impl<'p> Lineages<'p> {
+    fn known(&self, class: ClassRef<'p>) -> Option<Traced<'p>> {
+        // This answers a class that inherits from itself, and the lookup of its own bases.
+        if let Some(at) = self.open.iter().position(|it| it.lineage.classes[0] == class) {
+            let (lineage, is_on_cycle) = (self.open[at].lineage.clone(), at + 1 < self.open.len());
+            return Some(Traced { lineage, height: 0, is_on_cycle });
+        }
+        let settled = self.settled.get(&class).filter(|it| !it.is_on_cycle || self.open.is_empty());
+        settled.or_else(|| self.provisional.get(&class)).cloned()
+    }
+
+    /// Notes that the innermost open lineage rests on `traced`.
+    fn rest_on(&mut self, traced: &Traced) {
+        let depth = self.open.len() as u32;
+        let Some(heir) = self.open.last_mut() else { return };
+        heir.height = heir.height.max(traced.height + 1);
+        heir.is_on_cycle |= traced.is_on_cycle;
+        self.is_abandoned |=
+            depth + traced.height > DEEPEST || self.provisional.len() > MOST_ON_CYCLES;
+    }
+
+    /// Ends the work on the innermost open lineage.
+    fn close(&mut self, whole: Lineage<'p>) -> Traced<'p> {
+        let own = self.open.pop().expect("it was opened");
+        let class = own.lineage.classes[0];
+        let traced = match self.is_abandoned {
+            true => Traced { is_on_cycle: own.is_on_cycle, ..cut_off(own.lineage.classes.clone()) },
+            false => Traced { lineage: Rc::new(whole), ..own },
+        };
+        if self.open.is_empty() {
+            let is_on_cycle = traced.is_on_cycle || !self.provisional.is_empty();
+            (self.provisional, self.is_abandoned) = Default::default();
+            self.settled.insert(class, Traced { is_on_cycle, ..traced.clone() });
+        } else if !self.is_abandoned {
+            let kept = if traced.is_on_cycle { &mut self.provisional } else { &mut self.settled };
+            kept.insert(class, traced.clone());
+        }
+        traced
+    }
+}
+
+/// The lineage of a class whose bases are past a limit. So are those of its heirs.
+fn cut_off(parts: Vec<ClassRef<'_>>) -> Traced<'_> {
+    let lineage = Lineage { classes: parts, has_unseen_base: true, ..Lineage::default() };
+    Traced { lineage: Rc::new(lineage), height: DEEPEST, is_on_cycle: false }
+}
 
 /// A class and all that it inherits from.
 #[derive(Debug, Default)]
@@ -62,37 +135,46 @@ impl<'p> ClassRef<'p> {
 
 impl<'p> Linker<'_, 'p> {
     pub fn lineage(&self, class: ClassRef<'p>) -> Rc<Lineage<'p>> {
-        if let Some(known) = self.lineages.borrow().get(&class) {
-            return known.clone();
-        }
+        let known = self.lineages.borrow().known(class);
+        let traced = known.unwrap_or_else(|| self.trace(class));
+        self.lineages.borrow_mut().rest_on(&traced);
+        traced.lineage
+    }
+
+    /// Whether a lineage is being worked out, so that answers may be provisional.
+    pub(super) fn is_in_lineage(&self) -> bool {
+        !self.lineages.borrow().open.is_empty()
+    }
+
+    fn trace(&self, class: ClassRef<'p>) -> Traced<'p> {
         let mut lineage = Lineage { classes: self.parts(class), ..Lineage::default() };
-        // This entry answers a class that inherits from itself, and the lookup of its own bases.
-        let provisional = Lineage { classes: lineage.classes.clone(), ..Lineage::default() };
-        self.lineages.borrow_mut().insert(class, Rc::new(provisional));
-        self.lineage_depth.update(|depth| depth + 1);
+        let mut lineages = self.lineages.borrow_mut();
+        if lineages.is_abandoned || lineages.open.len() as u32 >= DEEPEST {
+            return cut_off(lineage.classes);
+        }
+        let so_far = Lineage { classes: lineage.classes.clone(), ..Lineage::default() };
+        lineages.open.push(Traced { lineage: Rc::new(so_far), height: 1, is_on_cycle: false });
+        drop(lineages);
+
         let own = lineage.classes.len();
         for part in lineage.classes.clone() {
             for base in &part.facts().bases {
                 self.add_base(&mut lineage, part, base);
             }
         }
-        self.lineage_depth.update(|depth| depth - 1);
         // A base that is reached twice comes after all that derive from it.
         let mut inherited = lineage.classes.split_off(own);
         let mut seen: FxHashSet<ClassRef> = lineage.classes.iter().copied().collect();
         inherited.reverse();
         inherited.retain(|class| seen.insert(*class));
         lineage.classes.extend(inherited.into_iter().rev());
-        let lineage = Rc::new(lineage);
-        self.lineages.borrow_mut().insert(class, lineage.clone());
-        lineage
+        self.lineages.borrow_mut().close(lineage)
     }
 
     fn add_base(&self, lineage: &mut Lineage<'p>, heir: ClassRef<'p>, base: &Reference) {
         let around = heir.body().enclosing().next().map_or(Scope::top_of(heir.file), Scope::from);
-        let is_within_limits =
-            self.lineage_depth.get() < DEEPEST && lineage.classes.len() < MOST_CLASSES;
-        match self.callable(self.resolve(around, base)) {
+        let is_within_limits = lineage.classes.len() < MOST_CLASSES;
+        match self.refuelled(|| self.callable(self.follow(around, base))) {
             Entity::Class(base) | Entity::Instance(base) if is_within_limits => {
                 let inherited = self.lineage(base);
                 lineage.classes.extend(&inherited.classes);
@@ -131,7 +213,9 @@ impl<'p> Linker<'_, 'p> {
         let around = facts
             .outer
             .map_or(&class.file.facts.names, |outer| &class.file.facts.classes[outer].members);
-        let companions = self.companions(class.file);
+        let is_whole = facts.form == ClassForm::Type;
+        let wanted = if is_whole { Declaration::Part } else { Declaration::TopLevel };
+        let companions = self.companions_with(class.file, wanted, &facts.name, MOST_CLASSES);
         let elsewhere = companions
             .iter()
             .filter(|file| **file != class.file)

@@ -3,20 +3,36 @@
 //! Names are resolved by scope, class, import and package, and only into test-support code: nearly
 //! all production code holds an assertion somewhere, and none of them is the test's.
 
+mod barrel;
 mod context;
+mod index;
+mod journal;
 mod lineage;
 mod modules;
 mod names;
 mod namesakes;
+mod package;
+mod reader;
+mod recall;
+mod role;
+mod words;
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-pub(crate) use context::Context;
+pub(crate) use context::{Context, Languages, Shared};
 use goesred_grammars::Text;
+pub(crate) use index::{Index, Recipe};
+pub(crate) use journal::{Question, Read, ReadId};
 pub(crate) use lineage::Lineage;
+use lineage::Lineages;
 pub(crate) use modules::Modules;
+pub(crate) use package::{Companions, Declaration, Package, is_free};
+use reader::Reader;
+pub(crate) use recall::Recall;
+pub use role::FileRole;
 use rustc_hash::{FxHashMap, FxHashSet};
+pub(crate) use words::{Words, words};
 
 use crate::model::{ClassFacts, ClassId, File, FunctionFacts, FunctionId, Reference, TOP_LEVEL};
 
@@ -26,19 +42,19 @@ type Lookup<'p> = (File<'p>, Option<ClassRef<'p>>, Reference);
 /// The linker for the tests of one file. What it remembers never changes an answer.
 pub(crate) struct Linker<'a, 'p> {
     pub context: &'a Context<'p>,
-    lineages: RefCell<FxHashMap<ClassRef<'p>, Rc<Lineage<'p>>>>,
+    lineages: RefCell<Lineages<'p>>,
     modules: RefCell<FxHashMap<(File<'p>, String), Entity<'p>>>,
     /// What references from a module or from `self` lead to, which is the same all over a class.
     resolved: RefCell<FxHashMap<Lookup<'p>, Entity<'p>>>,
     namesakes: RefCell<FxHashMap<(File<'p>, String), Vec<FunctionRef<'p>>>>,
-    visible: RefCell<FxHashMap<File<'p>, Rc<[File<'p>]>>>,
-    companions: RefCell<FxHashMap<File<'p>, Rc<[File<'p>]>>>,
+    imported: RefCell<FxHashMap<File<'p>, Rc<[File<'p>]>>>,
+    companions: RefCell<FxHashMap<File<'p>, Rc<Companions<'p>>>>,
     /// The files whose whole imports the present resolution has searched, with the name sought.
     searched: RefCell<FxHashSet<(File<'p>, Text)>>,
     /// How many more steps the present resolution may take, since names can form cycles.
     fuel: Cell<u32>,
-    /// How many lineages are being worked out.
-    lineage_depth: Cell<u32>,
+    /// How many resolutions are under way, one inside another.
+    depth: Cell<u32>,
 }
 
 impl<'a, 'p> Linker<'a, 'p> {
@@ -49,23 +65,12 @@ impl<'a, 'p> Linker<'a, 'p> {
             modules: RefCell::default(),
             resolved: RefCell::default(),
             namesakes: RefCell::default(),
-            visible: RefCell::default(),
+            imported: RefCell::default(),
             companions: RefCell::default(),
             searched: RefCell::default(),
             fuel: Cell::new(0),
-            lineage_depth: Cell::new(0),
+            depth: Cell::new(0),
         }
-    }
-
-    /// The support files whose top-level names `file` sees without importing them.
-    pub fn companions(&self, file: File<'p>) -> Rc<[File<'p>]> {
-        if let Some(known) = self.companions.borrow().get(&file) {
-            return known.clone();
-        }
-        let files: Rc<[File]> =
-            self.context.modules(file.language).companions(self.context, file).into();
-        self.companions.borrow_mut().insert(file, files.clone());
-        files
     }
 }
 
@@ -158,5 +163,13 @@ pub(crate) enum Entity<'p> {
 impl Entity<'_> {
     pub fn module(path: String) -> Self {
         Entity::Module(Rc::new([path]))
+    }
+
+    /// The path of a module that is one file.
+    pub fn only_file(&self) -> Option<String> {
+        match self {
+            Entity::Module(paths) if paths.len() == 1 => Some(paths[0].clone()),
+            _ => None,
+        }
     }
 }

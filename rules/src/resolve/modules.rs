@@ -1,6 +1,6 @@
 //! What the linker asks of each language.
 
-use super::{ClassRef, Context, Entity, FunctionRef, Linker, Scope};
+use super::{ClassRef, Companions, Context, Entity, FunctionRef, Linker, Scope};
 use crate::guesses::folders;
 use crate::model::{File, Reference};
 
@@ -9,6 +9,11 @@ pub(crate) trait Modules: Sync {
     /// Whether a file may hold helpers whose checks count as a test's own.
     fn is_support(&self, _context: &Context, path: &str) -> bool {
         folders::suggests_test_support(path)
+    }
+
+    /// Whether the build leaves a file out of the product, whatever it is called.
+    fn is_for_tests(&self, _context: &Context, _path: &str) -> bool {
+        false
     }
 
     /// Whether a support file ships inside the product, for its users' tests.
@@ -44,9 +49,24 @@ pub(crate) trait Modules: Sync {
         Entity::Unknown
     }
 
-    /// The support files whose top-level names `file` sees without importing them.
-    fn companions<'p>(&self, _context: &Context<'p>, _file: File<'p>) -> Vec<File<'p>> {
+    /// The support code whose top-level names `file` sees without importing them.
+    fn companions<'p>(&self, _context: &Context<'p>, _file: File<'p>) -> Companions<'p> {
+        Companions::default()
+    }
+
+    /// The files of a [`Package`](super::Package) that `companions` asks for by this name.
+    fn files_of(&self, _context: &Context, _package: &str) -> Vec<String> {
         Vec::new()
+    }
+
+    /// Whether `plain_file` ever finds one.
+    fn has_plain_files(&self) -> bool {
+        false
+    }
+
+    /// The file that `from` imports by this name, if that is the whole module and has no submodules.
+    fn plain_file(&self, _context: &Context, _from: &str, _name: &str) -> Option<String> {
+        None
     }
 
     /// What a name is that no scope, class, import or companion declares.

@@ -2,18 +2,21 @@
 
 use goesred_grammars::{ClassForm, Language};
 
-use super::{ClassRef, Entity, FunctionRef, Linker, Scope};
+use super::{ClassRef, Declaration, Entity, FunctionRef, Linker, Scope, barrel};
 use crate::model::{File, FunctionForm, Member, Reference, Root, Step, paths};
 
 /// Enough for a name that is re-exported through many files, and little enough to end a cycle.
 const FUEL: u32 = 300;
+
+/// Resolutions start others, each with fuel of its own. This keeps them all within the stack.
+const DEEPEST: u32 = 500;
 
 impl<'p> Linker<'_, 'p> {
     pub fn resolve(&self, scope: Scope<'p>, reference: &Reference) -> Entity<'p> {
         let resolve = || self.refuelled(|| self.follow(scope, reference));
         let this = match reference.root {
             // A lineage that is being worked out gives provisional answers.
-            _ if self.lineage_depth.get() > 0 => return resolve(),
+            _ if self.is_in_lineage() => return resolve(),
             Root::Module => None,
             Root::This => scope.this,
             _ => return resolve(),
@@ -27,7 +30,7 @@ impl<'p> Linker<'_, 'p> {
         entity
     }
 
-    fn refuelled<T>(&self, resolve: impl FnOnce() -> T) -> T {
+    pub(super) fn refuelled<T>(&self, resolve: impl FnOnce() -> T) -> T {
         let (fuel, searched) = (self.fuel.replace(FUEL), self.searched.take());
         let result = resolve();
         self.fuel.set(fuel);
@@ -37,6 +40,23 @@ impl<'p> Linker<'_, 'p> {
 
     /// Resolves with the fuel that is left, as a part of another resolution.
     pub fn follow(&self, scope: Scope<'p>, reference: &Reference) -> Entity<'p> {
+        self.nested(|| self.follow_steps(scope, reference)).unwrap_or(Entity::OutOfSight)
+    }
+
+    fn nested<T>(&self, resolve: impl FnOnce() -> T) -> Option<T> {
+        if self.depth.get() >= DEEPEST {
+            self.context.refusal.set(Some("a name in it leads through more than 500 others"));
+        }
+        if self.context.refusal.get().is_some() {
+            return None;
+        }
+        self.depth.update(|depth| depth + 1);
+        let result = resolve();
+        self.depth.update(|depth| depth - 1);
+        Some(result)
+    }
+
+    fn follow_steps(&self, scope: Scope<'p>, reference: &Reference) -> Entity<'p> {
         let Some(fuel) = self.fuel.get().checked_sub(1) else { return Entity::OutOfSight };
         self.fuel.set(fuel);
         let file = scope.function.file;
@@ -93,12 +113,19 @@ impl<'p> Linker<'_, 'p> {
 
     /// The module that `file` imports by this name.
     pub fn module(&self, file: File<'p>, name: &str) -> Entity<'p> {
+        let find = || {
+            let found = self.context.modules(file.language).module(self, file, name);
+            found.unwrap_or_else(|| Entity::Outside(Reference::new(Root::Module, name)))
+        };
+        // A module may be a class, and a lineage that is being worked out is provisional.
+        if self.is_in_lineage() {
+            return find();
+        }
         let key = (file, name.to_owned());
         if let Some(known) = self.modules.borrow().get(&key) {
             return known.clone();
         }
-        let found = self.context.modules(file.language).module(self, file, name);
-        let module = found.unwrap_or_else(|| Entity::Outside(Reference::new(Root::Module, name)));
+        let module = find();
         self.modules.borrow_mut().insert(key, module.clone());
         module
     }
@@ -112,7 +139,7 @@ impl<'p> Linker<'_, 'p> {
         let mut owners = scope.this.into_iter().chain(enclosing).filter(|_| implicit_this);
         let as_member = owners.find_map(|class| self.class_member(class, None, name));
         let found = as_member.or_else(|| self.top_level(file, name)).or_else(|| {
-            let companions = self.companions(file);
+            let companions = self.companions_with(file, Declaration::TopLevel, name, 1);
             let declared = companions.iter().find(|it| declares(**it, name));
             declared.and_then(|companion| self.top_level(*companion, name))
         });
@@ -142,17 +169,21 @@ impl<'p> Linker<'_, 'p> {
                 return None;
             }
             // A barrel file may pass on more modules than there is fuel for.
-            let modules = whole.iter().map(|module| match module.root {
-                Root::Module if module.is_bare() => self.module(file, module.root_name()),
-                _ => self.follow(top, module),
-            });
+            let modules =
+                barrel::suppliers(self.context, file, name).into_iter().map(|module| match module
+                    .root
+                {
+                    Root::Module if module.is_bare() => self.module(file, module.root_name()),
+                    _ => self.follow(top, module),
+                });
             let found = modules.map(|module| self.member(module, name));
-            found.into_iter().find(|it| {
+            let is_in_sight = |it: &Entity| {
                 !matches!(
                     it,
                     Entity::Unknown | Entity::Production | Entity::Outside(_) | Entity::OutOfSight
                 )
-            })
+            };
+            self.nested(|| found.into_iter().find(is_in_sight))?
         })
     }
 
@@ -284,9 +315,9 @@ impl<'p> Linker<'_, 'p> {
 
 /// Whether `name` is declared in `file`, as opposed to imported into it.
 fn declares(file: File, name: &str) -> bool {
-    file.facts
-        .names
-        .named(name)
-        .iter()
-        .any(|it| it.value.root != Root::Module || !it.value.is_bare())
+    file.facts.names.named(name).iter().any(is_declaration)
+}
+
+pub(super) fn is_declaration(member: &Member) -> bool {
+    member.value.root != Root::Module || !member.value.is_bare()
 }

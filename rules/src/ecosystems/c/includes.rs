@@ -1,6 +1,6 @@
 //! Finds included files without knowing the build's include path.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::{C, is_header, is_source};
 use crate::collect::Collector;
@@ -51,21 +51,12 @@ pub(super) fn is_framework(path: &str) -> bool {
 
 /// The file of the project that `from` includes by this name: the nearest whose path ends so.
 pub(super) fn find(context: &Context, from: &str, name: &str) -> Option<String> {
-    struct ByName(FxHashMap<String, Vec<String>>);
     let mut above = paths::ancestors(from).map(|folder| paths::join(folder, name));
     above.find(|path| context.project.has_file(path)).or_else(|| {
-        let index = context.memo("", || {
-            let mut index: FxHashMap<String, Vec<String>> = FxHashMap::default();
-            for path in context.project.files().iter().filter(|path| is_source(path)) {
-                index.entry(paths::name(path).to_owned()).or_default().push(path.clone());
-            }
-            ByName(index)
-        });
         let ending = format!("/{}", paths::join("", name));
-        let fitting = index.0.get(paths::name(name))?.iter().filter(|path| path.ends_with(&ending));
-        let shared =
-            |path: &&String| path.bytes().zip(from.bytes()).take_while(|(a, b)| a == b).count();
-        fitting.max_by_key(shared).cloned()
+        let named = context.files_with_stem(paths::stem(name));
+        let fitting = named.iter().filter(|path| path.ends_with(&ending) && is_source(path));
+        fitting.max_by_key(|path| paths::shared_length(path, from)).cloned()
     })
 }
 

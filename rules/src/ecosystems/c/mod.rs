@@ -14,7 +14,7 @@ use regex::Regex;
 use crate::collect::{Collector, Found};
 use crate::guesses::{folders, naming};
 use crate::model::{Basis, File, Grade, paths};
-use crate::resolve::{Context, Entity, Linker, Modules, Scope};
+use crate::resolve::{Companions, Context, Entity, Linker, Modules, Scope};
 
 pub(super) struct C;
 
@@ -115,8 +115,8 @@ impl Modules for C {
         includes::find(linker.context, from.path, name).map(|_| Entity::Production)
     }
 
-    fn companions<'p>(&self, context: &Context<'p>, file: File<'p>) -> Vec<File<'p>> {
-        includes::compiled_with(context, file)
+    fn companions<'p>(&self, context: &Context<'p>, file: File<'p>) -> Companions<'p> {
+        Companions { files: includes::compiled_with(context, file), ..Companions::default() }
     }
 
     /// A macro that is not in sight may well be a check.

@@ -141,6 +141,14 @@ impl Modules for JavaScript {
     ) -> Option<Entity<'p>> {
         modules::resolve(linker.context, from.path, name)
     }
+
+    fn has_plain_files(&self) -> bool {
+        true
+    }
+
+    fn plain_file(&self, context: &Context, from: &str, name: &str) -> Option<String> {
+        modules::resolve(context, from, name)?.only_file()
+    }
 }
 
 /// Only some runners have subtests.

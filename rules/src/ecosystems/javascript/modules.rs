@@ -99,9 +99,8 @@ fn in_workspace(context: &Context, name: &str) -> Option<String> {
         return None;
     }
     let packages = context.memo("", || {
-        let folders = context
-            .project
-            .files()
+        let manifests = context.files_with_stem("package");
+        let folders = manifests
             .iter()
             .filter(|it| paths::name(it) == "package.json")
             .map(|it| paths::folder(it));

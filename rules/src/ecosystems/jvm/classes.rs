@@ -1,5 +1,7 @@
 //! What the runners that find tests by reflection have in common.
 
+use rustc_hash::FxHashMap;
+
 use super::packages;
 use crate::collect::Found;
 use crate::model::{Action, Attribute, Basis, FunctionForm, Grade, Status};
@@ -14,20 +16,18 @@ pub struct Method<'p> {
 
 pub fn methods<'p>(lineage: &Lineage<'p>) -> Vec<Method<'p>> {
     let mut methods: Vec<Method> = Vec::new();
+    // Where in `methods` the heirs so far have each name and number of parameters.
+    let mut overriding: FxHashMap<(&str, usize), usize> = FxHashMap::default();
+    let signature = |it: FunctionRef<'p>| (it.facts().name.as_str(), it.facts().parameters.len());
     for owner in &lineage.classes {
         let inheritors = methods.len();
         for function in owner
             .methods()
             .filter(|it| it.facts().form == FunctionForm::Plain && it.class() == Some(*owner))
         {
-            let facts = function.facts();
-            let overrides = |it: &&mut Method| {
-                it.function.facts().name == facts.name
-                    && it.function.facts().parameters.len() == facts.parameters.len()
-            };
-            match methods[..inheritors].iter_mut().find(overrides) {
-                Some(heir) => heir.overridden.push(function),
-                None => methods.push(Method { function, overridden: Vec::new() }),
+            match *overriding.entry(signature(function)).or_insert(methods.len()) {
+                heir if heir < inheritors => methods[heir].overridden.push(function),
+                _ => methods.push(Method { function, overridden: Vec::new() }),
             }
         }
     }

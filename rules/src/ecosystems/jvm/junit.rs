@@ -6,7 +6,7 @@ use goesred_grammars::{Language, Visibility};
 
 use super::classes::{self, Method};
 use super::packages;
-use crate::collect::{Found, unmarked};
+use crate::collect::{Found, unmarked, usage};
 use crate::model::{Action, Attribute, Basis, FunctionFacts, Grade, Root, Status};
 use crate::resolve::{ClassRef, FunctionRef, Lineage, Linker};
 
@@ -274,12 +274,6 @@ impl<'p> Collector<'_, 'p> {
     /// Whether a method looks like a test, and nothing else accounts for it.
     fn is_forgotten(&self, method: FunctionRef<'p>) -> bool {
         let (facts, context) = (method.facts(), self.linker.context);
-        let is_named_once = || {
-            context
-                .project
-                .text(method.file.path)
-                .is_some_and(|text| packages::count_word(&text, &facts.name) == 1)
-        };
         method.class() == Some(self.class)
             && facts.attributes.is_empty()
             && facts.does_work
@@ -290,7 +284,7 @@ impl<'p> Collector<'_, 'p> {
                 .iter()
                 .all(|base| base.facts().members.named(&facts.name).is_empty())
             && !has_annotation(self.class.body().facts(), "RunWith")
-            && is_named_once()
+            && !usage::is_repeated(context, method.file, &facts.name)
             && !packages::is_used(context, method.file, &self.class.facts().name)
     }
 

@@ -10,9 +10,9 @@ mod specs;
 use crate::collect::{Collector, Found, declared};
 use crate::guesses::folders;
 use crate::model::{File, Reference, Root, paths};
-use crate::resolve::{ClassRef, Context, Entity, Linker, Modules, Scope};
+use crate::resolve::{ClassRef, Companions, Context, Entity, Linker, Modules, Scope};
 use build::Build;
-use packages::Packages;
+use goesred_grammars::Language;
 
 pub(super) struct Jvm;
 
@@ -98,8 +98,12 @@ impl Modules for Jvm {
         packages::module(linker, from, name)
     }
 
-    fn companions<'p>(&self, context: &Context<'p>, file: File<'p>) -> Vec<File<'p>> {
+    fn companions<'p>(&self, context: &Context<'p>, file: File<'p>) -> Companions<'p> {
         packages::companions(context, file)
+    }
+
+    fn files_of(&self, context: &Context, package: &str) -> Vec<String> {
+        packages::files_of(context, Language::Java, package)
     }
 
     fn unbound<'p>(
@@ -112,8 +116,8 @@ impl Modules for Jvm {
         if matches!(name, "java" | "javax" | "kotlin" | "scala" | "org" | "com") {
             return Some(Entity::Outside(Reference::new(Root::Global, name)));
         }
-        let packages = Packages::of(linker.context, scope.function.file.language);
-        (!packages.production(name).is_empty()).then_some(Entity::Production)
+        let production = packages::production(linker.context, scope.function.file.language, name);
+        (!production.is_empty()).then_some(Entity::Production)
     }
 }
 

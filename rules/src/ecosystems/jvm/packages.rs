@@ -1,62 +1,75 @@
 //! Finds the files of a package or namespace, which need not be where its name suggests.
 
-use std::sync::Arc;
-
 use goesred_grammars::Language;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::model::{File, Root, paths};
-use crate::resolve::{Context, Entity, Linker};
+use crate::resolve::{Companions, Context, Declaration, Entity, Index, Linker, Package, Words};
 
-/// The source files of the languages that can call one another.
-#[derive(Default)]
-pub struct Packages {
-    /// The test and support files of each package.
-    support: FxHashMap<String, Vec<String>>,
-    /// A test or support file for each stem.
-    support_by_stem: FxHashMap<String, String>,
-    /// The production files by their stem, which is most often the name of a class.
-    production: FxHashMap<String, Vec<String>>,
+/// The first of the languages that can call one another.
+fn family(language: Language) -> Language {
+    match language {
+        Language::Kotlin | Language::Scala => Language::Java,
+        other => other,
+    }
 }
 
-impl Packages {
-    pub fn of(context: &Context, language: Language) -> Arc<Packages> {
-        let family: &[Language] = match language {
-            Language::CSharp => &[Language::CSharp],
-            _ => &[Language::Java, Language::Kotlin, Language::Scala],
-        };
-        context.memo(family[0].name(), || {
-            let mut packages = Packages::default();
-            for path in context.project.files() {
-                let Some(language) = Language::of_path(path).filter(|it| family.contains(it))
-                else {
-                    continue;
-                };
-                let files = if context.modules(language).is_support(context, path) {
-                    packages.support_by_stem.insert(paths::stem(path).to_owned(), path.clone());
-                    let text = context.project.text(path).unwrap_or_default();
-                    packages.support.entry(declared_package(&text))
-                } else {
-                    packages.production.entry(paths::stem(path).to_owned())
-                };
-                files.or_default().push(path.clone());
-            }
-            packages
-        })
-    }
+fn is_kin(path: &str, language: Language) -> bool {
+    Language::of_path(path).map(family) == Some(family(language))
+}
 
-    /// The production files that are named after this class.
-    pub fn production(&self, class: &str) -> &[String] {
-        self.production.get(class).map_or(&[], Vec::as_slice)
-    }
+/// The test and support files that code in `language` can call.
+fn support<'p>(context: &Context<'p>, language: Language) -> impl Iterator<Item = &'p String> {
+    let files = context.project.files().iter();
+    files.filter(move |path| {
+        is_kin(path, language) && context.modules(language).is_support(context, path)
+    })
+}
 
-    /// A support file that is named after this class, in any package.
-    pub fn support_named(&self, class: &str) -> Option<&str> {
-        self.support_by_stem.get(class).map(String::as_str)
-    }
+/// The files that are named after a class: those of the tests, or those of the product.
+fn named_after(
+    context: &Context,
+    language: Language,
+    class: &str,
+    is_support: bool,
+) -> Vec<String> {
+    let is_wanted = |path: &&String| {
+        is_kin(path, language) && context.modules(language).is_support(context, path) == is_support
+    };
+    context.files_with_stem(class).iter().filter(is_wanted).cloned().collect()
+}
 
-    fn support(&self, package: &str) -> &[String] {
-        self.support.get(package).map_or(&[], Vec::as_slice)
+/// The production files that are named after this class.
+pub fn production(context: &Context, language: Language, class: &str) -> Vec<String> {
+    named_after(context, language, class, false)
+}
+
+/// A support file that is named after this class, in any package.
+pub fn support_named(context: &Context, language: Language, class: &str) -> Option<String> {
+    named_after(context, language, class, true).pop()
+}
+
+/// The test and support files of a package.
+pub fn files_of(context: &Context, language: Language, package: &str) -> Vec<String> {
+    struct ByPackage(FxHashMap<String, Vec<String>>);
+    let all = context.memo(language.name(), || {
+        let mut all: FxHashMap<String, Vec<String>> = FxHashMap::default();
+        for path in support(context, language) {
+            let package = context.index::<DeclaredPackage>(path);
+            all.entry(package.0.clone()).or_default().push(path.clone());
+        }
+        ByPackage(all)
+    });
+    all.0.get(package).cloned().unwrap_or_default()
+}
+
+/// The package of the file at a path.
+#[derive(Hash)]
+pub struct DeclaredPackage(String);
+
+impl Index for DeclaredPackage {
+    fn build(context: &Context, path: &str) -> Self {
+        DeclaredPackage(declared_package(&context.project.text(path).unwrap_or_default()))
     }
 }
 
@@ -74,36 +87,27 @@ fn declared_package(text: &str) -> String {
     chained.join(".").replace('`', "")
 }
 
-/// Several modules of a build may use the same names, and the nearest is the likeliest.
-fn nearest_first<'a>(paths: impl Iterator<Item = &'a String>, from: &str) -> Vec<&'a String> {
-    let shared = |path: &str| path.bytes().zip(from.bytes()).take_while(|(a, b)| a == b).count();
-    let mut paths: Vec<&String> = paths.collect();
-    paths.sort_by_cached_key(|path| std::cmp::Reverse(shared(path)));
-    paths
-}
-
-/// The support files of a file's own package, and of those that it imports whole.
-pub fn companions<'p>(context: &Context<'p>, file: File<'p>) -> Vec<File<'p>> {
-    let packages = Packages::of(context, file.language);
+/// A file's own package, and those that it imports whole.
+pub fn companions<'p>(context: &Context<'p>, file: File<'p>) -> Companions<'p> {
     let imported = file.facts.imported_whole.iter().map(|module| module.text.as_str());
     let mut seen = FxHashSet::default();
     let names =
         [file.facts.package.as_str()].into_iter().chain(imported).filter(|it| seen.insert(*it));
-    let paths = names.flat_map(|name| nearest_first(packages.support(name).iter(), file.path));
-    paths.filter_map(|path| context.project.file(path)).collect()
+    let packages = names.map(|name| Package::named(context, family(file.language), name));
+    Companions { packages: packages.collect(), files: Vec::new() }
 }
 
 /// The class of this name, or the files of this package that declare what `from` imports by name.
 /// A package that is imported whole is searched through [`companions`] instead.
 pub fn module<'p>(linker: &Linker<'_, 'p>, from: File<'p>, name: &str) -> Option<Entity<'p>> {
     let context = linker.context;
-    let packages = Packages::of(context, from.language);
     let imports = from.facts.names.0.iter().map(|member| &member.value);
     let imports = imports.filter(|it| it.root == Root::Module && it.root_name() == name);
     let mut files: Vec<String> = Vec::new();
     for member in imports.map(|import| import.name()) {
-        files
-            .extend(declaring(context, &packages, from, name, member).map(|it| it.path.to_owned()));
+        files.extend(
+            declaring(context, from, name, member).into_iter().map(|it| it.path.to_owned()),
+        );
     }
     if !files.is_empty() {
         return Some(Entity::Module(files.into()));
@@ -111,45 +115,47 @@ pub fn module<'p>(linker: &Linker<'_, 'p>, from: File<'p>, name: &str) -> Option
     name.match_indices('.').rev().find_map(|(dot, _)| {
         let mut members = name[dot + 1..].split('.');
         let class = members.next()?;
-        let file = declaring(context, &packages, from, &name[..dot], class).next()?;
+        let file = *declaring(context, from, &name[..dot], class).first()?;
         let outermost = linker.named_in(file, class)?;
         Some(members.fold(outermost, |outer, member| linker.member(outer, member)))
     })
 }
 
-/// The support files of `package` that declare `name` at their top level.
-fn declaring<'p>(
-    context: &Context<'p>,
-    packages: &Packages,
-    from: File,
-    package: &str,
-    name: &str,
-) -> impl Iterator<Item = File<'p>> {
-    let candidates = packages.support(package);
-    let is_named = |path: &&String| paths::stem(path) == name;
-    let has_own_file = candidates.iter().any(|path| is_named(&path));
-    let paths =
-        nearest_first(candidates.iter().filter(|path| !has_own_file || is_named(path)), from.path);
-    let files = paths.into_iter().filter_map(|path| context.project.file(path));
-    files.filter(move |file| {
-        file.facts.names.named(name).iter().any(|it| it.value.root != Root::Module)
-    })
+/// The support files of `package` that declare `name` at their top level, the nearest first.
+fn declaring<'p>(context: &Context<'p>, from: File, package: &str, name: &str) -> Vec<File<'p>> {
+    const MOST_FILES: usize = 32;
+    // A file of the class's own name saves parsing the rest of its package.
+    let mut paths = named_after(context, from.language, name, true);
+    paths.retain(|path| context.index::<DeclaredPackage>(path).0 == package);
+    paths.sort_by_cached_key(|path| std::cmp::Reverse(paths::shared_length(path, from.path)));
+    if paths.is_empty() {
+        let package = Package::named(context, family(from.language), package);
+        let found = package.declaring(Declaration::TopLevel, name, from.path);
+        paths.extend(found.take(MOST_FILES).map(String::from));
+    }
+    let files = paths.iter().take(MOST_FILES).filter_map(|path| context.project.file(path));
+    let declares =
+        |file: &File| file.facts.names.named(name).iter().any(|it| it.value.root != Root::Module);
+    files.filter(declares).collect()
 }
 
 /// Whether a class is named anywhere in the tests but in its own declaration.
 pub fn is_used(context: &Context, file: File, class: &str) -> bool {
-    let count = |path: &str| context.project.text(path).map_or(0, |text| count_word(&text, class));
-    let packages = Packages::of(context, file.language);
-    let mut others =
-        packages.support(&file.facts.package).iter().chain(packages.support.values().flatten());
-    file.facts.mentions(class) || others.any(|path| path != file.path && count(path) > 0)
+    file.facts.mentions(class) || context.index::<IsUsed>(&[file.path, "\0", class].concat()).0
 }
 
-/// How often `word` stands in `text` as a whole name.
-pub fn count_word(text: &str, word: &str) -> usize {
-    let is_letter = |letter: char| letter.is_alphanumeric() || letter == '_';
-    let is_whole = |at: &usize| {
-        !text[..*at].ends_with(is_letter) && !text[at + word.len()..].starts_with(is_letter)
-    };
-    text.match_indices(word).map(|(at, _)| at).filter(is_whole).count()
+/// Whether another support file spells a name. The key is a path, a NUL and the name.
+#[derive(Hash)]
+pub struct IsUsed(bool);
+
+impl Index for IsUsed {
+    fn build(context: &Context, key: &str) -> Self {
+        let (path, name) = key.split_once('\0').unwrap_or_default();
+        let is_spelled = |language: Language| {
+            let words =
+                context.memo(language.name(), || Words::of(context, support(context, language)));
+            words.is_spelled_outside(path, name)
+        };
+        IsUsed(Language::of_path(path).map(family).is_some_and(is_spelled))
+    }
 }

@@ -3,7 +3,7 @@
 use goesred_grammars::{Language, Span};
 
 use super::classes;
-use super::packages::{self, Packages};
+use super::packages;
 use crate::collect::{Found, declared};
 use crate::model::{Action, File, Member, Reference, Role, Root, Site, Status};
 use crate::resolve::{ClassRef, FunctionRef, Linker};
@@ -147,9 +147,8 @@ fn is_on_future(linker: &Linker, callee: &Reference) -> bool {
     let steps: Vec<&str> =
         callee.split().0.split('.').map(|step| step.trim_end_matches("()")).collect();
     let [.., class, method] = steps[..] else { return steps == ["Future"] };
-    let packages = Packages::of(linker.context, Language::Scala);
-    let files =
-        packages.production(class).iter().filter_map(|path| linker.context.project.file(path));
+    let paths = packages::production(linker.context, Language::Scala, class);
+    let files = paths.iter().filter_map(|path| linker.context.project.file(path));
     let mut namesakes =
         files.flat_map(|file| &file.facts.functions).filter(|it| it.name == method).peekable();
     let is_future = |written: &str| written.rsplit('.').next() == Some("Future");

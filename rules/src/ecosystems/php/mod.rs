@@ -3,12 +3,10 @@
 mod configuration;
 mod phpunit;
 
-use rustc_hash::FxHashMap;
-
 use crate::collect::{Collector, Found, declared};
 use crate::guesses::folders;
 use crate::model::{File, paths};
-use crate::resolve::{ClassRef, Context, Entity, Linker, Modules, Scope};
+use crate::resolve::{ClassRef, Companions, Context, Entity, Linker, Modules, Scope};
 
 pub(super) struct Php;
 
@@ -87,7 +85,7 @@ impl Modules for Php {
     }
 
     /// Pest's own set-up file, and the files of helper functions that suites load by convention.
-    fn companions<'p>(&self, context: &Context<'p>, file: File<'p>) -> Vec<File<'p>> {
+    fn companions<'p>(&self, context: &Context<'p>, file: File<'p>) -> Companions<'p> {
         let names = [
             "Pest.php",
             "Helpers.php",
@@ -102,7 +100,8 @@ impl Modules for Php {
         let files = present.filter_map(|path| context.project.file(&path));
         // A class of another namespace must not answer for a bare name.
         let is_pest = file.facts.classes.is_empty();
-        files.filter(|it| is_pest || it.facts.classes.is_empty()).collect()
+        let files = files.filter(|it| is_pest || it.facts.classes.is_empty());
+        Companions { files: files.collect(), ..Companions::default() }
     }
 
     fn unbound<'p>(
@@ -118,17 +117,11 @@ impl Modules for Php {
 
 /// Finds a class of the test support as an autoloader would: in a file of its own name.
 fn autoload<'p>(linker: &Linker<'_, 'p>, namespace: &str, name: &str) -> Option<Entity<'p>> {
-    struct ByStem(FxHashMap<String, Vec<String>>);
     let context = linker.context;
-    let index = context.memo("", || {
-        let mut index: FxHashMap<String, Vec<String>> = FxHashMap::default();
-        for path in context.project.files().iter().filter(|path| path.ends_with(".php")) {
-            index.entry(paths::stem(path).to_owned()).or_default().push(path.clone());
-        }
-        ByStem(index)
-    });
+    let named = context.files_with_stem(name);
+    let sources = named.iter().filter(|path| path.ends_with(".php"));
     let (support, product): (Vec<_>, Vec<_>) =
-        index.0.get(name)?.iter().partition(|path| Php.is_support(context, path));
+        sources.partition(|path| Php.is_support(context, path));
     let files = support.into_iter().filter_map(|path| context.project.file(path));
     let mut declaring = files.filter(|file| file.facts.package == namespace);
     let class =

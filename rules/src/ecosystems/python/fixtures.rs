@@ -12,7 +12,7 @@ pub(super) fn conftests<'p>(
     linker: &Linker<'_, 'p>,
     file: File<'p>,
 ) -> impl Iterator<Item = File<'p>> {
-    let project = linker.context.project;
+    let project = &linker.context.project;
     let paths = paths::ancestors(file.path).map(|folder| paths::join(folder, "conftest.py"));
     paths.filter(move |path| project.has_file(path)).filter_map(move |path| project.file(&path))
 }

@@ -60,6 +60,10 @@ impl Collector for Python {
         collect::collect(linker, file)
     }
 
+    fn may_lend_tests(&self, context: &Context, path: &str) -> bool {
+        self.is_support(context, path) && context.text_contains(path, &["def test"])
+    }
+
     fn heritable_names<'p>(&self, file: File<'p>) -> Vec<&'p str> {
         let has_tests = |class: &&crate::model::ClassFacts| {
             class.members.0.iter().any(|it| it.name.starts_with("test"))
@@ -121,32 +125,15 @@ impl Modules for Python {
         from: File<'p>,
         name: &str,
     ) -> Option<Entity<'p>> {
-        let context = linker.context;
-        let dotted = name.trim_start_matches('.');
-        let levels = name.len() - dotted.len();
-        let tail = dotted.replace('.', "/");
-        if levels > 0 {
-            let package = paths::ancestors(from.path).nth(levels - 1)?;
-            let found = module_file(context, package, &tail, true);
-            return Some(found.map_or(Entity::OutOfSight, Entity::module));
-        }
-        if matches!(dotted.split('.').next(), Some("unittest" | "pytest")) {
-            return None;
-        }
-        struct Candidates(Vec<String>);
-        let candidates = context.memo(&format!("{}\0{name}", paths::folder(from.path)), || {
-            let roots = ImportRoots::of(context, from.path);
-            let find = |allow_folder| {
-                let tail = &tail;
-                roots.0.iter().filter_map(move |it| module_file(context, it, tail, allow_folder))
-            };
-            let mut found = find(false).chain(find(true)).peekable();
-            // A file never imports itself, so the files of its folder may need a second choice.
-            let is_beside = |path: &String| paths::folder(path) == paths::folder(from.path);
-            let wanted = if found.peek().is_some_and(is_beside) { usize::MAX } else { 1 };
-            Candidates(found.take(wanted).collect())
-        });
-        candidates.0.iter().find(|it| *it != from.path).cloned().map(Entity::module)
+        imported(linker.context, from.path, name)
+    }
+
+    fn has_plain_files(&self) -> bool {
+        true
+    }
+
+    fn plain_file(&self, context: &Context, from: &str, name: &str) -> Option<String> {
+        imported(context, from, name)?.only_file().filter(|it| paths::name(it) != "__init__.py")
     }
 
     fn submodule(&self, context: &Context, path: &str, name: &str) -> Option<String> {
@@ -171,6 +158,35 @@ impl Python {
     }
 }
 
+/// The module of the project that the file at `from` imports by this name.
+fn imported<'p>(context: &Context, from: &str, name: &str) -> Option<Entity<'p>> {
+    let dotted = name.trim_start_matches('.');
+    let levels = name.len() - dotted.len();
+    let tail = dotted.replace('.', "/");
+    if levels > 0 {
+        let package = paths::ancestors(from).nth(levels - 1)?;
+        let found = module_file(context, package, &tail, true);
+        return Some(found.map_or(Entity::OutOfSight, Entity::module));
+    }
+    if matches!(dotted.split('.').next(), Some("unittest" | "pytest")) {
+        return None;
+    }
+    struct Candidates(Vec<String>);
+    let candidates = context.memo(&format!("{}\0{name}", paths::folder(from)), || {
+        let roots = ImportRoots::of(context, from);
+        let find = |allow_folder| {
+            let tail = &tail;
+            roots.0.iter().filter_map(move |it| module_file(context, it, tail, allow_folder))
+        };
+        let mut found = find(false).chain(find(true)).peekable();
+        // A file never imports itself, so the files of its folder may need a second choice.
+        let is_beside = |path: &String| paths::folder(path) == paths::folder(from);
+        let wanted = if found.peek().is_some_and(is_beside) { usize::MAX } else { 1 };
+        Candidates(found.take(wanted).collect())
+    });
+    candidates.0.iter().find(|it| *it != from).cloned().map(Entity::module)
+}
+
 /// The folders in which an absolute import is looked for, in order.
 struct ImportRoots(Vec<String>);
 
@@ -188,7 +204,7 @@ impl ImportRoots {
             let roots = layouts
                 .chain(pytest.python_path.iter().cloned())
                 .chain(packages.into_iter().map(String::from));
-            ImportRoots(roots.filter(|it| context.project.files_in(it).is_some()).collect())
+            ImportRoots(roots.filter(|it| context.project.has_folder(it)).collect())
         })
     }
 }
@@ -196,12 +212,12 @@ impl ImportRoots {
 /// The file of the module at `tail` under `root`. A folder with no `__init__.py` is a package too.
 fn module_file(context: &Context, root: &str, tail: &str, allow_folder: bool) -> Option<String> {
     let base = paths::join(root, tail);
-    let inside = context.project.files_in(&base);
+    let is_folder = context.project.has_folder(&base);
     let package = || paths::join(&base, "__init__.py");
-    if inside.is_some_and(|names| names.iter().any(|name| name == "__init__.py")) {
+    if is_folder && context.project.has_file(&package()) {
         return Some(package());
     }
     let module = [&base, ".py"].concat();
     let is_module = !tail.is_empty() && context.project.has_file(&module);
-    is_module.then_some(module).or_else(|| (allow_folder && inside.is_some()).then(package))
+    is_module.then_some(module).or_else(|| (allow_folder && is_folder).then(package))
 }

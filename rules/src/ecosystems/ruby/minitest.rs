@@ -4,7 +4,7 @@ use goesred_grammars::{ClassForm, Visibility};
 
 use crate::collect::{Found, methods, unmarked, usage};
 use crate::model::{Action, File, FunctionForm, Grade, Role, Status, paths};
-use crate::resolve::{ClassRef, FunctionRef, Lineage, Linker, Scope};
+use crate::resolve::{ClassRef, FunctionRef, Lineage, Linker, Scope, Words};
 
 const FRAMEWORK: &str = "minitest";
 const HOOKS: &[&str] =
@@ -167,10 +167,10 @@ fn orphans<'p>(linker: &Linker<'_, 'p>, class: ClassRef<'p>) -> Vec<Found<'p>> {
 /// A class with no base may be a reopened one, or be run in some way of the project's own.
 fn is_named_elsewhere(linker: &Linker, class: ClassRef) -> bool {
     let (context, name) = (linker.context, class.facts().name.as_str());
-    let mut others =
-        context.project.files().iter().filter(|it| it.ends_with(".rb") && *it != class.file.path);
+    let sources = || context.project.files().iter().filter(|it| it.ends_with(".rb"));
+    let words = || context.memo("ruby", || Words::of(context, sources()));
     usage::is_repeated(context, class.file, name)
-        || others.any(|it| context.text_contains(it, &[name]))
+        || words().is_spelled_outside(class.file.path, name)
 }
 
 fn shadowed(class: ClassRef<'_>) -> impl Iterator<Item = Found<'_>> {

@@ -4,9 +4,15 @@ mod loading;
 mod minitest;
 mod rspec;
 
+use goesred_grammars::Text;
+use rustc_hash::FxHashMap;
+
 use crate::collect::{Collector, Found, declared};
 use crate::model::{Action, File, FunctionForm, Role, paths};
-use crate::resolve::{ClassRef, Context, Entity, FunctionRef, Linker, Modules, Scope};
+use crate::resolve::{
+    ClassRef, Companions, Context, Declaration, Entity, FunctionRef, Linker, Modules, Scope,
+    is_free,
+};
 
 pub(super) struct Ruby;
 
@@ -91,8 +97,12 @@ impl Modules for Ruby {
         loading::required(linker.context, from.path, name).map(Entity::module)
     }
 
-    fn companions<'p>(&self, context: &Context<'p>, file: File<'p>) -> Vec<File<'p>> {
+    fn companions<'p>(&self, context: &Context<'p>, file: File<'p>) -> Companions<'p> {
         loading::loaded_with(context, file)
+    }
+
+    fn files_of(&self, context: &Context, test_root: &str) -> Vec<String> {
+        loading::helpers(context, test_root)
     }
 
     /// A method that is defined in a group, which any example may have been given.
@@ -102,14 +112,21 @@ impl Modules for Ruby {
         scope: Scope<'p>,
         name: &str,
     ) -> Option<Entity<'p>> {
-        let companions = linker.companions(scope.function.file);
-        let functions = companions.iter().flat_map(|file| FunctionRef::all_in(*file));
-        let is_wanted = |it: &FunctionRef| {
-            it.facts().name == name
-                && it.facts().form == FunctionForm::Plain
-                && it.class().is_none()
-        };
-        let methods: Vec<Scope> = functions.filter(is_wanted).map(Scope::from).collect();
+        const MOST_FILES: usize = 64;
+        struct Free(FxHashMap<Text, Vec<usize>>);
+        let mut methods = Vec::new();
+        let kind = Declaration::FreeFunction;
+        for file in linker.companions_with(scope.function.file, kind, name, MOST_FILES) {
+            let free = linker.context.memo(file.path, || {
+                let mut free: FxHashMap<Text, Vec<usize>> = FxHashMap::default();
+                for function in FunctionRef::all_in(file).filter(|it| is_free(*it)) {
+                    free.entry(function.facts().name.clone()).or_default().push(function.id);
+                }
+                Free(free)
+            });
+            let ids = free.0.get(name).into_iter().flatten();
+            methods.extend(ids.map(|id| Scope::from(FunctionRef { file, id: *id })));
+        }
         (!methods.is_empty()).then_some(Entity::Functions(methods))
     }
 }

@@ -111,6 +111,10 @@ impl Collector for Rust {
 }
 
 impl Modules for Rust {
+    fn is_for_tests(&self, context: &Context, path: &str) -> bool {
+        Placement::of(context, path).is_test_only
+    }
+
     fn is_support(&self, context: &Context, path: &str) -> bool {
         struct IsSupport(bool);
         context

@@ -276,8 +276,8 @@ fn library(context: &Context, from: &str, name: &str) -> Option<String> {
     }
     let libraries = crate::guesses::naming::suggests_test_support(name).then(|| {
         context.memo("", || {
-            let manifests =
-                context.project.files().iter().filter(|it| paths::name(it) == "Cargo.toml");
+            let named = context.files_with_stem("Cargo");
+            let manifests = named.iter().filter(|it| paths::name(it) == "Cargo.toml");
             let packages = manifests.map(|manifest| Package::at(context, paths::folder(manifest)));
             Libraries(
                 packages.filter_map(|it| Some((it.name.clone()?, it.library.clone()))).collect(),

@@ -2,56 +2,69 @@
 
 use std::collections::BTreeSet;
 use std::io::{self, Read};
-use std::sync::Arc;
+use std::ops::Deref;
 
-use crate::files::{self, Entry, EntryKind, Store, Tracked};
-
-pub(super) type Shared = Arc<dyn Store + Send>;
+use crate::files::{self, Entry, EntryKind, Stamp, Store, Tracked};
 
 /// `under`, with each of `paths` as `over` has it. One that `over` lacks is absent.
-pub(super) struct Patched {
-    pub under: Shared,
-    pub over: Shared,
+pub(crate) struct Patched<S> {
+    pub under: S,
+    pub over: S,
     pub paths: BTreeSet<String>,
 }
 
-impl Patched {
+impl<S> Patched<S> {
+    fn store_of(&self, path: &str) -> &S {
+        if self.paths.contains(path) { &self.over } else { &self.under }
+    }
+
     fn has_path_in(&self, folder: &str) -> bool {
         let prefix = files::join(folder, "");
         self.paths.range(prefix.clone()..).next().is_some_and(|it| it.starts_with(&prefix))
     }
 }
 
-impl Store for Patched {
+impl<S: Deref<Target: Store> + Sync> Store for Patched<S> {
     fn tracked(&self) -> Tracked {
         self.under.tracked()
     }
 
     fn list(&self, folder: &str) -> io::Result<Vec<Entry>> {
-        let mut entries = self.under.list(folder)?;
         if !self.has_path_in(folder) {
-            return Ok(entries);
+            return self.under.list(folder);
         }
-        let mut patches = match self.over.list(folder) {
-            Err(cause) if is_absence(&cause) => Vec::new(),
-            listed => listed?,
+        let list = |store: &S| match store.list(folder) {
+            Err(cause) if is_absence(&cause) => Ok(Vec::new()),
+            listed => listed,
         };
+        let (mut entries, mut patches) = (list(&self.under)?, list(&self.over)?);
         let is_patched = |entry: &Entry| match entry.kind {
             EntryKind::Folder => self.has_path_in(&files::join(folder, &entry.name)),
             _ => self.paths.contains(&files::join(folder, &entry.name)),
         };
         patches.retain(is_patched);
         let replaced: BTreeSet<&str> = patches.iter().map(|it| it.name.as_str()).collect();
-        entries.retain(|entry| {
-            !replaced.contains(entry.name.as_str())
-                && (entry.kind == EntryKind::Folder || !is_patched(entry))
-        });
+        // A folder goes with the last of its files.
+        let has_more = |entry: &Entry| {
+            entry.kind == EntryKind::Folder
+                && !self.list(&files::join(folder, &entry.name)).is_ok_and(|it| it.is_empty())
+        };
+        entries
+            .retain(|it| !replaced.contains(it.name.as_str()) && (!is_patched(it) || has_more(it)));
         entries.append(&mut patches);
         Ok(entries)
     }
 
     fn open(&self, path: &str) -> io::Result<Box<dyn Read + '_>> {
-        if self.paths.contains(path) { &self.over } else { &self.under }.open(path)
+        self.store_of(path).open(path)
+    }
+
+    fn stamp(&self, path: &str) -> Option<Stamp> {
+        self.store_of(path).stamp(path)
+    }
+
+    fn name(&self) -> Option<String> {
+        self.under.name()
     }
 }
 
