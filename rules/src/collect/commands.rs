@@ -60,6 +60,8 @@ const SCRIPT_FOLDERS: &[&str] = &[
 /// The flags after which a path is not one that is run.
 const OTHER_PATH_FLAGS: &[&str] = &["--ignore*", "--exclude*", "--deselect", "--cov*", "--source"];
 
+const INTERPRETERS: &[&str] = &["python", "python3", "coverage", "run", "npx", "php", "ruby"];
+
 /// One command line.
 pub(crate) struct Command {
     pub words: Vec<String>,
@@ -191,11 +193,12 @@ impl Command {
     }
 
     /// Whether it gives one of `programs` the file `path`, or a folder of it that is `within` or lies
-    /// inside that. Any program counts if it is given the file itself.
+    /// inside that. An interpreter counts too if it is given the file itself.
     pub fn runs(&self, programs: &[&str], path: &str, within: &str) -> bool {
         let is_the_file = |it: &str| it.contains('/') && reach(it, path) == Some(path.len());
         let Some(arguments) = self.arguments_of(programs) else {
-            return operands(&self.words).any(|it| !it.contains('*') && is_the_file(it));
+            return operands(self.arguments_of(INTERPRETERS).unwrap_or_default())
+                .any(|it| !it.contains('*') && is_the_file(it));
         };
         let mut named = operands(arguments).chain(self.substitutes.iter().map(String::as_str));
         named.any(|it| reach(it, path).is_some_and(|length| length >= within.len()))

@@ -91,7 +91,7 @@ pub(crate) fn status(context: &Context, function: FunctionRef, lack: &str) -> Op
     }
     let text = context.project.text(file.path)?;
     // Such a call can make the name out of parts.
-    if ["getattr(self", "send(", "getDeclaredMethod", "GetMethod"]
+    if ["getattr(self", "send(\"", "send(:\"", "send \"", "getDeclaredMethod", "GetMethod"]
         .iter()
         .any(|it| text.contains(it))
     {

@@ -75,9 +75,10 @@ fn may_be_test(function: &FunctionFacts) -> bool {
         Action::Call { callee, .. } => naming::promises_check(&callee.text),
         _ => false,
     };
-    function.declared().is_some()
+    function.declares(Role::Test)
         || !function.attributes.is_empty()
-        || (function.form == FunctionForm::Body && function.has_closures)
+        || (function.has_closures
+            && (function.form == FunctionForm::Body || function.declares(Role::Suite)))
         || function.sites.iter().any(|site| checks(&site.action))
 }
 

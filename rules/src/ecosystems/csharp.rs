@@ -1,6 +1,6 @@
 //! xUnit, NUnit and MSTest.
 
-use goesred_grammars::{Language, Visibility};
+use goesred_grammars::{Language, Text, Visibility};
 
 use super::jvm::classes;
 use super::jvm::packages;
@@ -218,8 +218,11 @@ fn class_tests<'p>(linker: &Linker<'_, 'p>, class: ClassRef<'p>) -> Vec<Found<'p
             && facts.modifiers.visibility == Visibility::Public
             && !facts.modifiers.is_static
     };
-    if let Some(framework) =
-        found.first().map(|it| it.framework.clone()).filter(|_| !lineage.has_unseen_base)
+    if let Some(framework) = found
+        .first()
+        .map(|it| it.framework.clone())
+        .or_else(|| imported_runner(class).map(Into::into))
+        .filter(|_| !lineage.has_unseen_base)
     {
         found.extend(unmarked.into_iter().filter(is_shaped).filter_map(|method| {
             let status =
@@ -231,6 +234,18 @@ fn class_tests<'p>(linker: &Linker<'_, 'p>, class: ClassRef<'p>) -> Vec<Found<'p
         found.iter_mut().for_each(|test| test.status = status.clone());
     }
     found
+}
+
+/// The runner that the file of a class which is named for tests imports.
+fn imported_runner(class: ClassRef) -> Option<&'static str> {
+    let imports = class.file.facts.imports.iter().filter(|_| class.facts().name.ends_with("Tests"));
+    let runner = |namespace: &Text| match namespace.as_str() {
+        "Xunit" => Some(Runner::XUnit),
+        "NUnit.Framework" => Some(Runner::NUnit),
+        "Microsoft.VisualStudio.TestTools.UnitTesting" => Some(Runner::MsTest),
+        _ => None,
+    };
+    imports.filter_map(runner).map(Runner::name).next()
 }
 
 fn class_exclusion(linker: &Linker, parts: &[ClassRef], runner: Runner) -> Option<Status> {

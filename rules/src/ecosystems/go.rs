@@ -43,7 +43,8 @@ impl Collector for Go {
     /// `go test` has no other way to declare a test than a method, or a call as the package loads.
     fn is_helper(&self, file: File) -> bool {
         let is_test_method = |it: &FunctionFacts| it.class.is_some() && is_named(&it.name, "Test");
-        !file.facts.functions[TOP_LEVEL].has_closures
+        let is_ginkgo = file.facts.imports.iter().any(|it| it.contains("/ginkgo"));
+        (is_ginkgo || !file.facts.functions[TOP_LEVEL].has_closures)
             && !file
                 .facts
                 .functions

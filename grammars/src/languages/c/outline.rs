@@ -89,5 +89,13 @@ fn function_by_shape(file: &File, tokens: &[Token]) -> Result<Option<Node>, Refu
         body: fragment::body(file, inside(tokens, brace), span_of(&tokens[brace..]))?,
         ..Function::default()
     };
-    Ok(Some(Kind::function(function).at(span_of(tokens))))
+    let function = Kind::function(function).at(span_of(tokens));
+    Ok(Some(match &tokens[..name] {
+        [.., owner, separator] if separator.text == "::" && owner.is_word() => {
+            let (name, form) = (owner.text.into(), ClassForm::Extension);
+            Kind::class(Class { name, form, body: vec![function], ..Class::default() })
+                .at(span_of(tokens))
+        }
+        _ => function,
+    }))
 }

@@ -55,6 +55,10 @@ pub(super) fn ends_header(before: &[Token]) -> bool {
 /// Whether the first token is a macro that only decorates a declaration.
 pub(super) fn is_decoration(before: &[Token], rest: &[Token]) -> bool {
     let [first, next, ..] = rest else { return false };
+    // Qt's `emit signal();`
+    if matches!(first.text, "emit" | "Q_EMIT") && next.is_word() {
+        return true;
+    }
     if !first.is_macro() {
         return false;
     }

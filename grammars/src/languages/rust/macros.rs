@@ -80,7 +80,8 @@ impl Rust {
     /// function or module.
     fn wrapped_items(&self, tokens: Syntax) -> Option<Vec<Node>> {
         let declares = |token: Syntax| matches!(token.kind(), "fn" | "mod");
-        let is_conditional = tokens.tokens().nth(1).is_some_and(|first| first.kind() == "if");
+        let is_conditional = tokens.tokens().nth(1).is_some_and(|first| first.kind() == "if")
+            || (tokens.has("=>") && !tokens.tokens().any(declares));
         if is_conditional && tokens.descendants().any(declares) {
             let blocks = tokens.children().filter(|block| block.text().starts_with('{'));
             return Some(blocks.filter_map(|block| self.wrapped_items(block)).flatten().collect());

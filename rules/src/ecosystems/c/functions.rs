@@ -1,13 +1,16 @@
 //! Tests that are plain functions, as in Unity and cmocka, and that `main` must hand to the runner.
 
-use crate::collect::Found;
+use crate::collect::{Found, unmarked};
 use crate::guesses::folders;
 use crate::model::{Action, File, FunctionForm, Registration, Status, TOP_LEVEL, Usage};
 use crate::resolve::{Entity, FunctionRef, Linker, Scope};
 
-/// The name of the test that a call registers. Check's calls take the case first.
+/// The name of the test that a call registers. Those of Check and CUnit take the suite first.
 pub(super) fn registered_name(registration: &Registration) -> Option<&str> {
-    let position = usize::from(registration.by.starts_with("tcase_"));
+    let position = match registration.by.as_str() {
+        "CU_add_test" => 2,
+        by => usize::from(by.starts_with("tcase_") || by == "CU_ADD_TEST"),
+    };
     registration.targets.get(position).map(|target| target.root_name())
 }
 
@@ -29,7 +32,7 @@ pub(super) fn collect<'p>(
         |prefix: &str| file.facts.registrations.iter().any(|it| it.by.starts_with(prefix));
     let framework = match included {
         _ if registers("cmocka_") || registers("unit_test") => "cmocka",
-        Some(name @ ("unity" | "cmocka")) => name,
+        Some(name @ ("unity" | "cmocka" | "cunit")) => name,
         None if registers("RUN_TEST") => "unity",
         _ => return Vec::new(),
     };
@@ -55,8 +58,12 @@ fn status(linker: &Linker, function: FunctionRef, framework: &str) -> Option<Sta
     }
     let takes_state = matches!(&facts.parameters[..], [only] if only.name.contains("state"));
     let is_case = framework == "cmocka" && takes_state && facts.result_type.is_none();
-    if is_case && is_in_a_table(linker, function) {
-        return Some(Status::Runs);
+    match is_case.then(|| is_in_a_table(linker, function)).flatten() {
+        Some(true) => return Some(Status::Runs),
+        Some(false) if !file.facts.mentions(name) && unmarked::asserts(facts) => {
+            return Some(Status::missed("no table of tests holds it"));
+        }
+        _ => {}
     }
     let is_named =
         ["test", "spec", "should"].iter().any(|it| name.starts_with(it)) || name.ends_with("_test");
@@ -84,12 +91,12 @@ fn status(linker: &Linker, function: FunctionRef, framework: &str) -> Option<Sta
     })
 }
 
-/// Whether a file with a table of cmocka's tests names the function. Fixtures give a result.
-fn is_in_a_table(linker: &Linker, function: FunctionRef) -> bool {
+/// Whether a file with a table of cmocka's tests names the function, if the tables are in sight.
+fn is_in_a_table(linker: &Linker, function: FunctionRef) -> Option<bool> {
     struct Tables(Vec<String>);
     let (context, facts) = (linker.context, function.facts());
     if facts.modifiers.is_static {
-        return is_handed_on(function);
+        return is_handed_on(function).then_some(true);
     }
     let tables = context.memo("", || {
         let is_candidate =
@@ -97,11 +104,10 @@ fn is_in_a_table(linker: &Linker, function: FunctionRef) -> bool {
         let candidates = context.project.files().iter().filter(is_candidate);
         Tables(candidates.filter(|it| context.text_contains(it, &["unit_test"])).cloned().collect())
     });
-    tables
-        .0
-        .iter()
-        .filter_map(|path| context.project.file(path))
-        .any(|it| it.facts.mentions(&facts.name))
+    let files = || tables.0.iter().filter_map(|path| context.project.file(path));
+    let is_listed = files().any(|it| it.facts.mentions(&facts.name));
+    let is_in_sight = || files().next().is_some() && !files().any(|it| pastes_names(linker, it));
+    (is_listed || is_in_sight()).then_some(is_listed)
 }
 
 /// Whether Unity's `TEST_CASE` or its like gives a function its arguments.

@@ -18,6 +18,7 @@ const HEADERS: &[(&str, &[&str])] = &[
     ("cmocka", &["*cmocka.h"]),
     ("criterion", &["*criterion/*"]),
     ("check", &["check.h"]),
+    ("cunit", &["CUnit/*"]),
     ("qt", &["QTest", "QtTest*", "qtest.h"]),
 ];
 

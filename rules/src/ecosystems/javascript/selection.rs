@@ -90,9 +90,9 @@ impl Selection {
         Selection { source: format!("{runner}'s settings in `{path}`"), ..selection }
     }
 
-    /// Whether a pattern of the project's own takes the file.
+    /// Whether a pattern of the project's own takes the file, though a later one may take that back.
     pub fn names(&self, path: &str) -> bool {
-        self.last_word(path) == Some(true)
+        self.written.iter().any(|it| !it.is_negated && it.matches(path) != Some(false))
     }
 
     /// Whether tests that stand in this source file run.

@@ -7,6 +7,7 @@ use goesred_grammars::{Language, Visibility};
 use super::classes::{self, Method};
 use super::packages;
 use crate::collect::{Found, unmarked, usage};
+use crate::guesses::naming;
 use crate::model::{Action, Attribute, Basis, FunctionFacts, Grade, Root, Status};
 use crate::resolve::{ClassRef, FunctionRef, Lineage, Linker};
 
@@ -101,7 +102,21 @@ pub fn collect<'p>(linker: &Linker<'_, 'p>, class: ClassRef<'p>) -> Vec<(Runner,
         && !(has_runner && marks.iter().any(Option::is_some));
     let is_annotation_spec = extends(|it| it == "AnnotationSpec");
     let collector = Collector { linker, class, lineage: lineage.clone(), is_test_case };
-    let usual = marks.iter().flatten().next().copied();
+    // A class whose only test lost its annotation may still import it.
+    let imported = || {
+        class
+            .file
+            .facts
+            .names
+            .named("Test")
+            .iter()
+            .find_map(|it| Runner::of_annotation(it.value.split().0, "Test"))
+    };
+    let usual = marks.iter().flatten().next().copied().or_else(|| {
+        imported().filter(|_| {
+            class.facts().outer.is_none() && naming::suggests_test_support(&class.facts().name)
+        })
+    });
 
     let mut found = Vec::new();
     for (method, mark) in methods.iter().zip(marks) {

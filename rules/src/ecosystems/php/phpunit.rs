@@ -38,7 +38,8 @@ pub(super) fn collect<'p>(linker: &Linker<'_, 'p>, class: ClassRef<'p>) -> Vec<F
     let full_name = format!("{package}\\{}", facts.name);
     let tests = methods::visible(&lineage).into_iter().filter_map(|method| {
         let id = format!("{}::{}", full_name.trim_start_matches('\\'), method.facts().name);
-        let is_among_tests = || class.methods().any(|it| is_marked(it.facts()));
+        let is_among_tests =
+            || facts.name.ends_with("Test") || class.methods().any(|it| is_marked(it.facts()));
         let facts = method.facts();
         let is_shaped = method.class() == Some(class)
             && facts.parameters.is_empty()

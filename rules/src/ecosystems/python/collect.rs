@@ -314,8 +314,7 @@ impl<'p> Collector<'_, 'p> {
         let is_plugin_test = self.has_collection_hooks
             && !name.starts_with('_')
             && lineage.classes[1..].iter().any(|it| it.facts().name.contains("Test"));
-        let is_decorated = !class.body().facts().attributes.is_empty()
-            && class.body().facts().attributes.iter().any(|it| !it.name.text.contains("mark."));
+        let is_decorated = class.body().facts().attributes.iter().any(|it| !only_marks(it));
         let own = if is_unittest || is_plugin_test {
             None
         } else if !self.pytest.names_class(name) && switch != Some(true) {
@@ -366,6 +365,7 @@ impl<'p> Collector<'_, 'p> {
     fn unmarked_functions(&mut self) {
         let running = self.found.iter().filter(|it| it.status.runs());
         let homes: FxHashSet<Option<ClassRef>> = running.map(|it| it.class).collect();
+        let is_bare = self.found.is_empty() && self.pytest.names_file(self.file.path);
         let known: FxHashSet<FunctionRef> = self.found.iter().map(|it| it.function).collect();
         for function in FunctionRef::all_in(self.file).filter(|it| !known.contains(it)) {
             let (facts, class) = (function.facts(), function.class());
@@ -376,7 +376,9 @@ impl<'p> Collector<'_, 'p> {
             let is_shaped = facts.attributes.iter().all(is_marked)
                 && (facts.parameters.is_empty() || !facts.attributes.is_empty());
             let is_candidate = is_member
-                && (is_switched_off || (is_shaped && homes.contains(&class)))
+                && (is_switched_off
+                    || (is_shaped
+                        && (homes.contains(&class) || (is_bare && self.is_test_home(class)))))
                 && !looks_like_test(&facts.name)
                 && !self.pytest.names_function(&facts.name)
                 && !self.has_collection_hooks
@@ -388,6 +390,11 @@ impl<'p> Collector<'_, 'p> {
                 self.add(function, class, status, String::new());
             }
         }
+    }
+
+    fn is_test_home(&self, class: Option<ClassRef<'p>>) -> bool {
+        let is_case = |it| self.linker.lineage(it).outside.iter().any(is_test_case);
+        class.is_none_or(|it| self.pytest.names_class(&it.facts().name) || is_case(it))
     }
 
     /// A test that is indented into another function.
@@ -470,6 +477,12 @@ fn is_unittest(lineage: &Lineage, name: &str) -> bool {
     };
     lineage.outside.iter().any(is_test_case)
         || (lineage.has_unseen_base && (naming::suggests_test_support(name) || has_tests()))
+}
+
+/// Whether a decorator is named like one that skips or patches, and so hands its class to nobody.
+fn only_marks(decorator: &Attribute) -> bool {
+    const WORDS: &[&str] = &["mark", "requires", "require", "needs", "skip", "skipif", "patch"];
+    naming::has_word(&decorator.name.text, WORDS)
 }
 
 fn is_test_case(base: &Reference) -> bool {

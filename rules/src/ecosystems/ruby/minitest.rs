@@ -113,7 +113,7 @@ fn unmarked_methods<'p>(
                 .iter()
                 .all(|base| base.facts().members.named(&facts.name).is_empty())
     };
-    if !class.methods().any(|it| is_test(&it)) {
+    if !class.facts().name.ends_with("Test") && !class.methods().any(|it| is_test(&it)) {
         return Vec::new();
     }
     let tests = class.methods().filter(|it| !is_test(it) && is_shaped(it)).filter_map(|method| {

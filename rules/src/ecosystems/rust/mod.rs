@@ -242,7 +242,9 @@ fn own_status<'p>(linker: &Linker<'_, 'p>, function: FunctionRef<'p>) -> Option<
             && function.enclosing().all(is_item)
             && !function.file.facts.mentions(&facts.name)
             && Rust.is_support_function(linker, function)
-            && (facts.name.starts_with("test_") || is_among_tests());
+            && (facts.name.starts_with("test_")
+                || function.class().is_some_and(|it| it.facts().name == "tests")
+                || is_among_tests());
         let lack = "it has no `#[test]` attribute";
         return is_shaped.then(|| unmarked::status(linker.context, function, lack)).flatten();
     }
