@@ -1,9 +1,8 @@
-# pre-commit cannot build a virtual Cargo workspace, so the hook calls the installed binary.
 - id: goesred
   name: goesred
   description: Refuses a commit that adds a test that cannot fail, or weakens one that could.
-  entry: goesred scan --staged
-  language: system
+  entry: .release/hook.sh scan --staged
+  language: script
   pass_filenames: false
   always_run: true
   stages: [pre-commit]

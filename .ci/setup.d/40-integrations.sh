@@ -1,12 +1,12 @@
-# pre-commit, actionlint, Dask, Chromium and the SARIF schema, for the `real-integrations` feature.
+# pre-commit, actionlint, uv, Dask, Chromium, Neovim and the SARIF schema, for `real-integrations`.
 
 integrations="$CI_TOOLS/integrations"
 [ -x "$integrations/bin/pip" ] || python3 -m venv "$integrations"
-"$integrations/bin/pip" install --quiet pre-commit==4.7.0 distributed==2026.11.0 playwright==1.66.1
+"$integrations/bin/pip" install --quiet pre-commit==4.7.0 distributed==2026.11.0 playwright==1.66.1 uv==0.13.15
 export INTEGRATIONS_PYTHON="$integrations/bin/python"
 
-if ! command -v chromium >/dev/null; then
-  apt-get update --quiet && apt-get install --quiet --yes --no-install-recommends chromium
+if ! command -v chromium >/dev/null || ! command -v nvim >/dev/null; then
+  apt-get update --quiet && apt-get install --quiet --yes --no-install-recommends chromium neovim
 fi
 
 if ! command -v actionlint >/dev/null; then

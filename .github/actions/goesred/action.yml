@@ -15,25 +15,34 @@ inputs:
 runs:
   using: composite
   steps:
+    - id: release
+      shell: bash
+      run: |
+        sh "$GITHUB_ACTION_PATH/../../../.release/install.sh" --no-build "$RUNNER_TEMP/goesred/bin" || {
+          [ $? = 3 ] && echo "absent=true" >> "$GITHUB_OUTPUT"
+        }
+    # Only where the release has no binary is one built, and cached.
     - id: source
+      if: steps.release.outputs.absent
       shell: bash
       run: |
         cd "$GITHUB_ACTION_PATH/../../.."
         digest=$(find Cargo.toml Cargo.lock engine grammars rules -type f | sort | git hash-object --stdin-paths | git hash-object --stdin)
         echo "digest=$digest" >> "$GITHUB_OUTPUT"
     - id: cache
+      if: steps.release.outputs.absent
       uses: actions/cache/restore@v5
       with:
         path: ${{ runner.temp }}/goesred
         key: goesred-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.digest }}
-    - if: steps.cache.outputs.cache-hit != 'true'
+    - if: steps.release.outputs.absent && steps.cache.outputs.cache-hit != 'true'
       shell: bash
       # Built from its own folder, so that the scanned repository's toolchain file does not apply.
       run: |
         cd "$GITHUB_ACTION_PATH/../../.."
         cargo install --locked --path engine --root "$RUNNER_TEMP/goesred" --target-dir "$RUNNER_TEMP/goesred-build"
     # Saved before the scan, since a job that fails saves nothing at its end.
-    - if: steps.cache.outputs.cache-hit != 'true'
+    - if: steps.release.outputs.absent && steps.cache.outputs.cache-hit != 'true'
       uses: actions/cache/save@v5
       with:
         path: ${{ runner.temp }}/goesred

@@ -21,8 +21,8 @@ pub(super) struct Arguments {
     /// What to set it up for.
     #[arg(required = true, value_enum, value_name = "TARGET")]
     targets: Vec<Target>,
-    /// The repository on GitHub that a CI job builds goesred from.
-    #[arg(long, value_name = "OWNER/NAME", default_value = PLACEHOLDER, value_parser = repository_name)]
+    /// The repository on GitHub that a CI job gets goesred from.
+    #[arg(long, value_name = "OWNER/NAME", default_value = home(), value_parser = repository_name)]
     from: String,
 }
 
@@ -104,6 +104,10 @@ impl Arguments {
         };
         Ok(added.map(|added| whole[..whole.len() - text.len()].to_owned() + &added))
     }
+}
+
+fn home() -> &'static str {
+    env!("CARGO_PKG_REPOSITORY").trim_start_matches("https://github.com/")
 }
 
 fn repository_name(text: &str) -> Result<String, &'static str> {

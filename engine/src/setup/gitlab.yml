@@ -9,7 +9,8 @@ goesred:
     # A merge request shows its report only beside one from the target branch.
     - echo '[]' > code-quality.json
     - if [ -z "$CI_MERGE_REQUEST_IID" ]; then exit 0; fi
-    - cargo install --locked --git https://github.com/OWNER/goesred
+    - home=https://github.com/OWNER/goesred
+    - curl -fsSL "$home/releases/latest/download/install.sh" -o /tmp/install.sh && sh /tmp/install.sh /usr/local/bin || cargo install --locked --git "$home"
     - base="${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}"
     - goesred --since "$base" --format gitlab --fail-on never > code-quality.json
     - goesred --since "$base"

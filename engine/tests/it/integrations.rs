@@ -6,9 +6,9 @@ use std::{env, fs};
 
 use crate::history::{CHECKED, FAKE};
 use crate::support::{Repository, Run, in_project};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-fn variable(name: &str) -> String {
+pub fn variable(name: &str) -> String {
     env::var(name).unwrap_or_else(|_| panic!("{name} is not set; see .ci/setup.d"))
 }
 
@@ -20,28 +20,7 @@ pub fn python(repository: &Repository) -> Command {
     let mut command = Command::new(variable("INTEGRATIONS_PYTHON"));
     command.current_dir(repository.root()).env("PATH", path);
     command.env("GOESRED_CACHE_DIR", repository.outside("cache"));
-    command.env("PRE_COMMIT_HOME", repository.outside("pre-commit"));
     command
-}
-
-#[test]
-fn pre_commit_runs_the_hook_from_a_clone() {
-    let manifest = fs::read_to_string(in_project(".pre-commit-hooks.yaml")).unwrap();
-    let hooks = Repository::committed(&[(".pre-commit-hooks.yaml", &manifest)]);
-    let source = json!({ "repo": hooks.root(), "rev": hooks.git(&["rev-parse", "HEAD"]), "hooks": [{ "id": "goesred" }] });
-    let settings = json!({ "repos": [source] }).to_string();
-    let repository =
-        Repository::committed(&[(".pre-commit-config.yaml", &settings), ("test_old.py", FAKE)]);
-    let stage = |text: &str| {
-        repository.write("test_new.py", text);
-        repository.git(&["add", "."]);
-        Run::of(python(&repository).args(["-m", "pre_commit", "run"]))
-    };
-
-    let (accepted, refused) = (stage(CHECKED), stage(FAKE));
-
-    assert_eq!((accepted.status, refused.status), (0, 1), "{accepted:#?} {refused:#?}");
-    assert!(refused.stdout.contains("test_new.py:3") && !refused.stdout.contains("test_old.py"));
 }
 
 #[test]

@@ -29,6 +29,8 @@ mod plan;
 mod probe;
 mod properties;
 mod proposals;
+#[cfg(feature = "real-integrations")]
+mod release;
 #[cfg(feature = "real-runners")]
 mod runner_ids;
 #[cfg(feature = "real-sandbox")]
