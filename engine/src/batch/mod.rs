@@ -29,7 +29,7 @@ use crate::evidence::Level;
 use crate::git::{Repository, Revision};
 use crate::scan::{Scan, Scanner};
 use crate::source::{Source, remote};
-use crate::verify::{Differences, listed};
+use crate::verify::{Differences, digest_of_names};
 use crate::{Evidence, Options};
 
 pub(crate) struct Batch<'a> {
@@ -138,10 +138,8 @@ impl Batch<'_> {
 
         let (store, selection) = (source.store.as_ref(), &source.selection);
         let base = selection.base.clone();
-        let listing = (self.archive.is_some() && source.commit.is_none()).then(|| {
-            let names = Vec::from_iter(self.pool.install(|| listed(store, selection)));
-            blake3::hash(names.join("\0").as_bytes()).to_string()
-        });
+        let listing = (self.archive.is_some() && source.commit.is_none())
+            .then(|| self.pool.install(|| digest_of_names(store, selection)));
         let holds = |it: &Scanned| {
             let is_unchanged = || Differences::between(&it.evidence, store, &base).is_empty();
             (&it.evidence.commit, &it.listing) == (&source.commit, &listing)

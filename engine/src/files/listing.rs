@@ -13,7 +13,7 @@ use super::{Entry, EntryKind, Store, Tracked, decode, foreign, is_within, join, 
 pub(crate) const IGNORE_FILES: [&str; 2] = [".gitignore", ".ignore"];
 
 /// Hidden folders that say how CI runs the tests. They are read on demand, and never walked.
-const CI_FOLDERS: &[&str] = &[".github", ".circleci", ".gitlab", ".buildkite", ".ci"];
+pub(crate) const CI_FOLDERS: &[&str] = &[".github", ".circleci", ".gitlab", ".buildkite", ".ci"];
 
 /// What counts in one folder.
 #[derive(Default)]

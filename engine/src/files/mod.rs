@@ -11,7 +11,7 @@ use std::io;
 
 pub(crate) use disk::Disk;
 pub(crate) use foreign::{GENERATED_MARKERS, has_dependency_name};
-pub(crate) use listing::{IGNORE_FILES, Listings};
+pub(crate) use listing::{CI_FOLDERS, IGNORE_FILES, Listings};
 pub(crate) use memory::Memory;
 pub(crate) use patched::Patched;
 pub(crate) use selection::{PROJECT_MARKERS, Selection};

@@ -1,7 +1,6 @@
 //! Where a new test file belongs, and what runs it.
 
 use goesred_grammars::Language;
-use serde_json::Value;
 
 use super::Planner;
 use crate::files::{self, join, split};
@@ -108,8 +107,9 @@ impl Planner<'_> {
             Toolchain::Node => match self.node_runner(folder) {
                 Some("vitest") => ("vitest", vec!["node_modules/.bin/vitest", "run", inside]),
                 Some("jest") => ("jest", vec!["node_modules/.bin/jest", inside]),
-                Some(mocha) => (mocha, vec!["node_modules/.bin/mocha", inside]),
-                None => ("node:test", vec!["node", "--test", inside]),
+                Some("mocha") => ("mocha", vec!["node_modules/.bin/mocha", inside]),
+                // Node's own runner stands in for those that the audit cannot drive.
+                _ => ("node:test", vec!["node", "--test", inside]),
             },
         };
         let command = command.into_iter().map(str::to_owned).collect();
@@ -118,11 +118,7 @@ impl Planner<'_> {
 
     fn node_runner(&self, folder: &str) -> Option<&'static str> {
         let bytes = self.store.read(&join(folder, "package.json")).ok()?;
-        let manifest: Value = serde_json::from_str(&files::decode(&bytes)).ok()?;
-        let is_used = |runner: &&str| {
-            ["devDependencies", "dependencies"].iter().any(|it| !manifest[it][runner].is_null())
-        };
-        ["vitest", "jest", "mocha"].into_iter().find(is_used)
+        goesred_rules::package_runner(&serde_json::from_str(&files::decode(&bytes)).ok()?)
     }
 
     /// A path in the ecosystem's style, whose name no other file has.

@@ -9,7 +9,7 @@ use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use crate::config::{self, Config};
-use crate::files::{self, Listings, Selection, Store};
+use crate::files::{self, CI_FOLDERS, Listings, Selection, Store};
 use crate::inventory::resolve;
 use crate::scan::{hexadecimal, is_input};
 use crate::{Evidence, baseline};
@@ -79,13 +79,20 @@ pub(super) fn selection(evidence: &Evidence, base: &str) -> Selection {
 }
 
 /// Every file that a scan of `selection` would see, whatever its kind.
-pub(crate) fn listed(store: &dyn Store, selection: &Selection) -> BTreeSet<String> {
+pub(super) fn listed(store: &dyn Store, selection: &Selection) -> BTreeSet<String> {
     let listings = Listings::new(store, &selection.targets);
     let mut paths = BTreeSet::new();
     for (folder, listing) in selection.targets.iter().flat_map(|target| listings.walk(target)) {
         paths.extend(listing.files.iter().map(|name| files::join(&folder, name)));
     }
     paths
+}
+
+/// A digest of the name of every file that a scan of `selection` could see.
+pub(crate) fn digest_of_names(store: &dyn Store, selection: &Selection) -> String {
+    let mut everywhere = selection.clone();
+    everywhere.targets.extend(CI_FOLDERS.iter().map(|it| (*it).to_owned()));
+    blake3::hash(Vec::from_iter(listed(store, &everywhere)).join("\0").as_bytes()).to_string()
 }
 
 /// The files that a scan like that of `evidence` would put in its inventory, whatever they hold.

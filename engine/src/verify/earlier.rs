@@ -1,13 +1,16 @@
 //! What can be held against the evidence of an earlier release, whose judgements this one cannot
 //! repeat: it must agree with itself, and a pass must rest on something that is there.
 
+use std::collections::BTreeSet;
+use std::io;
 use std::sync::LazyLock;
 
 use globset::{Glob, GlobSet};
 
-use super::Stored;
+use super::{Stored, bytes};
 use crate::evidence::{Assessment, Basis, Check, Evidence, File, FileClass, Test, Verdict};
-use crate::files;
+use crate::files::{self, Entry, Store};
+use crate::{baseline, config};
 
 /// Each way in which the stored evidence cannot have come from any release.
 pub(super) fn faults(stored: &Stored, fresh: &Evidence) -> Vec<String> {
@@ -81,8 +84,33 @@ fn agrees_with_itself(file: &File) -> bool {
     fits_class && file.tests.iter().all(|it| (it.verdict == Verdict::Checked) == it.basis.is_some())
 }
 
-/// Whether release 0.1.0 would surely have listed a file at this path, had it been there.
-pub(super) fn first_release_lists(path: &str) -> bool {
+/// A tree as release 0.1.0 saw it, which passed over an ignored file even if git tracked it.
+struct Untracked<'s>(&'s dyn Store);
+
+impl Store for Untracked<'_> {
+    fn list(&self, folder: &str) -> io::Result<Vec<Entry>> {
+        self.0.list(folder)
+    }
+
+    fn open(&self, path: &str) -> io::Result<Box<dyn io::Read + '_>> {
+        self.0.open(path)
+    }
+}
+
+/// Tells whether release 0.1.0 would surely have listed a file of this tree, had it been there.
+pub(super) fn first_release_lists(
+    evidence: &Evidence,
+    store: &dyn Store,
+    base: &str,
+) -> impl Fn(&str) -> bool + use<> {
+    let selection = bytes::selection(evidence, base);
+    let paths = bytes::listed(&Untracked(store), &selection).into_iter();
+    let paths = paths.chain([config::FILE, baseline::FILE].map(str::to_owned));
+    let paths: BTreeSet<String> = paths.map(|it| selection.report(&it)).collect();
+    move |path| paths.contains(path) && has_first_release_name(path)
+}
+
+fn has_first_release_name(path: &str) -> bool {
     const NAMES: [&str; 5] = [
         "*.{c,cc,cpp,cxx,h,hh,hpp,hxx,cs,go,java,kt,php,py,rb,rs,scala,swift}",
         "*.{js,jsx,mjs,cjs,ts,tsx,mts,cts,gradle,gradle.kts,csproj,sln,gemspec}",

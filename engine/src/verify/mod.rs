@@ -6,7 +6,7 @@ mod results;
 mod stored;
 
 use anyhow::Result;
-pub(crate) use bytes::{Differences, listed};
+pub(crate) use bytes::{Differences, digest_of_names};
 use rayon::ThreadPool;
 pub(crate) use results::differing_fields;
 use schemars::JsonSchema;
@@ -120,9 +120,8 @@ impl Verifier<'_> {
             leave_out("the files that its inventory left out", &|_| true);
         }
         if stored.is_of_first_release() {
-            leave_out("the files that its release may have passed over", &|path| {
-                !earlier::first_release_lists(path)
-            });
+            let lists = self.pool.install(|| earlier::first_release_lists(evidence, store, base));
+            leave_out("the files that its release may have passed over", &|path| !lists(path));
         }
         if !evidence.targets.is_empty() {
             let targets = evidence.targets.join(", ");

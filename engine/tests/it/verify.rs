@@ -123,6 +123,11 @@ fn evidence_of_the_first_release_holds_and_says_what_is_not_compared() {
     for name in ["evidence.json", "check.json"] {
         let (repository, evidence) = of_first_release(name);
         repository.write(STORED, evidence.to_string());
+        // That release passed over these, and this one does not.
+        repository.write("shop/vendor/test_supplier.py", CHECKED);
+        repository.write("test_ignored.py", CHECKED);
+        repository.git(&["init"]);
+        repository.git(&["add", "--force", "."]);
 
         let run = repository.run(&["verify", STORED]);
 
