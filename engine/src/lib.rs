@@ -36,6 +36,7 @@ mod git;
 mod git_command;
 mod identity;
 mod inventory;
+mod lsp;
 mod plan;
 mod probe;
 mod report;

@@ -10,6 +10,7 @@ mod explain;
 mod hook;
 mod init;
 mod list;
+mod lsp;
 mod merge;
 mod plan;
 mod probe;
@@ -59,6 +60,7 @@ enum Command {
     Schema(schema::Arguments),
     Hook(hook::Arguments),
     Init(init::Arguments),
+    Lsp(lsp::Arguments),
     Completions(completions::Arguments),
 }
 
@@ -110,6 +112,7 @@ pub fn main() -> ExitCode {
         Command::Schema(arguments) => arguments.run(out),
         Command::Hook(arguments) => Ok(arguments.run(out)),
         Command::Init(arguments) => arguments.run(out),
+        Command::Lsp(arguments) => arguments.run(),
         Command::Completions(arguments) => arguments.run(out),
     };
     let flushed = |outcome| -> anyhow::Result<Outcome> { Ok(out.flush().map(|()| outcome)?) };

@@ -15,6 +15,8 @@ mod finding;
 mod fleet;
 mod formats;
 mod gate;
+#[cfg(unix)]
+mod getting_started;
 mod git;
 mod history;
 mod hook;
@@ -22,6 +24,7 @@ mod hostile_input;
 mod init;
 #[cfg(feature = "real-integrations")]
 mod integrations;
+mod lsp;
 #[cfg(feature = "real-integrations")]
 mod page;
 mod plan;

@@ -44,7 +44,8 @@ fn asset(folder: &Path, ending: &str) -> PathBuf {
 /// A program in the repository, with neither Rust nor goesred on its PATH, and no registry.
 fn without_rust(repository: &Repository, program: impl AsRef<Path>) -> Command {
     let path = variable("PATH");
-    let has_neither = |folder: &PathBuf| ["cargo", "goesred"].iter().all(|it| !folder.join(it).exists());
+    let has_neither =
+        |folder: &PathBuf| ["cargo", "goesred"].iter().all(|it| !folder.join(it).exists());
     let mut command = Command::new(program.as_ref());
     command.env("PATH", env::join_paths(env::split_paths(&path).filter(has_neither)).unwrap());
     for cache in ["GOESRED_CACHE_DIR", "UV_CACHE_DIR", "npm_config_cache", "PRE_COMMIT_HOME"] {
@@ -96,7 +97,8 @@ fn of_several_platforms_npm_runs_its_own_or_says_how_to_build_one() {
     assert_eq!(pack(&dist, &binaries).status, 0);
     let install_and_run = |package: &str| {
         let mut npm = without_rust(&repository, "npm");
-        let installed = Run::of(npm.arg("install").arg(dist.join(format!("{package}-{VERSION}.tgz"))));
+        let installed =
+            Run::of(npm.arg("install").arg(dist.join(format!("{package}-{VERSION}.tgz"))));
         assert_eq!(installed.status, 0, "{installed:#?}");
         Run::of(without_rust(&repository, "npx").args(["--no", "--", "goesred", "a b"]))
     };
@@ -114,7 +116,8 @@ fn the_installer_takes_only_a_binary_with_its_checksum() {
         sh.env("GOESRED_HOME", format!("file://{}", home.display()));
         Run::of(sh.arg(assets(&HOME).join("install.sh")).arg("../bin"))
     };
-    let (broken, archive) = (repository.outside("broken"), format!("goesred-{}.tar.gz", this_platform()));
+    let (broken, archive) =
+        (repository.outside("broken"), format!("goesred-{}.tar.gz", this_platform()));
 
     let absent = install(&broken);
     assert!(absent.status == 3 && absent.stderr.contains("cargo install"), "{absent:#?}");
@@ -132,7 +135,8 @@ fn the_installer_takes_only_a_binary_with_its_checksum() {
 fn pre_commit_fetches_the_binary_and_runs_the_hook() {
     let hooks = Repository::committed(&[]);
     fs::create_dir(hooks.root().join(".release")).unwrap();
-    for path in [".pre-commit-hooks.yaml", "Cargo.toml", ".release/hook.sh", ".release/install.sh"] {
+    for path in [".pre-commit-hooks.yaml", "Cargo.toml", ".release/hook.sh", ".release/install.sh"]
+    {
         fs::copy(in_project(path), hooks.root().join(path)).unwrap();
     }
     hooks.commit();
@@ -155,7 +159,8 @@ fn pre_commit_fetches_the_binary_and_runs_the_hook() {
 
 #[test]
 fn actionlint_accepts_the_projects_own_workflows() {
-    let workflows = ["release", "platforms"].map(|it| in_project(&format!(".github/workflows/{it}.yml")));
+    let workflows =
+        ["release", "platforms"].map(|it| in_project(&format!(".github/workflows/{it}.yml")));
 
     let run = Run::of(Command::new("actionlint").args(workflows));
 

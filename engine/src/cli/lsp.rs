@@ -1,0 +1,23 @@
+use anyhow::Result;
+use clap::Args;
+
+use super::Outcome;
+use super::common::Scanning;
+
+/// Show findings in an editor, as a language server on standard input and output.
+#[derive(Args)]
+pub(super) struct Arguments {
+    /// Some editors add this. There is no other way to connect.
+    #[arg(long, hide = true)]
+    stdio: bool,
+    #[command(flatten)]
+    scanning: Scanning,
+}
+
+impl Arguments {
+    pub fn run(self) -> Result<Outcome> {
+        let was_shut_down = crate::lsp::serve(&mut std::io::stdout(), self.scanning.options()?)?;
+        // The protocol wants 1 from a server that ends without being asked to shut down.
+        Ok(if was_shut_down { Outcome::Clean } else { Outcome::Findings })
+    }
+}

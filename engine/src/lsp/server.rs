@@ -1,0 +1,327 @@
+//! The protocol: what each message does, and what is sent back.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use lsp_server::{ErrorCode, Message, Notification, Request, Response};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::diagnostics;
+use super::documents::{self, Document, Position, Range};
+use super::project::{Judged, Project};
+use super::wire::Garbled;
+use crate::{Error, Options};
+
+const ERROR_MESSAGE: u8 = 1;
+const WHOLE_TEXT_SYNC: u8 = 1;
+
+pub(super) struct Server<'o> {
+    out: &'o mut dyn Write,
+    options: Options,
+    stage: Stage,
+    has_exited: bool,
+    /// The folders that are open in the editor.
+    folders: Vec<PathBuf>,
+    can_watch_files: bool,
+    /// By URI.
+    documents: BTreeMap<String, Document>,
+    /// By root.
+    projects: BTreeMap<PathBuf, Project>,
+    /// The documents whose diagnostics may be out of date, and the one that is being typed in.
+    stale: BTreeSet<String>,
+    edited: Option<String>,
+    /// What was last said of each document, and of each project's settings.
+    published: BTreeMap<String, Vec<Value>>,
+    complaints: BTreeMap<PathBuf, String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Stage {
+    Starting,
+    Running,
+    ShutDown,
+}
+
+type Refusal = (ErrorCode, String);
+
+/// The parameter at a JSON pointer.
+fn parameter<T: DeserializeOwned>(parameters: &Value, pointer: &str) -> Result<T, Refusal> {
+    let value = parameters.pointer(pointer).and_then(|it| T::deserialize(it).ok());
+    value.ok_or_else(|| (ErrorCode::InvalidParams, format!("`{pointer}` is missing or not valid")))
+}
+
+/// The paths in a list of workspace folders.
+fn folders(list: &Value) -> Vec<PathBuf> {
+    let uris = list.as_array().into_iter().flatten().filter_map(|it| it["uri"].as_str());
+    uris.filter_map(documents::path_of).collect()
+}
+
+impl<'o> Server<'o> {
+    pub fn new(out: &'o mut dyn Write, options: Options) -> Server<'o> {
+        Server {
+            out,
+            options,
+            stage: Stage::Starting,
+            has_exited: false,
+            folders: Vec::new(),
+            can_watch_files: false,
+            documents: BTreeMap::new(),
+            projects: BTreeMap::new(),
+            stale: BTreeSet::new(),
+            edited: None,
+            published: BTreeMap::new(),
+            complaints: BTreeMap::new(),
+        }
+    }
+
+    pub fn has_exited(&self) -> bool {
+        self.has_exited
+    }
+
+    pub fn was_shut_down(&self) -> bool {
+        self.stage == Stage::ShutDown
+    }
+
+    pub fn handle(&mut self, message: Result<Message, Garbled>) -> io::Result<()> {
+        match message {
+            Ok(Message::Request(Request { id, method, params })) => {
+                let response = match self.answer(&method, &params) {
+                    Ok(result) => Response::new_ok(id, result),
+                    Err((code, cause)) => Response::new_err(id, code as i32, cause),
+                };
+                self.send(response)
+            }
+            Ok(Message::Notification(Notification { method, params })) => {
+                match self.heed(&method, &params) {
+                    Ok(reply) => reply.map_or(Ok(()), |it| self.send(it)),
+                    Err((_, cause)) => self.log(&format!("`{method}` was ignored: {cause}")),
+                }
+            }
+            Ok(Message::Response(_)) => Ok(()),
+            Err(Garbled { id, code, cause }) => {
+                let cause = format!("a message was ignored: {cause}");
+                if let Ok(id) = serde_json::from_value(id) {
+                    return self.send(Response::new_err(id, code as i32, cause));
+                }
+                // `lsp_server` has no response without an id.
+                let error = json!({ "code": code as i32, "message": cause });
+                let body = json!({ "jsonrpc": "2.0", "id": null, "error": error }).to_string();
+                write!(self.out, "Content-Length: {}\r\n\r\n{body}", body.len())?;
+                self.log(&cause)
+            }
+        }
+    }
+
+    fn send(&mut self, message: impl Into<Message>) -> io::Result<()> {
+        message.into().write(&mut self.out)
+    }
+
+    fn log(&mut self, text: &str) -> io::Result<()> {
+        let entry = json!({ "type": ERROR_MESSAGE, "message": text });
+        self.send(Notification::new("window/logMessage".to_owned(), entry))
+    }
+
+    fn answer(&mut self, method: &str, parameters: &Value) -> Result<Value, Refusal> {
+        match (self.stage, method) {
+            (Stage::Starting, "initialize") => Ok(self.initialize(parameters)),
+            (Stage::Starting, _) => {
+                Err((ErrorCode::ServerNotInitialized, "send `initialize` first".to_owned()))
+            }
+            (Stage::ShutDown, _) | (_, "initialize") => {
+                Err((ErrorCode::InvalidRequest, format!("it is too late for `{method}`")))
+            }
+            (_, "shutdown") => {
+                self.stage = Stage::ShutDown;
+                self.stale.clear();
+                Ok(Value::Null)
+            }
+            (_, "textDocument/hover") => {
+                let uri: String = parameter(parameters, "/textDocument/uri")?;
+                let position: Position = parameter(parameters, "/position")?;
+                Ok(self.hover(&uri, position).unwrap_or_default())
+            }
+            (_, "textDocument/codeAction") => {
+                let uri: String = parameter(parameters, "/textDocument/uri")?;
+                let range: Range = parameter(parameters, "/range")?;
+                Ok(self.fixes(&uri, range).unwrap_or_default().into())
+            }
+            _ => Err((ErrorCode::MethodNotFound, format!("goesred does not offer `{method}`"))),
+        }
+    }
+
+    fn initialize(&mut self, parameters: &Value) -> Value {
+        self.stage = Stage::Running;
+        self.folders = folders(&parameters["workspaceFolders"]);
+        self.folders.extend(parameters["rootUri"].as_str().and_then(documents::path_of));
+        let watching = &parameters["capabilities"]["workspace"]["didChangeWatchedFiles"];
+        self.can_watch_files = watching["dynamicRegistration"] == true;
+        json!({
+            "serverInfo": { "name": "goesred", "version": env!("CARGO_PKG_VERSION") },
+            "capabilities": {
+                "textDocumentSync": { "openClose": true, "change": WHOLE_TEXT_SYNC, "save": true },
+                "hoverProvider": true,
+                "codeActionProvider": { "codeActionKinds": ["quickfix"] },
+                "workspace": { "workspaceFolders": { "supported": true, "changeNotifications": true } },
+            },
+        })
+    }
+
+    /// Takes in a notification, and gives any message that it calls for.
+    fn heed(&mut self, method: &str, parameters: &Value) -> Result<Option<Message>, Refusal> {
+        let uri = || parameter::<String>(parameters, "/textDocument/uri");
+        let version = parameter(parameters, "/textDocument/version").unwrap_or_default();
+        let mut reply = None;
+        match method {
+            "exit" => self.has_exited = true,
+            _ if self.stage != Stage::Running => return Ok(None),
+            "initialized" => return Ok(self.can_watch_files.then(watch_files)),
+            "textDocument/didOpen" => {
+                let (uri, text) = (uri()?, parameter(parameters, "/textDocument/text")?);
+                let file = documents::path_of(&uri);
+                let place = file.and_then(|file| documents::place(&file, &self.folders));
+                let Some((root, path)) = place else { return Ok(None) };
+                self.documents.insert(uri.clone(), Document { root, path, text, version });
+                self.edited = Some(uri);
+            }
+            "textDocument/didChange" => {
+                let (uri, changes): (_, Vec<Value>) =
+                    (uri()?, parameter(parameters, "/contentChanges")?);
+                let Some((document, last)) = self.documents.get_mut(&uri).zip(changes.last())
+                else {
+                    return Ok(None);
+                };
+                if !last["range"].is_null() {
+                    return Err((ErrorCode::InvalidParams, "send the whole text".to_owned()));
+                }
+                (document.text, document.version) = (parameter(last, "/text")?, version);
+                self.edited = Some(uri);
+            }
+            "textDocument/didClose" => {
+                let uri = uri()?;
+                self.documents.remove(&uri);
+                self.projects.retain(|root, _| self.documents.values().any(|it| it.root == *root));
+                reply = self.published.remove(&uri).map(|_| publication(&uri, None, &[]));
+            }
+            "workspace/didChangeWorkspaceFolders" => {
+                let removed = folders(&parameters["event"]["removed"]);
+                self.folders.retain(|it| !removed.contains(it));
+                self.folders.extend(folders(&parameters["event"]["added"]));
+            }
+            "textDocument/didSave" | "workspace/didChangeWatchedFiles" => {}
+            _ => return Ok(None),
+        }
+        self.stale = self.documents.keys().cloned().collect();
+        Ok(reply)
+    }
+
+    /// Renews the diagnostics of the edited document, or else those of one project's other
+    /// documents. Says whether there was anything to do.
+    pub fn judge_some(&mut self) -> io::Result<bool> {
+        let edited = self.edited.take().filter(|uri| self.stale.contains(uri));
+        let Some(first) = edited.as_ref().or(self.stale.first()) else { return Ok(false) };
+        let root = self.documents[first].root.clone();
+        let is_beside = |uri: &&String| self.documents[*uri].root == root;
+        let uris: Vec<String> = match &edited {
+            Some(uri) => vec![uri.clone()],
+            None => self.stale.iter().filter(is_beside).cloned().collect(),
+        };
+        let judged = self.judge(&root, &uris);
+        for uri in uris {
+            self.stale.remove(&uri);
+            let document = &self.documents[&uri];
+            let found = diagnostics_of(&judged, &uri, document);
+            if edited.is_some() || self.published.get(&uri) != Some(&found) {
+                self.send(publication(&uri, Some(document.version), &found))?;
+                self.published.insert(uri, found);
+            }
+        }
+        self.complain(root, judged.trouble)?;
+        Ok(true)
+    }
+
+    fn judge(&mut self, root: &Path, uris: &[String]) -> Judged {
+        let paths = uris.iter().map(|uri| self.documents[uri].path.clone()).collect();
+        let project = self.projects.entry(root.to_owned()).or_default();
+        project.judge(root, self.documents.values(), paths, &self.options)
+    }
+
+    /// Shows once what is wrong with a project, unless a diagnostic in an open file says it.
+    fn complain(&mut self, root: PathBuf, trouble: Option<Error>) -> io::Result<()> {
+        let Some(trouble) = trouble else {
+            self.complaints.remove(&root);
+            return Ok(());
+        };
+        let mut open = self.documents.values().filter(|it| it.root == root);
+        let is_shown = matches!(&trouble, Error::Configuration { file, .. } if open.any(|it| it.path == *file));
+        let text = format!("goesred, in {}: {trouble}", root.display());
+        if is_shown || self.complaints.insert(root, text.clone()).as_ref() == Some(&text) {
+            return Ok(());
+        }
+        let message = json!({ "type": ERROR_MESSAGE, "message": text });
+        self.send(Notification::new("window/showMessage".to_owned(), message))
+    }
+
+    fn fixes(&mut self, uri: &str, range: Range) -> Option<Vec<Value>> {
+        // An editor asks at each move of the cursor.
+        let has_nothing = self.published.get(uri).is_some_and(Vec::is_empty);
+        let root = self
+            .documents
+            .get(uri)
+            .filter(|_| !has_nothing || self.stale.contains(uri))?
+            .root
+            .clone();
+        let judged = self.judge(&root, &[uri.to_owned()]);
+        let document = &self.documents[uri];
+        let file = judged.evidence.files.iter().find(|it| it.path == document.path)?;
+        Some(diagnostics::suppressions(file, uri, document, range))
+    }
+
+    fn hover(&mut self, uri: &str, position: Position) -> Option<Value> {
+        let document = self.documents.get(uri)?;
+        let project = self.projects.entry(document.root.clone()).or_default();
+        let line = position.line.checked_add(1)?;
+        let reason = project.why(document, line, self.documents.values(), &self.options)?;
+        // An indented block is shown as it is, whatever a test's name or code holds.
+        let block: String = reason.lines().map(|line| format!("    {line}\n")).collect();
+        Some(json!({ "contents": { "kind": "markdown", "value": block } }))
+    }
+}
+
+fn diagnostics_of(judged: &Judged, uri: &str, document: &Document) -> Vec<Value> {
+    let Judged { evidence, trouble } = judged;
+    let files = evidence.files.iter().filter(|it| it.path == document.path);
+    let mut found: Vec<Value> =
+        files.flat_map(|it| diagnostics::of_file(it, uri, document)).collect();
+    for unread in evidence.unread.iter().filter(|it| it.path == document.path && it.may_hold_tests)
+    {
+        found.push(diagnostics::of_trouble(&format!("not judged: {}", unread.reason), 1));
+    }
+    if let Some(Error::Configuration { file, cause }) = trouble
+        && *file == document.path
+    {
+        let line = cause.strip_prefix("on line ").and_then(|it| it.split(',').next()?.parse().ok());
+        found.push(diagnostics::of_trouble(cause, line.unwrap_or(1)));
+    }
+    found
+}
+
+fn publication(uri: &str, version: Option<i64>, diagnostics: &[Value]) -> Message {
+    let mut parameters = json!({ "uri": uri, "diagnostics": diagnostics });
+    if let Some(version) = version {
+        parameters["version"] = version.into();
+    }
+    Notification::new("textDocument/publishDiagnostics".to_owned(), parameters).into()
+}
+
+/// Asks to hear of changes on disk, such as those of a checkout.
+fn watch_files() -> Message {
+    let registration = json!({
+        "id": "files",
+        "method": "workspace/didChangeWatchedFiles",
+        "registerOptions": { "watchers": [{ "globPattern": "**/*" }] },
+    });
+    let parameters = json!({ "registrations": [registration] });
+    Request::new(0.into(), "client/registerCapability".to_owned(), parameters).into()
+}
