@@ -4,7 +4,6 @@
 
 mod content;
 mod lock;
-mod overlay;
 mod patch;
 mod placement;
 mod reach;
@@ -15,13 +14,13 @@ mod trial;
 use std::path::Path;
 
 use anyhow::Result;
-use overlay::Overlay;
+use goesred_rules::FileRole;
 use record::{Code, Decision, NewTest, Reason, Record, Stage};
 use sha2::{Digest, Sha256};
 use trial::Trial;
 
 use crate::evidence::{Evidence, File};
-use crate::files::{Memory, Selection, Store};
+use crate::files::{Memory, Patched, Selection, Store};
 use crate::plan::Task;
 use crate::scan::Scanner;
 use crate::{Options, sandbox};
@@ -72,6 +71,14 @@ impl Audit<'_> {
         Ok(self.options.on_threads(|| self.scanner.scan(store, &Selection::whole()).run())?)
     }
 
+    /// What each of the patch's files is to the project, in the order of their paths.
+    fn roles(&self, tree: &dyn Store, proposal: &patch::Proposal) -> Result<Vec<FileRole>> {
+        let paths = Vec::from_iter(proposal.files.keys());
+        Ok(self
+            .options
+            .on_threads(|| self.scanner.scan(tree, &Selection::whole()).roles(&paths))?)
+    }
+
     fn stages(&self, base: &Evidence, record: &mut Record) -> Result<()> {
         if self.task.is_some_and(|task| task.inventory_digest != base.inventory_digest) {
             let message = "the repository has changed since the task was planned; plan it again";
@@ -84,12 +91,19 @@ impl Audit<'_> {
         record.pass(Stage::Patch);
         record.apply_with = Some(proposal.command());
 
-        let tree = Overlay { base: self.base, proposed: Memory(proposal.files.clone()) };
+        let (proposed, paths) = (Memory(proposal.files.clone()), proposal.files.keys().cloned());
+        let tree =
+            Patched::<&dyn Store> { under: self.base, over: &proposed, paths: paths.collect() };
         let candidate = self.scan(&tree)?;
         record.candidate_digest = Some(candidate.inventory_digest.clone());
         let is_new = |file: &&File| proposal.new_paths().any(|path| *path == file.path);
         record.reasons.extend(self.outside_task(&proposal));
-        record.reasons.extend(placement::check(&proposal, base, &candidate));
+        record.reasons.extend(placement::check(
+            &proposal,
+            &self.roles(&tree, &proposal)?,
+            base,
+            &candidate,
+        ));
         for file in candidate.files.iter().filter(is_new) {
             let remarks = content::check(
                 file,

@@ -1,5 +1,7 @@
 //! Stage 2, by path: a patch may add test files, and nothing else.
 
+use goesred_rules::FileRole;
+
 use super::patch::Proposal;
 use super::record::{Code, Reason};
 use crate::evidence::Evidence;
@@ -25,17 +27,22 @@ const RUNNER_MODULES: &[&str] = &["pytest", "_pytest", "pluggy", "unittest", "in
 /// The folders that pytest does not search by default, though it runs a file in one when told to.
 const UNSEARCHED: &[&str] = &["build", "dist", "venv", "CVS", "_darcs", "{arch}"];
 
-pub(super) fn check(proposal: &Proposal, base: &Evidence, candidate: &Evidence) -> Vec<Reason> {
-    let refusal = |path: &String| {
+pub(super) fn check(
+    proposal: &Proposal,
+    roles: &[FileRole],
+    base: &Evidence,
+    candidate: &Evidence,
+) -> Vec<Reason> {
+    let refusal = |(path, role): (&String, &FileRole)| {
         let is_changed = proposal.changed.contains(path);
         let (code, message) = by_name(path)
             .filter(|(code, _)| !is_changed || *code != Code::ShadowsRunner)
-            .or_else(|| is_changed.then(|| of_changed(path, base)))
+            .or_else(|| is_changed.then(|| of_changed(path, *role, base)))
             .map(|(code, message)| (code, message.to_owned()))
-            .or_else(|| of_new(path, base, candidate))?;
+            .or_else(|| of_new(path, *role, base, candidate))?;
         Some(Reason::new(code, message).in_file(path))
     };
-    proposal.files.keys().filter_map(refusal).collect()
+    proposal.files.keys().zip(roles).filter_map(refusal).collect()
 }
 
 fn by_name(path: &str) -> Option<(Code, &'static str)> {
@@ -61,15 +68,26 @@ fn by_name(path: &str) -> Option<(Code, &'static str)> {
     })
 }
 
-fn of_changed(path: &str, base: &Evidence) -> (Code, &'static str) {
-    if base.files.iter().any(|it| it.path == path) || goesred_rules::suggests_test_support(path) {
+fn of_changed(path: &str, role: FileRole, base: &Evidence) -> (Code, &'static str) {
+    let is_for_tests = match role {
+        FileRole::Test | FileRole::Fixture => true,
+        FileRole::Other => goesred_rules::suggests_test_support(path),
+        FileRole::Product => false,
+        FileRole::Shared | FileRole::Tooling => base.files.iter().any(|it| it.path == path),
+    };
+    if is_for_tests {
         (Code::ChangesTest, "it is an existing test or specification; add a new file instead")
     } else {
         (Code::ChangesProductionCode, "it is an existing file; a patch may only add test files")
     }
 }
 
-fn of_new(path: &str, base: &Evidence, candidate: &Evidence) -> Option<(Code, String)> {
+fn of_new(
+    path: &str,
+    role: FileRole,
+    base: &Evidence,
+    candidate: &Evidence,
+) -> Option<(Code, String)> {
     if let Some(unread) = candidate.unread.iter().find(|it| it.path == path) {
         return Some((Code::UnreadableFile, format!("it cannot be judged: {}", unread.reason)));
     }
@@ -81,7 +99,7 @@ fn of_new(path: &str, base: &Evidence, candidate: &Evidence) -> Option<(Code, St
         Some(file) if file.tests.is_empty() && !file.findings.is_empty() => return None,
         Some(file) if file.tests.is_empty() => (Code::NotATestFile, "it declares no test"),
         // Rust keeps tests inside modules, which are production code all the same.
-        Some(_) if !goesred_rules::suggests_test_support(path) && path.ends_with(".rs") => {
+        Some(_) if role.may_be_product() && path.ends_with(".rs") => {
             (Code::UnconventionalPath, "it is a module of the product; put it under `tests/`")
         }
         Some(_) if hides_module(path, base) => {

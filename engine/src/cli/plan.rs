@@ -35,8 +35,14 @@ impl Arguments {
         let repository = Source::whole(root)?;
         let store = repository.store.as_ref();
         let scanner = Scanner::for_tree(store, &options, Some(&repository.root))?;
-        let evidence = options.on_threads(|| scanner.scan(store, &Selection::whole()).run())?;
-        let planner = Planner { store, evidence: &evidence, analyser: &scanner.analyser };
+        let (pool, selection) = (options.pool()?, Selection::whole());
+        let scan = scanner.scan(store, &selection);
+        let planner = Planner {
+            store,
+            evidence: &pool.install(|| scan.run()),
+            analyser: &scanner.analyser,
+            roles: &|paths| pool.install(|| scan.roles(paths)),
+        };
         let task = planner.plan(source.as_deref())?;
         match self.format {
             Format::Json => out.json(&task)?,

@@ -26,7 +26,7 @@ pub(crate) fn serve(out: &mut dyn Write, options: Options) -> io::Result<bool> {
     let mut server = Server::new(out, options);
     while !server.has_exited() {
         let message = match inbox.try_recv() {
-            Err(TryRecvError::Empty) if server.judge_some()? => continue,
+            Err(TryRecvError::Empty) if server.judge_one()? => continue,
             Err(_) => inbox.recv().ok(),
             Ok(message) => Some(message),
         };

@@ -1,5 +1,6 @@
 //! One project, as it is on disk with the editor's unsaved text laid over it.
 
+use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
@@ -8,14 +9,25 @@ use rayon::ThreadPool;
 use super::documents::Document;
 use crate::config::Config;
 use crate::evidence::Unread;
-use crate::files::{Disk, Memory, Overlay, Selection, Store};
-use crate::scan::{Scan, Scanner};
+use crate::files::{Disk, Memory, Patched, Selection, Store};
+use crate::scan::{Scan, Scanner, Session};
 use crate::{Error, Evidence, Options};
 
-/// What is kept from one keystroke to the next: threads, workers, and the last good settings.
+/// What is kept from one keystroke to the next.
 #[derive(Default)]
 pub(super) struct Project {
+    /// Threads, and workers with the last settings that were not broken.
     tools: Option<(ThreadPool, Scanner)>,
+    /// By the path of each open file.
+    sessions: BTreeMap<String, Session>,
+}
+
+/// One open document, among all that are open.
+#[derive(Clone, Copy)]
+pub(super) struct Subject<'d> {
+    pub document: &'d Document,
+    pub all: &'d BTreeMap<String, Document>,
+    pub options: &'d Options,
 }
 
 pub(super) struct Judged {
@@ -24,52 +36,50 @@ pub(super) struct Judged {
     pub trouble: Option<Error>,
 }
 
-fn unsaved<'d>(root: &Path, documents: impl Iterator<Item = &'d Document>) -> Memory {
-    let own = documents.filter(|it| it.root == root);
-    Memory(own.map(|it| (it.path.clone(), it.text.clone().into_bytes())).collect())
-}
-
 impl Project {
-    pub fn judge<'d>(
-        &mut self,
-        root: &Path,
-        documents: impl Iterator<Item = &'d Document>,
-        paths: Vec<String>,
-        options: &Options,
-    ) -> Judged {
-        let store =
-            Overlay { base: &Disk { root: root.to_owned() }, proposed: unsaved(root, documents) };
-        let trouble = self.configure(root, &store, options).err();
-        let Some((pool, scanner)) = &self.tools else {
-            return Judged { evidence: Evidence::blank(), trouble };
-        };
-        let selection = Selection { targets: paths, base: String::new() };
-        let scan = Scan { with_digests: false, ..scanner.scan(&store, &selection) };
-        let evidence = catch_unwind(AssertUnwindSafe(|| pool.install(|| scan.run())));
-        let unread = |path: &String| Unread {
-            path: path.clone(),
-            reason: "a fault in goesred stopped its scan; please report it".to_owned(),
-            may_hold_tests: true,
-        };
-        let failed = |_| Evidence {
-            unread: selection.targets.iter().map(unread).collect(),
-            ..Evidence::blank()
+    pub fn judge(&mut self, subject: Subject) -> Judged {
+        let (evidence, trouble) = self.with_scan(subject, |scan, session| scan.run_in(session));
+        let failed = || {
+            let reason = "a fault in goesred stopped its scan; please report it".to_owned();
+            let unread =
+                Unread { path: subject.document.path.clone(), reason, may_hold_tests: true };
+            Evidence { unread: vec![unread], ..Evidence::blank() }
         };
         Judged { evidence: evidence.unwrap_or_else(failed), trouble }
     }
 
     /// Why the test around `line` has its verdict, if there is a test.
-    pub fn why<'d>(
-        &mut self,
-        document: &Document,
-        line: u32,
-        documents: impl Iterator<Item = &'d Document>,
-        options: &Options,
-    ) -> Option<String> {
-        let judged = self.judge(&document.root, documents, vec![document.path.clone()], options);
+    pub fn why(&mut self, subject: Subject, line: u32) -> Option<String> {
+        let judged = self.judge(subject);
         let (_, test) =
             judged.evidence.tests().find(|(_, it)| it.line <= line && line <= it.end_line)?;
         Some(format!("`{}` is {}", test.name, test.verdict))
+    }
+
+    pub fn forget(&mut self, path: &str) {
+        self.sessions.remove(path);
+    }
+
+    /// What `work` gives, unless it panics; and what is wrong with the settings.
+    fn with_scan<T: Send>(
+        &mut self,
+        Subject { document, all, options }: Subject,
+        work: impl FnOnce(&Scan, &mut Session) -> T + Send,
+    ) -> (Option<T>, Option<Error>) {
+        let own = all.values().filter(|it| it.root == document.root);
+        let unsaved =
+            Memory(own.map(|it| (it.path.clone(), it.text.clone().into_bytes())).collect());
+        let disk = Disk { root: document.root.clone() };
+        let paths = unsaved.0.keys().cloned().collect();
+        let store = Patched::<&dyn Store> { under: &disk, over: &unsaved, paths };
+        let trouble = self.configure(&document.root, &store, options).err();
+        let Some((pool, scanner)) = &self.tools else { return (None, trouble) };
+
+        let selection = Selection { targets: vec![document.path.clone()], base: String::new() };
+        let scan = Scan { with_digests: false, ..scanner.scan(&store, &selection) };
+        let session = self.sessions.entry(document.path.clone()).or_default();
+        let result = catch_unwind(AssertUnwindSafe(|| pool.install(|| work(&scan, session))));
+        (result.ok(), trouble)
     }
 
     fn configure(

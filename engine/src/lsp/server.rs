@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use lsp_server::{ErrorCode, Message, Notification, Request, Response};
 use serde::de::DeserializeOwned;
@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::diagnostics;
 use super::documents::{self, Document, Position, Range};
-use super::project::{Judged, Project};
+use super::project::{Judged, Project, Subject};
 use super::wire::Garbled;
 use crate::{Error, Options};
 
@@ -200,6 +200,7 @@ impl<'o> Server<'o> {
             }
             "textDocument/didClose" => {
                 let uri = uri()?;
+                self.in_project(&uri, |project, subject| project.forget(&subject.document.path));
                 self.documents.remove(&uri);
                 self.projects.retain(|root, _| self.documents.values().any(|it| it.root == *root));
                 reply = self.published.remove(&uri).map(|_| publication(&uri, None, &[]));
@@ -216,35 +217,31 @@ impl<'o> Server<'o> {
         Ok(reply)
     }
 
-    /// Renews the diagnostics of the edited document, or else those of one project's other
-    /// documents. Says whether there was anything to do.
-    pub fn judge_some(&mut self) -> io::Result<bool> {
-        let edited = self.edited.take().filter(|uri| self.stale.contains(uri));
-        let Some(first) = edited.as_ref().or(self.stale.first()) else { return Ok(false) };
-        let root = self.documents[first].root.clone();
-        let is_beside = |uri: &&String| self.documents[*uri].root == root;
-        let uris: Vec<String> = match &edited {
-            Some(uri) => vec![uri.clone()],
-            None => self.stale.iter().filter(is_beside).cloned().collect(),
-        };
-        let judged = self.judge(&root, &uris);
-        for uri in uris {
-            self.stale.remove(&uri);
-            let document = &self.documents[&uri];
-            let found = diagnostics_of(&judged, &uri, document);
-            if edited.is_some() || self.published.get(&uri) != Some(&found) {
-                self.send(publication(&uri, Some(document.version), &found))?;
-                self.published.insert(uri, found);
-            }
+    /// Renews the diagnostics of one document, the edited one first. Says whether there was one.
+    pub fn judge_one(&mut self) -> io::Result<bool> {
+        let edited = self.edited.take().and_then(|uri| self.stale.take(&uri));
+        let is_edited = edited.is_some();
+        let Some(uri) = edited.or_else(|| self.stale.pop_first()) else { return Ok(false) };
+        let Some(judged) = self.in_project(&uri, Project::judge) else { return Ok(true) };
+        let document = &self.documents[&uri];
+        let (root, found) = (document.root.clone(), diagnostics_of(&judged, &uri, document));
+        if is_edited || self.published.get(&uri) != Some(&found) {
+            self.send(publication(&uri, Some(document.version), &found))?;
+            self.published.insert(uri, found);
         }
         self.complain(root, judged.trouble)?;
         Ok(true)
     }
 
-    fn judge(&mut self, root: &Path, uris: &[String]) -> Judged {
-        let paths = uris.iter().map(|uri| self.documents[uri].path.clone()).collect();
-        let project = self.projects.entry(root.to_owned()).or_default();
-        project.judge(root, self.documents.values(), paths, &self.options)
+    /// Asks the project of an open document about it.
+    fn in_project<T>(
+        &mut self,
+        uri: &str,
+        ask: impl FnOnce(&mut Project, Subject) -> T,
+    ) -> Option<T> {
+        let document = self.documents.get(uri)?;
+        let project = self.projects.entry(document.root.clone()).or_default();
+        Some(ask(project, Subject { document, all: &self.documents, options: &self.options }))
     }
 
     /// Shows once what is wrong with a project, unless a diagnostic in an open file says it.
@@ -264,25 +261,15 @@ impl<'o> Server<'o> {
     }
 
     fn fixes(&mut self, uri: &str, range: Range) -> Option<Vec<Value>> {
-        // An editor asks at each move of the cursor.
-        let has_nothing = self.published.get(uri).is_some_and(Vec::is_empty);
-        let root = self
-            .documents
-            .get(uri)
-            .filter(|_| !has_nothing || self.stale.contains(uri))?
-            .root
-            .clone();
-        let judged = self.judge(&root, &[uri.to_owned()]);
+        let judged = self.in_project(uri, Project::judge)?;
         let document = &self.documents[uri];
         let file = judged.evidence.files.iter().find(|it| it.path == document.path)?;
         Some(diagnostics::suppressions(file, uri, document, range))
     }
 
     fn hover(&mut self, uri: &str, position: Position) -> Option<Value> {
-        let document = self.documents.get(uri)?;
-        let project = self.projects.entry(document.root.clone()).or_default();
         let line = position.line.checked_add(1)?;
-        let reason = project.why(document, line, self.documents.values(), &self.options)?;
+        let reason = self.in_project(uri, |project, subject| project.why(subject, line))??;
         // An indented block is shown as it is, whatever a test's name or code holds.
         let block: String = reason.lines().map(|line| format!("    {line}\n")).collect();
         Some(json!({ "contents": { "kind": "markdown", "value": block } }))

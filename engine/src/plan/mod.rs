@@ -5,12 +5,13 @@ mod layout;
 
 use anyhow::{Context, Result, bail, ensure};
 use goesred_grammars::Language;
+use goesred_rules::FileRole;
 pub(crate) use layout::Toolchain;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::evidence::{Assessment, Evidence};
-use crate::files::{self, Store};
+use crate::files::Store;
 use crate::scan::{Analyser, STACK_BYTES};
 
 pub(crate) const SCHEMA: &str = "goesred.task/1";
@@ -72,6 +73,8 @@ pub(crate) struct Planner<'a> {
     pub store: &'a dyn Store,
     pub evidence: &'a Evidence,
     pub analyser: &'a Analyser,
+    /// What each of some paths is to the project.
+    pub roles: &'a dyn Fn(&[&str]) -> Vec<FileRole>,
 }
 
 impl Planner<'_> {
@@ -107,12 +110,6 @@ impl Planner<'_> {
         self.evidence.inventory.iter().map(|entry| entry.path.as_str())
     }
 
-    fn is_test(&self, path: &str) -> bool {
-        // A module of a Rust library may hold tests too.
-        let is_module = path.ends_with(".rs") && !goesred_rules::suggests_test_support(path);
-        !is_module && self.evidence.files.iter().any(|file| file.path == path)
-    }
-
     fn named(&self, source: &str) -> Result<Vec<Function>> {
         ensure!(
             Toolchain::of_path(source).is_some(),
@@ -123,7 +120,7 @@ impl Planner<'_> {
             "`{source}` is not in the repository, or is ignored; give its path from the repository's top"
         );
         ensure!(
-            !self.is_test(source),
+            (self.roles)(&[source])[0].may_be_product(),
             "`{source}` is a test file; name the file that it should test"
         );
         ensure!(
@@ -140,13 +137,13 @@ impl Planner<'_> {
     }
 
     fn richest(&self) -> Result<(&str, Vec<Function>)> {
-        let is_product = |path: &&str| {
-            Toolchain::of_path(path).is_some()
-                && !self.is_test(path)
-                && !is_incidental(path)
-                && self.is_callable(path)
-        };
-        let mut candidates: Vec<&str> = self.paths().filter(is_product).collect();
+        let runnable = Vec::from_iter(self.paths().filter(|it| Toolchain::of_path(it).is_some()));
+        let roles = runnable.iter().zip((self.roles)(&runnable));
+        let products = roles.filter(|(_, role)| role.is_product()).map(|(path, _)| *path);
+        // A migration is run once, and is seldom what lacks a test.
+        let is_worthwhile =
+            |path: &&str| !path.split('/').any(|it| it == "migrations") && self.is_callable(path);
+        let mut candidates: Vec<&str> = products.filter(is_worthwhile).collect();
         candidates.sort_by_key(|path| path.matches('/').count());
         let read = candidates.into_iter().take(MOST_CANDIDATES).filter_map(|path| {
             Some((path, self.functions(path).ok().filter(|it| !it.is_empty())?))
@@ -155,18 +152,6 @@ impl Planner<'_> {
             "found no Go, Python, JavaScript, TypeScript or Rust function to test; name a file with --source",
         )
     }
-}
-
-/// Whether a file serves the project's tests, build or documentation, and is not its product.
-fn is_incidental(path: &str) -> bool {
-    let (folder, name) = files::split(path);
-    let is_aside =
-        |it| matches!(it, "doc" | "docs" | "example" | "examples" | "benchmarks" | "migrations");
-    goesred_rules::suggests_test_support(path)
-        || goesred_rules::is_fixture(path)
-        || folder.split('/').any(is_aside)
-        || matches!(name, "setup.py" | "noxfile.py" | "manage.py")
-        || [".config.", ".d.", ".min.", ".pb."].iter().any(|it| name.contains(it))
 }
 
 /// Runs a pass over a syntax tree, which may recurse deeper than the main thread's stack allows.

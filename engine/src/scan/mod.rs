@@ -139,7 +139,6 @@ impl<'a> Scan<'a> {
     }
 
     /// What each of `paths` is to the project. Must be called inside [`Options::on_threads`].
-    #[expect(dead_code, reason = "the probe, the plan and the audit are about to ask it")]
     pub fn roles(&self, paths: &[impl AsRef<str>]) -> Vec<FileRole> {
         let nothing = Default::default();
         Workspace::new(self, &nothing)
