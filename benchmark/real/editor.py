@@ -11,7 +11,6 @@ import re
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 
@@ -24,8 +23,8 @@ CHECK = re.compile(r"^    def test_\w+\(self\):\n(?=        self\.assert)", re.M
 
 
 class Editor:
-    def __init__(self, binary: Path, root: Path, cache: str) -> None:
-        command: list[str | Path] = [binary, "lsp", "--cache-dir", cache]
+    def __init__(self, binary: Path, root: Path) -> None:
+        command: list[str | Path] = [binary, "lsp"]
         self.server = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.send("initialize", {"rootUri": root.as_uri(), "capabilities": {}}, id=1)
         self.receive()
@@ -79,10 +78,9 @@ def main() -> int:
     root = args.dir.resolve() / "django"
     paths = sorted(root.glob("tests/**/test*.py"))
     paths = [it for it in paths if CHECK.search(it.read_text(encoding="utf-8"))]
-    with tempfile.TemporaryDirectory() as cache:
-        editor = Editor(args.bin.resolve(), root, cache)
-        with editor.server:
-            by_file = {it: editor.edit(it) for it in paths[:: len(paths) // FILES][:FILES]}
+    editor = Editor(args.bin.resolve(), root)
+    with editor.server:
+        by_file = {it: editor.edit(it) for it in paths[:: len(paths) // FILES][:FILES]}
     times = sorted(it for own in by_file.values() for it in own)
     print(
         f"{len(times)} edits in {len(by_file)} files: median {statistics.median(times):.0f} ms, "

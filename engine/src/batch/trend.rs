@@ -104,8 +104,9 @@ impl Progress {
     fn judge(&mut self, then: &Record, now: &Record) {
         let moved = direction(then.standing(), now.standing());
         let (is_better, has_moved) = (moved == Trend::Better, moved != Trend::Same);
-        let has_same_files =
-            now.inventory_digest.is_some() && then.inventory_digest == now.inventory_digest;
+        // Two releases may list different files of one commit.
+        let has_same_files = now.inventory_digest.is_some() && then.inventory_digest == now.inventory_digest
+            || now.commit.is_some() && then.commit == now.commit;
         let is_newly_configured =
             match (then.without_own_configuration, now.without_own_configuration) {
                 (was, Some(plain)) => {

@@ -3,6 +3,7 @@ use clap::Args;
 
 use super::Outcome;
 use super::common::Scanning;
+use crate::Options;
 
 /// Show findings in an editor, as a language server on standard input and output.
 #[derive(Args)]
@@ -16,7 +17,9 @@ pub(super) struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> Result<Outcome> {
-        let was_shut_down = crate::lsp::serve(&mut std::io::stdout(), self.scanning.options()?)?;
+        // Each keystroke would leave an entry in the cache that nothing reads again.
+        let options = Options { cache: None, ..self.scanning.options()? };
+        let was_shut_down = crate::lsp::serve(&mut std::io::stdout(), options)?;
         // The protocol wants 1 from a server that ends without being asked to shut down.
         Ok(if was_shut_down { Outcome::Clean } else { Outcome::Findings })
     }

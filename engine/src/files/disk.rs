@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use super::{Entry, EntryKind, Stamp, Store, Tracked};
+use super::{Entry, EntryKind, Store, Tracked};
 use crate::git_command;
 
 pub(crate) struct Disk {
@@ -32,7 +32,7 @@ impl Disk {
 impl Store for Disk {
     /// The time of the last change of status is one that no program can set back.
     #[cfg(unix)]
-    fn stamp(&self, path: &str) -> Option<Stamp> {
+    fn stamp(&self, path: &str) -> Option<super::Stamp> {
         use std::os::unix::fs::MetadataExt;
         use std::time::{Duration, SystemTime};
         /// The coarsest tick of any file system's clock.

@@ -76,6 +76,22 @@ fn hiding_fake_tests_is_never_better() {
 }
 
 #[test]
+fn what_only_another_release_or_configuration_changed_is_unclear() {
+    let fleet = Repository::with(&[("shop/test_a.py", &suite(0..3, &["a"]))]);
+    let trend = |field: &str, value: Value| {
+        let mut previous = only(&fleet, &["shop"]);
+        previous["verdicts"]["checked"] = 4.into();
+        previous[field] = value;
+        fleet.write(PREVIOUS, previous.to_string());
+        only(&fleet, &["shop", "--previous", PREVIOUS])["since_previous"]["trend"].take()
+    };
+
+    assert_eq!(trend("reason", Value::Null), "worse");
+    assert_eq!(trend("tool", Value::Null), "unclear");
+    assert_eq!(trend("configuration_digest", "sha256:0".into()), "unclear");
+}
+
+#[test]
 fn a_part_of_a_tree_says_so() {
     let fleet = Repository::with(&[("pyproject.toml", ""), ("unit/test_a.py", CHECKED)]);
 
