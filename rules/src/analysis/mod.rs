@@ -132,6 +132,9 @@ impl<'p> Analysis<'p> {
     ) -> Option<FileReport> {
         let mut tests = merged(sighted);
         let ecosystem = ecosystems::of(file.language);
+        if file.facts.malformed.is_some() && ecosystem.is_broken_input(context, file.path) {
+            return None;
+        }
         let is_named_like_test = ecosystem.is_named_like_test(file.path);
         let names = tests.iter().map(|test| test.name_span);
         let hidden_test = unseen::hidden_test(context, ecosystem, file, names);

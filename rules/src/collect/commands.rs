@@ -67,6 +67,8 @@ pub(crate) struct Command {
     pub words: Vec<String>,
     /// Every path in its file, if it has a variable that may stand for one.
     substitutes: Arc<[String]>,
+    /// The folders that its file changes into, in any of which it may run.
+    folders: Arc<[String]>,
 }
 
 /// The commands of one folder's scripts.
@@ -144,12 +146,21 @@ pub(crate) fn split(script: &str) -> Vec<Command> {
     let is_path = |piece: &&str| piece.contains('/') || piece.contains("test");
     let all_paths = lines.iter().flatten().flat_map(|word| pieces(word)).filter(is_path);
     let all_paths: Arc<[String]> = all_paths.map(String::from).collect();
+    let entered = lines.iter().flat_map(|words| {
+        let all = words.iter().flat_map(|word| pieces(word));
+        let changes = |(keyword, _): &(&str, &str)| {
+            matches!(*keyword, "cd" | "pushd" | "working-directory" | "changedir" | "change_dir")
+        };
+        all.clone().zip(all.skip(1)).filter(changes).map(|(_, folder)| folder.to_owned())
+    });
+    let folders: Arc<[String]> = entered.collect();
     let is_separator = |word: &String| matches!(word.as_str(), "&&" | "||" | ";" | "|");
     let commands =
         lines.iter().flat_map(|words| words.split(is_separator)).filter(|it| !it.is_empty());
     let is_variable = |word: &String| word.contains('$') && !matches!(word.as_str(), "$@" | "$*");
     let command = |words: &[String]| Command {
         words: words.to_vec(),
+        folders: folders.clone(),
         substitutes: if words.iter().any(is_variable) { all_paths.clone() } else { Arc::default() },
     };
     commands.map(command).collect()
@@ -190,6 +201,12 @@ impl Command {
     pub fn has_flag(&self, programs: &[&str], flags: &[&str]) -> bool {
         let words = self.arguments_of(programs).unwrap_or_default();
         words.iter().flat_map(|word| pieces(word)).any(|piece| flags.contains(&piece))
+    }
+
+    /// Whether it may run `program` from a folder of `path` that lies below `root`.
+    pub fn starts_below(&self, program: &str, path: &str, root: &str) -> bool {
+        self.arguments_of(&[program]).is_some()
+            && self.folders.iter().any(|it| reach(it, path) > Some(root.len()))
     }
 
     /// Whether it gives one of `programs` the file `path`, or a folder of it that is `within` or lies

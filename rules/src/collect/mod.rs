@@ -47,6 +47,11 @@ pub(crate) trait Collector: Modules {
         false
     }
 
+    /// Whether a file that does not parse is an input of some test, and no test itself.
+    fn is_broken_input(&self, _context: &Context, _path: &str) -> bool {
+        false
+    }
+
     /// The names through which another file could run tests that are declared in a helper file.
     fn heritable_names<'p>(&self, _file: File<'p>) -> Vec<&'p str> {
         Vec::new()

@@ -111,12 +111,7 @@ pub(crate) fn status(context: &Context, function: FunctionRef, lack: &str) -> Op
 
 /// Another file can reach a method only through its class, or through an heir that names that.
 fn is_used_elsewhere(context: &Context, function: FunctionRef) -> bool {
-    struct IsNamed(bool);
-    let file = function.file;
-    let is_class_named = |name: &str| {
-        let search = || IsNamed(usage::is_named_elsewhere(context, file, &[name]));
-        context.memo(&format!("{}\0{name}", file.path), search).0
-    };
-    function.class().is_none_or(|class| is_class_named(&class.facts().name))
-        && usage::is_named_elsewhere(context, file, &[&function.facts().name])
+    let is_named = |name: &str| usage::is_named_elsewhere(context, function.file, &[name]);
+    function.class().is_none_or(|class| is_named(&class.facts().name))
+        && is_named(&function.facts().name)
 }

@@ -65,20 +65,32 @@ pub(crate) fn holds_unknown_tests(
             unmarked::asserts(&facts.functions[TOP_LEVEL]) || facts.functions.iter().any(declares)
         }
     };
-    is_candidate && !is_used(context, file)
+    // A runner of the project's own uses the file, and its tests are unknown all the same.
+    let is_own_test = |it: &FunctionFacts| {
+        it.class.is_some()
+            && it.name.starts_with("test_")
+            && it.parameters.is_empty()
+            && it.attributes.is_empty()
+            && it.form == FunctionForm::Plain
+    };
+    let has_own_tests =
+        collector.is_named_like_test(file.path) && facts.functions.iter().any(is_own_test);
+    has_own_tests || (is_candidate && !is_used(context, file))
 }
 
 /// Constants and functions that only build values are no tests in any framework.
 fn may_be_test(function: &FunctionFacts) -> bool {
     let checks = |action: &Action| match action {
         Action::Check { .. } => true,
-        Action::Call { callee, .. } => naming::promises_check(&callee.text),
+        // What a helper of the project declares is listed with that helper.
+        Action::Call { callee, .. } => {
+            !callee.text.starts_with('.') && naming::promises_check(&callee.text)
+        }
         _ => false,
     };
     function.declares(Role::Test)
         || !function.attributes.is_empty()
-        || (function.has_closures
-            && (function.form == FunctionForm::Body || function.declares(Role::Suite)))
+        || (function.has_closures && function.form == FunctionForm::Body)
         || function.sites.iter().any(|site| checks(&site.action))
 }
 

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use crate::guesses::folders;
 use crate::model::{File, paths};
-use crate::resolve::{Context, words};
+use crate::resolve::{Context, Index, words};
 
 fn spells(text: &str, name: &str) -> bool {
     let is_letter = |it: char| it.is_alphanumeric() || it == '_';
@@ -32,27 +32,38 @@ pub(crate) fn is_repeated(context: &Context, file: File, name: &str) -> bool {
 
 /// Whether the test code in any other file spells one of `names`.
 pub(crate) fn is_named_elsewhere(context: &Context, file: File, names: &[&str]) -> bool {
-    use Language::*;
-    let family = |language| match language {
-        Kotlin | Scala => Java,
-        TypeScript => JavaScript,
-        Cpp => C,
-        other => other,
-    };
-    let is_kin = |path: &&String| {
-        *path != file.path
-            && Language::of_path(path).map(family) == Some(family(file.language))
-            && folders::suggests_test_support(path)
-    };
-    let spells_one = |path: &String| {
-        let text = context.project.text(path).unwrap_or_default();
-        names.iter().any(|name| !name.is_empty() && spells(&text, name))
-    };
-    // A user is most often near, and is then found without a walk of the whole tree.
-    let folder = paths::folder(file.path);
-    let beside = context.project.files_in(folder).unwrap_or_default().iter();
-    let beside: Vec<String> = beside.map(|name| paths::join(folder, name)).collect();
-    let is_far = |path: &&String| paths::folder(path) != folder;
-    beside.iter().filter(is_kin).any(spells_one)
-        || context.project.files().iter().filter(is_far).filter(is_kin).any(spells_one)
+    context.index::<NamedElsewhere>(&format!("{}\0{}", file.path, names.join("\0"))).0
+}
+
+/// The key is a file's path and the names, with NULs between them.
+#[derive(Hash)]
+pub(crate) struct NamedElsewhere(bool);
+
+impl Index for NamedElsewhere {
+    fn build(context: &Context, key: &str) -> Self {
+        use Language::*;
+        let (own, names) = key.split_once('\0').unwrap_or_default();
+        let family = |path: &str| match Language::of_path(path) {
+            Some(Kotlin | Scala) => Some(Java),
+            Some(TypeScript) => Some(JavaScript),
+            Some(Cpp) => Some(C),
+            other => other,
+        };
+        let is_kin = |path: &&String| {
+            *path != own && family(path) == family(own) && folders::suggests_test_support(path)
+        };
+        let spells_one = |path: &String| {
+            let text = context.project.text(path).unwrap_or_default();
+            names.split('\0').any(|name| !name.is_empty() && spells(&text, name))
+        };
+        // A user is most often near, and is then found without a walk of the whole tree.
+        let folder = paths::folder(own);
+        let beside = context.project.files_in(folder).unwrap_or_default().iter();
+        let beside: Vec<String> = beside.map(|name| paths::join(folder, name)).collect();
+        let is_far = |path: &&String| paths::folder(path) != folder;
+        NamedElsewhere(
+            beside.iter().filter(is_kin).any(spells_one)
+                || context.project.files().iter().filter(is_far).filter(is_kin).any(spells_one),
+        )
+    }
 }

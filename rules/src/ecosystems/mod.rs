@@ -18,7 +18,7 @@ pub use build_options::needs_build_option;
 use goesred_grammars::Language;
 pub use javascript::{package_runner, test_script};
 
-use crate::collect::Collector;
+use crate::collect::{Collector, usage};
 use crate::resolve::{Languages, Recipe};
 
 /// What the linker is told of the languages.
@@ -30,6 +30,7 @@ pub(crate) static LANGUAGES: Languages = Languages {
     indexes: &[
         Recipe::of::<jvm::packages::DeclaredPackage>(),
         Recipe::of::<jvm::packages::IsUsed>(),
+        Recipe::of::<usage::NamedElsewhere>(),
     ],
 };
 

@@ -9,8 +9,9 @@ pub(super) static RULE: Rule = Rule {
     summary: "The file seems to hold tests of a framework that goesred does not know.",
     mend: "define the framework in `goesred.toml`, or exclude the file there",
     explanation: r#"The file is at a test path and holds code that could be a test: a check, an annotation, or a callback
-at its top level. goesred knows no test in it, and no other test file names it. Its tests, if it has
-any, are not judged, so PRC-A-CORE-010 is `unknown` where it would otherwise fail."#,
+at its top level. goesred knows no test in it, and no other test file names it, unless to run its
+`test_` methods in a way of the project's own. Its tests, if it has any, are not judged,
+so PRC-A-CORE-010 is `unknown` where it would otherwise fail."#,
     check: Check::Unrecognised(finding),
 };
 

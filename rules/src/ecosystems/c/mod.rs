@@ -71,6 +71,11 @@ impl Collector for C {
             || if self.is_support(context, path) { declares() } else { has_own_tests() }
     }
 
+    /// No runner loads a file by its name, so a test must at least declare or assert something.
+    fn is_broken_input(&self, context: &Context, path: &str) -> bool {
+        !context.text_contains(path, &["TEST", "Test(", "assert", "void test"])
+    }
+
     fn declaration_line(&self) -> &'static str {
         r"TEST(?:_F|_P|_CASE)?\("
     }

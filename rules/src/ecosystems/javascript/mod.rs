@@ -1,5 +1,6 @@
 //! The runners of JavaScript and TypeScript.
 
+mod browsers;
 mod glob;
 mod loading;
 mod modules;
@@ -83,7 +84,8 @@ impl Collector for JavaScript {
         if found.is_empty() {
             return found;
         }
-        let exclusion = runs.exclusion(linker.context, file);
+        let exclusion = browsers::exclusion(linker.context, file.path, &found[0].framework)
+            .or_else(|| runs.exclusion(linker.context, file));
         let naming = runs.naming(file.path);
         // A call with no title, in a file that the runner does not load, is some other harness's.
         found.retain(|test| exclusion.is_none() || !test.name.is_empty());

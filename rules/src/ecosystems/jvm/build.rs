@@ -118,7 +118,7 @@ impl Build {
 }
 
 /// Surefire also takes a pattern without its extension or its folders, so both are let go.
-fn selects(pattern: &str, class: &str) -> bool {
+pub(super) fn selects(pattern: &str, class: &str) -> bool {
     let pattern =
         [".java", ".class", ".kt", ".*"].iter().fold(pattern, |it, end| it.trim_end_matches(end));
     let pattern = format!("**/{}", pattern.trim_start_matches("**/").replace('.', "/"));
@@ -128,7 +128,6 @@ fn selects(pattern: &str, class: &str) -> bool {
 
 fn maven(text: &str) -> Option<Build> {
     const REDIRECTS: &[&str] = &[
-        "parent",
         "profile",
         "suiteXmlFiles",
         "test",
@@ -162,8 +161,9 @@ fn maven(text: &str) -> Option<Build> {
     };
     let (mut includes, excludes) = (patterns("include"), patterns("exclude"));
     let is_computed = includes.iter().chain(&excludes).any(|it| it.contains(['$', '%', '!', '#']));
-    let is_redirected =
-        REDIRECTS.iter().any(|name| named(name).next().is_some()) || text.contains("surefire.inc");
+    let is_redirected = REDIRECTS.iter().any(|name| named(name).next().is_some())
+        || named("parent").any(|it| !is_plain_parent(it))
+        || text.contains("surefire.inc");
     if is_redirected
         || is_computed
         || settings("execution").next().is_some()
@@ -175,6 +175,14 @@ fn maven(text: &str) -> Option<Build> {
         includes.extend(SUREFIRE_DEFAULTS.iter().copied().map(String::from));
     }
     Some(Build::Maven { includes, excludes })
+}
+
+/// Spring Boot's parent leaves Surefire's patterns alone since its second version.
+fn is_plain_parent(parent: roxmltree::Node) -> bool {
+    let child =
+        |name: &str| parent.children().find(|it| it.has_tag_name(name)).and_then(|it| it.text());
+    child("artifactId") == Some("spring-boot-starter-parent")
+        && child("version").is_some_and(|it| !it.starts_with("1."))
 }
 
 fn gradle(text: &str) -> Option<Build> {

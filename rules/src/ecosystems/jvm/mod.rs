@@ -3,15 +3,17 @@
 mod architecture;
 mod build;
 pub(super) mod classes;
+mod filters;
 mod junit;
 pub(super) mod packages;
 mod specs;
 
-use crate::collect::{Collector, Found, declared};
+use crate::collect::{Collector, Found, commands, declared};
 use crate::guesses::folders;
 use crate::model::{File, Reference, Root, paths};
 use crate::resolve::{ClassRef, Companions, Context, Entity, Linker, Modules, Scope};
 use build::Build;
+use filters::Filters;
 use goesred_grammars::Language;
 
 pub(super) struct Jvm;
@@ -55,17 +57,26 @@ impl Collector for Jvm {
         let mut found = specs::collect(linker, file);
         found.extend(architecture::rules(linker, file));
         let build = Build::of(linker.context, file.path);
+        let filters = Filters::of(linker.context, file.path);
+        let overrides = |it: &commands::Command| {
+            it.has_flag(&["mvn", "mvnw"], &["-Dtest", "-Dgroups", "-DexcludedGroups", "failsafe"])
+        };
         for class in ClassRef::all_in(file) {
             let outermost = classes::nesting(class).last().unwrap_or(class);
             let name = classes::full_name(outermost, "$");
             for (runner, mut test) in junit::collect(linker, class) {
-                let exclusion = build.exclusion(&name, runner).filter(|_| test.status.runs());
+                let exclusion = build
+                    .exclusion(&name, runner)
+                    .or_else(|| filters.exclusion(&test))
+                    .filter(|_| test.status.runs());
                 // A suite or an heir may run a class that the build does not select.
                 let is_run_by_others = || {
                     matches!(*build, Build::Maven { .. })
                         && packages::is_used(linker.context, file, &outermost.facts().name)
                 };
-                if let Some(status) = exclusion.filter(|_| !is_run_by_others()) {
+                if let Some(status) = exclusion.filter(|_| {
+                    !is_run_by_others() && !commands::any(linker.context, file.path, overrides)
+                }) {
                     test.exclude(status);
                 }
                 found.push(test);

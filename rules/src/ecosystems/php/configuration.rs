@@ -96,14 +96,30 @@ pub(super) fn exclusion(context: &Context, path: &str) -> Option<Status> {
             .any(|(_, suffix)| !suffix.is_empty() && path.ends_with(suffix));
     let (status, within) = match suites().filter(takes).find_map(excluded) {
         Some(place) => (Status::opted_out("`phpunit.xml` excludes its file"), place),
-        // Other tools, such as Dusk, and other packages have their own ways to their tests.
-        None if has_suffix => return None,
+        None if has_suffix && has_another_runner(context, path) => return None,
+        None if has_suffix => (Status::opted_out("no suite of `phpunit.xml` holds its folder"), ""),
         None => (misnamed(path), path),
     };
     let runs = |it: &commands::Command| {
         it.runs(PROGRAMS, path, within) || (has_suffix && names_other_settings(it))
     };
     (!commands::any(context, path, runs)).then_some(status)
+}
+
+/// Dusk, Codeception and a package inside the project have their own ways to their tests.
+fn has_another_runner(context: &Context, path: &str) -> bool {
+    let has_file = |folder: &str, prefix: &str| {
+        context.project.files_in(folder).unwrap_or_default().iter().any(|it| it.starts_with(prefix))
+    };
+    let mut below_settings = paths::ancestors(path).take_while(|it| !has_file(it, "phpunit"));
+    paths::folder_names(path).any(|it| it == "Browser")
+        || below_settings.any(|it| has_file(it, "composer.json"))
+        || paths::ancestors(path).any(|it| has_file(it, "codeception"))
+        || context.project.files().iter().any(|it| {
+            paths::name(it).starts_with("phpunit")
+                && it.contains(".xml")
+                && paths::relative(path, paths::folder(it)).is_none()
+        })
 }
 
 fn names_other_settings(command: &commands::Command) -> bool {

@@ -147,7 +147,12 @@ impl Pytest {
     /// Why neither a bare `pytest` nor any command of the project looks at the file.
     pub fn exclusion(&self, context: &Context, path: &str) -> Option<Status> {
         let (reason, within) = self.bare_exclusion(context, path)?;
-        (!is_run_by_a_command(context, path, within)).then(|| Status::opted_out(reason))
+        // `testpaths` holds only for pytest, and only in the folder of its settings.
+        let looks_further =
+            |it: &Command| it.starts_below("pytest", path, &self.folder) || discovers_all(it);
+        let is_run = is_run_by_a_command(context, path, within)
+            || (within.is_empty() && commands::any(context, path, looks_further));
+        (!is_run).then(|| Status::opted_out(reason))
     }
 
     /// Why a bare `pytest` passes over the file, and the folder that a command must name to undo that.
@@ -214,6 +219,14 @@ pub(super) fn is_run_by_a_command(context: &Context, path: &str, within: &str) -
             || (within != path && replaces_settings(command))
     };
     commands::any(context, path, runs)
+}
+
+/// Whether a command starts unittest's discovery, or Django's, and names no folder.
+fn discovers_all(command: &Command) -> bool {
+    let Some([first, rest @ ..]) = command.arguments_of(&["unittest", "manage"]) else {
+        return false;
+    };
+    matches!(first.as_str(), "discover" | "test") && rest.iter().all(|it| it.starts_with('-'))
 }
 
 /// Whether a command runs pytest with other settings than those in its usual file.

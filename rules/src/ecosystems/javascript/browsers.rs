@@ -1,0 +1,42 @@
+//! The files that the settings of Playwright or Cypress leave out.
+
+use super::glob::Pattern;
+use super::settings::Settings;
+use crate::collect::commands;
+use crate::model::{Status, paths};
+use crate::resolve::Context;
+
+/// Why the runner passes over a file, if its one configuration says so for every project.
+pub(super) fn exclusion(context: &Context, path: &str, framework: &str) -> Option<Status> {
+    struct Ignored(Vec<Pattern>);
+    let (runner, key) = match framework {
+        "playwright" => ("playwright", "testIgnore"),
+        _ if path.contains(".cy.") => ("cypress", "e2e.excludeSpecPattern"),
+        _ => return None,
+    };
+    let named = |folder: &str| {
+        let names = context.project.files_in(folder).unwrap_or_default().iter();
+        let names = names.filter(|it| it.starts_with(runner) && it.contains("config"));
+        names.map(|name| paths::join(folder, name)).collect::<Vec<_>>()
+    };
+    let [source] = &paths::ancestors(path).flat_map(named).collect::<Vec<_>>()[..] else {
+        return None;
+    };
+    let ignored = context.memo(source, || {
+        let settings = Settings::read(context, runner, source);
+        let is_overridden = settings.has(&format!("projects[].{key}"));
+        let globs = settings.certain(key).iter().filter(|_| !is_overridden);
+        // Both runners match a pattern at any depth.
+        Ignored(
+            globs
+                .map(|it| Pattern::glob(&format!("**/{}", it.trim_start_matches("./")), ""))
+                .collect(),
+        )
+    });
+    let has_other_settings = |it: &commands::Command| {
+        it.has_flag(&[runner], &["--config", "-c", "--config-file", "--spec"])
+    };
+    (ignored.0.iter().any(|it| it.matches(path) == Some(true))
+        && !commands::any(context, path, has_other_settings))
+    .then(|| Status::opted_out(format!("`{key}` in `{source}` matches its file")))
+}
