@@ -22,7 +22,7 @@ pub use ecosystems::{is_configuration, needs_build_option, package_runner, test_
 pub use flow::{analyse, variant};
 pub use guesses::folders::{is_fixture, suggests_test_support};
 pub use model::{Basis, Definition, File, FileClass, FileFacts, Level, Project, Verdict};
-pub use model::{Digest, digest_of};
+pub use model::{Digest, digest_of, steps_taken};
 pub use resolve::FileRole;
 pub use rules::{Finding, RULES, Rule};
 pub use vocabulary::{Framework, Vocabulary};

@@ -2,13 +2,15 @@
 //!
 //! Only ignore files inside the tree count, so the same tree is listed alike on every machine.
 
+use std::iter::successors;
 use std::sync::{Arc, OnceLock};
 
 use elsa::sync::FrozenMap;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
-use super::{Entry, EntryKind, Store, Tracked, decode, foreign, is_within, join, split};
+use super::{Entry, EntryKind, Store, Tracked, decode, foreign, join, split};
 
 pub(crate) const IGNORE_FILES: [&str; 2] = [".gitignore", ".ignore"];
 
@@ -39,8 +41,8 @@ struct IgnoreFile {
 
 pub(crate) struct Listings<'s> {
     store: &'s dyn Store,
-    /// Paths that were asked for by name, and so count even if they are ignored.
-    targets: &'s [String],
+    /// Paths that were asked for by name, and so count even if they are ignored, and their folders.
+    targets: FxHashSet<&'s str>,
     known: FrozenMap<String, Box<Listing>>,
     /// Asked for only when something is ignored.
     tracked: OnceLock<Tracked>,
@@ -48,6 +50,8 @@ pub(crate) struct Listings<'s> {
 
 impl<'s> Listings<'s> {
     pub fn new(store: &'s dyn Store, targets: &'s [String]) -> Self {
+        let outer = |path: &&'s str| (!path.is_empty()).then(|| split(path).0);
+        let targets = targets.iter().flat_map(|it| successors(Some(it.as_str()), outer)).collect();
         Listings { store, targets, known: FrozenMap::new(), tracked: OnceLock::new() }
     }
 
@@ -104,8 +108,7 @@ impl<'s> Listings<'s> {
         is_tracked_only: bool,
     ) -> Listing {
         entries.sort_unstable_by(|left, right| left.name.cmp(&right.name));
-        let leads_to_target =
-            |path: &str| self.targets.iter().any(|target| is_within(target, path));
+        let leads_to_target = |path: &str| self.targets.contains(path);
         if foreign::is_generated(&entries) && !leads_to_target(folder) {
             return Listing::default();
         }

@@ -7,6 +7,10 @@ mod cache;
 mod citation;
 mod columns;
 mod convert;
+#[cfg(all(test, debug_assertions))]
+mod growth;
+#[cfg(test)]
+mod properties;
 mod scanner;
 mod session;
 pub(crate) mod worker;

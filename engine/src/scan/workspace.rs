@@ -199,7 +199,10 @@ impl<'a> Workspace<'a> {
             remembered.analysed.extend(analysed.map(|it| (key, it)));
         }
         if let Some(files) = self.all_files.get() {
-            remembered.contents.retain(|path, _| files.binary_search(path).is_ok());
+            let seen = locked(&self.seen);
+            remembered
+                .contents
+                .retain(|path, _| seen.contains_key(path) || files.binary_search(path).is_ok());
             remembered.analysed.retain(|_, it| files.binary_search(&it.path).is_ok());
         }
         (remembered, has_news)

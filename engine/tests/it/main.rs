@@ -41,3 +41,4 @@ mod sandbox;
 mod stored;
 mod support;
 mod verify;
+mod warm;

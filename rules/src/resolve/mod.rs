@@ -34,7 +34,9 @@ pub use role::FileRole;
 use rustc_hash::{FxHashMap, FxHashSet};
 pub(crate) use words::{Words, words};
 
-use crate::model::{ClassFacts, ClassId, File, FunctionFacts, FunctionId, Reference, TOP_LEVEL};
+use crate::model::{
+    ClassFacts, ClassId, File, FunctionFacts, FunctionId, Reference, TOP_LEVEL, count_step,
+};
 
 /// A reference, with its file and the class that `self` means there.
 type Lookup<'p> = (File<'p>, Option<ClassRef<'p>>, Reference);
@@ -49,6 +51,7 @@ pub(crate) struct Linker<'a, 'p> {
     namesakes: RefCell<FxHashMap<(File<'p>, String), Vec<FunctionRef<'p>>>>,
     imported: RefCell<FxHashMap<File<'p>, Rc<[File<'p>]>>>,
     companions: RefCell<FxHashMap<File<'p>, Rc<Companions<'p>>>>,
+    hooks: RefCell<FxHashMap<ClassRef<'p>, Vec<Scope<'p>>>>,
     /// The files whose whole imports the present resolution has searched, with the name sought.
     searched: RefCell<FxHashSet<(File<'p>, Text)>>,
     /// How many more steps the present resolution may take, since names can form cycles.
@@ -67,10 +70,25 @@ impl<'a, 'p> Linker<'a, 'p> {
             namesakes: RefCell::default(),
             imported: RefCell::default(),
             companions: RefCell::default(),
+            hooks: RefCell::default(),
             searched: RefCell::default(),
             fuel: Cell::new(0),
             depth: Cell::new(0),
         }
+    }
+
+    /// What runs around every test of a class, which `find` is asked for only once.
+    pub fn hooks_of(
+        &self,
+        class: ClassRef<'p>,
+        find: impl FnOnce() -> Vec<Scope<'p>>,
+    ) -> Vec<Scope<'p>> {
+        if let Some(known) = self.hooks.borrow().get(&class) {
+            return known.clone();
+        }
+        let hooks = find();
+        self.hooks.borrow_mut().insert(class, hooks.clone());
+        hooks
     }
 }
 
@@ -88,6 +106,7 @@ pub(crate) struct ClassRef<'p> {
 
 impl<'p> FunctionRef<'p> {
     pub fn facts(self) -> &'p FunctionFacts {
+        count_step();
         &self.file.facts.functions[self.id]
     }
 
@@ -108,6 +127,7 @@ impl<'p> FunctionRef<'p> {
 
 impl<'p> ClassRef<'p> {
     pub fn facts(self) -> &'p ClassFacts {
+        count_step();
         &self.file.facts.classes[self.id]
     }
 

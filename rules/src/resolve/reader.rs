@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use super::journal::{Journal, Question, ReadId, digest};
-use crate::model::{Digest, File, Project};
+use crate::model::{Digest, File, Project, count_step};
 
 /// A [`Project`] as one piece of work sees it.
 pub(crate) struct Reader<'p> {
@@ -81,6 +81,7 @@ impl<'p> Reader<'p> {
 
     /// Counts an earlier recording as read again.
     pub fn replay(&self, reads: ReadId) {
+        count_step();
         self.reads.borrow_mut().push(reads);
     }
 

@@ -120,10 +120,9 @@ pub fn teardown<'p>(
         names.contains(&facts.name.as_str())
             || facts.attributes.iter().any(|it| names.contains(&it.name.name()))
     };
-    let classes = nesting(class).flat_map(|it| linker.lineage(it).classes.clone());
-    classes
-        .flat_map(ClassRef::methods)
-        .filter(is_hook)
-        .map(|function| Scope { function, this: Some(class) })
-        .collect()
+    linker.hooks_of(class, || {
+        let classes = nesting(class).flat_map(|it| linker.lineage(it).classes.clone());
+        let hooks = classes.flat_map(ClassRef::methods).filter(is_hook);
+        hooks.map(|function| Scope { function, this: Some(class) }).collect()
+    })
 }

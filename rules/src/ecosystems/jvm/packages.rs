@@ -3,8 +3,9 @@
 use goesred_grammars::Language;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::collect::usage;
 use crate::model::{File, Root, paths};
-use crate::resolve::{Companions, Context, Declaration, Entity, Index, Linker, Package, Words};
+use crate::resolve::{Companions, Context, Declaration, Entity, Index, Linker, Package};
 
 /// The first of the languages that can call one another.
 fn family(language: Language) -> Language {
@@ -141,21 +142,5 @@ fn declaring<'p>(context: &Context<'p>, from: File, package: &str, name: &str) -
 
 /// Whether a class is named anywhere in the tests but in its own declaration.
 pub fn is_used(context: &Context, file: File, class: &str) -> bool {
-    file.facts.mentions(class) || context.index::<IsUsed>(&[file.path, "\0", class].concat()).0
-}
-
-/// Whether another support file spells a name. The key is a path, a NUL and the name.
-#[derive(Hash)]
-pub struct IsUsed(bool);
-
-impl Index for IsUsed {
-    fn build(context: &Context, key: &str) -> Self {
-        let (path, name) = key.split_once('\0').unwrap_or_default();
-        let is_spelled = |language: Language| {
-            let words =
-                context.memo(language.name(), || Words::of(context, support(context, language)));
-            words.is_spelled_outside(path, name)
-        };
-        IsUsed(Language::of_path(path).map(family).is_some_and(is_spelled))
-    }
+    file.facts.mentions(class) || usage::is_named_elsewhere(context, file, &[class])
 }

@@ -36,10 +36,9 @@ pub(super) fn collect<'p>(linker: &Linker<'_, 'p>, class: ClassRef<'p>) -> Vec<F
     }
     let package = class.file.facts.package.replace('.', "\\");
     let full_name = format!("{package}\\{}", facts.name);
+    let is_among_tests = facts.name.ends_with("Test") || class.methods().any(|it| is_marked(it.facts()));
     let tests = methods::visible(&lineage).into_iter().filter_map(|method| {
         let id = format!("{}::{}", full_name.trim_start_matches('\\'), method.facts().name);
-        let is_among_tests =
-            || facts.name.ends_with("Test") || class.methods().any(|it| is_marked(it.facts()));
         let facts = method.facts();
         let is_shaped = method.class() == Some(class)
             && facts.parameters.is_empty()
@@ -50,7 +49,7 @@ pub(super) fn collect<'p>(linker: &Linker<'_, 'p>, class: ClassRef<'p>) -> Vec<F
             });
         let status = match is_marked(facts) {
             true => status(linker, method)?,
-            false if is_shaped && is_among_tests() => unmarked::status(
+            false if is_shaped && is_among_tests => unmarked::status(
                 linker.context,
                 method,
                 "its name does not start with `test`, and it has no `#[Test]`",
@@ -91,9 +90,12 @@ fn status(linker: &Linker, method: FunctionRef) -> Option<Status> {
 }
 
 pub(super) fn hooks<'p>(linker: &Linker<'_, 'p>, class: ClassRef<'p>) -> Vec<Scope<'p>> {
-    let lineage = linker.lineage(class);
-    let is_hook = |it: &FunctionRef| HOOK_MARKS.iter().any(|mark| has_attribute(it.facts(), mark));
-    let marked = methods::visible(&lineage).into_iter().filter(is_hook);
-    let marked = marked.map(|function| Scope { function, this: Some(class) });
-    marked.chain(lineage.methods(HOOKS, class)).collect()
+    linker.hooks_of(class, || {
+        let lineage = linker.lineage(class);
+        let is_hook =
+            |it: &FunctionRef| HOOK_MARKS.iter().any(|mark| has_attribute(it.facts(), mark));
+        let marked = methods::visible(&lineage).into_iter().filter(is_hook);
+        let marked = marked.map(|function| Scope { function, this: Some(class) });
+        marked.chain(lineage.methods(HOOKS, class)).collect()
+    })
 }

@@ -25,6 +25,8 @@ struct Collector<'a, 'p> {
     /// Why the file is never loaded, if that is so.
     exclusion: Option<Status>,
     found: Vec<Found<'p>>,
+    /// How many nested classes have been reached through a base. Their number can double at each level.
+    inherited_classes: usize,
 }
 
 pub(super) fn collect<'p>(linker: &Linker<'_, 'p>, file: File<'p>) -> Vec<Found<'p>> {
@@ -41,8 +43,15 @@ pub(super) fn collect<'p>(linker: &Linker<'_, 'p>, file: File<'p>) -> Vec<Found<
     if is_stray(linker, &pytest, file) {
         return Vec::new();
     }
-    let mut collector =
-        Collector { linker, file, pytest, has_collection_hooks, exclusion, found: Vec::new() };
+    let mut collector = Collector {
+        linker,
+        file,
+        pytest,
+        has_collection_hooks,
+        exclusion,
+        found: Vec::new(),
+        inherited_classes: 0,
+    };
     collector.namespace(file, &file.facts.names, file.path, 0);
     collector.whole_imports(file, 0);
     collector.nested_functions();
@@ -195,6 +204,18 @@ impl<'p> Collector<'_, 'p> {
             && has_cases()
     }
 
+    fn may_inherit_class(&mut self) -> bool {
+        const MOST: usize = 20_000;
+        self.inherited_classes += 1;
+        if self.inherited_classes > MOST {
+            self.linker
+                .context
+                .refusal
+                .set(Some("its classes inherit more than 20,000 nested classes"));
+        }
+        self.inherited_classes <= MOST
+    }
+
     fn function_status(&self, name: &str) -> Option<Status> {
         let is_misnamed = !self.pytest.names_function(name) && !self.has_collection_hooks;
         let misnamed = is_misnamed
@@ -257,6 +278,7 @@ impl<'p> Collector<'_, 'p> {
                     && !lineage.outside.iter().any(is_test_case)
                     && depth < DEEPEST
                     && member.value.is_bare()
+                    && (*owner == class || self.may_inherit_class())
                 {
                     self.class(
                         ClassRef { file: owner.file, id: inner as usize },

@@ -1,7 +1,10 @@
 //! pytest's fixtures, which a test asks for by the names of its parameters.
 
-use crate::model::{Attribute, File, FunctionFacts, Reference, paths};
-use crate::resolve::{Entity, FunctionRef, Linker, Scope};
+use goesred_grammars::Text;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::model::{Attribute, ClassId, File, FunctionFacts, FunctionId, Reference, paths};
+use crate::resolve::{ClassRef, Entity, FunctionRef, Linker, Scope};
 
 pub(super) fn marker(function: &FunctionFacts) -> Option<&Attribute> {
     function.attribute(|name| name.ends_with("fixture"))
@@ -17,38 +20,55 @@ pub(super) fn conftests<'p>(
     paths.filter(move |path| project.has_file(path)).filter_map(move |path| project.file(&path))
 }
 
-/// The fixtures that are declared where `scope` can ask for them, nearest first.
-fn declared<'p>(linker: &Linker<'_, 'p>, scope: Scope<'p>) -> Vec<Scope<'p>> {
-    let file = scope.function.file;
-    let classes = scope.this.map(|class| linker.lineage(class).classes.clone()).unwrap_or_default();
-    let in_classes = classes.into_iter().flat_map(|class| {
-        class.file.facts.classes[class.id].members.0.iter().filter_map(move |it| class.method(it))
-    });
-    let in_classes = in_classes
-        .filter(|it| marker(it.facts()).is_some())
-        .map(|function| Scope { function, ..scope });
-    let in_files = [file].into_iter().chain(conftests(linker, file)).flat_map(|file| {
-        FunctionRef::all_in(file).filter(|it| {
-            !it.facts().attributes.is_empty()
-                && it.facts().class.is_none()
-                && marker(it.facts()).is_some()
-        })
-    });
-    in_classes.chain(in_files.map(Scope::from)).collect()
+/// The fixtures of one file, each under the class that it is written in.
+#[derive(Default)]
+struct Fixtures {
+    by_name: FxHashMap<(Option<ClassId>, Text), Vec<FunctionId>>,
+    automatic: FxHashMap<Option<ClassId>, Vec<FunctionId>>,
 }
 
-fn find<'p>(
+impl Fixtures {
+    fn of(file: File) -> Fixtures {
+        let mut fixtures = Fixtures::default();
+        let free = FunctionRef::all_in(file).filter(|it| it.facts().class.is_none());
+        let methods = ClassRef::all_in(file)
+            .flat_map(|class| class.methods().map(move |method| (Some(class.id), method)));
+        for (class, function) in free.map(|it| (None, it)).chain(methods) {
+            let Some(marker) = marker(function.facts()) else { continue };
+            let name = marker.argument("name").unwrap_or(&function.facts().name);
+            fixtures.by_name.entry((class, name.into())).or_default().push(function.id);
+            if marker.argument("autouse") == Some("true") {
+                fixtures.automatic.entry(class).or_default().push(function.id);
+            }
+        }
+        fixtures
+    }
+}
+
+/// Those that `choose` picks of the fixtures that `scope` can ask for, nearest first.
+fn declared<'p>(
     linker: &Linker<'_, 'p>,
     scope: Scope<'p>,
-    declared: &[Scope<'p>],
-    name: &str,
-) -> Option<Scope<'p>> {
-    let is_named = |fixture: &&Scope| {
-        let facts = fixture.function.facts();
-        fixture.function != scope.function
-            && marker(facts).and_then(|it| it.argument("name")).unwrap_or(&facts.name) == name
-    };
-    declared.iter().find(is_named).copied().or_else(|| {
+    choose: impl Fn(&Fixtures, Option<ClassId>) -> Option<&Vec<FunctionId>>,
+) -> Vec<Scope<'p>> {
+    let own = scope.function.file;
+    let lineage = scope.this.map(|class| linker.lineage(class));
+    let classes = lineage.iter().flat_map(|it| &it.classes).map(|it| (it.file, Some(it.id)));
+    let files = [own].into_iter().chain(conftests(linker, own)).map(|file| (file, None));
+    let mut chosen = Vec::new();
+    for (file, class) in classes.chain(files) {
+        let fixtures = linker.context.memo(file.path, || Fixtures::of(file));
+        chosen.extend(choose(&fixtures, class).into_iter().flatten().map(|id| Scope {
+            function: FunctionRef { file, id: *id },
+            this: class.and(scope.this),
+        }));
+    }
+    chosen
+}
+
+fn find<'p>(linker: &Linker<'_, 'p>, scope: Scope<'p>, name: &str) -> Option<Scope<'p>> {
+    let named = declared(linker, scope, |all, class| all.by_name.get(&(class, name.into())));
+    named.into_iter().find(|fixture| fixture.function != scope.function).or_else(|| {
         let file = scope.function.file;
         [file].into_iter().chain(conftests(linker, file)).find_map(|file| {
             match linker.named_in(file, name)? {
@@ -85,7 +105,7 @@ pub(super) fn value<'p>(
         return Entity::Unknown;
     }
     let scope = Scope { function, ..scope };
-    match find(linker, scope, &declared(linker, scope), name) {
+    match find(linker, scope, name) {
         Some(fixture) => linker.result(Entity::Functions(vec![fixture])),
         // A plugin's fixture that is called is as likely as not to check.
         None if reference.is_bare() && facts.attributes.is_empty() && name != "benchmark" => {
@@ -97,11 +117,8 @@ pub(super) fn value<'p>(
 
 /// Every fixture that runs for a test: those it asks for, those they ask for, and automatic ones.
 pub(super) fn used_by<'p>(linker: &Linker<'_, 'p>, test: Scope<'p>) -> Vec<Scope<'p>> {
-    let declared = declared(linker, test);
-    let is_automatic = |it: &&Scope| {
-        marker(it.function.facts()).and_then(|it| it.argument("autouse")) == Some("true")
-    };
-    let mut used: Vec<Scope> = declared.iter().filter(is_automatic).copied().collect();
+    let mut used = declared(linker, test, |all, class| all.automatic.get(&class));
+    let mut seen: FxHashSet<Scope> = used.iter().copied().collect();
     let mut unvisited: Vec<FunctionRef> =
         [test.function].into_iter().chain(test.function.enclosing()).collect();
     while let Some(function) = unvisited.pop() {
@@ -112,8 +129,8 @@ pub(super) fn used_by<'p>(linker: &Linker<'_, 'p>, test: Scope<'p>) -> Vec<Scope
             .iter()
             .map(|it| &it.name)
             .chain(marks.flat_map(|it| &it.arguments).map(|it| &it.1));
-        for fixture in names.filter_map(|name| find(linker, test, &declared, name)) {
-            if !used.contains(&fixture) {
+        for fixture in names.filter_map(|name| find(linker, test, name)) {
+            if seen.insert(fixture) {
                 used.push(fixture);
                 unvisited.push(fixture.function);
             }
