@@ -28,9 +28,50 @@ struct Case {
     /// By path, then by `name` or `name@LINE`.
     #[serde(default)]
     tests: BTreeMap<String, BTreeMap<String, String>>,
+    /// More of a test's answer, under the same keys.
+    #[serde(default)]
+    exactly: BTreeMap<String, BTreeMap<String, Exactly>>,
     /// Edits for the gate to judge, by their titles.
     #[serde(default)]
     changes: BTreeMap<String, changes::Change>,
+}
+
+/// What is given must be just so.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Exactly {
+    basis: Option<String>,
+    /// The guess of its witness.
+    guess: Option<String>,
+    /// Its witness, as `PATH:LINE`.
+    witness: Option<String>,
+    /// All its findings in order, each as `LEVEL[RULE]`.
+    findings: Option<Vec<String>>,
+}
+
+impl Exactly {
+    /// Each thing that it gives, with what it wants and what `test` has.
+    fn compare(&self, test: &Test) -> impl Iterator<Item = (&'static str, String, String)> {
+        let witness = test.witness.as_ref();
+        let findings = test.findings.iter().map(|it| format!("{}[{}]", it.level, it.rule));
+        let parts = [
+            ("basis", self.basis.clone(), test.basis.map(|it| it.to_string())),
+            ("guess", self.guess.clone(), witness.and_then(|it| it.guess.clone())),
+            (
+                "witness",
+                self.witness.clone(),
+                witness.map(|it| format!("{}:{}", it.at.path, it.at.line)),
+            ),
+            (
+                "findings",
+                self.findings.as_ref().map(|it| it.join(", ")),
+                Some(Vec::from_iter(findings).join(", ")),
+            ),
+        ];
+        parts
+            .into_iter()
+            .filter_map(|(part, want, got)| Some((part, want?, got.unwrap_or_default())))
+    }
 }
 
 /// How the engine did on a corpus.
@@ -138,6 +179,19 @@ impl Score {
         for (path, want) in &case.classes {
             let got = file(path).map_or("absent".to_owned(), |file| file.class.to_string());
             self.record(got == *want, name, path, want, got);
+        }
+        for (path, key, exactly) in case
+            .exactly
+            .iter()
+            .flat_map(|(path, it)| it.iter().map(move |(key, it)| (path, key, it)))
+        {
+            let Some(test) = file(path).and_then(|file| find(&file.tests, key)) else {
+                self.record(false, name, &format!("{path}: {key}"), "a test", describe(None));
+                continue;
+            };
+            for (part, want, got) in exactly.compare(test) {
+                self.record(got == want, name, &format!("{path}: {key}: {part}"), &want, got);
+            }
         }
         for (path, answers) in &case.tests {
             for (key, want) in answers {

@@ -256,6 +256,9 @@ pub struct Test {
     /// For a checked test, where its check was seen.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub basis: Option<Basis>,
+    /// For a checked test, the check that makes it so.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub witness: Option<Witness>,
     /// Whether its title is computed or a template.
     pub dynamic: bool,
     /// Whether the runner itself reports it as not yet written.
@@ -263,6 +266,31 @@ pub struct Test {
     pub pending: bool,
     /// What the rules found, in source order.
     pub findings: Vec<Finding>,
+}
+
+/// The check that a checked test's verdict rests on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Witness {
+    /// Where it is.
+    #[serde(flatten)]
+    pub at: Line,
+    /// The calls from the test to it, the test's own first.
+    pub via: Vec<Line>,
+    /// The guess that makes it a check, which `goesred explain` describes. It is there exactly
+    /// when the basis is `assumed`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub guess: Option<String>,
+}
+
+/// A line of some file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Line {
+    /// The file's path from the scanned folder.
+    pub path: String,
+    /// The line, from 1.
+    pub line: u32,
 }
 
 /// Whether a test can go red.

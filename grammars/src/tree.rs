@@ -319,7 +319,7 @@ pub struct Function {
     pub modifiers: Modifiers,
     /// The name that stands for [`Kind::This`] in its body, where that is not a keyword.
     pub receiver: Option<Text>,
-    /// The names that each parameter binds.
+    /// The names that each parameter binds. One that starts with `&` takes the implicit block.
     pub parameters: Vec<Vec<Target>>,
     /// Its declared result type, unless that is the language's "nothing".
     pub returns: Option<Node>,

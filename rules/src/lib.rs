@@ -21,7 +21,10 @@ pub use conduct::{Conduct, conduct};
 pub use ecosystems::{is_configuration, needs_build_option, package_runner, test_script};
 pub use flow::{analyse, variant};
 pub use guesses::folders::{is_fixture, suggests_test_support};
-pub use model::{Basis, Definition, File, FileClass, FileFacts, Level, Project, Verdict};
+pub use model::{
+    Basis, CheckReport, Definition, Depth, Fate, File, FileClass, FileFacts, GUESSES, Grade,
+    Grounds, Guess, GuessPage, Judgement, Level, Place, Project, Reach, Verdict,
+};
 pub use model::{Digest, digest_of, steps_taken};
 pub use resolve::FileRole;
 pub use rules::{Finding, RULES, Rule};

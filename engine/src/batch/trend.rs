@@ -105,7 +105,8 @@ impl Progress {
         let moved = direction(then.standing(), now.standing());
         let (is_better, has_moved) = (moved == Trend::Better, moved != Trend::Same);
         // Two releases may list different files of one commit.
-        let has_same_files = now.inventory_digest.is_some() && then.inventory_digest == now.inventory_digest
+        let has_same_files = now.inventory_digest.is_some()
+            && then.inventory_digest == now.inventory_digest
             || now.commit.is_some() && then.commit == now.commit;
         let is_newly_configured =
             match (then.without_own_configuration, now.without_own_configuration) {

@@ -3,17 +3,18 @@ use std::io::{self, Write};
 use anyhow::Result;
 use clap::Args;
 use clap::builder::PossibleValuesParser;
+use goesred_rules::{GUESSES, GuessPage};
 use serde_json::json;
 
 use super::Outcome;
 use super::common::{Format, Output};
 use crate::catalogue::{self, Rule};
 
-/// Print a rule's documentation, or without a name that of every rule.
+/// Print the documentation of a rule or a guess, or without a name that of them all.
 #[derive(Args)]
 pub(super) struct Arguments {
-    /// The rule's name, as a finding gives it.
-    #[arg(value_parser = PossibleValuesParser::new(catalogue::all().map(|rule| rule.id)))]
+    /// The name of the rule or the guess, as a finding gives it.
+    #[arg(value_parser = PossibleValuesParser::new(catalogue::all().map(|rule| rule.id).chain(GUESSES.iter().map(|guess| guess.id))))]
     rule: Option<String>,
     /// How to print the result.
     #[arg(long, value_enum, default_value_t = Format::Text)]
@@ -24,13 +25,19 @@ impl Arguments {
     pub fn run(self, out: &mut Output) -> Result<Outcome> {
         let is_wanted = |rule: &Rule| self.rule.as_deref().is_none_or(|id| id == rule.id);
         let mut rules = catalogue::all().filter(is_wanted);
+        let mut guesses =
+            GUESSES.iter().filter(|it| self.rule.as_deref().is_none_or(|id| id == it.id));
         match self.format {
             Format::Json => {
                 let described = rules.map(|rule @ Rule { id, summary, mend, explanation, .. }| {
                     json!({ "id": id, "level": rule.level_name(), "summary": summary, "mend": mend, "explanation": explanation })
                 });
+                let guesses = guesses.map(|GuessPage { id, assumes, explanation, .. }| {
+                    json!({ "id": id, "assumes": assumes, "explanation": explanation })
+                });
+                let (rules, guesses): (Vec<_>, Vec<_>) = (described.collect(), guesses.collect());
                 out.json(
-                    &json!({ "schema": "goesred.rules/1", "rules": described.collect::<Vec<_>>() }),
+                    &json!({ "schema": "goesred.rules/1", "rules": rules, "guesses": guesses }),
                 )?;
             }
             Format::Text => {
@@ -38,11 +45,24 @@ impl Arguments {
                     overview(out)?;
                 }
                 rules.try_for_each(|rule| describe(out, &rule))?;
+                if self.rule.is_none() {
+                    writeln!(out, "# Guesses\n\n{ON_GUESSES}\n")?;
+                }
+                guesses.try_for_each(|GuessPage { id, assumes, explanation, .. }| {
+                    writeln!(out, "## {id}\n\nThe guess that {assumes}.\n\n{explanation}\n")?;
+                    writeln!(
+                        out,
+                        "To switch it off, put `distrust = [\"{id}\"]` in `goesred.toml`.\n"
+                    )
+                })?;
             }
         }
         Ok(Outcome::Clean)
     }
 }
+
+const ON_GUESSES: &str = "A guess goes by a name, a title or a comment where no runner does. It may \
+ excuse a test or lower a level, and a warning that rests on one says so. It never raises an error.";
 
 fn overview(out: &mut Output) -> io::Result<()> {
     writeln!(out, "# Rules\n\nThis page is the output of `goesred explain`.\n")?;

@@ -20,6 +20,7 @@ mod scan;
 mod schema;
 mod subject;
 mod verify;
+mod why;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -48,6 +49,7 @@ struct Cli {
 enum Command {
     Scan(scan::Arguments),
     List(list::Arguments),
+    Why(why::Arguments),
     Check(check::Arguments),
     Probe(probe::Arguments),
     Verify(verify::Arguments),
@@ -100,6 +102,7 @@ pub fn main() -> ExitCode {
     let outcome = match cli.command.unwrap_or(Command::Scan(cli.scan)) {
         Command::Scan(arguments) => arguments.run(out),
         Command::List(arguments) => arguments.run(out),
+        Command::Why(arguments) => arguments.run(out),
         Command::Check(arguments) => arguments.run(out),
         Command::Probe(arguments) => arguments.run(out),
         Command::Verify(arguments) => arguments.run(out),

@@ -30,6 +30,7 @@ enum Name {
     Task,
     Audit,
     Probe,
+    Why,
 }
 
 impl Arguments {
@@ -44,6 +45,7 @@ impl Arguments {
             Name::Config => schema_for!(crate::config::Settings),
             Name::Baseline => schema_for!(crate::baseline::Baseline),
             Name::Probe => schema_for!(crate::probe::Report),
+            Name::Why => schema_for!(crate::scan::why::Why),
             Name::Task => schema_for!(crate::plan::Task),
             Name::Audit => schema_for!(crate::audit::record::Record),
             Name::Bench => schema_for!(crate::bench::Score),

@@ -17,6 +17,11 @@ pub(crate) struct Settings {
     pub test_paths: Vec<String>,
     /// Further functions and methods that are assertions. `*` stands for any run of characters.
     pub assertions: Vec<String>,
+    /// Functions and methods that are no assertions, though they are named or called like one.
+    pub not_assertions: Vec<String>,
+    /// The guesses that are not to be made. `goesred explain` lists them.
+    #[schemars(schema_with = "guess_list")]
+    pub distrust: Vec<goesred_rules::Guess>,
     /// The level of each rule that should not have its usual one.
     #[schemars(schema_with = "levels_by_rule")]
     pub rules: BTreeMap<String, Setting>,
@@ -39,6 +44,11 @@ fn levels_by_rule(generator: &mut SchemaGenerator) -> Schema {
     let level = generator.subschema_for::<Setting>();
     let rules: BTreeMap<_, _> = catalogue::all().map(|rule| (rule.id, &level)).collect();
     json_schema!({ "type": "object", "properties": rules, "additionalProperties": false })
+}
+
+fn guess_list(_: &mut SchemaGenerator) -> Schema {
+    let names: Vec<&str> = goesred_rules::GUESSES.iter().map(|guess| guess.id).collect();
+    json_schema!({ "type": "array", "items": { "type": "string", "examples": names } })
 }
 
 fn framework_list(_: &mut SchemaGenerator) -> Schema {

@@ -74,7 +74,13 @@ impl Config {
         let frameworks = settings.frameworks.iter().map(framework);
         let mut frameworks = frameworks.collect::<Result<Vec<_>, _>>()?;
         if !settings.assertions.is_empty() {
-            frameworks.push(assertions(&settings.assertions));
+            frameworks.push(meaning("inspect", &settings.assertions));
+        }
+        if !settings.not_assertions.is_empty() {
+            frameworks.push(meaning("plain", &settings.not_assertions));
+        }
+        if !settings.distrust.is_empty() {
+            frameworks.push(distrusting(&settings.distrust));
         }
         Ok(Config {
             exclude: patterns("exclude", &settings.exclude)?,
@@ -161,8 +167,8 @@ fn framework(definition: &toml::Table) -> Result<String, String> {
     Ok(text)
 }
 
-/// A framework for every language in which these names are checks.
-fn assertions(names: &[String]) -> String {
+/// A framework for every language in which these names have this meaning.
+fn meaning(meaning: &str, names: &[String]) -> String {
     let groups = names.iter().map(|name| {
         let dotted = name.trim_end_matches('!').replace("::", ".");
         let (on, name) = match dotted.rsplit_once('.') {
@@ -172,13 +178,20 @@ fn assertions(names: &[String]) -> String {
             None => (vec![String::new(), "*".to_owned()], dotted.as_str()),
         };
         let names = vec![name.to_owned(), format!("{name}!")];
-        toml::toml! { on = on
-        inspect = names }
+        toml::Table::from_iter([("on".to_owned(), on.into()), (meaning.to_owned(), names.into())])
     });
     let (languages, groups) = (languages(), groups.collect::<Vec<_>>());
     let framework = toml::toml! { name = "configured-assertions"
     languages = languages
     api = groups };
+    framework.to_string()
+}
+
+fn distrusting(guesses: &[goesred_rules::Guess]) -> String {
+    let (languages, names) = (languages(), Vec::from_iter(guesses.iter().map(|it| it.page().id)));
+    let framework = toml::toml! { name = "distrusted-guesses"
+    languages = languages
+    distrust = names };
     framework.to_string()
 }
 

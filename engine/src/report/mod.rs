@@ -10,6 +10,7 @@ pub(crate) mod rows;
 pub(crate) mod sarif;
 pub(crate) mod summary;
 pub(crate) mod text;
+pub(crate) mod why;
 
 use std::io;
 

@@ -5,7 +5,9 @@ use goesred_rules::{self as rules, FileReport, Project, TestReport};
 
 use super::columns::Columns;
 use super::workspace::Workspace;
-use crate::evidence::{Basis, File, FileClass, Finding, Level, Place, Test, Verdict};
+use crate::evidence::{
+    Basis, File, FileClass, Finding, Level, Line, Place, Test, Verdict, Witness,
+};
 
 const LONGEST_SNIPPET: usize = 200;
 
@@ -30,12 +32,17 @@ pub(super) fn file(report: FileReport, workspace: &Workspace) -> Option<File> {
         },
         conventional: report.is_conventional,
         findings: report.findings.into_iter().map(|it| locator.finding(it)).collect(),
-        tests: report.tests.into_iter().map(|it| locator.test(it)).collect(),
+        tests: report.tests.into_iter().map(|it| locator.test(it, workspace)).collect(),
         suppressions: Vec::new(),
     };
     let comments = directives.iter().map(|it| (it.of(&text), locator.place(*it, "this comment")));
     crate::suppression::read(&mut file, comments.collect(), &text);
     Some(file)
+}
+
+pub(super) fn line(place: &rules::Place, workspace: &Workspace) -> Line {
+    let line = workspace.lines(&place.path).partition_point(|start| *start <= place.span.start);
+    Line { path: place.path.clone(), line: line.max(1) as u32 }
 }
 
 struct Locator<'a> {
@@ -76,7 +83,7 @@ impl Locator<'_> {
     fn finding(&self, finding: rules::Finding) -> Finding {
         Finding {
             rule: finding.rule.id.to_owned(),
-            level: Level::of(finding.level),
+            level: Level::of(finding.level()),
             message: finding.message,
             place: self.place(finding.span, finding.label),
             cause: finding.cause.map(|(span, label)| self.place(span, label)),
@@ -85,7 +92,7 @@ impl Locator<'_> {
         }
     }
 
-    fn test(&self, test: TestReport) -> Test {
+    fn test(&self, test: TestReport, workspace: &Workspace) -> Test {
         Test {
             name: test.name,
             suites: test.suites,
@@ -104,6 +111,11 @@ impl Locator<'_> {
                 rules::Basis::Direct => Basis::Direct,
                 rules::Basis::Helper => Basis::Helper,
                 rules::Basis::Assumed => Basis::Assumed,
+            }),
+            witness: test.judgement.witness.map(|check| Witness {
+                at: line(&check.place, workspace),
+                via: check.via.iter().map(|call| line(call, workspace)).collect(),
+                guess: check.grade.guess().map(|guess| guess.page().id.to_owned()),
             }),
             dynamic: test.is_dynamic,
             pending: test.is_pending,

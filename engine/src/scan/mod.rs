@@ -13,6 +13,7 @@ mod growth;
 mod properties;
 mod scanner;
 mod session;
+pub(crate) mod why;
 pub(crate) mod worker;
 mod workspace;
 
@@ -219,6 +220,11 @@ impl<'a> Scan<'a> {
         for file in files {
             self.config.apply_levels(file);
             file.path = self.selection.report(&file.path);
+            for witness in file.tests.iter_mut().flat_map(|test| &mut test.witness) {
+                for line in witness.via.iter_mut().chain([&mut witness.at]) {
+                    line.path = self.selection.report(&line.path);
+                }
+            }
         }
     }
 

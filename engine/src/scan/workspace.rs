@@ -81,8 +81,20 @@ impl<'a> Workspace<'a> {
     }
 
     pub fn with_analysis<T>(&self, work: impl FnOnce(&Analysis) -> T) -> T {
+        self.with_analysis_at(goesred_rules::Depth::Verdict, work)
+    }
+
+    pub fn with_analysis_at<T>(
+        &self,
+        depth: goesred_rules::Depth,
+        work: impl FnOnce(&Analysis) -> T,
+    ) -> T {
         let is_test_path = |path: &str| self.scan.config.is_test_path(path);
-        work(&Analysis::new(self, self.scan.analyser.vocabulary()).with_test_paths(&is_test_path))
+        work(
+            &Analysis::new(self, self.scan.analyser.vocabulary())
+                .with_test_paths(&is_test_path)
+                .at_depth(depth),
+        )
     }
 
     /// The selected files, sorted; and what is selected but cannot be opened, with the reason.

@@ -25,6 +25,7 @@ type Declarations = BTreeMap<(Span, String), TestReport>;
 /// One look at one project.
 pub struct Analysis<'p> {
     shared: Shared<'p>,
+    depth: Depth,
 }
 
 /// A test as one file's collection sees it. Several files may see one inherited test.
@@ -38,7 +39,10 @@ struct Sighting<'p> {
 impl<'p> Analysis<'p> {
     /// Prepares to judge files of `project`.
     pub fn new(project: &'p dyn Project, vocabulary: &'p Vocabulary) -> Analysis<'p> {
-        Analysis { shared: Shared::new(project, vocabulary, &ecosystems::LANGUAGES) }
+        Analysis {
+            shared: Shared::new(project, vocabulary, &ecosystems::LANGUAGES),
+            depth: Depth::Verdict,
+        }
     }
 
     /// Also looks for tests in the files that `is_test_path` accepts, whatever they are called.
@@ -48,6 +52,11 @@ impl<'p> Analysis<'p> {
     ) -> Analysis<'p> {
         self.shared.is_test_path = is_test_path;
         self
+    }
+
+    /// Says this much of each test.
+    pub fn at_depth(self, depth: Depth) -> Analysis<'p> {
+        Analysis { depth, ..self }
     }
 
     /// Whether a file may hold helpers whose checks count as a test's own.
@@ -113,10 +122,10 @@ impl<'p> Analysis<'p> {
         let linker = Linker::new(context);
         let collector = ecosystems::of(file.language);
         let found = collector.collect(&linker, file);
-        let judge = Judge::new(&linker, collector, &found);
+        let judge = Judge::new(&linker, collector, &found, self.depth);
         let sightings = found.iter().map(|found| Sighting {
             file: found.function.file,
-            test: test_report(found, &judge.judge(found)),
+            test: test_report(found, judge.judge(found)),
             reached_through: found.reached_through,
         });
         sightings.collect()
@@ -204,7 +213,7 @@ fn merge(left: TestReport, right: TestReport) -> TestReport {
     best
 }
 
-fn test_report(found: &Found, examined: &Examined) -> TestReport {
+fn test_report(found: &Found, examined: Examined) -> TestReport {
     let is_suite = |it: &&FunctionFacts| it.declared().is_some() || it.form == FunctionForm::Body;
     let suites = found.function.enclosing().map(FunctionRef::facts).filter(is_suite);
     let mut suites: Vec<String> =
@@ -222,6 +231,7 @@ fn test_report(found: &Found, examined: &Examined) -> TestReport {
         verdict: examined.verdict,
         basis: examined.basis,
         is_pending: examined.is_pending,
-        findings: rules::check_test(examined),
+        findings: rules::check_test(&examined),
+        judgement: examined.judgement,
     }
 }

@@ -2,7 +2,7 @@
 
 use goesred_grammars::{Language, Span, Text};
 
-use crate::model::{Basis, FileClass, Verdict};
+use crate::model::{Basis, FileClass, Judgement, Verdict};
 use crate::rules::Finding;
 
 /// One test.
@@ -28,6 +28,8 @@ pub struct TestReport {
     pub verdict: Verdict,
     /// Set when it is checked.
     pub basis: Option<Basis>,
+    /// Why it has its verdict.
+    pub judgement: Judgement,
     /// Whether the runner reports it as not yet written, and so does not run it.
     pub is_pending: bool,
     /// What the rules found, in source order.

@@ -10,7 +10,7 @@ pub(crate) mod usage;
 use goesred_grammars::{Span, Text};
 
 use crate::guesses::folders;
-use crate::model::{Basis, File, Grade, Status, paths};
+use crate::model::{File, Flaw, Grade, Status, paths};
 use crate::resolve::{ClassRef, Context, FunctionRef, Linker, Modules, Scope};
 
 /// The conventions of one language's test runners.
@@ -83,7 +83,11 @@ pub(crate) struct Found<'p> {
     /// Whether something other than its own body or attributes always skips it.
     pub is_skipped: bool,
     /// A check that is made outside its body, such as an expected exit code.
-    pub outer_check: Option<(Grade, Basis)>,
+    pub outer_check: Option<Grade>,
+    /// Why the runner hears of none of its checks. A cause is in the test's own file.
+    pub lost: Option<Flaw>,
+    /// Whether the runner learns of a failed assertion even if a handler catches it.
+    pub records_failures: bool,
     /// Whether the runner takes what it returns for its result.
     pub returns_verdict: bool,
     /// Whether the runner waits for matchers that the test does not.
@@ -113,6 +117,8 @@ impl<'p> Found<'p> {
             class: None,
             is_skipped: function.enclosing().any(|outer| outer.facts().skip.is_some()),
             outer_check: None,
+            lost: None,
+            records_failures: false,
             returns_verdict: false,
             awaits_matchers: false,
             honours_focus: true,

@@ -6,7 +6,7 @@ use super::jvm::classes;
 use super::jvm::packages;
 use crate::collect::{Collector, Found, unmarked};
 use crate::guesses::folders;
-use crate::model::{Attribute, File, FunctionFacts, Status, paths};
+use crate::model::{Attribute, Deferral, File, Flaw, FlawKind, FunctionFacts, Status, paths};
 use crate::resolve::{ClassRef, Companions, Context, Entity, FunctionRef, Linker, Modules, Scope};
 
 pub(super) struct CSharp;
@@ -17,6 +17,9 @@ enum Runner {
     NUnit,
     MsTest,
 }
+
+/// The package of xUnit 2, which waits only for a `Task`. That of xUnit 3 is `xunit.v3`.
+const XUNIT_2: &str = "Include=\"xunit\"";
 
 const TEARDOWN: &[&str] =
     &["TearDown", "OneTimeTearDown", "TestCleanup", "Dispose", "DisposeAsync"];
@@ -201,6 +204,15 @@ fn class_tests<'p>(linker: &Linker<'_, 'p>, class: ClassRef<'p>) -> Vec<Found<'p
         // Without its import, NUnit's `Assert.ThrowsAsync` is taken for the one that gives a task.
         test.awaits_matchers = runner == Runner::NUnit
             && !method.function.file.facts.imports.iter().any(|it| it == "NUnit.Framework");
+        test.records_failures = runner == Runner::NUnit;
+        let gives_value_task =
+            facts.result_type.as_deref().is_some_and(|it| it.ends_with("ValueTask"));
+        if runner == Runner::XUnit
+            && gives_value_task
+            && project_mentions(linker.context, class.file.path, XUNIT_2)
+        {
+            test.lost = Some(Flaw::new(FlawKind::Unawaited(Deferral::Promise)));
+        }
         // NUnit compares what a test returns with the result that its case states.
         let states_result = |it: &Attribute| {
             it.name.name() == "TestCaseSource"

@@ -4,7 +4,9 @@ use goesred_grammars::ClassForm;
 
 use crate::collect::{Collector, Found, declared, unmarked};
 use crate::guesses::folders;
-use crate::model::{Declared, File, FunctionFacts, FunctionForm, Status, TOP_LEVEL, paths};
+use crate::model::{
+    Declared, File, Flaw, FlawKind, FunctionFacts, FunctionForm, Status, TOP_LEVEL, paths,
+};
 use crate::resolve::{
     ClassRef, Companions, Context, Entity, FunctionRef, Linker, Modules, Package, Scope,
 };
@@ -59,6 +61,9 @@ impl Collector for Go {
         found.extend(FunctionRef::all_in(file).filter_map(|it| method_test(linker, it)));
         let functions = found.len();
         found.extend(specs(linker, file));
+        if !found.is_empty() && exits_with_zero(linker.context, paths::folder(file.path)) {
+            found.iter_mut().for_each(|test| test.lost = Some(Flaw::new(FlawKind::Swallowed)));
+        }
         if let Some(status) = found.first().and_then(|_| file_status(linker, file)) {
             let excluded = if file.path.ends_with("_test.go") { found.len() } else { functions };
             found[..excluded].iter_mut().for_each(|test| test.exclude(status.clone()));
@@ -139,7 +144,15 @@ impl Modules for Go {
         sources(context, paths::folder(package)).filter(is_in_package).collect()
     }
 
-    fn unbound<'p>(&self, _: &Linker<'_, 'p>, scope: Scope<'p>, _: &str) -> Option<Entity<'p>> {
+    fn unbound<'p>(&self, _: &Linker<'_, 'p>, scope: Scope<'p>, name: &str) -> Option<Entity<'p>> {
+        const PREDECLARED: &[&str] = &[
+            "append", "cap", "delete", "len", "make", "new", "panic", "recover", "print",
+            "println", "any", "bool", "byte", "error", "float32", "float64", "int", "int32",
+            "int64", "rune", "string", "uint", "uint8", "uint32", "uint64",
+        ];
+        if PREDECLARED.contains(&name) {
+            return None;
+        }
         let file = scope.function.file;
         (file.facts.imported_whole.is_empty() && !file.facts.package.ends_with("_test"))
             .then_some(Entity::Production)
@@ -418,4 +431,24 @@ fn main_runs_tests(context: &Context, path: &str) -> Option<bool> {
     let main =
         file.facts.functions.iter().find(|it| it.name == "TestMain" && takes_only(it, "M"))?;
     Some(main.parameters[0].is_used || file.facts.build_constraint.is_some())
+}
+
+/// Whether the package's `TestMain` runs the tests, and then always exits with zero.
+fn exits_with_zero(context: &Context, folder: &str) -> bool {
+    struct ExitsWithZero(bool);
+    let does_so = |path: &String| {
+        let file = context.project.file(path).filter(|it| it.facts.build_constraint.is_none())?;
+        let main = file.facts.functions.iter().find(|it| it.name == "TestMain")?;
+        let text = context.project.text(path)?;
+        let (_, rest) =
+            main.span.of(&text).split_once(&format!("{}.Run()", main.parameters.first()?.name))?;
+        let (between, _) = rest.split_once("\n\tos.Exit(0)")?;
+        Some(!["Exit(", "Fatal", "panic(", "return", "if "].iter().any(|it| between.contains(it)))
+    };
+    let find = || {
+        let tests = sources(context, folder).filter(|it| it.ends_with("_test.go"));
+        let mut mains = tests.filter(|it| context.text_contains(it, &["TestMain("]));
+        ExitsWithZero(mains.any(|it| does_so(&it) == Some(true)))
+    };
+    context.memo(folder, find).0
 }

@@ -1,9 +1,9 @@
 //! Calls: those that the vocabulary knows, and those that are left to the linker.
 
-use goesred_grammars::{Call, CallStyle, Kind, Span};
+use goesred_grammars::{Call, CallStyle, Kind, Span, Text};
 
 use super::Walker;
-use super::value::{Constant, MockPart, Origin, Value};
+use super::value::{Hint, MockPart, Origin, Value};
 use crate::guesses::naming;
 use crate::model::*;
 use crate::vocabulary::{Api, Meaning, Sense, matches_any};
@@ -21,7 +21,7 @@ pub(super) struct Invocation<'t> {
 impl<'t> Invocation<'t> {
     /// The result, of which only the name is known.
     pub fn result(&self) -> Value<'t> {
-        self.callee.reference.clone().called().into()
+        Value { hint: Hint::ByName, ..self.callee.reference.clone().called().into() }
     }
 
     /// The operands among `arguments`, as `api` places them. Labelled arguments come last.
@@ -36,7 +36,16 @@ impl<'t> Walker<'t> {
         let (receiver, callee) = match &call.callee.kind {
             Kind::Member { object, name } => {
                 let receiver = self.eval(object, Usage::Read);
-                (Some(receiver.clone()), self.member_of(receiver, name))
+                let is_plain = matches!(receiver.origin, Origin::Chain(_) | Origin::Mock { .. });
+                let mut callee = self.member_of(receiver.clone(), name);
+                if self.semantics.extension_methods
+                    && !is_plain
+                    && !matches!(callee.origin, Origin::Chain(_))
+                {
+                    self.touch_extension(&callee.reference);
+                }
+                self.note_null_conditional(&mut callee, object);
+                (Some(receiver), callee)
             }
             _ => (None, self.eval(&call.callee, Usage::Read)),
         };
@@ -50,9 +59,9 @@ impl<'t> Walker<'t> {
             }
             Origin::Done => return self.call_done(&invocation),
             Origin::Unknown
-                if naming::follows_assert_that(invocation.callee.reference.split().0) =>
+                if self.guesses.follows_assert_that(&invocation.callee.reference).is_some() =>
             {
-                self.add_check(Grade::Assumed, Delivery::Assertion, span);
+                self.assume_check(Guess::NamedLikeACheck, Delivery::Assertion, span);
                 return self.unknown_call(&invocation);
             }
             Origin::Closure { sites, is_async } => {
@@ -67,7 +76,12 @@ impl<'t> Walker<'t> {
             }
             _ => {}
         }
-        let sense = self.dialect.lookup(&invocation.callee.reference, &self.facts.imported_whole);
+        let is_given = |patterns: &[Text]| {
+            let texts = call.arguments.iter().map(|it| it.value.span.of(self.text));
+            { texts }.any(|text| matches_any(patterns, text))
+        };
+        let open = &self.facts.imported_whole;
+        let sense = self.dialect.lookup_call(&invocation.callee.reference, open, &is_given);
         let is_past = |most: Option<usize>| most.is_some_and(|most| call.arguments.len() > most);
         let known = match sense {
             Some(Sense::Api { api, .. }) if is_past(api.most_arguments) => None,
@@ -87,6 +101,7 @@ impl<'t> Walker<'t> {
                 .declare_skipped(framework, &invocation)
                 .or_else(|| self.known_call(Meaning::Skip, api, &invocation)),
             Some(Sense::Api { meaning, api, .. }) => self.known_call(meaning, api, &invocation),
+            Some(Sense::Chain { .. }) if self.is_own_method(&invocation.callee.reference) => None,
             Some(Sense::Chain { chain, on_subject: false }) => {
                 Some(self.open_chain(chain, &invocation))
             }
@@ -125,8 +140,9 @@ impl<'t> Walker<'t> {
     ) -> Option<Value<'t>> {
         use Meaning::*;
         Some(match meaning {
-            Equal | NotEqual | Truthy | Falsy | Exists | Absent | Check | Inspect | Raises
-            | Matches | TypeCheck | Fail | Exit | Pass | Plan | Incomplete | Flush => {
+            Equal | NotEqual | Truthy | Falsy | Exists | Absent | Defined | Greater | AtLeast
+            | Less | AtMost | HasType | HasShape | Includes | Check | Inspect | Wait | Raises
+            | Throws | Matches | TypeCheck | Fail | Exit | Pass | Plan | Incomplete | Flush => {
                 self.check_call(meaning, api, invocation)
             }
             Unwrap => {
@@ -135,18 +151,48 @@ impl<'t> Walker<'t> {
                 self.unwrap(operand.unwrap_or_default(), api.delivery, invocation.span)
             }
             Done => self.call_done(invocation),
-            Mock | MockOf | MaybeMock | Patch | Spy | When | Stub | Implement | Verify => {
-                self.mock_call(meaning, api, invocation)
-            }
+            PatchModule => self.patch_module(invocation),
+            Mock | MockOf | MaybeMock | Patch | Spy | When | Stub | Implement | Verify
+            | Expectation => self.mock_call(meaning, api, invocation),
             Skip | SkipIf | SkipUnless | Mark | MarkSkip | MarkSkipIf | MarkSkipUnless
             | MarkMayFail | MarkCases | Register => self.mark_call(meaning, api, invocation),
             Log | Pure | Collection | Same | Hash | Probe | Fallback | Predicate | IsPresent
-            | IsMissing | IsFailure | Suppress | Recover => {
+            | IsMissing | IsFailure | IsSuccess | IsType | IsShape | Suppress | Recover => {
                 self.value_call(meaning, api, invocation)?
             }
             Each | Map | Capture | Then | Rescue | Finish | Gather | Settle | Promise | Thread
             | Timer => self.callback_call(meaning, invocation)?,
-            Query => Value { is_comparison: true, ..self.query(invocation) },
+            Outlast => {
+                let task = invocation.receiver.as_ref()?.pending.as_ref()?;
+                self.abandon(task, invocation.span);
+                Value::default()
+            }
+            Query => self.query(invocation),
+            Plain => Value { is_comparison: false, hint: Hint::None, ..self.query(invocation) },
+            Command => return self.define_command(invocation),
+            Alias => {
+                self.arguments(invocation.call, Usage::Kept);
+                invocation.receiver.clone().unwrap_or_default().derived()
+            }
+            Source => {
+                let touched = self.unit.touched.len();
+                let source = self.unknown_call(invocation);
+                self.unit.touched.truncate(touched);
+                self.touch(Touch::SourceText);
+                source
+            }
+            Smoke => {
+                self.arguments(invocation.call, Usage::Kept);
+                self.unit.does_work = true;
+                self.function_facts().smoke = Some(crate::model::Smoke::Marked);
+                Origin::Mark(super::value::Mark::Harmless).into()
+            }
+            Comparer => {
+                let comparer = invocation.call.arguments.first().map(|it| &it.value.kind);
+                self.compares_nothing =
+                    matches!(comparer, Some(Kind::Function(it)) if it.body.statements().is_empty());
+                return None;
+            }
             Escalate => {
                 let arguments = self.arguments(invocation.call, Usage::Read);
                 if arguments.first().and_then(Value::text).is_some_and(|it| it.starts_with("error"))
@@ -162,7 +208,11 @@ impl<'t> Walker<'t> {
                     .iter()
                     .for_each(|it| self.hand_over(it));
                 self.unit.does_work |= self.unit.sites.len() > sites;
+                self.operate(invocation.span);
                 Value {
+                    pending: api
+                        .gives_promise
+                        .then(|| self.pending_since(sites, Some(Deferral::Promise))),
                     is_constructed: invocation.call.style == CallStyle::Construct
                         || naming::is_constructor(
                             invocation.callee.reference.name(),
@@ -171,201 +221,8 @@ impl<'t> Walker<'t> {
                     ..invocation.result()
                 }
             }
-            Test | Suite | Hook | Calls => return None,
+            Test | Suite | Hook | Calls | Join | Queue => return None,
         })
-    }
-
-    fn check_call(
-        &mut self,
-        meaning: Meaning,
-        api: &'t Api,
-        invocation: &Invocation<'t>,
-    ) -> Value<'t> {
-        let (span, first_site) = (invocation.span, self.unit.sites.len());
-        let expected_exception = self.unit.expects_exception;
-        self.unit.expects_exception |= meaning == Meaning::Raises;
-        let arguments = self.arguments(invocation.call, Usage::Kept);
-        // As a statement or an attribute with nothing to run, it covers the rest of the test.
-        let has_callback = arguments.iter().any(|it| matches!(it.origin, Origin::Closure { .. }));
-        let covers_rest = !has_callback
-            && arguments.len() <= 1
-            && matches!(invocation.usage, Usage::Decorator | Usage::Dropped);
-        self.unit.expects_exception =
-            expected_exception || (meaning == Meaning::Raises && covers_rest);
-
-        let mut operands = invocation.operands(api, arguments);
-        let arity = if matches!(meaning, Meaning::Equal | Meaning::NotEqual) { 2 } else { 1 };
-        if api.message_first && operands.len() > arity && operands[0].text().is_some() {
-            operands.remove(0);
-        }
-        // With labels, positions say nothing; and a check that may take a message first is only
-        // constant if all its arguments are.
-        let labelled = invocation
-            .call
-            .arguments
-            .iter()
-            .skip(api.first)
-            .take(arity)
-            .any(|it| it.label.is_some());
-        let is_unclear = (labelled || api.message_first) && operands.len() > arity;
-        let meaning = match meaning {
-            Meaning::Equal
-            | Meaning::NotEqual
-            | Meaning::Truthy
-            | Meaning::Falsy
-            | Meaning::Exists
-            | Meaning::Absent
-                if is_unclear =>
-            {
-                Meaning::Check
-            }
-            other => other,
-        };
-        match meaning {
-            Meaning::Fail => self.fail(Grade::Strong, api.delivery, span),
-            Meaning::Exit => {
-                self.fail(Grade::Strong, api.delivery, span);
-                self.unit.exits_process = true;
-            }
-            Meaning::Pass => {
-                self.add_dead_check(Flaw::new(FlawKind::Constant).minor_if(true), span);
-            }
-            Meaning::Incomplete => drop(self.add_dead_check(Flaw::new(FlawKind::Incomplete), span)),
-            Meaning::Flush => self.unit.unflushed.clear(),
-            Meaning::Plan => {
-                self.unit.plan = Some(self.add_check(Grade::Incidental, Delivery::Record, span));
-                self.unit.waits_for_callback = true;
-            }
-            _ => self.assertion(meaning, false, &operands, api.delivery, span),
-        }
-        if api.soft && meaning != Meaning::Flush {
-            self.collect_softly(
-                self.collector(invocation),
-                first_site.max(self.unit.sites.len().saturating_sub(1)),
-            );
-        }
-        if matches!(meaning, Meaning::Raises | Meaning::Inspect) {
-            operands.iter().for_each(|operand| self.hand_over(operand));
-            self.real_calls += 1;
-        }
-        let mut result = invocation.result();
-        if api.deferred {
-            let earlier = invocation.receiver.as_ref().and_then(|it| it.pending.as_ref());
-            let first =
-                earlier.map_or(self.unit.sites.len().max(first_site + 1) - 1, |it| it.sites.start);
-            let is_given_callback =
-                invocation.receiver.is_some() && operands.last().is_some_and(may_be_callback);
-            let is_request = meaning == Meaning::Inspect && is_given_callback;
-            result.pending =
-                (!is_request).then(|| self.pending_since(first, Some(Deferral::Matcher)));
-        }
-        result
-    }
-
-    fn value_call(
-        &mut self,
-        meaning: Meaning,
-        api: &'t Api,
-        invocation: &Invocation<'t>,
-    ) -> Option<Value<'t>> {
-        let is_plain = |it: &Value| matches!(it.origin, Origin::Unknown) && it.pending.is_none();
-        let is_plain_receiver = api.receiver && invocation.receiver.as_ref().is_none_or(is_plain);
-        if is_plain_receiver && matches!(meaning, Meaning::Pure | Meaning::Same | Meaning::Fallback)
-        {
-            return None;
-        }
-        let usage = if meaning == Meaning::Log { Usage::Read } else { Usage::Kept };
-        let arguments = self.arguments(invocation.call, usage);
-        let operands = invocation.operands(api, arguments);
-        // The object that a method is called on has a say too, unless it is a module or a type.
-        let callee = &invocation.callee.reference;
-        let is_on_object = !api.receiver
-            && !callee.is_bare()
-            && (callee.split().0.ends_with("()")
-                || matches!(callee.root, Root::Variable | Root::Unknown));
-        let are_constant = !is_on_object && operands.iter().all(Value::is_constant);
-        let first = operands.first().cloned().unwrap_or_default();
-        let derived = self.derived_from_mock(&operands.iter().collect::<Vec<_>>());
-        if !matches!(meaning, Meaning::Log | Meaning::Probe | Meaning::Recover) && !are_constant {
-            self.unit.does_work = true;
-            self.real_calls += usize::from(derived.is_none());
-        }
-        let derived = if are_constant {
-            Origin::Constant(Constant::Other)
-        } else {
-            derived.unwrap_or_default()
-        };
-        let plain = |value: Value<'t>| Value { variable: None, is_constructed: false, ..value };
-        let question =
-            |value: Value<'t>| Value { is_comparison: true, pending: None, ..plain(value) };
-        Some(match meaning {
-            Meaning::Same if operands.len() == 1 => plain(first),
-            Meaning::Pure if first.is_probe() => plain(first),
-            Meaning::Pure | Meaning::Same => Value { origin: derived, ..invocation.result() },
-            Meaning::Collection => {
-                operands.iter().for_each(|operand| self.hand_over(operand));
-                // One argument may be a collection to copy, or a size.
-                let is_counted = operands.len() != 1;
-                if is_counted {
-                    Constant::Items { length: operands.len(), are_constant }.into()
-                } else {
-                    derived.into()
-                }
-            }
-            Meaning::Hash => {
-                operands.iter().for_each(|operand| self.note_compared(operand));
-                Value::default()
-            }
-            Meaning::Probe => {
-                self.probe();
-                Origin::Probe { fallback: operands.get(1).and_then(Value::constant).cloned() }
-                    .into()
-            }
-            Meaning::Fallback if first.is_probe() => {
-                let fallback =
-                    invocation.call.arguments.last().and_then(|it| last_literal(&it.value));
-                Origin::Probe { fallback }.into()
-            }
-            Meaning::Predicate | Meaning::IsPresent | Meaning::IsMissing | Meaning::IsFailure => {
-                // The project may have a method of the same name that does check.
-                if api.receiver {
-                    self.add_call(
-                        invocation.callee.reference.clone(),
-                        Usage::Read,
-                        invocation.span,
-                    );
-                }
-                let origin = match (meaning, derived) {
-                    _ if first.is_probe() => first.origin.clone(),
-                    (Meaning::IsPresent | Meaning::IsMissing, Origin::Unknown) => {
-                        Origin::Existence { exists: true }
-                    }
-                    (_, derived) => derived,
-                };
-                let reference = if meaning == Meaning::Predicate {
-                    invocation.result().reference
-                } else {
-                    first.reference
-                };
-                let answer = question(Value {
-                    origin,
-                    reference,
-                    is_negated: first.is_negated,
-                    ..Value::default()
-                });
-                let is_opposite = matches!(meaning, Meaning::IsMissing | Meaning::IsFailure);
-                if is_opposite { answer.negated(self.semantics) } else { answer }
-            }
-            _ => invocation.result(),
-        })
-    }
-
-    /// A library's call that looks at what the code under test did, and is no check itself.
-    fn query(&mut self, invocation: &Invocation<'t>) -> Value<'t> {
-        self.arguments(invocation.call, Usage::Kept);
-        self.unit.does_work = true;
-        self.real_calls += 1;
-        invocation.result()
     }
 
     /// A call of the code under test, of a helper or of a mock.
@@ -381,6 +238,9 @@ impl<'t> Walker<'t> {
     ) -> Value<'t> {
         let Invocation { call, span, usage, callee, receiver } = invocation;
         self.unit.does_work |= *usage != Usage::Decorator;
+        if self.is_misspelt_assertion(invocation) {
+            return Value::default();
+        }
         if let Some(result) = self.call_on_mock(invocation, arguments) {
             return result;
         }
@@ -394,8 +254,10 @@ impl<'t> Walker<'t> {
             }
         }
         if self.is_callback_of_enclosing_function(callee) {
-            self.add_check(Grade::Assumed, Delivery::Assertion, *span);
+            self.assume_check(Guess::OutOfSight, Delivery::Assertion, *span);
         }
+        self.answers += usize::from(self.may_be_product(callee));
+        self.doubt_callback(invocation, arguments);
         let passes_handle = arguments.iter().any(|it| self.is_handle(&it.reference));
         let action =
             Action::Call { callee: callee.reference.clone(), usage: *usage, passes_handle };
@@ -406,11 +268,10 @@ impl<'t> Walker<'t> {
             || naming::is_constructor(callee.reference.name(), self.semantics.types_are_called);
         if is_probing {
             result.origin = callee.origin.clone();
-        } else if result.is_constructed
-            && naming::suggests_mock(&callee.reference.text)
-            && !self.is_subject_of_suite(callee.reference.name())
-        {
-            result.origin = Origin::Mock { mock: self.new_mock(false), part: MockPart::Itself };
+        } else if let Some(guess) = self.named_like_a_mock(&result, &callee.reference) {
+            let mock = self.new_mock(false);
+            self.mocks[mock].grounds = Grounds::Guess(guess);
+            result.origin = Origin::Mock { mock, part: MockPart::Itself };
         }
         // A builder's promise stays pending through its other methods.
         let pending = receiver.as_ref().and_then(|it| it.pending.clone());
@@ -422,13 +283,50 @@ impl<'t> Walker<'t> {
         result
     }
 
-    /// Whether a class or suite around the present function is named after this type.
-    fn is_subject_of_suite(&self, name: &str) -> bool {
+    fn named_like_a_mock(&self, result: &Value, maker: &Reference) -> Option<Guess> {
         let around = [self.unit.id].into_iter().chain(self.facts.enclosing(self.unit.id));
-        let mut titles = around.map(|id| &self.facts.functions[id].name);
-        naming::suggests_mock(name)
-            && !matches!(name, "Mock" | "MagicMock")
-            && titles.any(|title| title.trim_start_matches("Test").starts_with(name))
+        let titles = around.map(|id| self.facts.functions[id].name.as_str());
+        result.is_constructed.then(|| self.guesses.named_like_a_mock(maker, titles)).flatten()
+    }
+
+    /// Whether a call may be answered by the product, going by this file alone.
+    pub(super) fn may_be_product(&self, callee: &Value) -> bool {
+        let reference = &callee.reference;
+        match reference.root {
+            Root::Module | Root::Global => !self.dialect.lexicon.may_be_library(reference),
+            Root::This => reference.split().0 != "self",
+            Root::Variable => {
+                let parameters = &self.facts.functions[self.unit.id].parameters;
+                parameters.iter().any(|it| it.name == reference.root_name())
+            }
+            _ => false,
+        }
+    }
+
+    /// The checks in a closure that is given to a helper run only if that helper calls it.
+    fn doubt_callback(&mut self, invocation: &Invocation<'t>, arguments: &[Value<'t>]) {
+        let Some(Origin::Closure { sites, .. }) = arguments.last().map(|it| &it.origin) else {
+            return;
+        };
+        let (callee, written) = (&invocation.callee.reference, &invocation.call.arguments);
+        let is_helper = match callee.root {
+            Root::Function(_) | Root::Global => callee.is_bare(),
+            Root::This => callee.split().0 == "self",
+            _ => false,
+        };
+        let is_written_here =
+            written.last().is_some_and(|it| matches!(it.value.kind, Kind::Function(_)));
+        if !is_helper || !is_written_here || written.iter().any(|it| it.label.is_some()) {
+            return;
+        }
+        for site in self.unit.sites[sites.clone()].iter_mut().filter(|site| site.is_check()) {
+            let (callee, call) = (callee.clone(), invocation.call.callee.span);
+            site.doubt.get_or_insert(Box::new(Doubt::CallbackOf {
+                callee,
+                arguments: arguments.len(),
+                call,
+            }));
+        }
     }
 
     pub(super) fn is_handle(&self, reference: &Reference) -> bool {
@@ -450,18 +348,8 @@ impl<'t> Walker<'t> {
 }
 
 /// Whether an argument could be a function: a closure, `done`, or a helper by name.
-fn may_be_callback(value: &Value) -> bool {
+pub(super) fn may_be_callback(value: &Value) -> bool {
     matches!(value.origin, Origin::Closure { .. } | Origin::Done)
         || (matches!(value.reference.root, Root::Function(_) | Root::Variable)
             && !value.is_constant())
-}
-
-/// The last string written inside an expression.
-fn last_literal(node: &goesred_grammars::Node) -> Option<Constant> {
-    let mut last = None;
-    node.any(&mut |inner| {
-        last = inner.as_text().map(|text| Constant::Text(text.into())).or(last.take());
-        false
-    });
-    last
 }

@@ -1,5 +1,7 @@
 //! Fluent assertions such as `expect(x).not.toBe(y)`.
 
+use std::ops::Range;
+
 use goesred_grammars::{Kind, Node, Span};
 
 use super::Walker;
@@ -20,12 +22,25 @@ pub(super) struct OpenChain<'t> {
     /// The variable that collects its failures, if it is soft.
     collector: Option<super::scope::VariableId>,
     /// Whether an earlier step was a matcher.
-    pub has_asserted: bool,
+    has_asserted: bool,
+    /// Whether a null subject passes over it, as in `x?.Should()`.
+    skips_null: bool,
+    /// The sites of the closures that it was given, which only a matcher runs.
+    callbacks: Option<Range<usize>>,
 }
 
 impl<'t> OpenChain<'t> {
     fn into_value(self) -> Value<'t> {
         Origin::Chain(Box::new(self)).into()
+    }
+
+    fn take_callbacks(&mut self, arguments: &[Value<'t>]) {
+        for argument in arguments {
+            if let Origin::Closure { sites, .. } = &argument.origin {
+                let start = self.callbacks.as_ref().map_or(sites.start, |it| it.start);
+                self.callbacks = Some(start..sites.end);
+            }
+        }
     }
 
     fn is_link(&self, step: &str) -> bool {
@@ -38,15 +53,16 @@ impl<'t> Walker<'t> {
     pub(super) fn start_chain(&mut self, grammar: &'t Chain, subject: Value<'t>) -> Value<'t> {
         self.unit.does_work = true;
         let subject = Value { pending: None, ..subject };
-        let (is_negated, is_deferred, has_asserted) = (false, false, false);
         OpenChain {
             grammar,
             subject,
             step: None,
             collector: None,
-            is_negated,
-            is_deferred,
-            has_asserted,
+            is_negated: false,
+            is_deferred: grammar.promise,
+            has_asserted: false,
+            skips_null: false,
+            callbacks: None,
         }
         .into_value()
     }
@@ -63,12 +79,54 @@ impl<'t> Walker<'t> {
         self.unit.expects_exception |= is_closure;
         let arguments = self.arguments(invocation.call, Usage::Kept);
         self.unit.expects_exception = expected_exception;
-        let subject = arguments.into_iter().nth(grammar.first).unwrap_or_default();
+        // What is waited for is not the promise or the function that stands for it.
+        let subject =
+            arguments.get(grammar.first).filter(|_| !grammar.promise).cloned().unwrap_or_default();
         let mut opened = self.start_chain(grammar, subject);
         if let Origin::Chain(chain) = &mut opened.origin {
             chain.collector = self.collector(invocation).filter(|_| grammar.soft);
+            chain.take_callbacks(&arguments);
         }
         opened
+    }
+
+    /// Notes a `?.` between `subject` and the step that starts `chain`.
+    pub(super) fn note_null_conditional(&self, chain: &mut Value<'t>, subject: &Node) {
+        if let Origin::Chain(chain) = &mut chain.origin
+            && chain.step.is_none()
+        {
+            let rest = self.text.get(subject.span.end as usize..).unwrap_or_default();
+            chain.skips_null = rest.starts_with("?.");
+        }
+    }
+
+    /// Notes an assertion that nothing will finish.
+    pub(super) fn discard_chain(
+        &mut self,
+        chain: &OpenChain<'t>,
+        excuse: Option<Excuse>,
+        span: Span,
+    ) {
+        if self.finish_as_property(chain, span).is_some()
+            || chain.has_asserted
+            || chain.grammar.uncertain
+        {
+            return;
+        }
+        // Building the subject may be what is expected to throw.
+        let flaw = Flaw::because(FlawKind::Incomplete, span)
+            .excused(excuse)
+            .excused_if(self.unit.expects_exception, Excuse::ForEffect);
+        if let Some(callbacks) = chain.callbacks.clone().filter(|_| excuse.is_none()) {
+            let is_inside = |site: &Site| span.contains(site.span);
+            if self.unit.sites.get(callbacks.clone()).is_some_and(|it| it.iter().all(is_inside)) {
+                self.never_run(callbacks, flaw);
+            }
+        }
+        // Or the subject is an assertion itself, and only the wrapping is idle.
+        let mut inside = self.unit.sites.iter().rev().take_while(|it| span.contains(it.span));
+        let wraps_check = inside.any(|it| it.is_check() && it.flaw.is_none());
+        self.add_dead_check(flaw.excused_if(wraps_check, Excuse::ForEffect), span);
     }
 
     /// `chain.name`. The step before it, if it was a property matcher, has now asserted.
@@ -81,7 +139,10 @@ impl<'t> Walker<'t> {
             }
         }
         chain.is_negated ^= matches_any(&chain.grammar.negations, name);
-        chain.is_deferred |= matches_any(&chain.grammar.deferring, name);
+        if matches_any(&chain.grammar.deferring, name) {
+            chain.is_deferred = true;
+            chain.subject = chain.subject.derived();
+        }
         OpenChain { step: Some(name), ..chain }.into_value()
     }
 
@@ -101,7 +162,7 @@ impl<'t> Walker<'t> {
 
     pub(super) fn chain_call(
         &mut self,
-        chain: OpenChain<'t>,
+        mut chain: OpenChain<'t>,
         invocation: &Invocation<'t>,
     ) -> Value<'t> {
         let (call, span) = (invocation.call, invocation.span);
@@ -113,6 +174,7 @@ impl<'t> Walker<'t> {
                 let is_matcher_too =
                     key_of(&chain.grammar.matchers, step).is_some() && !arguments.is_empty();
                 if chain.is_link(step) && !is_matcher_too {
+                    chain.take_callbacks(&arguments);
                     return OpenChain { step: None, ..chain }.into_value();
                 }
                 self.apply_matcher(chain, step, arguments, span)
@@ -185,8 +247,16 @@ impl<'t> Walker<'t> {
             self.real_calls +=
                 usize::from(!matches!(chain.subject.mock(), Some((_, MockPart::Result))));
         }
+        if meaning == Meaning::Inspect {
+            // The product may have added this matcher.
+            self.touch(Touch::Member(name.into()));
+        }
+        if grammar.delegated && self.compares_nothing {
+            self.add_dead_check(Flaw::new(FlawKind::Incomplete), span);
+        } else if chain.skips_null && meaning == Meaning::Exists && !chain.has_asserted {
+            self.add_dead_check(Flaw::new(FlawKind::Constant), span);
         // What follows a matcher, such as `.times(1)`, refines it and is no check of its own.
-        if !(chain.has_asserted && meaning == Meaning::Inspect) {
+        } else if !(chain.has_asserted && meaning == Meaning::Inspect) {
             self.assertion(meaning, chain.is_negated, &operands, grammar.delivery, span);
         }
         self.collect_softly(chain.collector, first_site);

@@ -5,10 +5,9 @@ use goesred_grammars::{Node, Operator, Span};
 use super::Walker;
 use super::calls::Invocation;
 use super::scope::VariableId;
-use super::value::{Constant, Origin, Value};
-use crate::guesses::naming;
+use super::value::{Constant, Hint, Origin, Value};
 use crate::model::*;
-use crate::vocabulary::{Meaning, Sense};
+use crate::vocabulary::{Meaning, Nature, Sense, Thrown, matches_any};
 
 impl<'t> Walker<'t> {
     pub(super) fn add_check(&mut self, grade: Grade, delivery: Delivery, span: Span) -> usize {
@@ -16,76 +15,18 @@ impl<'t> Walker<'t> {
         self.add_site(span, Action::Check { grade, delivery }, None)
     }
 
+    /// Adds a check that is assumed to be in code which cannot be followed.
+    pub(super) fn assume_check(&mut self, guess: Guess, delivery: Delivery, span: Span) {
+        self.unit.does_work = true;
+        if let Some(grade) = self.guesses.assume(guess) {
+            self.add_check(grade, delivery, span);
+        }
+    }
+
     pub(super) fn add_dead_check(&mut self, flaw: Flaw, span: Span) -> usize {
         self.unit.does_work = true;
         let action = Action::Check { grade: Grade::Strong, delivery: Delivery::Record };
         self.add_site(span, action, Some(flaw))
-    }
-
-    /// Applies a binary operator other than `and` and `or`.
-    pub(super) fn combine(
-        &mut self,
-        operator: Operator,
-        left: Value<'t>,
-        right: Value<'t>,
-    ) -> Value<'t> {
-        use Operator::*;
-        let is_comparison = matches!(
-            operator,
-            Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual | Test
-        );
-        // Some libraries overload the operator, as in `expect(x) == 1`.
-        let asserts = left.variable.is_none()
-            && left.reference.callee().is_some_and(|it| it.name() == "expect");
-        let same = left.variable.filter(|_| left.variable == right.variable);
-        if is_comparison && operator != Equal && (same.is_none() || operator != NotEqual) {
-            self.note_compared(&left);
-            self.note_compared(&right);
-        }
-        let value = match (left.constant(), right.constant(), same) {
-            (Some(left), Some(right), _) => left.apply(operator, right).into(),
-            (_, _, Some(variable)) if matches!(operator, Equal | NotEqual) => {
-                Origin::Reflexive { variable, holds: operator == Equal }.into()
-            }
-            _ if operator == NotEqual => self.equality(left, right).negated(self.semantics),
-            _ if operator == Equal => self.equality(left, right),
-            _ if operator == Test && right.is_probe() && left.is_constant() => right,
-            _ => self.derived_from_mock(&[&left, &right]).unwrap_or_default().into(),
-        };
-        Value { is_comparison: is_comparison && !asserts, variable: None, pending: None, ..value }
-    }
-
-    pub(super) fn note_compared(&mut self, value: &Value) {
-        if let Some(variable) = value.variable {
-            self.scopes.variables[variable].is_compared = true;
-        }
-    }
-
-    fn equality(&mut self, left: Value<'t>, right: Value<'t>) -> Value<'t> {
-        let (subject, other) = if left.is_constant() { (right, left) } else { (left, right) };
-        if let Some(origin) = self.compared_with_mock(&subject, &other) {
-            return origin.into();
-        }
-        match (&subject.origin, other.constant()) {
-            (_, Some(Constant::Bool(true))) if subject.is_comparison => subject,
-            (_, Some(Constant::Bool(false))) if subject.is_comparison => {
-                subject.negated(self.semantics)
-            }
-            (Origin::Probe { fallback }, Some(constant)) => match constant {
-                Constant::Null | Constant::Bool(false) => subject.negated(self.semantics),
-                Constant::Text(text) if text.is_empty() || fallback.as_ref() == Some(constant) => {
-                    subject.negated(self.semantics)
-                }
-                Constant::Text(text) if matches!(text.as_str(), "1" | "true") => subject,
-                _ => Value::default(),
-            },
-            (_, Some(Constant::Null)) => Value {
-                origin: Origin::Existence { exists: false },
-                is_negated: !subject.is_negated,
-                ..subject
-            },
-            _ => Value::default(),
-        }
     }
 
     /// Adds the check that `meaning` makes of `operands`.
@@ -98,6 +39,12 @@ impl<'t> Walker<'t> {
         span: Span,
     ) {
         let null = || Value::from(Constant::Null);
+        // What a handler caught is always there, so to deny that is to fail.
+        let denies = matches!(meaning, Meaning::Absent | Meaning::Falsy) && !is_negated;
+        let subject = operands.first().and_then(|it| it.variable);
+        if denies && subject.is_some_and(|it| self.scopes.variables[it].is_caught) {
+            return self.fail(Grade::Strong, delivery, span);
+        }
         let claim = match (meaning, operands) {
             (Meaning::Equal, [left, right, ..]) => {
                 let operator = if is_negated { Operator::NotEqual } else { Operator::Equal };
@@ -107,18 +54,37 @@ impl<'t> Walker<'t> {
             (Meaning::NotEqual, [_, _, ..]) => {
                 return self.assertion(Meaning::Equal, !is_negated, operands, delivery, span);
             }
+            (Meaning::Greater, [left, right, ..]) => self.ordered(Operator::Greater, left, right),
+            (Meaning::AtLeast, [left, right, ..]) => {
+                self.ordered(Operator::GreaterOrEqual, left, right)
+            }
+            (Meaning::Less, [left, right, ..]) => self.ordered(Operator::Less, left, right),
+            (Meaning::AtMost, [left, right, ..]) => {
+                self.ordered(Operator::LessOrEqual, left, right)
+            }
+            (Meaning::Wait, _) => {
+                self.add_check(Grade::Implicit, delivery, span);
+                return;
+            }
             (Meaning::Matches, _) => return self.matching(operands, delivery, span),
             (Meaning::Truthy, [claim, ..]) => claim.clone(),
             (Meaning::Falsy, [claim, ..]) => claim.clone().negated(self.semantics),
-            (Meaning::Exists, [it, ..]) => self.combine(Operator::NotEqual, it.clone(), null()),
+            (Meaning::Exists | Meaning::Defined, [it, ..]) => match self.nature(it) {
+                Some((Nature::Nullable, grounds)) if meaning == Meaning::Defined => {
+                    Value { grounds, ..Origin::Decided(true).into() }
+                }
+                _ => self.combine(Operator::NotEqual, it.clone(), null()),
+            },
             (Meaning::Absent, [it, ..]) => self.combine(Operator::Equal, it.clone(), null()),
-            (Meaning::Check, [_, ..]) if operands.iter().all(Value::is_constant) => {
+            (_, [_, ..]) if meaning.is_comparison() && operands.iter().all(Value::is_constant) => {
                 Constant::Other.into()
             }
-            (Meaning::Check, _) => {
+            _ if meaning.is_comparison() => {
                 operands.iter().for_each(|operand| self.note_compared(operand));
+                let shape = self.is_about_shape(meaning, operands);
+                let shape = shape.then_some(Origin::Existence { exists: true });
                 let operands: Vec<&Value> = operands.iter().collect();
-                self.derived_from_mock(&operands).unwrap_or_default().into()
+                self.derived_from_mock(&operands).or(shape).unwrap_or_default().into()
             }
             (Meaning::Verify, _) => return self.verify(operands.first(), delivery, span),
             (Meaning::TypeCheck, _) => {
@@ -129,6 +95,33 @@ impl<'t> Walker<'t> {
         };
         let claim = if is_negated { claim.negated(self.semantics) } else { claim };
         self.expect_true(&claim, delivery, span);
+    }
+
+    fn ordered(&mut self, operator: Operator, left: &Value<'t>, right: &Value<'t>) -> Value<'t> {
+        self.combine(operator, left.clone(), right.clone())
+    }
+
+    /// Whether a check or a question is only about what sort of thing a value is.
+    pub(super) fn is_about_shape(&self, meaning: Meaning, operands: &[Value<'t>]) -> bool {
+        let is_several = |it: &Value| matches!(it.origin, Origin::Constant(Constant::Items { .. }));
+        match (meaning, operands) {
+            (Meaning::HasType | Meaning::IsType, [first, second, ..]) => {
+                self.is_plain_type(first) || self.is_plain_type(second) || is_several(second)
+            }
+            (Meaning::HasShape | Meaning::IsShape, _) => operands.len() <= 2,
+            (Meaning::Includes, [_, part]) => part.is_empty_collection(),
+            _ => false,
+        }
+    }
+
+    /// `assertTrue(count, 3)`, whose second operand is taken for the message.
+    pub(super) fn note_misplaced_expectation(&mut self, operands: &[Value<'t>], span: Span) {
+        let [claim, message] = operands else { return };
+        let is_number = matches!(message.constant(), Some(Constant::Number(_)));
+        let is_open = self.certainty(claim).is_none() && !claim.is_comparison;
+        if let Some(guess) = self.guesses.make(Guess::ExpectedAsMessage, is_number && is_open) {
+            self.add_dead_check(Flaw::new(FlawKind::Constant).resting_on(Some(guess)), span);
+        }
     }
 
     /// `assertThat(x, is(1))` and its like, whose messages may stand first or last.
@@ -155,7 +148,12 @@ impl<'t> Walker<'t> {
 
     /// The variable that collects a soft assertion's failures, if the present function made it.
     pub(super) fn collector(&self, invocation: &Invocation<'t>) -> Option<VariableId> {
-        let made = invocation.receiver.as_ref().filter(|it| it.is_constructed)?.variable?;
+        self.made_here(invocation.receiver.as_ref()?)
+    }
+
+    /// The variable that holds an object, if the present function made it for itself.
+    pub(super) fn made_here(&self, object: &Value<'t>) -> Option<VariableId> {
+        let made = object.variable.filter(|_| object.is_constructed)?;
         let variable = &self.scopes.variables[made];
         (variable.owner == self.unit.id && !variable.is_shared).then_some(made)
     }
@@ -171,24 +169,43 @@ impl<'t> Walker<'t> {
     /// Adds a check that `claim` holds.
     pub(super) fn expect_true(&mut self, claim: &Value<'t>, delivery: Delivery, span: Span) {
         let is_guarded = self.unit.conditions > 0 || self.unit.may_have_returned;
-        match claim.truth(self.semantics) {
-            Some(false) => return self.fail(Grade::Strong, delivery, span),
+        let (certainty, assumed) = (self.certainty(claim), self.assumed(claim));
+        let constant = Flaw::new(FlawKind::Constant);
+        let flaw = match certainty {
+            Some((false, _)) => return self.fail(Grade::Strong, delivery, span),
+            _ if self.unit.expects_exception => None,
+            None if assumed == Some(true) => Some(constant.excused(Excuse::Premise)),
             // In a branch, a constant of unknown truth may well be a fail marker.
-            None if is_guarded || !claim.is_constant() => {}
+            None if is_guarded || !claim.is_constant() => None,
             // In a branch or handler, `assert True` marks the expected path.
-            _ if !self.unit.expects_exception => {
+            _ if claim.is_constant() => {
                 let is_marker = self.unit.conditions > self.unit.closures || self.unit.attempts > 0;
-                // Beside a real check, one on the test's own variables states its premise.
                 let is_premise = self.unit.last_constant > span.start;
-                self.add_dead_check(
-                    Flaw::new(FlawKind::Constant).minor_if(is_marker || is_premise),
-                    span,
-                );
-                return;
+                Some(
+                    constant
+                        .excused_if(is_marker, Excuse::Marker)
+                        .excused_if(is_premise, Excuse::Premise),
+                )
             }
-            _ => {}
+            _ => {
+                // That an object is there is often said only to start with.
+                let is_premise = !matches!(claim.origin, Origin::Decided(_))
+                    && claim.variable.is_some()
+                    || claim.is_negated;
+                let grounds = certainty.map_or(Grounds::Proof, |it| it.1);
+                Some(constant.resting_on(grounds).excused_if(is_premise, Excuse::Premise))
+            }
+        };
+        if let Some(flaw) = flaw {
+            self.add_dead_check(flaw, span);
+            return;
         }
         let site = self.add_check(Grade::Strong, delivery, span);
+        self.unit.sites[site].is_failure = assumed == Some(false);
+        if claim.hint == Hint::ByName && self.function_facts().modifiers.is_async {
+            self.unit.sites[site].doubt =
+                claim.reference.callee().map(|it| Box::new(Doubt::TruthOf(it)));
+        }
         self.qualify(site, claim);
     }
 
@@ -221,9 +238,10 @@ impl<'t> Walker<'t> {
             return;
         }
         let site = self.add_check(grade, delivery, span);
-        if let Some(flaw) = &mut self.unit.sites[site].flaw {
-            flaw.is_minor |= self.unit.conditions == self.unit.dead_at_depth;
-        }
+        let is_marker = self.unit.conditions == self.unit.dead_at_depth;
+        let failure = &mut self.unit.sites[site];
+        failure.is_failure = true;
+        failure.flaw = failure.flaw.map(|flaw| flaw.excused_if(is_marker, Excuse::Marker));
         self.unit.last_failure = Some(site);
     }
 
@@ -234,14 +252,27 @@ impl<'t> Walker<'t> {
         let sense = self.dialect.exact(&value.reference, &self.facts.imported_whole);
         if matches!(sense, Some(Sense::Api { meaning: Meaning::Skip, .. })) {
             self.skip(span);
-        } else if name.contains("Assertion") || name.contains("ailure") {
+        } else if self.is_assertion_failure(name) {
             self.fail(Grade::Strong, Delivery::Assertion, span);
+        } else if self.guesses.named_like_a_failure(name).is_some() {
+            self.fail(Grade::Implicit, Delivery::Assertion, span);
         } else if !is_skip {
             self.fail(Grade::Incidental, Delivery::Error, span);
         }
+        self.operate(span);
         if !is_skip {
             self.stop_here(span);
         }
+    }
+
+    /// Whether a type is one that only a handler for failed assertions names.
+    fn is_assertion_failure(&self, name: &str) -> bool {
+        let names =
+            |thrown| self.semantics.catches.get(&thrown).is_some_and(|it| matches_any(it, name));
+        names(Thrown::Assertion)
+            && !names(Thrown::Error)
+            && !names(Thrown::Abort)
+            && name != "Error"
     }
 
     /// `value?`, or an `unwrap` of it.
@@ -254,106 +285,27 @@ impl<'t> Walker<'t> {
 
     pub(super) fn unwrap(&mut self, value: Value<'t>, delivery: Delivery, span: Span) -> Value<'t> {
         if value.is_constant() {
-            self.add_dead_check(Flaw::new(FlawKind::Constant).minor_if(true), span);
+            self.add_dead_check(Flaw::new(FlawKind::Constant).excused(Excuse::Optional), span);
             return Constant::Other.into();
         }
         if value.mock().is_none() && !matches!(value.origin, Origin::Skip) {
             self.add_check(Grade::Incidental, delivery, span);
         }
-        Value { variable: None, pending: None, is_comparison: false, ..value }
-    }
-
-    /// Notes what is lost when a value is thrown away.
-    pub(super) fn discard(&mut self, value: &Value<'t>, span: Span) {
-        if let Some(pending) = &value.pending {
-            self.abandon(pending, span);
-        }
-        if let Origin::Chain(chain) = &value.origin {
-            if self.finish_as_property(chain, span).is_none() && !chain.has_asserted {
-                // Building the subject may be what is expected to throw.
-                // Or the subject is an assertion itself, and only the wrapping is idle.
-                let inside = self.unit.sites.iter().rev().take_while(|it| span.contains(it.span));
-                let wraps_check = { inside }.any(|it| matches!(it.action, Action::Check { .. }));
-                let flaw = Flaw::new(FlawKind::Incomplete)
-                    .minor_if(self.unit.expects_exception || wraps_check);
-                self.add_dead_check(flaw, span);
-            }
-        } else if value.is_comparison && !self.unit.expects_exception {
-            // In a callback or a `try`, a comparison may be there to raise.
-            let in_local_function = self.is_in_local_function();
-            let may_raise = self.unit.closures > 0 || self.unit.attempts > 0 || in_local_function;
-            let is_call = value.reference.callee().is_some();
-            // Before the first check, one of plain names may be there for an operator's effect.
-            let is_check = |site: &Site| matches!(site.action, Action::Check { .. });
-            let is_set_up =
-                self.unit.last_call <= span.start && !self.unit.sites.iter().rev().any(is_check);
-            let is_excused = may_raise || is_call || is_set_up || self.shows_its_value(span);
-            self.add_dead_check(Flaw::new(FlawKind::Discarded).minor_if(is_excused), span);
-        }
-    }
-
-    /// Whether a statement is an example for a reader, as in `a == b; // true`.
-    fn shows_its_value(&self, statement: Span) -> bool {
-        let next = self.comments.partition_point(|comment| comment.start < statement.end);
-        self.comments.get(next).is_some_and(|comment| {
-            let between = Span { start: statement.end, end: comment.start }.of(self.text);
-            let said =
-                comment.of(self.text).trim_start_matches(['/', '#', '=', '>', ' ']).trim_end();
-            between.trim_start_matches([';', ' ', '\t']).is_empty()
-                && ["true", "false"].iter().any(|it| said.eq_ignore_ascii_case(it))
-        })
-    }
-
-    /// `_ = a == b` says that the result is not wanted.
-    pub(super) fn excuse_deliberate_discards(&mut self, first_site: usize) {
-        for flaw in self.unit.sites[first_site..].iter_mut().flat_map(|site| &mut site.flaw) {
-            flaw.is_minor |= matches!(flaw.kind, FlawKind::Discarded | FlawKind::Unawaited(_));
-        }
-    }
-
-    /// An assertion method that is named as a statement and never called.
-    pub(super) fn uncalled(&mut self, value: &Value<'t>, span: Span) {
-        use Meaning::*;
-        let sense = self.dialect.exact(&value.reference, &self.facts.imported_whole);
-        match sense {
-            _ if value.reference.is_bare() || self.unit.expects_exception => {}
-            Some(Sense::Api {
-                meaning:
-                    Equal | NotEqual | Truthy | Falsy | Exists | Absent | Check | Verify | Incomplete
-                    | Fail,
-                ..
-            }) => drop(self.add_dead_check(Flaw::new(FlawKind::Incomplete), span)),
-            // A property may run code, and that code may check.
-            _ => drop(self.add_call(value.reference.clone(), Usage::Passed, span)),
-        }
+        Value { pending: None, is_comparison: false, ..value.derived() }
     }
 
     /// `x == x` is a real check when the test is about the equality of `x`.
     pub(super) fn settle_self_comparisons(&mut self) {
-        if self.unit.self_comparisons.is_empty() {
-            return;
-        }
-        let title = self.function_facts().name.to_lowercase();
-        let is_about_equality =
-            ["reflexiv", "_nan", "identity", "hash", "_eq_", "equality", "__eq"]
-                .iter()
-                .any(|word| title.contains(word))
-                || title.ends_with("_eq")
-                || title.trim_start_matches("test").starts_with("equals") && !title.contains(' ')
-                || self.function_facts().name.contains("NaN");
         for (site, variable) in std::mem::take(&mut self.unit.self_comparisons) {
             let variable = &self.scopes.variables[variable];
-            // A factory is as good as a constructor in a test that says it is about being equal.
-            let is_made = variable.value.reference.callee().is_some_and(|maker| {
-                naming::starts_with_word(maker.name(), &["make", "create", "new"])
-            });
-            let is_meant = (is_made && title.contains("equals")) || variable.is_compared
+            let title = &self.facts.functions[self.unit.id].name;
+            let maker = variable.value.reference.callee().unwrap_or_default();
+            let is_meant = variable.is_compared
                 || variable.is_varied
                 || variable.is_shared
-                // Only a floating-point number can differ from itself.
-                || naming::has_word(variable.name, &["nan", "na", "inf"])
-                || variable.value.is_constructed;
-            if !is_meant && !is_about_equality {
+                || variable.value.is_constructed
+                || self.guesses.about_equality(title, variable.name, maker.name()).is_some();
+            if !is_meant {
                 self.unit.sites[site].flaw.get_or_insert(Flaw::new(FlawKind::SelfComparison));
             }
         }
@@ -366,16 +318,16 @@ impl<'t> Walker<'t> {
         let mut counts_something = self.unit.sites.len() == 1;
         for site in &mut self.unit.sites {
             let is_constant = site.flaw.is_some_and(|flaw| flaw.kind == FlawKind::Constant);
-            let is_check = matches!(site.action, Action::Check { .. });
+            let is_check = site.is_check();
             if is_constant && site.is_conditional {
                 site.flaw = None;
             }
-            site.flaw = site.flaw.map(|flaw| flaw.minor_if(is_constant));
-            counts_something |= is_check && (site.is_conditional || !site.catches.is_empty());
+            site.flaw = site.flaw.map(|flaw| flaw.excused_if(is_constant, Excuse::Marker));
+            counts_something |= is_check
+                && (site.is_conditional || site.guard != Guard::None || !site.catches.is_empty());
             counts_something |= matches!(site.action, Action::Call { passes_handle: true, .. });
         }
-        let is_check = |site: &&Site| matches!(site.action, Action::Check { .. });
-        if !counts_something && self.unit.sites.iter().filter(is_check).count() > 1 {
+        if !counts_something && self.unit.sites.iter().filter(|it| it.is_check()).count() > 1 {
             self.unit.sites[plan].action = Action::Result { is_comparison: false };
         }
     }

@@ -74,7 +74,11 @@ impl<'t> Walker<'t> {
             Modifier::Test => declarer.role = Role::Test,
             Modifier::Suite => declarer.role = Role::Suite,
             Modifier::Hook => declarer.role = Role::Hook,
-            modifier @ (Modifier::Each | Modifier::SkipIf | Modifier::RunIf | Modifier::Extend) => {
+            modifier @ (Modifier::Each
+            | Modifier::Property
+            | Modifier::SkipIf
+            | Modifier::RunIf
+            | Modifier::Extend) => {
                 declarer.awaiting = Some(modifier);
             }
             modifier => declarer.modifiers.push(modifier),
@@ -307,7 +311,8 @@ impl<'t> Walker<'t> {
             parts.body = parts.title.take();
         }
         let (title, title_span, is_computed) = self.title(&parts, invocation);
-        let has_cases = declarer.modifiers.contains(&Modifier::Each);
+        let has_cases =
+            declarer.modifiers.iter().any(|it| matches!(it, Modifier::Each | Modifier::Property));
         let names = invocation.call.arguments.iter().filter_map(|it| it.value.as_name());
         let declared = Declared {
             role: declarer.role,
@@ -315,7 +320,7 @@ impl<'t> Walker<'t> {
             framework: declarer.framework.map(|it| it.name.clone()).unwrap_or_default(),
             is_dynamic: is_computed || has_cases,
             is_pending: parts.body.is_none(),
-            is_unreachable: self.unit.dead.is_some_and(|flaw| !flaw.is_minor),
+            is_unreachable: self.unit.dead.is_some_and(|flaw| flaw.excuse.is_none()),
             focus: None,
             arguments: names.map(Text::from).collect(),
             has_options: !parts.others.is_empty(),
@@ -353,11 +358,9 @@ impl<'t> Walker<'t> {
             && !self.function_facts().declares(Role::Suite)
         {
             self.unit.does_work = true;
-            self.add_call(
-                Reference::new(Root::Function(id as u32), ""),
-                Usage::Awaited,
-                invocation.span,
-            );
+            let subtest = Reference::new(Root::Function(id as u32), "");
+            self.touch_name(&subtest);
+            self.add_call(subtest, Usage::Awaited, invocation.span);
         }
         Origin::Declarer(Box::new(Declarer { declared: Some(id), ..declarer })).into()
     }
@@ -393,6 +396,8 @@ impl<'t> Walker<'t> {
         }
         // The body is a function by name, or whatever a call makes of its arguments.
         self.unit.does_work = true;
+        // A wrapper may well wait for all that its callback starts.
+        self.unit.waits_for_callback |= matches!(body.kind, Kind::Call(_));
         let value = self.eval(body, Usage::Read);
         let is_local =
             matches!(value.reference.root, Root::Function(_)) && value.reference.is_bare();
@@ -406,7 +411,7 @@ impl<'t> Walker<'t> {
         } else if !body.any(&mut |it| matches!(it.kind, Kind::Function(_)))
             || self.unit.sites.iter().all(|it| it.flaw.is_none())
         {
-            self.add_check(Grade::Assumed, Delivery::Record, body.span);
+            self.assume_check(Guess::OutOfSight, Delivery::Record, body.span);
         }
     }
 
@@ -421,14 +426,16 @@ impl<'t> Walker<'t> {
                     declared.is_pending = false;
                 }
                 let action = Action::Check { grade: Grade::Strong, delivery: Delivery::Record };
-                facts.sites.push(Site {
-                    span,
-                    action,
-                    flaw: None,
-                    catches: Vec::new(),
-                    is_conditional: false,
-                });
+                facts.sites.push(Site::new(span, action));
                 facts.does_work = true;
+            }
+            (Modifier::Property, _) => {
+                for site in
+                    facts.sites.iter_mut().filter(|it| matches!(it.action, Action::Result { .. }))
+                {
+                    site.action =
+                        Action::Check { grade: Grade::Incidental, delivery: Delivery::Record };
+                }
             }
             (Modifier::Focus, FunctionForm::Declared(declared)) => declared.focus = Some(span),
             (Modifier::Pending, FunctionForm::Declared(declared)) => declared.is_pending = true,

@@ -6,6 +6,7 @@
 use goesred_grammars::{Binding, Class, ClassForm, Function, Kind, Node, Part, Span};
 
 use super::Walker;
+use super::calls::Invocation;
 use super::value::{Origin, Value};
 use crate::model::*;
 
@@ -98,7 +99,18 @@ impl<'t> Walker<'t> {
                 }
                 value
             }
-            None => self.closure(function, &[]),
+            None => {
+                let closure = self.closure(function, &[]);
+                if let Origin::Closure { sites, .. } = &closure.origin
+                    && usage == Usage::Dropped
+                    && !self.semantics.trailing_closures
+                {
+                    let head = Span { end: function.body.span.start, ..node.span };
+                    let flaw = Flaw::because(FlawKind::Unreachable(Obstacle::NeverCalled), head);
+                    self.never_run(sites.clone(), flaw);
+                }
+                closure
+            }
         }
     }
 
@@ -125,6 +137,21 @@ impl<'t> Walker<'t> {
         })
     }
 
+    /// `add("name", () => …)` makes a helper that other files call by that name.
+    pub(super) fn define_command(&mut self, invocation: &Invocation<'t>) -> Option<Value<'t>> {
+        let [name, .., body] = &invocation.call.arguments[..] else { return None };
+        let (name, node) = (name.value.as_text()?, &body.value);
+        let value = match &node.kind {
+            Kind::Function(function) => {
+                let id = self.new_function(name, node.span, FunctionForm::Plain);
+                self.define(id, name, function, node)
+            }
+            _ => self.eval(node, Usage::Read),
+        };
+        self.add_member(name, &value, node.span);
+        Some(Value::default())
+    }
+
     fn define(
         &mut self,
         id: FunctionId,
@@ -138,6 +165,9 @@ impl<'t> Walker<'t> {
         }
         self.in_unit(id, std::slice::from_ref(&function.body), |walker| {
             walker.apply_attributes(&function.attributes);
+            if !walker.semantics.decorators_wrap {
+                walker.unit.touched.clear();
+            }
             walker.walk_function(function, None);
         });
         if !self.unit.holds_members() {
@@ -169,13 +199,15 @@ impl<'t> Walker<'t> {
         let is_method = self.semantics.implicit_this && self.function_facts().declares(Role::Suite);
         self.facts.functions[id].is_unused = is_unused && !is_decorated && !is_method;
         if is_decorated {
+            self.touch_name(reference);
             self.add_call(reference.clone(), Usage::Passed, node.span);
         } else if self.facts.functions[id].is_unused {
             let site = self.add_call(reference.clone(), Usage::Passed, node.span);
             let cause = self.facts.functions[id].name_span;
             let flaw = Flaw::because(FlawKind::Unreachable(Obstacle::NeverCalled), cause);
             // One with parameters is a helper that was left over, and no forgotten step.
-            self.unit.sites[site].flaw = Some(flaw.minor_if(!function.parameters.is_empty()));
+            self.unit.sites[site].flaw =
+                Some(flaw.excused_if(!function.parameters.is_empty(), Excuse::LeftOver));
         }
     }
 
@@ -233,7 +265,8 @@ impl<'t> Walker<'t> {
             parameter.is_used = variable.is_none_or(|it| self.scopes.variables[it].is_read);
         }
         if let Some(result_type) = result_type {
-            facts.is_predicate = matches!(&*result_type.name().to_lowercase(), "bool" | "boolean");
+            let is_flag = matches!(&*result_type.name().to_lowercase(), "bool" | "boolean");
+            facts.is_predicate = is_flag.then_some(Grounds::Proof);
             // A wrapper such as `Result<Page>` says less than the returned expression does.
             if facts.result.is_none() || matches!(result_type.root, Root::Class(_) | Root::This) {
                 facts.result = Some(result_type.called());
@@ -273,6 +306,7 @@ impl<'t> Walker<'t> {
         let scope = self.scopes.open();
         let attempts = std::mem::take(&mut self.unit.attempts);
         self.unit.closures += 1;
+        self.unit.guards.assumptions.clear();
         self.conditionally(|walker| {
             walker.declare_parameters(function, given, true);
             walker.body(function);
@@ -307,6 +341,7 @@ impl<'t> Walker<'t> {
         } else {
             // Defining a class can be enough to have its methods called.
             self.unit.does_work = true;
+            self.touch_name(&value.reference);
             self.add_call(value.reference.clone(), Usage::Passed, node.span);
         }
         // From here on the name means this definition, even if a later one takes it again.

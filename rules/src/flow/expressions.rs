@@ -1,9 +1,10 @@
 //! Evaluates nodes. Calls, control flow and definitions have files of their own.
 
-use goesred_grammars::{Argument, Kind, Node, Operator, Span};
+use goesred_grammars::{Argument, Kind, Literal, Node, Operator, Span};
 
 use super::Walker;
-use super::value::{Constant, MockPart, Origin, Value};
+use super::claims::Term;
+use super::value::{Constant, Hint, MockPart, Origin, Value};
 use crate::model::*;
 use crate::vocabulary::{Meaning, Sense};
 
@@ -23,7 +24,14 @@ impl<'t> Walker<'t> {
     fn value_of(&mut self, node: &'t Node, usage: Usage) -> Value<'t> {
         let span = node.span;
         match &node.kind {
-            Kind::Literal(literal) => return Constant::from(literal).into(),
+            Kind::Literal(literal) => {
+                if let Literal::Text(text) = literal {
+                    self.touch_text(text);
+                }
+                // By its spelling, which tells `null` from `undefined`.
+                let term = Some(Term::of(span.of(self.text)));
+                return Value { term, ..Constant::from(literal).into() };
+            }
             Kind::Template { parts, .. } => return self.template(parts),
             Kind::Name(name) => {
                 let value = self.read(name);
@@ -38,15 +46,30 @@ impl<'t> Walker<'t> {
                 self.unit.does_work |= usage == Usage::Dropped;
                 return self.named(value, usage, span);
             }
-            Kind::This => return Reference::new(Root::This, "").into(),
-            Kind::Super => return Reference::new(Root::Super, "").into(),
+            Kind::This => {
+                let this = Reference::new(Root::This, "");
+                self.touch_name(&this);
+                return this.into();
+            }
+            Kind::Super => {
+                self.touch(Touch::Unknown);
+                return Reference::new(Root::Super, "").into();
+            }
             Kind::Module(module) => {
                 self.unit.does_work = true;
-                return self.with_meaning(Reference::new(Root::Module, module).into());
+                if usage == Usage::Dropped && self.unit.holds_members() {
+                    self.facts.imported_for_effect.push(module.clone());
+                }
+                let module = Reference::new(Root::Module, module);
+                self.touch_name(&module);
+                return self.with_meaning(module.into());
             }
             Kind::Call(call) => return self.call(call, span, usage),
             Kind::Collection(items) => return self.collection(items, usage),
             Kind::Operator { operator, operands } => {
+                if !matches!(operator, Operator::Equal | Operator::NotEqual | Operator::Not) {
+                    self.operate(span);
+                }
                 return self.operator(*operator, operands, usage);
             }
             Kind::Binding(binding) => return self.binding(binding, node),
@@ -64,7 +87,11 @@ impl<'t> Walker<'t> {
                 let module = self.name_of(module);
                 self.facts.imported_whole.push(module);
             }
-            Kind::Store { place, value } => self.store(place, value),
+            Kind::Store { place, value } => {
+                self.store(place, value);
+                self.operate(span);
+                self.unit.guards.assumptions.clear();
+            }
             Kind::Branch { condition, then, otherwise } => {
                 return self.branch(condition, [then, otherwise], span, usage);
             }
@@ -75,16 +102,27 @@ impl<'t> Walker<'t> {
             Kind::Spawn(inner) => self.spawn(inner),
             Kind::Return(value) => self.leave(value, span),
             Kind::Jump => self.stop_here(span),
-            Kind::Label => self.unit.dead = None,
+            Kind::Label => {
+                self.unit.dead = None;
+                self.unit.guards.assumptions.clear();
+            }
             Kind::Throw(thrown) => self.throw(thrown, span),
             Kind::Assert(condition) => {
                 let claim = self.eval(condition, Usage::Read);
                 self.expect_true(&claim, Delivery::Assertion, span);
             }
             Kind::StaticCheck => drop(self.add_check(Grade::Static, Delivery::Record, span)),
-            Kind::Opaque(children) => self.opaque(children),
+            Kind::Opaque(children) => {
+                // Syntax that is not modelled may do anything, such as start a shell.
+                if children.is_empty() {
+                    self.touch(Touch::Unknown);
+                }
+                self.operate(span);
+                self.opaque(children);
+            }
             Kind::Unreadable(children) => {
-                self.add_check(Grade::Assumed, Delivery::Record, span);
+                self.assume_check(Guess::Unparsed, Delivery::Record, span);
+                self.touch(Touch::Unknown);
                 self.opaque(children);
             }
         }
@@ -123,12 +161,12 @@ impl<'t> Walker<'t> {
     /// A function or object that is handed on may be called by whoever gets it.
     pub(super) fn pass_on(&mut self, value: &Value<'t>, span: Span) {
         if let Some(variable) = value.variable {
-            self.scopes.variables[variable].is_passed_on = true;
+            self.scopes.variables[variable].passes += 1;
         }
         match value.origin {
             Origin::Done => self.reach_done(true, span),
             Origin::Unknown if self.means_failure(&value.reference) => {
-                self.add_check(Grade::Assumed, Delivery::Assertion, span);
+                self.fail(Grade::Implicit, Delivery::Assertion, span);
             }
             Origin::Unknown if value.reference.root != Root::Unknown => {
                 self.add_call(value.reference.clone(), Usage::Passed, span);
@@ -158,6 +196,7 @@ impl<'t> Walker<'t> {
                 Meaning::Test | Meaning::Suite | Meaning::Hook => {
                     value.origin = self.declarer(meaning, framework, &value.reference);
                 }
+                Meaning::Queue => self.uses_queue = true,
                 Meaning::Calls => value.origin = self.record_of(&value),
                 _ => {}
             }
@@ -177,17 +216,22 @@ impl<'t> Walker<'t> {
         {
             return self.start_chain(chain, object);
         }
+        if !matches!(object.origin, Origin::Chain(_) | Origin::Mock { .. }) {
+            self.touch_member(&object.reference, &reference);
+        }
+        let term = object.term.map(|it| Term::of((it, name)));
         let origin = match object.origin {
             Origin::Chain(chain) => return self.chain_step(*chain, name),
             Origin::Declarer(declarer) => self.modified(*declarer, name).unwrap_or_default(),
-            origin @ (Origin::Mock { .. } | Origin::Probe { .. }) => origin,
+            Origin::Mock { mock, part } => self.member_of_mock(mock, part, name),
+            origin @ Origin::Probe { .. } => origin,
             Origin::Constant(Constant::Text(_) | Constant::Items { .. }) if name == "length" => {
                 Origin::Constant(Constant::Other)
             }
             _ => Origin::Unknown,
         };
         let is_declarer = matches!(origin, Origin::Declarer(_));
-        let value = Value { origin, reference, ..Value::default() };
+        let value = Value { origin, reference, term, hint: Hint::ByName, ..Value::default() };
         if is_declarer { value } else { self.with_meaning(value) }
     }
 
@@ -254,15 +298,21 @@ impl<'t> Walker<'t> {
             (Operator::Borrow, [operand]) => {
                 let value = self.eval(operand, Usage::Kept);
                 let is_changeable = matches!(value.origin, Origin::Constant(_));
-                let origin = if is_changeable { Origin::Unknown } else { value.origin };
-                Value { origin, variable: None, ..value }
+                let origin = if is_changeable { Origin::Unknown } else { value.origin.clone() };
+                self.unit.guards.assumptions.clear();
+                Value { origin, ..value.derived() }
             }
             (Operator::Index, [collection, indices @ ..]) => {
                 let collection = self.eval(collection, Usage::Read);
                 let is_constant = collection.is_constant();
+                let key = match indices {
+                    [Node { kind: Kind::Literal(_), span }] => Some(span.of(self.text)),
+                    _ => None,
+                };
+                let term = collection.term.zip(key).map(Term::of);
                 match self.template(indices).is_constant() && is_constant {
                     true => Constant::Other.into(),
-                    false => self.item_of(collection),
+                    false => Value { term, ..self.item_of(collection) },
                 }
             }
             (_, [left, right]) => {
@@ -291,6 +341,7 @@ impl<'t> Walker<'t> {
             let fallback = right.constant().cloned();
             return Value { origin: Origin::Probe { fallback }, variable: None, ..left };
         }
+        let are_opposite = left.term.zip(right.term).and_then(|(a, b)| a.implies(b)) == Some(false);
         let origin = match (&left.origin, &right.origin) {
             (Origin::Probe { .. }, _) => return Value { variable: None, ..left },
             (_, Origin::Probe { .. }) => return Value { variable: None, ..right },
@@ -302,11 +353,24 @@ impl<'t> Walker<'t> {
             }
             _ if truths.contains(&Some(deciding)) => Origin::Constant(Constant::Bool(deciding)),
             _ if left.is_constant() && right.is_constant() => Origin::Constant(Constant::Other),
-            (Origin::Existence { exists: true }, Origin::Existence { exists: true }) => left.origin,
+            _ if are_opposite && deciding => Origin::Decided(true),
+            (Origin::Existence { exists: first }, Origin::Existence { exists: second })
+                if (*first && *second) || (deciding && (*first || *second)) =>
+            {
+                Origin::Existence { exists: true }
+            }
             _ => Origin::Unknown,
         };
         let reference = if deciding { left.reference } else { Reference::default() };
-        Value { origin, is_comparison, reference, is_negated: left.is_negated, ..Value::default() }
+        let grounds = left.grounds.and(right.grounds);
+        Value {
+            origin,
+            is_comparison,
+            reference,
+            grounds,
+            is_negated: left.is_negated,
+            ..Value::default()
+        }
     }
 
     fn store(&mut self, place: &'t Node, value: &'t Node) {
@@ -330,10 +394,14 @@ impl<'t> Walker<'t> {
             }
             _ => {
                 match owner.mock() {
-                    Some((_, MockPart::Itself)) => {
-                        drop(self.stub(Meaning::Stub, &owner, std::slice::from_ref(&stored)))
+                    Some((mock, MockPart::Itself)) => {
+                        self.stub(Meaning::Stub, &owner, std::slice::from_ref(&stored));
+                        self.attach_mock(mock, name, &stored);
                     }
-                    _ => self.hand_over(&stored),
+                    _ => {
+                        self.hand_over(&stored);
+                        self.replace_by_store(&reference, &stored);
+                    }
                 }
                 self.remember_field(&owner.reference, name, &stored, place.span);
             }

@@ -127,7 +127,12 @@ impl<'t> Walker<'t> {
             (Some(Modifier::Skip), Some(true)) | (Some(Modifier::Enable), Some(false)) => {
                 self.skip(span)
             }
-            (Some(Modifier::Raises), _) => self.apply_mark(Mark::MustFail, span),
+            (Some(Modifier::Raises), _) => {
+                self.apply_mark(Mark::MustFail, span);
+                if !value.is_constant() {
+                    self.expect_throw_from_here(span);
+                }
+            }
             (Some(modifier @ (Modifier::Focus | Modifier::Pending)), Some(true)) => {
                 self.apply_modifier(self.unit.id, modifier, span);
             }
@@ -146,6 +151,9 @@ impl<'t> Walker<'t> {
             self.function_facts().attributes.push(attribute);
 
             let value = self.eval(node, Usage::Decorator);
+            if self.meaning_of(name) == Some(Meaning::Smoke) {
+                self.function_facts().smoke = Some(Smoke::Marked);
+            }
             match self.mark_of(&value) {
                 Some(mark) => self.apply_mark(mark, node.span),
                 None if matches!(node.kind, Kind::Name(_) | Kind::Member { .. }) => {
@@ -183,7 +191,7 @@ impl<'t> Walker<'t> {
         match self.dialect.lookup(&value.reference, &self.facts.imported_whole)? {
             Sense::Api { meaning: Meaning::MarkSkip, .. } => Some(Mark::Skip),
             Sense::Api { meaning: Meaning::MarkMayFail, .. } => Some(Mark::MayFail),
-            Sense::Api { meaning: Meaning::Raises, .. } => Some(Mark::MustFail),
+            Sense::Api { meaning: Meaning::Raises | Meaning::Throws, .. } => Some(Mark::MustFail),
             _ => Some(Mark::Harmless),
         }
     }

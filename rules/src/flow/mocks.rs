@@ -4,34 +4,45 @@ use goesred_grammars::{CallStyle, Kind, Span, Text};
 
 use super::Walker;
 use super::calls::Invocation;
+use super::patches::gives_a_literal;
 use super::scope::VariableId;
 use super::value::{Constant, MockPart, Origin, Value};
 use crate::model::*;
 use crate::vocabulary::{Api, Meaning};
 
 /// A test cannot sensibly have more; past it, a patch is not tracked.
-const MOST_PATCHES: usize = 64;
+pub(super) const MOST_PATCHES: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Mock {
     /// False for an object that is only named like a mock, until it is stubbed.
-    is_certain: bool,
+    pub is_certain: bool,
     /// Whether code other than the test may have it.
-    is_handed_over: bool,
+    pub is_handed_over: bool,
     /// Whether calling it runs real code.
-    runs_code: bool,
+    pub runs_code: bool,
     /// The last function that called it directly.
-    called_by: Option<FunctionId>,
+    pub called_by: Option<FunctionId>,
     /// What it stands in for, until it is stubbed.
-    watches: Option<Reference>,
-    constants: Vec<Constant>,
-    variables: Vec<VariableId>,
+    pub watches: Option<Reference>,
+    pub constants: Vec<Constant>,
+    pub variables: Vec<VariableId>,
     /// Whether it was told to return something that real code made.
-    returns_real_value: bool,
+    pub returns_real_value: bool,
     /// If there are any, only these methods are known to be fake, and the others run real code.
-    fake_methods: Vec<Text>,
+    pub fake_methods: Vec<Text>,
     /// Whether it was made as one that may keep some real methods.
-    is_partial: bool,
+    pub is_partial: bool,
+    /// On what it rests that this is a mock.
+    pub grounds: Grounds,
+    /// Whether it was told to throw.
+    pub throws: bool,
+    /// Where it was last called directly.
+    pub last_call: Span,
+    /// Whether one of its stubs was marked as a call that must be made.
+    pub has_expectation: bool,
+    /// The mocks that were stored in its members.
+    pub members: Vec<(Text, usize)>,
 }
 
 pub(super) struct MockCheck {
@@ -66,8 +77,7 @@ impl<'t> Walker<'t> {
             return mock;
         }
         let name = value.reference.callee().unwrap_or_else(|| value.reference.clone());
-        let known = self.unit.patched.iter().find(|(patched, _)| *patched == name.text);
-        known.map(|(_, mock)| *mock).unwrap_or_else(|| {
+        self.patched(&name).unwrap_or_else(|| {
             let mock = self.new_mock(true);
             self.mocks[mock].is_handed_over = true;
             self.mocks[mock].watches = Some(name).filter(|name| name.root != Root::Unknown);
@@ -113,8 +123,25 @@ impl<'t> Walker<'t> {
         };
         let subject = self.method_of(subject, method);
         let (mock, part) = match meaning {
+            Meaning::Implement if matches!(&invocation.call.arguments[..], [only] if gives_a_literal(&only.value)) =>
+            {
+                return self.stub(Meaning::Stub, &subject, &[Constant::Other.into()]);
+            }
             Meaning::Stub | Meaning::Implement => {
                 return self.stub(meaning, &subject, operands.get(1..).unwrap_or_default());
+            }
+            Meaning::Verify
+                if api.needs_expectation
+                    && arguments.is_empty()
+                    && self.expects_nothing(&subject) =>
+            {
+                self.add_dead_check(Flaw::new(FlawKind::Incomplete), invocation.span);
+                return Value::default();
+            }
+            Meaning::Expectation => {
+                let mock = self.confirmed(&subject);
+                self.mocks[mock].has_expectation = true;
+                (mock, MockPart::Control)
             }
             Meaning::Verify => {
                 self.verify(Some(&subject), api.delivery, invocation.span);
@@ -178,11 +205,15 @@ impl<'t> Walker<'t> {
                 _ if value.is_constant() && label.is_some() => Meaning::Stub,
                 _ => continue,
             };
-            // A closure that only gives a literal is as good as that literal.
-            let is_trivial = matches!(argument.value.kind, Kind::Function(_))
-                && !argument.value.any(&mut |it| matches!(it.kind, Kind::Call(_) | Kind::Name(_)));
-            let value = if is_trivial { Constant::Other.into() } else { value.clone() };
+            let value = if gives_a_literal(&argument.value) {
+                Constant::Other.into()
+            } else {
+                value.clone()
+            };
             self.stub(effect, &subject, &[value]);
+        }
+        if meaning == Meaning::Mock {
+            self.own(mock);
         }
         if meaning == Meaning::Patch && !self.mocks[mock].runs_code {
             self.install(mock);
@@ -196,6 +227,12 @@ impl<'t> Walker<'t> {
             && self.unit.patched.len() < MOST_PATCHES
         {
             self.unit.patched.push((name.text, mock));
+        }
+    }
+
+    fn own(&mut self, mock: usize) {
+        if !self.unit.own_mocks.contains(&mock) && self.unit.own_mocks.len() < MOST_PATCHES {
+            self.unit.own_mocks.push(mock);
         }
     }
 
@@ -214,7 +251,13 @@ impl<'t> Walker<'t> {
     ) -> Value<'t> {
         let id = self.confirmed(subject);
         values.iter().for_each(|value| self.hand_over(value));
+        let throws = matches!(values, [only] if self.is_exception(only));
+        let (meaning, values) = if throws { (Meaning::Stub, &[][..]) } else { (meaning, values) };
+        if meaning == Meaning::Implement {
+            values.iter().for_each(|value| self.note_implementation(value));
+        }
         let mock = &mut self.mocks[id];
+        mock.throws = throws;
         // A switch such as `CallBase = true` turns the real code on.
         let is_switched_on =
             matches!(values, [only] if only.constant() == Some(&Constant::Bool(true)));
@@ -231,9 +274,7 @@ impl<'t> Walker<'t> {
         if !mock.runs_code {
             self.install(id);
         }
-        if !self.unit.own_mocks.contains(&id) && self.unit.own_mocks.len() < MOST_PATCHES {
-            self.unit.own_mocks.push(id);
-        }
+        self.own(id);
         let part = match subject.mock() {
             Some((_, MockPart::Control)) => MockPart::Control,
             _ => MockPart::Itself,
@@ -258,12 +299,12 @@ impl<'t> Walker<'t> {
         }
         // A patch by name replaces a module's attribute, and not what was imported from it.
         let is_imported_name = invocation.receiver.is_none() && self.semantics.assignment_declares;
-        let patched = self.unit.patched.iter().find(|(name, _)| *name == callee.reference.text);
-        let patched =
-            patched.filter(|_| !is_imported_name || callee.reference.root != Root::Module);
+        let patched = self
+            .patched(&callee.reference)
+            .filter(|_| !is_imported_name || callee.reference.root != Root::Module);
         let (mock, part) = match (callee.mock(), patched) {
             (Some(known), _) => known,
-            (None, Some((_, mock))) => (*mock, MockPart::Itself),
+            (None, Some(mock)) => (mock, MockPart::Itself),
             (None, None) if self.unit.is_stubbing && self.unit.described.is_none() => {
                 (self.mock_for(&invocation.result()), MockPart::Itself)
             }
@@ -284,7 +325,7 @@ impl<'t> Walker<'t> {
             MockPart::Itself if !state.is_certain || state.runs_code => return None,
             MockPart::Result if state.returns_real_value => return None,
             MockPart::Itself => {
-                state.called_by = Some(self.unit.id);
+                (state.called_by, state.last_call) = (Some(self.unit.id), invocation.span);
                 MockPart::Result
             }
             other => other,
@@ -380,7 +421,9 @@ impl<'t> Walker<'t> {
                 || part == MockPart::Result
                 || self.unit.own_mocks.contains(&id);
             if is_called_here && is_alone && is_own && !mock.runs_code {
-                let flaw = Flaw::new(FlawKind::MockTautology).minor_if(runs_real_code);
+                let flaw = Flaw::new(FlawKind::MockTautology)
+                    .resting_on(mock.grounds)
+                    .excused_if(runs_real_code, Excuse::Premise);
                 self.unit.sites[site].flaw.get_or_insert(flaw);
             }
         }

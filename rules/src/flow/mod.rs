@@ -3,20 +3,28 @@
 //! The walk evaluates expressions to abstract [`Value`]s. It errs on the test's side throughout: a
 //! site is live until something positive shows that it is not. Nothing here names a language.
 
+mod assertions;
+mod builtins;
 mod calls;
 mod chains;
 mod checks;
+mod claims;
 mod conditions;
 mod control;
 mod declarations;
 mod definitions;
+mod discards;
 mod expressions;
+mod guards;
+mod handlers;
 mod marks;
 mod mocks;
 mod occurrences;
+mod patches;
 mod promises;
 mod scope;
 mod settings;
+mod touches;
 mod trace;
 mod unit;
 mod value;
@@ -24,10 +32,12 @@ mod value;
 use goesred_grammars::{Kind, Language, Node, Refusal, Source, Text, Tree};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::guesses::Guesses;
 use crate::model::*;
 use crate::vocabulary::{Dialect, Semantics, Vocabulary};
 use mocks::Mock;
 use scope::Scopes;
+use touches::Touches;
 pub(crate) use trace::Trace;
 use unit::Unit;
 
@@ -77,6 +87,7 @@ pub(crate) fn walk(
         comments: &tree.comments,
         dialect: lexicon.for_imports(&imports),
         semantics: &lexicon.semantics,
+        guesses: lexicon.guesses,
         facts: FileFacts { functions: vec![top_level], imports, ..FileFacts::default() },
         unit: Unit::new(TOP_LEVEL, &tree.statements),
         scopes: Scopes::default(),
@@ -85,7 +96,12 @@ pub(crate) fn walk(
         mentions: FxHashSet::default(),
         own_methods: FxHashSet::default(),
         mocks: Vec::new(),
+        replaced: Vec::new(),
         real_calls: 0,
+        answers: 0,
+        uses_queue: false,
+        compares_nothing: false,
+        touches: Touches::default(),
         trace,
     };
     walker.statements(&tree.statements, Usage::Dropped);
@@ -109,6 +125,7 @@ struct Walker<'t> {
     comments: &'t [goesred_grammars::Span],
     dialect: Dialect<'t>,
     semantics: &'t Semantics,
+    guesses: Guesses,
     facts: FileFacts,
     /// The function being walked.
     unit: Unit<'t>,
@@ -121,14 +138,24 @@ struct Walker<'t> {
     /// The methods that a bare name may mean.
     own_methods: FxHashSet<&'t str>,
     mocks: Vec<Mock>,
+    /// The names that stand for mocks all over the file.
+    replaced: Vec<(Text, usize)>,
     /// How many calls so far may run the code under test.
     real_calls: usize,
+    /// How often so far a value was used that the product may have given.
+    answers: usize,
+    /// Whether the file uses a queue of commands that its runner waits for.
+    uses_queue: bool,
+    /// Whether delegated assertions were last given a comparer that does nothing.
+    compares_nothing: bool,
+    touches: Touches,
     trace: Option<Trace>,
 }
 
 impl Walker<'_> {
     fn finish(mut self) -> FileFacts {
         self.close_unit();
+        self.finish_touches();
         let mut facts = self.facts;
         facts.mentions = self.mentions.into_iter().map(Text::from).collect();
         facts.mentions.sort_unstable();

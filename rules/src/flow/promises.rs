@@ -4,13 +4,14 @@ use goesred_grammars::{Function, Kind, Node, Span};
 
 use super::Walker;
 use super::calls::Invocation;
-use super::value::{Origin, Pending, Value};
+use super::value::{Hint, Origin, Pending, Value};
 use crate::model::*;
-use crate::vocabulary::Meaning;
+use crate::vocabulary::{Meaning, Nature};
 
 impl<'t> Walker<'t> {
     pub(super) fn pending_since(&self, first_site: usize, deferral: Option<Deferral>) -> Pending {
-        Pending { function: self.unit.id, sites: first_site..self.unit.sites.len(), deferral }
+        let sites = first_site..self.unit.sites.len();
+        Pending { function: self.unit.id, sites, deferral, grounds: Grounds::Proof }
     }
 
     /// Notes that nothing will ever look at the outcome of these checks.
@@ -19,8 +20,7 @@ impl<'t> Walker<'t> {
             return;
         }
         let Some(deferral) = pending.deferral else {
-            return self
-                .catch(pending.sites.clone(), Catch { span: cause, deliveries: Delivery::THROWN });
+            return self.catch(pending.sites.clone(), Catch::all(cause));
         };
         for site in &mut self.unit.sites[pending.sites.clone()] {
             let is_recorded =
@@ -31,7 +31,9 @@ impl<'t> Walker<'t> {
             };
             let is_spawned = matches!(deferral, Deferral::Thread | Deferral::Timer);
             site.flaw.get_or_insert(
-                Flaw::because(FlawKind::Unawaited(deferral), cause).minor_if(is_spawned),
+                Flaw::because(FlawKind::Unawaited(deferral), cause)
+                    .resting_on(pending.grounds)
+                    .excused_if(is_spawned, Excuse::Background),
             );
         }
     }
@@ -39,17 +41,19 @@ impl<'t> Walker<'t> {
     pub(super) fn wait_for(&mut self, inner: &'t Node, span: Span, usage: Usage) -> Value<'t> {
         self.unit.does_work = true;
         self.unit.last_wait = self.unit.last_wait.max(span.end);
-        let value = self.eval(inner, if usage == Usage::Dropped { Usage::Awaited } else { usage });
+        let mut value =
+            self.eval(inner, if usage == Usage::Dropped { Usage::Awaited } else { usage });
         // What is left pending is a failure that has become a value.
         let pending =
-            value.pending.filter(|it| matches!(it.deferral, None | Some(Deferral::Thread)));
+            value.pending.take().filter(|it| matches!(it.deferral, None | Some(Deferral::Thread)));
         let pending =
             pending.filter(|it| it.deferral.is_none() || self.semantics.tasks_give_results);
-        Value {
-            pending: pending.map(|it| Pending { deferral: None, ..it }),
-            is_comparison: false,
-            variable: None,
-            ..value
+        self.unit.guards.assumptions.clear();
+        self.operate(span);
+        let pending = pending.map(|it| Pending { deferral: None, ..it });
+        match value.hint {
+            Hint::Answer(_) => Value { pending, ..value },
+            _ => Value { pending, is_comparison: false, ..value.derived() },
         }
     }
 
@@ -63,26 +67,22 @@ impl<'t> Walker<'t> {
     pub(super) fn settle_deferred_checks(&mut self) {
         let unit = &mut self.unit;
         let is_eager = !self.semantics.lazy_futures;
-        let waits_after =
-            |span: Span| is_eager && (unit.waits_for_callback || unit.last_wait > span.end);
+        let sequel = |span: Span| match () {
+            () if is_eager && unit.waits_for_callback => Sequel::Callback,
+            () if is_eager && unit.last_wait > span.end => Sequel::Wait,
+            () if unit.last_call > span.end => Sequel::Call,
+            () => Sequel::Nothing,
+        };
         for site in &mut unit.sites {
-            if let Action::Call { usage: usage @ Usage::Dropped, .. } = &mut site.action
-                && waits_after(site.span)
-            {
-                *usage = Usage::Awaited;
-            }
-            let Some(Flaw { kind: FlawKind::Unawaited(deferral), cause: Some(cause), .. }) =
-                site.flaw
+            site.sequel = sequel(site.span);
+            let Some(Flaw {
+                kind: FlawKind::Unawaited(deferral), cause: Some(cause), grounds, ..
+            }) = site.flaw
             else {
                 continue;
             };
-            let is_in_time = match deferral {
-                Deferral::Matcher => unit.waits_for_callback,
-                Deferral::Promise => waits_after(cause),
-                Deferral::Timer => waits_after(cause) || unit.last_call > cause.end,
-                Deferral::Thread => false,
-            };
-            if is_in_time {
+            let is_queued = self.uses_queue && grounds != Grounds::Proof;
+            if is_queued || deferral.is_in_time(sequel(cause)) {
                 site.flaw = None;
             }
         }
@@ -100,7 +100,9 @@ impl<'t> Walker<'t> {
     /// It is a check if something other than the test decides whether, or how, it is reached.
     pub(super) fn reach_done(&mut self, is_decided_elsewhere: bool, span: Span) {
         if is_decided_elsewhere && !self.unit.is_sleeping {
-            self.add_check(Grade::Incidental, Delivery::Record, span);
+            let site = self.add_check(Grade::Incidental, Delivery::Record, span);
+            // The test fails by not getting here, so nothing that guards it makes it optional.
+            self.unit.sites[site].is_failure = true;
         }
         self.unit.waits_for_callback |= is_decided_elsewhere;
     }
@@ -120,7 +122,12 @@ impl<'t> Walker<'t> {
             Meaning::Finish if earlier.is_none() => return None,
             Meaning::Rescue | Meaning::Finish => {
                 self.catch_in_callback(meaning, invocation, first_site);
-                self.unknown_call(invocation)
+                let handler = self.unit.sites.len();
+                let result = self.unknown_call(invocation);
+                if meaning == Meaning::Rescue {
+                    self.guard(handler..self.unit.sites.len(), Guard::Handler);
+                }
+                result
             }
             Meaning::Timer => {
                 // A timer that only ends the test is a sleep, which no code under test decides.
@@ -147,15 +154,43 @@ impl<'t> Walker<'t> {
             Meaning::Capture | Meaning::Settle => None,
             Meaning::Thread => Some(Deferral::Thread),
             Meaning::Timer => Some(Deferral::Timer),
-            _ => earlier.map_or(Some(Deferral::Promise), |it| it.deferral),
+            _ => earlier.as_ref().map_or(Some(Deferral::Promise), |it| it.deferral),
         };
+        let grounds = match (&earlier, meaning) {
+            (Some(earlier), _) => Some(earlier.grounds),
+            (None, Meaning::Then | Meaning::Rescue) => {
+                invocation.receiver.as_ref().and_then(|it| self.is_promise(it))
+            }
+            _ => Some(Grounds::Proof),
+        };
+        let Some(grounds) = grounds else { return Some(result) };
+        if deferral == Some(Deferral::Promise) {
+            result.hint = Hint::Is(Nature::Promise, grounds);
+        }
         // The call's own site is last, and is not among what it puts off.
-        let mut pending = self.pending_since(first_site, deferral);
+        let mut pending = Pending { grounds, ..self.pending_since(first_site, deferral) };
         if meaning != Meaning::Timer {
             pending.sites.end = pending.sites.end.saturating_sub(1).max(first_site);
         }
         result.pending = Some(pending);
         Some(result)
+    }
+
+    /// On what grounds an object that has a `then` is a promise.
+    fn is_promise(&self, object: &Value) -> Option<Grounds> {
+        let is_async = |callee: Reference| match callee.root {
+            Root::Function(id) => {
+                callee.is_bare() && self.facts.functions[id as usize].modifiers.is_async
+            }
+            _ => false,
+        };
+        match self.nature(object) {
+            Some((Nature::Promise, grounds)) => Some(grounds),
+            _ if object.hint == Hint::ByName && object.reference.callee().is_some_and(is_async) => {
+                Some(Grounds::Proof)
+            }
+            _ => self.guesses.make(Guess::StandardMethod, true).map(Grounds::Guess),
+        }
     }
 
     fn only_ends_test(&self, callback: &Node) -> bool {
@@ -178,6 +213,13 @@ impl<'t> Walker<'t> {
         invocation: &Invocation<'t>,
         first_site: usize,
     ) {
+        if let [logger] = &invocation.call.arguments[..]
+            && meaning == Meaning::Rescue
+            && matches!(logger.value.kind, Kind::Member { .. })
+            && self.meaning_of(&logger.value) == Some(Meaning::Log)
+        {
+            return self.catch(first_site..self.unit.sites.len(), Catch::all(logger.value.span));
+        }
         let Some((closure, span)) = closure_argument(invocation) else { return };
         let error = closure.parameters.first().and_then(|it| it.first()).map(|it| it.name.as_str());
         let drops = match meaning {
@@ -190,10 +232,7 @@ impl<'t> Walker<'t> {
             } else {
                 span
             };
-            self.catch(
-                first_site..self.unit.sites.len(),
-                Catch { span, deliveries: Delivery::THROWN },
-            );
+            self.catch(first_site..self.unit.sites.len(), Catch::all(span));
         }
     }
 
@@ -208,6 +247,8 @@ impl<'t> Walker<'t> {
     fn iterate(&mut self, meaning: Meaning, invocation: &Invocation<'t>) -> Value<'t> {
         let source = invocation.receiver.clone().unwrap_or_default();
         let is_empty = source.is_empty_collection();
+        let is_answer = source.variable.is_some_and(|it| self.scopes.variables[it].is_answer)
+            || source.reference.text.contains('(') && self.may_be_product(&source);
         let item = [Value { origin: Origin::Unknown, ..self.item_of(source) }];
         let (dead, first_site) = (self.unit.dead, self.unit.sites.len());
         if is_empty {
@@ -220,6 +261,9 @@ impl<'t> Walker<'t> {
         };
         let arguments: Vec<Value> = invocation.call.arguments.iter().map(argument).collect();
         self.unit.dead = dead;
+        if is_answer {
+            self.guard(first_site..self.unit.sites.len(), Guard::Answer);
+        }
         let is_async =
             arguments.iter().any(|it| matches!(it.origin, Origin::Closure { is_async: true, .. }));
         let pending = is_async.then(|| self.pending_since(first_site, Some(Deferral::Promise)));

@@ -4,11 +4,14 @@ use goesred_grammars::{Binding, Kind, Node, Part, Span, Target};
 use rustc_hash::FxHashMap;
 
 use super::Walker;
-use super::value::{Constant, Origin, Value};
-use crate::model::{FunctionId, Member, Reference, Root, Usage};
+use super::claims::Term;
+use super::value::{Constant, Hint, Origin, Value};
+use crate::model::{FunctionId, Grounds, Member, Reference, Root, Usage};
+use crate::vocabulary::{Nature, matches_any};
 
 pub(super) type VariableId = usize;
 
+#[derive(Default)]
 pub(super) struct Variable<'t> {
     pub name: &'t str,
     pub value: Value<'t>,
@@ -21,8 +24,19 @@ pub(super) struct Variable<'t> {
     /// Whether it takes many values, as a loop's variable does.
     pub is_varied: bool,
     pub is_read: bool,
-    /// Whether other code was given it.
-    pub is_passed_on: bool,
+    /// Whether it holds what a handler caught.
+    pub is_caught: bool,
+    /// Whether the product may have given its value.
+    pub is_answer: bool,
+    /// How often other code was given it.
+    pub passes: u32,
+    /// How often it has been assigned anew.
+    pub version: u32,
+    /// What its first value touched, if it is declared where other functions can share it.
+    pub first_value: Option<Vec<u32>>,
+    pub is_used_by_owner: bool,
+    /// Its number among the variables that several functions use.
+    pub shared_as: Option<u32>,
 }
 
 #[derive(Default)]
@@ -60,17 +74,7 @@ impl<'t> Walker<'t> {
         }
         let (id, scopes) = (self.scopes.variables.len(), &mut self.scopes);
         let (owner, is_shared) = (self.unit.id, self.unit.holds_members());
-        let variable = Variable {
-            name,
-            value,
-            owner,
-            is_shared,
-            is_compared: false,
-            is_varied: false,
-            is_read: false,
-            is_passed_on: false,
-        };
-        scopes.variables.push(variable);
+        scopes.variables.push(Variable { name, value, owner, is_shared, ..Variable::default() });
         scopes.declared.push((name, scopes.visible.insert(name, id)));
         id
     }
@@ -87,13 +91,26 @@ impl<'t> Walker<'t> {
     pub(super) fn read(&mut self, name: &'t str) -> Value<'t> {
         let Some(id) = self.scopes.find(name) else {
             self.mentions.insert(name);
-            return self.with_meaning(Reference::new(Root::Global, name).into());
+            let global = Reference::new(Root::Global, name);
+            self.touch_name(&global);
+            return self.with_meaning(Value { hint: Hint::ByName, ..global.into() });
         };
+        self.touch_variable(id);
         self.scopes.variables[id].is_read = true;
         let variable = &self.scopes.variables[id];
         let mut value =
             Value { variable: Some(id), is_comparison: false, ..variable.value.clone() };
         let is_captured = variable.owner != self.unit.id || self.unit.closures > 0;
+        self.answers += usize::from(
+            variable.is_answer || (is_captured && variable.value.reference.callee().is_some()),
+        );
+        value.term = Some(Term::of((id, variable.version)));
+        // Code that is written later may assign to it.
+        if variable.owner != self.unit.id && value.reference.text.ends_with(')')
+            || matches!(value.hint, Hint::Answer(_))
+        {
+            value.hint = Hint::None;
+        }
         if variable.is_shared {
             self.mentions.insert(name);
         }
@@ -123,6 +140,7 @@ impl<'t> Walker<'t> {
             self.apply_mark_variable(&binding.targets[0].name, &binding.value);
         }
         self.unit.does_work = true;
+        let (answers, touched) = (self.answers, self.unit.touched.len());
         let value = match self.named_code(binding, node) {
             Some(value) => value,
             None if self.unit.holds_members() => self.eval(&binding.value, Usage::Read),
@@ -141,15 +159,24 @@ impl<'t> Walker<'t> {
                 self.discard(&value, node.span);
             }
         }
+        let first_value = self.first_value(&binding.value, touched);
         for target in &binding.targets {
             let part = self.part_for(target, value.clone());
+            let declared = self.scopes.variables.len();
             self.bind(&target.name, part, binding.declares, node.span);
+            if let Some(id) = self.scopes.find(&target.name) {
+                let variable = &mut self.scopes.variables[id];
+                variable.is_answer |= self.answers > answers;
+                if id >= declared {
+                    variable.first_value.clone_from(&first_value);
+                }
+            }
         }
         // An assertion that is stored is finished through its variable.
         if matches!(value.origin, Origin::Chain(_)) {
             return Value::default();
         }
-        Value { variable: None, is_comparison: false, pending: None, ..value }
+        Value { is_comparison: false, pending: None, ..value.derived() }
     }
 
     /// The part of `value` that a target takes, as an instance of its type if it declares one.
@@ -159,22 +186,32 @@ impl<'t> Walker<'t> {
             Part::Field(field) => self.member_of(value, field),
             // What comes with a probe's result is true when that is present, unless it is an error.
             Part::Item(_) => {
-                Value { is_negated: target.name.starts_with("err"), ..self.item_of(value) }
+                let item = self.item_of(value);
+                let error = self.guesses.named_like_an_error(&target.name);
+                let grounds = error.filter(|_| item.is_probe()).into();
+                Value { is_negated: error.is_some(), grounds, ..item }
             }
         };
         let Some(declared_type) = &target.declared_type else { return part };
         let type_name = declared_type.last_name().unwrap_or_default();
+        if matches_any(&self.semantics.value_types, declared_type.span.of(self.text)) {
+            part.hint = Hint::Is(Nature::Primitive, Grounds::Proof);
+        }
         if !is_primitive(type_name) {
+            let named = self.name_of(declared_type);
+            if named.root == Root::Module || self.semantics.types_run_code {
+                self.touch_name(&named);
+            }
             // A literal may be converted by the type's own code.
             if part.is_constant() && !part.is_empty_collection() {
                 part.origin = Origin::Unknown;
             }
             if part.reference.root == Root::Unknown && !matches!(part.origin, Origin::Done) {
-                let instance = self.name_of(declared_type).called();
-                // A `t` of the project's own interface type is still the runner's handle.
+                let instance = named.called();
+                part.hint = Hint::None;
                 let stands_for_handle = self
                     .is_handle(&Reference::new(Root::Variable, &target.name))
-                    && crate::guesses::naming::has_word(type_name, &["t", "tb", "testing"]);
+                    && self.guesses.typed_like_the_handle(type_name).is_some();
                 if !stands_for_handle || self.is_handle(&instance) {
                     part.reference = instance;
                 }
@@ -198,6 +235,17 @@ impl<'t> Walker<'t> {
         ) && !(is_new && self.stays_constant(name, &value))
         {
             value.origin = Origin::Unknown;
+        }
+        if let Some(id) = existing {
+            // Another branch may have given it another value.
+            value.hint = Hint::None;
+            self.scopes.variables[id].version += 1;
+            self.touch_variable(id);
+        } else if value.reference.root == Root::Unknown {
+            // It is about to be known by the variable's name.
+            value.hint = self
+                .nature(&value)
+                .map_or(Hint::None, |(nature, grounds)| Hint::Is(nature, grounds));
         }
         match existing {
             // An import that a handler replaces with a stand-in is still that import.

@@ -4,7 +4,7 @@ use goesred_grammars::{Node, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::value::{Origin, Value};
-use crate::model::{Action, Grade, Reference};
+use crate::model::{Action, Reference};
 
 #[derive(Default)]
 pub(crate) struct Trace {
@@ -25,8 +25,7 @@ impl Trace {
     }
 
     pub(super) fn site(&mut self, span: Span, action: &Action) {
-        if matches!(action, Action::Check { grade: Grade::Strong | Grade::Weak | Grade::Mock, .. })
-        {
+        if matches!(action, Action::Check { grade, .. } if grade.is_explicit()) {
             self.assertions.push(span);
         }
     }

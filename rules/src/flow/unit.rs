@@ -1,11 +1,13 @@
 //! The state of the one function being walked, and what is settled when it ends.
 
 use std::cell::OnceCell;
+use std::ops::Range;
 
 use goesred_grammars::{Node, Span, Text};
 use rustc_hash::FxHashSet;
 
 use super::Walker;
+use super::guards::Guards;
 use super::mocks::MockCheck;
 use super::occurrences::{self, Counts, Occurrences};
 use super::scope::VariableId;
@@ -64,6 +66,11 @@ pub(super) struct Unit<'t> {
     /// The mocks that this function made or stubbed.
     pub own_mocks: Vec<usize>,
     pub real_calls_before: usize,
+    /// The sites of code that a mock runs when it is called.
+    pub implementations: Vec<Range<usize>>,
+    pub guards: Guards,
+    /// What it has touched so far, with repeats.
+    pub touched: Vec<Touch>,
 }
 
 impl<'t> Unit<'t> {
@@ -74,6 +81,11 @@ impl<'t> Unit<'t> {
     /// Where its body is, without the title of a declaring call.
     pub fn span(&self) -> Span {
         self.body.iter().map(|node| node.span).reduce(Span::to).unwrap_or_default()
+    }
+
+    /// The string that its body starts with, if it does.
+    pub fn documentation(&self) -> Option<&'t str> {
+        self.body.first()?.statements().first()?.as_text()
     }
 
     pub fn holds_members(&self) -> bool {
@@ -143,10 +155,10 @@ impl<'t> Walker<'t> {
 
     pub(super) fn add_site(&mut self, span: Span, action: Action, flaw: Option<Flaw>) -> usize {
         let is_conditional = self.unit.conditions > 0 || self.unit.may_have_returned;
-        let is_minor = flaw.is_some_and(|it| it.is_minor);
-        let flaw = self.unit.dead.map(|it| it.minor_if(is_minor)).or(flaw);
+        let flaw = self.unit.dead.map(|dead| dead.excused(flaw.and_then(|it| it.excuse))).or(flaw);
         self.trace.iter_mut().for_each(|trace| trace.site(span, &action));
-        self.unit.sites.push(Site { span, action, flaw, catches: Vec::new(), is_conditional });
+        let guard = self.unit.guards.after_exit;
+        self.unit.sites.push(Site { flaw, is_conditional, guard, ..Site::new(span, action) });
         self.unit.sites.len() - 1
     }
 
@@ -159,8 +171,13 @@ impl<'t> Walker<'t> {
         self.settle_mock_checks();
         self.settle_deferred_checks();
         self.settle_plan();
+        self.settle_markers();
+        self.settle_expected_throw();
+        self.settle_implementations();
+        self.settle_smoke();
+        self.settle_touches();
         for (site, collector) in std::mem::take(&mut self.unit.unflushed) {
-            if !self.scopes.variables[collector].is_passed_on {
+            if self.scopes.variables[collector].passes == 0 {
                 self.unit.sites[site].flaw.get_or_insert(Flaw::new(FlawKind::Swallowed));
             }
         }
@@ -171,31 +188,27 @@ impl<'t> Walker<'t> {
             self.function_facts().gates.clear();
         }
         let sites = worth_keeping(std::mem::take(&mut self.unit.sites));
-        let does_work = self.unit.does_work;
-        let facts = self.function_facts();
-        (facts.sites, facts.does_work) = (sites, does_work);
+        let facts = &mut self.facts.functions[self.unit.id];
+        (facts.sites, facts.does_work) = (sites, self.unit.does_work);
+        facts.expects_exception = self.unit.expects_exception;
     }
 }
 
-/// Drops the sites that cannot change a verdict or a finding, which is most of them.
+/// Every check and every call, but for repeated mentions and calls that nothing could resolve.
 fn worth_keeping(mut sites: Vec<Site>) -> Vec<Site> {
-    if sites.iter().any(|site| !site.catches.is_empty()) {
-        return sites;
-    }
     let is_strong = |site: &Site| matches!(site.action, Action::Check { grade: Grade::Strong, .. });
-    let last_live = sites.iter().rposition(|site| site.flaw.is_none() && is_strong(site));
-    let is_decided = last_live.is_some();
+    let is_plain = |site: &Site| site.flaw.is_none() && site.catches.is_empty();
+    let is_decided = sites.iter().any(|site| is_plain(site) && is_strong(site));
     let mut seen = FxHashSet::default();
-    let kept = sites.iter().enumerate().map(|(index, site)| {
-        let matters = match &site.action {
-            Action::Call { callee, usage, .. } if is_decided => {
-                let is_named = !matches!(callee.root, Root::Unknown | Root::Variable);
-                matches!(callee.root, Root::Function(_) | Root::Class(_))
-                    || (is_named && matches!(usage, Usage::Dropped | Usage::Returned))
-            }
-            _ => true,
-        };
-        site.flaw.is_some() || Some(index) == last_live || (matters && seen.insert(&site.action))
+    let kept = sites.iter().map(|site| match &site.action {
+        _ if !is_plain(site) => true,
+        Action::Call { callee, usage: Usage::Passed, .. } => {
+            !(is_decided && callee.root == Root::Variable) && seen.insert(callee)
+        }
+        Action::Call { callee, usage: Usage::Read | Usage::Kept, .. } => {
+            !(is_decided && callee.root == Root::Unknown)
+        }
+        _ => true,
     });
     let mut kept = kept.collect::<Vec<bool>>().into_iter();
     sites.retain(|_| kept.next().unwrap_or(true));

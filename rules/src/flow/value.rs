@@ -5,10 +5,12 @@ use std::ops::Range;
 use goesred_grammars::{Literal, Operator, Text};
 
 use super::chains::OpenChain;
+use super::claims::Term;
 use super::declarations::Declarer;
 use super::scope::VariableId;
+use crate::model::Grounds;
 use crate::model::{Deferral, FunctionId, Reference};
-use crate::vocabulary::Semantics;
+use crate::vocabulary::{Nature, Semantics};
 
 #[derive(Clone, Default)]
 pub(super) struct Value<'t> {
@@ -25,6 +27,22 @@ pub(super) struct Value<'t> {
     pub is_comparison: bool,
     /// Whether it comes straight from a constructor.
     pub is_constructed: bool,
+    /// What its origin rests on.
+    pub grounds: Grounds,
+    pub hint: Hint,
+    pub term: Option<Term>,
+}
+
+/// What may be known of a value whose origin is not.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Hint {
+    #[default]
+    None,
+    /// It is exactly what its reference names, of which the vocabulary may know more.
+    ByName,
+    Is(Nature, Grounds),
+    /// It is the answer of a library's query, which has no other effect.
+    Answer(Grounds),
 }
 
 /// What decides a value.
@@ -104,6 +122,7 @@ pub(super) struct Pending {
     pub sites: Range<usize>,
     /// How they are put off; none if they have run, and the value holds their failure.
     pub deferral: Option<Deferral>,
+    pub grounds: Grounds,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -202,7 +221,13 @@ impl<'t> Value<'t> {
             (_, Origin::Existence { exists }) => Origin::Existence { exists: !exists },
             (_, origin) => origin,
         };
-        Value { origin, is_negated: !self.is_negated, variable: None, pending: None, ..self }
+        let (is_negated, term) = (!self.is_negated, self.term.map(Term::negated));
+        Value { origin, is_negated, term, variable: None, pending: None, hint: Hint::None, ..self }
+    }
+
+    /// The same as far as mocks and constants go, but no longer the very thing that was named.
+    pub fn derived(self) -> Value<'t> {
+        Value { variable: None, hint: Hint::None, term: None, ..self }
     }
 }
 

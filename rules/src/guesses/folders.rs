@@ -5,7 +5,23 @@ use crate::model::paths::{folder, folder_names};
 
 /// Whether any part of the path is named for tests.
 pub fn suggests_test_support(path: &str) -> bool {
-    path.split('/').any(naming::suggests_test_support)
+    let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+    folder.split('/').any(naming::suggests_test_support)
+        || (naming::suggests_test_support(name) && !is_about_a_specification(name))
+}
+
+/// Whether a file's only word for tests is the `spec` of `spec_loader.py` or `api_spec.go`.
+fn is_about_a_specification(name: &str) -> bool {
+    let Some((stem, extension)) = name.rsplit_once('.') else { return false };
+    let is_of_tests = match extension {
+        "py" | "go" | "rs" => false,
+        "rb" => true,
+        _ => naming::ends_with_word(
+            stem,
+            &["spec", "specs", "helper", "helpers", "utils", "support", "base"],
+        ),
+    };
+    !is_of_tests && !naming::suggests_test_support(&stem.replace("spec", "").replace("Spec", ""))
 }
 
 /// Whether the path leads into a tree of inputs for tests, whose files only look like tests.

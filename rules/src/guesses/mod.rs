@@ -1,4 +1,183 @@
 //! Every guess: what is inferred from a name, a title or a folder where no runner does so.
+//!
+//! [`Guesses`] is the only way to make one, so that each can be switched off.
 
 pub(crate) mod folders;
 pub(crate) mod naming;
+mod smoke;
+
+use naming::{ends_with_word, has_word, starts_with_word};
+
+use crate::model::{Grade, Guess, Reference, Smoke};
+
+/// The guesses that may be made.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Guesses {
+    /// One bit for each that is switched off.
+    distrusted: u32,
+}
+
+impl Guesses {
+    pub fn without(distrusted: impl IntoIterator<Item = Guess>) -> Guesses {
+        Guesses { distrusted: distrusted.into_iter().fold(0, |all, it| all | 1 << it as u32) }
+    }
+
+    /// `guess`, if its sign is there and it is not switched off.
+    pub fn make(self, guess: Guess, has_sign: bool) -> Option<Guess> {
+        (has_sign && self.distrusted >> guess as u32 & 1 == 0).then_some(guess)
+    }
+
+    /// The grade of a check that is assumed to be in code which cannot be followed.
+    pub fn assume(self, guess: Guess) -> Option<Grade> {
+        self.make(guess, true).map(Grade::Assumed)
+    }
+
+    /// A name that says outright that it asserts, or follows a step that does.
+    pub fn named_like_an_assertion(self, callee: &Reference) -> Option<Guess> {
+        let is_named =
+            naming::promises_assertion(callee.name()) || naming::opens_assertion(callee.split().0);
+        self.make(Guess::NamedLikeACheck, is_named)
+    }
+
+    pub fn named_like_a_check(self, name: &str) -> Option<Guess> {
+        self.make(Guess::NamedLikeACheck, naming::promises_check(name))
+    }
+
+    /// A matcher of a fluent assertion that the project wrote itself.
+    pub fn follows_assert_that(self, callee: &Reference) -> Option<Guess> {
+        self.make(Guess::NamedLikeACheck, naming::follows_assert_that(callee.split().0))
+    }
+
+    /// A method of a class such as `JsonAssert` or `StepVerifier`.
+    pub fn of_an_assertion_class(self, callee: &Reference) -> Option<Guess> {
+        let owner = callee.split().0.rsplit('.').next().unwrap_or_default();
+        let is_named = naming::promises_assertion(owner)
+            || ends_with_word(owner, &["test", "tester", "verifier"]);
+        self.make(Guess::NamedLikeACheck, owner.starts_with(char::is_uppercase) && is_named)
+    }
+
+    /// A fake that ships with the product still checks on the test's behalf.
+    pub fn check_of_a_fake(self, callee: &Reference) -> Option<Guess> {
+        self.named_like_a_check(callee.name()).filter(|_| naming::suggests_fake(callee.split().0))
+    }
+
+    /// Hooks call much that is out of sight, and only a plain name makes that a check.
+    pub fn verifies(self, name: &str) -> Option<Guess> {
+        self.make(Guess::NamedLikeACheck, name.starts_with("verify") || name.starts_with("assert"))
+    }
+
+    /// A context manager that probably expects its block to throw.
+    pub fn expects_a_throw(self, manager: &str) -> Option<Guess> {
+        let is_named = naming::promises_check(manager) || manager.contains("aises");
+        self.make(Guess::NamedLikeACheck, is_named)
+    }
+
+    /// Some libraries overload a comparison, as in `expect(x) == 1`.
+    pub fn overloads_comparison(self, left: &Reference) -> Option<Guess> {
+        self.make(Guess::NamedLikeACheck, left.name() == "expect" && left.callee().is_some())
+    }
+
+    /// An exception of the project's own, such as `ComparisonFailure`.
+    pub fn named_like_a_failure(self, thrown: &str) -> Option<Guess> {
+        self.make(Guess::NamedLikeACheck, has_word(thrown, &["assertion", "failure"]))
+    }
+
+    /// A `t` of the project's own interface type is still the runner's handle.
+    pub fn typed_like_the_handle(self, type_name: &str) -> Option<Guess> {
+        self.make(Guess::PassesTheHandle, has_word(type_name, &["t", "tb", "testing"]))
+    }
+
+    pub fn library_for_tests(self, module: &str) -> Option<Guess> {
+        self.make(Guess::OutOfSight, naming::suggests_test_support(module))
+    }
+
+    /// Whether `variable`, made by calling `maker`, is compared with itself on purpose.
+    pub fn about_equality(self, title: &str, variable: &str, maker: &str) -> Option<Guess> {
+        const WORDS: &[&str] = &[
+            "reflexive",
+            "reflexivity",
+            "identity",
+            "hash",
+            "hashcode",
+            "hashable",
+            "hashing",
+            "eq",
+            "equality",
+            "nan",
+            "nans",
+        ];
+        let lower = title.to_lowercase();
+        let is_about_equals = lower.trim_start_matches("test").starts_with("equals");
+        // A factory is as good as a constructor in a test that says it is about being equal.
+        let is_made = starts_with_word(maker, &["make", "create", "new"]);
+        let is_meant = has_word(title, WORDS)
+            || title.contains("NaN")
+            || (is_about_equals && !title.contains(' '))
+            || (is_made && lower.contains("equals"))
+            // Only a floating-point number can differ from itself.
+            || has_word(variable, &["nan", "na", "inf"]);
+        self.make(Guess::AboutEquality, is_meant)
+    }
+
+    pub fn child_process(self, title: &str) -> Option<Guess> {
+        self.make(Guess::ChildProcess, has_word(title, &["helper", "child", "subprocess", "crash"]))
+    }
+
+    /// `comment` follows a comparison on its line.
+    pub fn shows_its_value(self, comment: &str) -> Option<Guess> {
+        let said = comment.trim_start_matches(['/', '#', '=', '>', ' ']).trim_end();
+        let is_value = ["true", "false"].iter().any(|it| said.eq_ignore_ascii_case(it));
+        self.make(Guess::ShowsItsValue, is_value)
+    }
+
+    /// What a test's title, and the comments in and above it, say of its purpose.
+    pub fn only_must_not_crash<'a>(
+        self,
+        title: &str,
+        mut remarks: impl Iterator<Item = &'a str>,
+    ) -> Option<Smoke> {
+        self.make(Guess::OnlyMustNotCrash, true)?;
+        if smoke::title_says_so(title) || remarks.any(smoke::says_so) {
+            return Some(Smoke::Said);
+        }
+        smoke::title_implies_it(title).then_some(Smoke::Implied)
+    }
+
+    /// A type that is named like a mock, unless one of the `suites` around is named after it.
+    pub fn named_like_a_mock<'a>(
+        self,
+        made: &Reference,
+        mut suites: impl Iterator<Item = &'a str>,
+    ) -> Option<Guess> {
+        let name = made.name();
+        let mut is_subject = || {
+            naming::suggests_mock(name)
+                && !matches!(name, "Mock" | "MagicMock")
+                && suites.any(|title| title.trim_start_matches("Test").starts_with(name))
+        };
+        self.make(Guess::NamedLikeAMock, naming::suggests_mock(&made.text) && !is_subject())
+    }
+
+    pub fn named_like_a_question(self, name: &str) -> Option<Guess> {
+        self.make(Guess::NamedLikeAQuestion, starts_with_word(name, &["is"]))
+    }
+
+    pub fn named_like_an_error(self, variable: &str) -> Option<Guess> {
+        self.make(Guess::NamedLikeAnError, variable.starts_with("err"))
+    }
+
+    /// A name that is not among a mock's `assertions`, and nearly is.
+    pub fn misspelt<'a>(
+        self,
+        name: &str,
+        mut assertions: impl Iterator<Item = &'a str>,
+    ) -> Option<Guess> {
+        const SHORTEST: usize = 12;
+        // A project's own `assert_called_on` is two slips from `assert_called_once`.
+        let most = if starts_with_word(name, &["assert"]) { 1 } else { 2 };
+        let is_near = |known: &str| {
+            known.len().abs_diff(name.len()) <= most && strsim::osa_distance(name, known) <= most
+        };
+        self.make(Guess::MisspeltAssertion, name.len() >= SHORTEST && assertions.any(is_near))
+    }
+}

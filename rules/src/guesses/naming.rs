@@ -1,7 +1,7 @@
-//! What can be guessed from a name. A guess here only ever speaks in a test's favour.
+//! What the words of a name suggest.
 
 /// The words of `snake_case`, `camelCase` or any mix of them.
-fn words(name: &str) -> impl Iterator<Item = &[u8]> {
+pub(super) fn words(name: &str) -> impl Iterator<Item = &[u8]> {
     let is_letter = |byte: &u8| byte.is_ascii_alphabetic() || !byte.is_ascii();
     let is_one_word = move |left: &u8, right: &u8| {
         is_letter(left)
@@ -11,7 +11,7 @@ fn words(name: &str) -> impl Iterator<Item = &[u8]> {
     name.as_bytes().chunk_by(is_one_word).filter(move |word| is_letter(&word[0]))
 }
 
-fn is_among(word: &[u8], wanted: &[&str]) -> bool {
+pub(super) fn is_among(word: &[u8], wanted: &[&str]) -> bool {
     wanted.iter().any(|it| word.eq_ignore_ascii_case(it.as_bytes()))
 }
 
@@ -126,9 +126,4 @@ pub(crate) fn suggests_mock(name: &str) -> bool {
 
 pub(crate) fn suggests_fake(name: &str) -> bool {
     suggests_mock(name) || name.contains("Fake") || name.contains("fake")
-}
-
-/// Whether a test is named like the body of a child process, which returns at once in the parent.
-pub(crate) fn suggests_subprocess(name: &str) -> bool {
-    has_word(name, &["helper", "child", "subprocess", "crash", "exec"])
 }

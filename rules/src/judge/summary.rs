@@ -1,144 +1,165 @@
-//! The live checks that a helper can reach, through any number of further helpers.
+//! One check of each kind that a helper can reach, through any number of further helpers.
+
+use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
 use super::Judge;
+use super::steps::{Reached, Spot, Step};
+use super::targets::Edge;
 use crate::model::*;
 use crate::resolve::Scope;
 
-/// What calling a function can do to the test that calls it.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Summary {
-    pub checks: Checks,
-    /// Why a check in its own body cannot go red, if one cannot.
-    pub flaw: Option<FlawKind>,
+/// How much a caller must know of a helper.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Need {
+    /// One decisive check is enough. Following every call would be most of the linker's work.
+    Any,
+    /// A handler is waiting, which only some kinds of check get past.
+    All,
 }
 
-/// A way from one function to another, which only some checks come back along.
-#[derive(Clone, Copy)]
-pub(crate) struct Edge<'p> {
-    pub to: Scope<'p>,
-    pub lets_through: Checks,
-    /// Whether it is only a guess that this is the function called.
-    pub is_guess: bool,
-}
-
-impl Edge<'_> {
-    pub fn carry(&self, checks: Checks) -> Checks {
-        let carried = checks.and(self.lets_through);
-        if self.is_guess && carried.any() {
-            Checks::of(Grade::Assumed, Delivery::Assertion)
-        } else {
-            carried
-        }
+impl Need {
+    pub fn behind(self, step: &Step) -> Need {
+        if step.catches.is_empty() { self } else { Need::All }
     }
+}
+
+type Node<'p> = (Scope<'p>, Need);
+
+/// What a function holds itself, and the calls that could add to that.
+pub(super) struct Body<'p> {
+    pub checks: Vec<Reached<'p>>,
+    pub calls: Vec<(Rc<Step<'p>>, Edge<'p>)>,
+}
+
+/// Adds `check` if it is the first of its kind, or nearer than the one that stands for that kind.
+/// The choice does not depend on the order in which they come.
+fn offer<'p>(summary: &mut Vec<Reached<'p>>, check: Reached<'p>) -> bool {
+    let kind = |it: &Reached| {
+        let flaw = it.flaw.map(|(flaw, _)| (flaw.kind, flaw.grounds));
+        (flaw, it.grade, it.delivery, it.guard, it.is_failure, it.is_returned)
+    };
+    let is_nearer = |known: &Reached<'p>| {
+        let way = check.via.len().cmp(&known.via.len());
+        way.then_with(|| check.via.iter().rev().cmp(known.via.iter().rev()))
+            .then(check.at.cmp(&known.at))
+            .is_lt()
+    };
+    match summary.binary_search_by_key(&kind(&check), kind) {
+        Ok(at) if is_nearer(&summary[at]) => summary[at] = check,
+        Ok(_) => return false,
+        Err(at) => summary.insert(at, check),
+    }
+    true
 }
 
 impl<'p> Judge<'_, 'p> {
     /// Finds the functions that `start` reaches, then lets their checks flow back to a fixed
     /// point. Nothing recurses, so neither a long chain nor a cycle matters.
-    pub fn summary(&self, start: Scope<'p>) -> Summary {
-        if let Some(known) = self.summaries.borrow().get(&start) {
-            return *known;
+    pub(super) fn summary(&self, start: Scope<'p>, need: Need) -> Rc<[Reached<'p>]> {
+        if let Some(known) = self.summaries.borrow().get(&(start, need)) {
+            return known.clone();
         }
-        let mut found: FxHashMap<Scope, Summary> = FxHashMap::default();
-        let mut callers: FxHashMap<Scope, Vec<(Scope, Edge)>> = FxHashMap::default();
-        let mut unvisited = vec![start];
-        let mut changed = Vec::new();
-        while let Some(scope) = unvisited.pop() {
-            if found.contains_key(&scope) {
+        let mut found: FxHashMap<Node, Vec<Reached>> = FxHashMap::default();
+        let mut callers: FxHashMap<Node, Vec<(Node, Rc<Step>, Edge)>> = FxHashMap::default();
+        let (mut unvisited, mut changed) = (vec![(start, need)], Vec::new());
+        while let Some(node) = unvisited.pop() {
+            if found.contains_key(&node) {
                 continue;
             }
-            let known = self.summaries.borrow().get(&scope).copied();
-            let (summary, edges) =
-                known.map_or_else(|| self.own_summary(scope), |it| (it, Vec::new()));
-            for edge in edges {
-                callers.entry(edge.to).or_default().push((scope, edge));
-                unvisited.push(edge.to);
+            let mut summary = Vec::new();
+            let known = self.summaries.borrow().get(&node).cloned();
+            if let Some(known) = known {
+                summary.extend_from_slice(&known);
+            } else {
+                let body = self.body(node.0, node.1);
+                body.checks.into_iter().for_each(|check| _ = offer(&mut summary, check));
+                for (step, edge) in body.calls {
+                    let callee = (edge.to, node.1.behind(&step));
+                    callers.entry(callee).or_default().push((node, step, edge));
+                    unvisited.push(callee);
+                }
             }
-            found.insert(scope, summary);
-            changed.push(scope);
+            changed.extend((!summary.is_empty()).then_some(node));
+            found.insert(node, summary);
         }
         while let Some(callee) = changed.pop() {
-            let checks = found[&callee].checks;
-            for (caller, edge) in callers.get(&callee).into_iter().flatten() {
+            let checks = found[&callee].clone();
+            for (caller, step, edge) in callers.get(&callee).into_iter().flatten() {
                 let summary = found.entry(*caller).or_default();
-                if edge.carry(checks).without(summary.checks).any() {
-                    summary.checks = summary.checks.or(edge.carry(checks));
+                let carried = checks.iter().filter_map(|check| step.carry(edge, check));
+                if carried.fold(false, |is_new, check| offer(summary, check) || is_new) {
                     changed.push(*caller);
                 }
             }
         }
-        let summary = found[&start];
-        self.summaries.borrow_mut().extend(found);
-        summary
+        let mut summaries = self.summaries.borrow_mut();
+        summaries.extend(found.into_iter().map(|(node, summary)| (node, summary.into())));
+        summaries[&(start, need)].clone()
+    }
+
+    pub(super) fn body(&self, scope: Scope<'p>, need: Need) -> Body<'p> {
+        let steps = self.steps(scope);
+        let is_decided = need == Need::Any && steps.iter().any(Step::is_decisive);
+        let mut body =
+            Body { checks: self.promised(scope).into_iter().collect(), calls: Vec::new() };
+        for step in steps {
+            match &step.site.action {
+                Action::Check { grade: Grade::Incidental, .. } if self.throws_on_misuse(scope) => {}
+                Action::Check { grade, delivery } => {
+                    body.checks.push(step.check(*grade, *delivery))
+                }
+                Action::Call { callee, .. } if !is_decided => {
+                    let targets = self.targets(scope, step.site);
+                    let is_plumbing = |(grade, _): &(Grade, Delivery)| {
+                        grade.guess().is_some()
+                            && self
+                                .guesses(scope.function.file)
+                                .named_like_a_check(callee.name())
+                                .is_none()
+                            && self.throws_on_misuse(scope)
+                    };
+                    let check = targets.check.filter(|it| !is_plumbing(it));
+                    body.checks.extend(check.map(|(grade, delivery)| step.check(grade, delivery)));
+                    let step = Rc::new(step);
+                    body.calls.extend(targets.edges.into_iter().map(|edge| (step.clone(), edge)));
+                }
+                _ => {}
+            }
+        }
+        body
     }
 
     /// A published test client or runner throws when it is misused, which checks no code.
     fn throws_on_misuse(&self, scope: Scope<'p>) -> bool {
-        let file = scope.function.file;
-        self.linker.context.modules(file.language).is_published(self.linker.context, file.path)
-            && !crate::guesses::naming::promises_check(&scope.function.facts().name)
+        let (file, context) = (scope.function.file, self.linker.context);
+        context.modules(file.language).is_published(context, file.path)
+            && self.guesses(file).named_like_a_check(&scope.function.facts().name).is_none()
     }
 
-    /// The checks in a function's own body, and the calls that could add to them.
-    fn own_summary(&self, scope: Scope<'p>) -> (Summary, Vec<Edge<'p>>) {
-        let facts = scope.function.facts();
-        let sites = &facts.sites;
-        // In a helper, any handler that calls something is given the benefit of the doubt.
-        let escaping = |site: &Site| {
-            let drops = |catch: &&Catch| !sites.iter().any(|it| catch.span.contains(it.span));
-            match site.flaw.map(|flaw| flaw.kind) {
-                None | Some(FlawKind::Unawaited(_)) => {
-                    site.catches.iter().filter(drops).fold(Checks::ALL, Checks::past)
-                }
-                Some(_) => Checks::graded(Grade::Static),
-            }
+    /// The check that a helper's name promises, where its body cannot say otherwise.
+    fn promised(&self, scope: Scope<'p>) -> Option<Reached<'p>> {
+        let (file, facts) = (scope.function.file, scope.function.facts());
+        if !facts.modifiers.is_abstract && !only_marks_its_end(facts) {
+            return None;
+        }
+        let guess = match facts.modifiers.is_abstract {
+            true => self.guesses(file).named_like_a_check(&facts.name),
+            false => self
+                .guesses(file)
+                .named_like_an_assertion(&Reference::new(Root::Global, &facts.name)),
         };
-        let mut summary = Summary::default();
-        let is_abstract =
-            facts.modifiers.is_abstract && crate::guesses::naming::promises_check(&facts.name);
-        if is_abstract || asserts_no_exception(facts) {
-            summary.checks = Checks::of(Grade::Assumed, Delivery::Assertion);
-        }
-        for site in sites {
-            let Action::Check { grade, delivery } = site.action else { continue };
-            if grade == Grade::Incidental && self.throws_on_misuse(scope) {
-                continue;
-            }
-            let live = Checks::of(grade, delivery).and(escaping(site));
-            summary.checks = summary.checks.or(live);
-            if !live.any() && grade != Grade::Incidental {
-                summary.flaw.get_or_insert(site.flaw.map_or(FlawKind::Swallowed, |flaw| flaw.kind));
-            }
-        }
-        let mut edges = Vec::new();
-        if summary.checks.and(Checks::graded(Grade::Strong)).any() {
-            return (summary, edges);
-        }
-        for site in sites {
-            let Action::Call { callee, .. } = &site.action else { continue };
-            let (targets, escaping) = (self.targets(scope, site), escaping(site));
-            let is_plumbing = targets.checks == Checks::of(Grade::Assumed, Delivery::Assertion)
-                && !crate::guesses::naming::promises_check(callee.name())
-                && self.throws_on_misuse(scope);
-            if !is_plumbing {
-                summary.checks = summary.checks.or(targets.checks.and(escaping));
-            }
-            let narrowed =
-                |edge: Edge<'p>| Edge { lets_through: edge.lets_through.and(escaping), ..edge };
-            edges.extend(targets.edges.into_iter().map(narrowed));
-        }
-        (summary, edges)
+        let at = Spot { path: file.path, span: facts.name_span };
+        Some(Reached::new(at, Grade::Assumed(guess?), Delivery::Assertion))
     }
 }
 
-/// Whether a helper that is named an assertion runs code and then only marks that it got there,
-/// which is a hand-made `assertDoesNotThrow`.
-fn asserts_no_exception(helper: &FunctionFacts) -> bool {
-    let is_marker = |flaw: Flaw| flaw.kind == FlawKind::Constant && flaw.is_minor;
+/// Whether a helper runs code and then only marks that it got there, as a hand-made
+/// `assertDoesNotThrow` does.
+fn only_marks_its_end(helper: &FunctionFacts) -> bool {
+    let is_marker = |flaw: Flaw| flaw.kind == FlawKind::Constant && flaw.excuse.is_some();
     let [before @ .., last] = &helper.sites[..] else { return false };
     last.flaw.is_some_and(is_marker)
         && before.iter().any(|it| matches!(it.action, Action::Call { .. }))
-        && crate::guesses::naming::promises_assertion(&helper.name)
 }

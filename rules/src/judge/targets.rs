@@ -1,172 +1,240 @@
 //! What a call site may run, and what is assumed when its code is out of sight.
 
+use goesred_grammars::ClassForm;
+
 use super::Judge;
-use super::summary::Edge;
-use crate::guesses::naming;
 use crate::model::*;
 use crate::resolve::{ClassRef, Entity, Scope};
 use crate::vocabulary::{Meaning, Sense, matches_any};
 
+/// Which checks come back along an edge.
+#[derive(Clone, Copy)]
+pub(super) enum Passage {
+    All,
+    /// Those that are written in order to check.
+    Explicit,
+    /// Those, and the assumed ones.
+    Deliberate,
+}
+
+/// A way from one function to another.
+#[derive(Clone, Copy)]
+pub(super) struct Edge<'p> {
+    pub to: Scope<'p>,
+    pub passage: Passage,
+    /// Set if it is only a guess that this function runs.
+    pub guess: Option<Guess>,
+    /// Whether it is the very function called: not the maker of an object, nor one of several.
+    pub is_certain: bool,
+}
+
 #[derive(Default)]
-pub(crate) struct Targets<'p> {
-    /// The checks that the call itself is, or is assumed to be.
-    pub checks: Checks,
+pub(super) struct Targets<'p> {
+    /// The check that the call itself is, or is assumed to be.
+    pub check: Option<(Grade, Delivery)>,
     pub edges: Vec<Edge<'p>>,
 }
 
 impl<'p> Targets<'p> {
-    fn assumed_if(is_assumed: bool) -> Targets<'p> {
-        let assumed = Checks::of(Grade::Assumed, Delivery::Assertion);
-        Targets { checks: if is_assumed { assumed } else { Checks::NONE }, edges: Vec::new() }
+    fn assuming(guess: Option<Guess>) -> Targets<'p> {
+        Targets {
+            check: guess.map(|it| (Grade::Assumed(it), Delivery::Assertion)),
+            edges: Vec::new(),
+        }
     }
 
     fn running(
+        mut self,
         functions: impl IntoIterator<Item = Scope<'p>>,
-        lets_through: Checks,
-        is_guess: bool,
-    ) -> Targets<'p> {
-        let edges = functions.into_iter().map(|to| Edge { to, lets_through, is_guess });
-        Targets { checks: Checks::NONE, edges: edges.collect() }
+        passage: Passage,
+        guess: Option<Guess>,
+    ) -> Self {
+        self.edges.extend(functions.into_iter().map(|to| Edge {
+            to,
+            passage,
+            guess,
+            is_certain: false,
+        }));
+        self
     }
 }
 
-impl<'p> Judge<'_, 'p> {
-    pub fn targets(&self, scope: Scope<'p>, site: &Site) -> Targets<'p> {
-        let mut targets = self.resolved_targets(scope, site);
-        let file = scope.function.file;
-        // An extension is called like a method of its receiver, whatever that resolves to.
-        if let Action::Call { callee, usage, .. } = &site.action
-            && self.linker.context.vocabulary.of(file.language).semantics.implicit_this
-            && !callee.is_bare()
-            && *usage != Usage::Passed
-            && !targets.checks.any()
-            && !targets.edges.iter().any(|it| it.to.function.facts().name == callee.name())
-        {
-            let extensions = self
-                .linker
-                .namesakes(file, callee.name())
-                .into_iter()
-                .filter(|it| it.facts().is_extension);
-            targets
-                .edges
-                .extend(Targets::running(extensions.map(Scope::from), Checks::ALL, true).edges);
-        }
-        targets
-    }
+/// What the look of a call suggests.
+struct Signs {
+    /// Its name says outright that it asserts.
+    assertion: Option<Guess>,
+    /// That, or it is given the handle.
+    strong: Option<Guess>,
+    /// That, or it is a statement with a name that suggests a check.
+    any: Option<Guess>,
+    is_statement: bool,
+    is_passed: bool,
+}
 
-    fn resolved_targets(&self, scope: Scope<'p>, site: &Site) -> Targets<'p> {
+impl<'p> Judge<'_, 'p> {
+    pub(super) fn targets(&self, scope: Scope<'p>, site: &Site) -> Targets<'p> {
         let Action::Call { callee, usage, passes_handle } = &site.action else {
             return Targets::default();
         };
-        let semantics = &self.linker.context.vocabulary.of(scope.function.file.language).semantics;
-        let is_passed = *usage == Usage::Passed;
+        let file = scope.function.file;
+        let mut targets = self.resolved_targets(
+            scope,
+            callee,
+            *usage,
+            &self.signs(file, callee, *usage, *passes_handle),
+        );
+        let is_named = |edge: &Edge| edge.to.function.facts().name == callee.name();
+        if let [only] = &mut targets.edges[..] {
+            only.is_certain = only.guess.is_none()
+                && callee.callee().is_none()
+                && (callee.is_bare() || is_named(only));
+        }
+        // An extension is called like a method of its receiver, whatever that resolves to.
+        let semantics = &self.lexicon(file).semantics;
+        let may_be_extension = (semantics.implicit_this || semantics.extension_methods)
+            && !callee.is_bare()
+            && *usage != Usage::Passed
+            && targets.check.is_none()
+            && !targets.edges.iter().any(is_named);
+        let Some(guess) = self.guesses(file).make(Guess::MethodByName, may_be_extension) else {
+            return targets;
+        };
+        let namesakes = self.linker.namesakes(file, callee.name());
+        let implements = |class: ClassRef| {
+            class.facts().form == ClassForm::Extension && !class.facts().bases.is_empty()
+        };
+        let extensions = namesakes.iter().filter(|it| {
+            it.facts().is_extension
+                || (!semantics.implicit_this && it.class().is_some_and(implements))
+        });
+        targets.running(extensions.map(|it| Scope::from(*it)), Passage::All, Some(guess))
+    }
+
+    fn signs(&self, file: File, callee: &Reference, usage: Usage, passes_handle: bool) -> Signs {
+        let guesses = self.guesses(file);
+        let is_passed = usage == Usage::Passed;
         let is_statement = !matches!(usage, Usage::Read | Usage::Kept | Usage::Passed);
-        let name = callee.name();
-        let is_named_assertion = (naming::promises_assertion(name)
-            && !(is_passed && callee.is_bare() && callee.root == Root::Variable))
-            || naming::opens_assertion(callee.split().0);
-        let is_promising =
-            *passes_handle || is_named_assertion || (is_statement && naming::promises_check(name));
+        // The name of a module is a path, which says nothing of what it exports.
+        let is_nameless =
+            callee.is_bare() && callee.root == Root::Module && callee.text.starts_with('.');
+        let is_data = is_passed && callee.is_bare() && callee.root == Root::Variable;
+        let assertion = guesses.named_like_an_assertion(callee).filter(|_| !is_data);
+        let strong = assertion.or(guesses.make(Guess::PassesTheHandle, passes_handle));
+        let named =
+            || guesses.named_like_a_check(callee.name()).filter(|_| is_statement && !is_nameless);
+        Signs { assertion, strong, any: strong.or_else(named), is_statement, is_passed }
+    }
+
+    fn resolved_targets(
+        &self,
+        scope: Scope<'p>,
+        callee: &Reference,
+        usage: Usage,
+        signs: &Signs,
+    ) -> Targets<'p> {
+        let file = scope.function.file;
+        let (semantics, guesses) = (&self.lexicon(file).semantics, self.guesses(file));
         // Decorators that support code brings are mostly about skipping, and throw when misused.
-        let lets_through = if *usage == Usage::Decorator { Checks::EXPLICIT } else { Checks::ALL };
+        let passage = if usage == Usage::Decorator { Passage::Explicit } else { Passage::All };
+        let is_macro = semantics.bang_macros && callee.name().ends_with('!');
         let entity = self.linker.resolve(scope, callee);
-        match if is_passed { entity } else { self.linker.callable(entity) } {
+        match if signs.is_passed { entity } else { self.linker.callable(entity) } {
             Entity::Functions(functions) => {
                 // `helper().assertEquals(…)` leads to the helper, and the method is out of sight.
                 let is_unseen = callee.split().0.contains("()")
-                    && functions.iter().all(|it| it.function.facts().name != name);
-                let edges = Targets::running(functions, lets_through, false).edges;
-                Targets { edges, ..Targets::assumed_if(is_unseen && is_named_assertion) }
+                    && functions.iter().all(|it| it.function.facts().name != callee.name());
+                let targets = Targets::assuming(signs.assertion.filter(|_| is_unseen));
+                self.implementations(targets, &functions).running(functions, passage, None)
             }
-            Entity::Class(class) | Entity::Instance(class) if is_passed => {
+            Entity::Class(class) | Entity::Instance(class) if signs.is_passed => {
                 self.any_method(scope, class)
             }
             Entity::Class(class) | Entity::Instance(class) => {
                 let lineage = self.linker.lineage(class);
-                let mut methods = lineage.methods(&semantics.lifecycle, class);
-                methods.extend(lineage.methods(&[&class.facts().name], class));
-                let targets = Targets::running(methods, lets_through, false);
-                Targets {
-                    edges: targets.edges,
-                    ..Targets::assumed_if(lineage.has_unseen_base && is_promising)
-                }
+                Targets::assuming(signs.any.filter(|_| lineage.has_unseen_base))
+                    .running(lineage.methods(&semantics.lifecycle, class), passage, None)
+                    .running(lineage.methods(&[&class.facts().name], class), passage, None)
             }
-            Entity::Product(maker) => {
-                let mut targets = self.methods_named(scope.function.file, callee, is_promising);
-                targets.edges.push(Edge {
-                    to: maker,
-                    lets_through: Checks::EXPLICIT,
-                    is_guess: false,
-                });
-                targets
-            }
+            Entity::Product(maker) => self.methods_named(file, callee, signs.any).running(
+                [maker],
+                Passage::Explicit,
+                None,
+            ),
             Entity::Production => {
-                // A fake that ships with the product still checks on the test's behalf.
-                let is_of_fake = is_promising && naming::suggests_fake(callee.split().0);
-                Targets::assumed_if(*passes_handle || is_named_assertion || is_of_fake)
+                Targets::assuming(signs.strong.or(signs.any.and(guesses.check_of_a_fake(callee))))
             }
-            Entity::OutOfSight => Targets::assumed_if(is_statement || is_promising),
+            Entity::OutOfSight => {
+                Targets::assuming(signs.any.or(guesses.make(Guess::OutOfSight, signs.is_statement)))
+            }
             // An annotation is only data, whatever its name.
             Entity::Outside(_) | Entity::Unknown
-                if *usage == Usage::Decorator
+                if usage == Usage::Decorator
                     && !semantics.decorators_wrap
                     && semantics.implicit_this =>
             {
                 Targets::default()
             }
-            Entity::Outside(full_name) => {
-                if let Some(checks) =
-                    self.library_check(scope.function.file, &full_name).filter(|_| !is_passed)
-                {
-                    return Targets { checks, edges: Vec::new() };
+            Entity::Outside(name) => {
+                if let Some(check) = self.library_check(file, &name).filter(|_| !signs.is_passed) {
+                    return Targets { check: Some(check), edges: Vec::new() };
                 }
-                let is_known = matches_any(&semantics.known_libraries, &full_name.text);
-                let is_for_tests = full_name.root == Root::Module
-                    && naming::suggests_test_support(full_name.root_name());
-                let is_macro = name.ends_with('!');
-                let owner = full_name.split().0.rsplit('.').next().unwrap_or_default();
-                let is_of_assertion_class = is_statement
-                    && owner.starts_with(char::is_uppercase)
-                    && (naming::promises_assertion(owner)
-                        || naming::ends_with_word(owner, &["test", "tester", "verifier"]));
-                let is_assumed = is_promising
-                    || is_of_assertion_class
-                    || (!is_known && (is_macro || (is_for_tests && is_statement)));
-                match full_name.root == Root::Global && !is_passed {
-                    true => self.methods_named(scope.function.file, callee, is_assumed),
-                    false => Targets::assumed_if(is_assumed),
+                let guess =
+                    signs.any.or_else(|| self.assumed_of_library(file, &name, is_macro, signs));
+                match name.root == Root::Global && !signs.is_passed {
+                    true => self.methods_named(file, callee, guess),
+                    false => Targets::assuming(guess),
                 }
             }
-            Entity::Unknown if name.ends_with('!') && !semantics.implicit_this => {
-                Targets::assumed_if(true)
+            Entity::Unknown if is_macro => {
+                Targets::assuming(guesses.make(Guess::UnknownMacro, true))
             }
-            Entity::Unknown if is_passed && callee.is_bare() => Targets::assumed_if(is_promising),
-            Entity::Unknown | Entity::Module(_) => {
-                self.methods_named(scope.function.file, callee, is_promising)
+            Entity::Unknown if signs.is_passed && callee.is_bare() => Targets::assuming(signs.any),
+            Entity::Unknown | Entity::Module(_) => self.methods_named(file, callee, signs.any),
+        }
+    }
+
+    fn assumed_of_library(
+        &self,
+        file: File,
+        name: &Reference,
+        is_macro: bool,
+        signs: &Signs,
+    ) -> Option<Guess> {
+        let (semantics, guesses) = (&self.lexicon(file).semantics, self.guesses(file));
+        if let Some(guess) = guesses.of_an_assertion_class(name).filter(|_| signs.is_statement) {
+            return Some(guess);
+        }
+        let is_imported = signs.is_statement && name.root == Root::Module;
+        let of_module = || guesses.library_for_tests(name.root_name()).filter(|_| is_imported);
+        let guess = guesses.make(Guess::UnknownMacro, is_macro).or_else(of_module);
+        guess.filter(|_| !matches_any(&semantics.known_libraries, &name.text))
+    }
+
+    /// A check from a library that only the linker could name, through a field or a re-export.
+    fn library_check(&self, file: File<'p>, name: &Reference) -> Option<(Grade, Delivery)> {
+        let imports = [&file.facts.imports[..], &[name.root_name().into()]].concat();
+        let dialect = self.lexicon(file).for_imports(&imports);
+        match dialect.lookup(name, &[])? {
+            Sense::Api { meaning: Meaning::Wait, api, .. } => Some((Grade::Implicit, api.delivery)),
+            Sense::Api { meaning, api, .. } => (meaning.is_check() || meaning == Meaning::Verify)
+                .then_some((Grade::Strong, api.delivery)),
+            Sense::Chain { chain, .. } => {
+                (!chain.uncertain).then_some((Grade::Strong, chain.delivery))
             }
         }
     }
 
-    /// A check from a library that only the linker could name, through a field or a re-export.
-    fn library_check(&self, file: File<'p>, name: &Reference) -> Option<Checks> {
-        use Meaning::*;
-        let dialect = self
-            .linker
-            .context
-            .vocabulary
-            .of(file.language)
-            .for_imports(&[name.root_name().into()]);
-        match dialect.lookup(name, &[])? {
-            Sense::Api {
-                meaning:
-                    Equal | NotEqual | Truthy | Falsy | Exists | Absent | Check | Inspect | Matches
-                    | Raises | Fail | Verify,
-                api,
-                ..
-            } => Some(Checks::of(Grade::Strong, api.delivery)),
-            Sense::Chain { chain, .. } => Some(Checks::of(Grade::Strong, chain.delivery)),
-            Sense::Api { .. } => None,
-        }
+    /// An abstract method may be any that its file declares under that name.
+    fn implementations(&self, targets: Targets<'p>, called: &[Scope<'p>]) -> Targets<'p> {
+        let [Scope { function, .. }] = *called else { return targets };
+        let (file, facts) = (function.file, function.facts());
+        let Some(guess) = self.guesses(file).make(Guess::MethodByName, facts.modifiers.is_abstract)
+        else {
+            return targets;
+        };
+        let namesakes = self.linker.namesakes(file, &facts.name).into_iter();
+        let beside = namesakes.filter(|it| it.file == file && *it != function).map(Scope::from);
+        targets.running(beside, Passage::Explicit, Some(guess))
     }
 
     /// Whoever is given an object may call any of its methods.
@@ -181,19 +249,37 @@ impl<'p> Judge<'_, 'p> {
             self.linker.lineage(class).classes.clone().into_iter().flat_map(ClassRef::methods);
         let bodies = methods.chain(is_local.then(|| class.body()));
         let scopes = bodies.map(|function| Scope { function, this: Some(class) });
-        let deliberate = Checks::EXPLICIT.or(Checks::graded(Grade::Assumed));
-        Targets::running(scopes, if is_local { Checks::ALL } else { deliberate }, !is_local)
+        match self.guesses(class.file).make(Guess::MethodByName, true) {
+            _ if is_local => Targets::default().running(scopes, Passage::All, None),
+            None => Targets::default(),
+            guess => Targets::default().running(scopes, Passage::Deliberate, guess),
+        }
     }
 
     /// A method of an object of unknown type may be any of that name in the support code that
     /// `file` can see. This is a guess, and so can only ever lead to an assumed check.
-    fn methods_named(&self, file: File<'p>, callee: &Reference, is_assumed: bool) -> Targets<'p> {
-        let semantics = &self.linker.context.vocabulary.of(file.language).semantics;
+    fn methods_named(
+        &self,
+        file: File<'p>,
+        callee: &Reference,
+        assumed: Option<Guess>,
+    ) -> Targets<'p> {
+        let semantics = &self.lexicon(file).semantics;
         let is_common = semantics.common_methods.iter().any(|it| it == callee.name());
-        if is_assumed || is_common || (callee.is_bare() && !semantics.implicit_this) {
-            return Targets::assumed_if(is_assumed);
+        let is_method = !callee.is_bare() || semantics.implicit_this;
+        match self
+            .guesses(file)
+            .make(Guess::MethodByName, assumed.is_none() && !is_common && is_method)
+        {
+            None => Targets::assuming(assumed),
+            guess => {
+                let methods = self.linker.namesakes(file, callee.name());
+                Targets::default().running(
+                    methods.iter().map(|it| Scope::from(*it)),
+                    Passage::Explicit,
+                    guess,
+                )
+            }
         }
-        let methods = self.linker.namesakes(file, callee.name());
-        Targets::running(methods.into_iter().map(Scope::from), Checks::EXPLICIT, true)
     }
 }

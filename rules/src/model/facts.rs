@@ -6,7 +6,7 @@
 use goesred_grammars::{ClassForm, Malformed, Modifiers, Recovery, Span, Text};
 use serde::{Deserialize, Serialize};
 
-use super::{ClassId, FunctionId, Reference};
+use super::{ClassId, FunctionId, Grounds, Guess, Reference, Site, Touch};
 
 /// The function that stands for a file's top-level statements.
 pub(crate) const TOP_LEVEL: FunctionId = 0;
@@ -26,6 +26,12 @@ pub struct FileFacts {
     pub(crate) imported_whole: Vec<Reference>,
     /// The top-level and unbound names that code mentions, sorted.
     pub(crate) mentions: Vec<Text>,
+    /// All that its functions touch, each thing once.
+    pub(crate) touches: Vec<Touch>,
+    /// What each [`Touch::Shared`] stands for.
+    pub(crate) shared: Vec<SharedVariable>,
+    /// The modules that it imports only to have them run.
+    pub(crate) imported_for_effect: Vec<Text>,
     pub(crate) registrations: Vec<Registration>,
     pub(crate) malformed: Option<Malformed>,
     pub(crate) recovery: Option<Recovery>,
@@ -164,6 +170,8 @@ pub(crate) struct FunctionFacts {
     /// What it returns or yields, where that can be named.
     pub result: Option<Reference>,
     pub sites: Vec<Site>,
+    /// What it touches, as indices into [`FileFacts::touches`].
+    pub touches: Vec<u32>,
     /// What skips it whenever it runs.
     pub skip: Option<Span>,
     /// Whether it skips through the runner under some condition.
@@ -176,9 +184,13 @@ pub(crate) struct FunctionFacts {
     /// Whether its body holds anything but comments and logging.
     pub does_work: bool,
     /// Whether it returns the answer to a yes-or-no question.
-    pub is_predicate: bool,
+    pub is_predicate: Option<Grounds>,
+    /// Set if it has no check, and says that it only must not crash.
+    pub smoke: Option<Smoke>,
     /// Whether it names the object that it is called on, and so may be declared outside its type.
     pub is_extension: bool,
+    /// Whether the rest of it, from some point on, is expected to throw.
+    pub expects_exception: bool,
     pub reads_environment: bool,
     pub has_closures: bool,
     /// Whether it is a local function that nothing mentions.
@@ -284,159 +296,28 @@ pub(crate) struct Gate {
     pub covers: Span,
     /// A function that must read the environment for this to be a gate.
     pub through: Option<Reference>,
+    pub guess: Option<Guess>,
 }
 
-/// A check, or a call that may lead to one.
+/// A variable that functions other than its owner use.
 #[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct Site {
-    pub span: Span,
-    pub action: Action,
-    pub flaw: Option<Flaw>,
-    /// The handlers around it that drop what they catch.
-    pub catches: Vec<Catch>,
-    pub is_conditional: bool,
+pub(crate) struct SharedVariable {
+    pub owner: FunctionId,
+    /// What its first value touches.
+    pub touches: Vec<u32>,
+    /// The functions that may have changed it since.
+    pub users: Vec<FunctionId>,
 }
 
-#[derive(Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(crate) enum Action {
-    Check {
-        grade: Grade,
-        delivery: Delivery,
-    },
-    Call {
-        callee: Reference,
-        usage: Usage,
-        passes_handle: bool,
-    },
-    /// A value that the function returns, which some runners take for the verdict.
-    Result {
-        is_comparison: bool,
-    },
-}
-
-/// How much a check says.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(crate) enum Grade {
-    /// An assertion about a value or an expected exception.
-    Strong,
-    /// Only that something exists.
-    Weak,
-    /// Only how a mock was called, or what it was told to return.
-    Mock,
-    /// A failure that is not written as an assertion: a throw, an `unwrap`, a `done`.
-    Incidental,
-    /// Made by the compiler or the runner, wherever it stands.
-    Static,
-    /// Code that could not be read or found.
-    Assumed,
-}
-
-/// How a failure reaches the runner, which decides what can catch it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Delivery {
-    /// Throws the language's usual assertion failure.
-    #[default]
-    Assertion,
-    /// Throws something that only the widest handlers catch.
-    Abort,
-    /// Throws an ordinary error.
-    Error,
-    /// Is recorded with the runner, so no handler can catch it.
-    Record,
-}
-
-/// What becomes of a value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(crate) enum Usage {
-    /// It is thrown away.
-    Dropped,
-    /// It is waited for, and then thrown away.
-    Awaited,
-    /// It is only looked at.
-    Read,
-    /// It is kept or handed on.
-    Kept,
-    Returned,
-    /// It is entered as a context manager.
-    Managed,
-    /// It is applied as a decorator or attribute.
-    Decorator,
-    /// It is a function or object that was handed on without being called, and so may be.
-    Passed,
-}
-
-/// A handler that drops what it catches, unless a call inside it turns out to be a check.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct Catch {
-    pub span: Span,
-    /// One bit for each [`Delivery`] that it catches.
-    pub deliveries: u8,
-}
-
-impl Delivery {
-    pub const THROWN: u8 = Self::Assertion.bit() | Self::Abort.bit() | Self::Error.bit();
-
-    pub const fn bit(self) -> u8 {
-        1 << self as u8
-    }
-}
-
-/// Why a check cannot go red.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct Flaw {
-    pub kind: FlawKind,
-    pub cause: Option<Span>,
-    /// Whether it deserves a word only in a test that has no live check.
-    pub is_minor: bool,
-}
-
-impl Flaw {
-    pub fn new(kind: FlawKind) -> Flaw {
-        Flaw { kind, cause: None, is_minor: false }
-    }
-
-    pub fn because(kind: FlawKind, cause: Span) -> Flaw {
-        Flaw { cause: Some(cause), ..Flaw::new(kind) }
-    }
-
-    pub fn minor_if(self, is_minor: bool) -> Flaw {
-        Flaw { is_minor: self.is_minor || is_minor, ..self }
-    }
-}
-
+/// How a test says that it only must not crash.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum FlawKind {
-    Constant,
-    SelfComparison,
-    MockTautology,
-    Unreachable(Obstacle),
-    Swallowed,
-    Unawaited(Deferral),
-    Incomplete,
-    Discarded,
-}
-
-/// What keeps a check from running.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum Obstacle {
-    Exit,
-    FalseCondition,
-    NeverCalled,
-    EmptyLoop,
-}
-
-/// The way in which a check is put off.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum Deferral {
-    /// A matcher that gives a promise.
-    Matcher,
-    /// A promise, future or coroutine.
-    Promise,
-    /// A callback that a timer or scheduler runs, and whose failure counts while the test lasts.
-    Timer,
-    /// A thread or task, which keeps a thrown failure to itself.
-    Thread,
+pub(crate) enum Smoke {
+    /// Through its framework.
+    Marked,
+    /// In so many words.
+    Said,
+    /// By a title that promises nothing more.
+    Implied,
 }
 
 /// The key under which a spread or another merge of unseen settings is recorded.

@@ -2,7 +2,82 @@
 
 use goesred_grammars::Span;
 
-use super::{Basis, Catch, Delivery, Flaw, Gate, Grade, Verdict};
+use super::{Basis, Flaw, Gate, Grade, Grounds, Guard, Guess, Smoke, Verdict};
+
+/// How much is said of each test. The verdicts and findings are the same at either depth.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Depth {
+    /// The verdict, and the one check that it rests on.
+    #[default]
+    Verdict,
+    /// Every check as well, through all helpers.
+    Full,
+}
+
+/// A stretch of some file of the project.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    /// The file.
+    pub path: String,
+    /// The stretch.
+    pub span: Span,
+}
+
+/// One check that a test reaches.
+#[derive(Clone, Debug)]
+pub struct CheckReport {
+    /// Where it is.
+    pub place: Place,
+    /// The calls from the test to it, the test's own first.
+    pub via: Vec<Place>,
+    /// How much it says.
+    pub grade: Grade,
+    /// Whether it can fail the test.
+    pub fate: Fate,
+    /// Whether the product can pass it over, by its answer or by not throwing.
+    pub is_guarded: bool,
+}
+
+/// Whether a check can fail the test.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Fate {
+    /// It can.
+    Live,
+    /// It cannot.
+    Dead {
+        /// Why not, as a clause.
+        why: &'static str,
+        /// What causes that.
+        cause: Option<Place>,
+        /// What this rests on.
+        grounds: Grounds,
+        /// Why it may be so on purpose, as a clause.
+        excuse: Option<&'static str>,
+    },
+}
+
+/// Whether anything that a test touches leads to the project's own code.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Reach {
+    /// Some road cannot be ruled out.
+    #[default]
+    Possible,
+    /// Only the text of its source files.
+    SourceText,
+    /// Nothing.
+    Never(Grounds),
+}
+
+/// Why a test has its verdict.
+#[derive(Clone, Debug, Default)]
+pub struct Judgement {
+    /// For a checked test, the check that makes it so.
+    pub witness: Option<CheckReport>,
+    /// At [`Depth::Full`], every check that it reaches, in the order of the code.
+    pub checks: Vec<CheckReport>,
+    /// Whether it gets to the product.
+    pub reach: Reach,
+}
 
 /// All that the rules may ask about one test.
 pub(crate) struct Examined<'a> {
@@ -15,12 +90,22 @@ pub(crate) struct Examined<'a> {
     /// What skips it, if that is in its own file.
     pub skip: Option<Span>,
     pub focus: Option<Span>,
-    /// The kinds of its live checks.
-    pub live: Checks,
+    pub smoke: Option<Smoke>,
+    pub live: Vec<LiveCheck>,
     /// The dead checks that deserve a word, in source order.
     pub dead: Vec<DeadCheck>,
     /// A condition on the environment that passes over all of its live checks.
     pub gate: Option<&'a Gate>,
+    pub judgement: Judgement,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct LiveCheck {
+    /// The check, or the call in the test that leads to it.
+    pub span: Span,
+    pub grade: Grade,
+    pub guard: Guard,
+    pub is_failure: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -29,8 +114,12 @@ pub(crate) struct DeadCheck {
     pub flaw: Flaw,
     /// Whether the check itself is inside the helper that is called at `span`.
     pub is_in_helper: bool,
-    /// Whether it is an assertion of the test's own whose failure a call captures.
-    pub is_captured: bool,
+}
+
+impl Smoke {
+    pub fn grounds(self) -> Grounds {
+        (self != Smoke::Marked).then_some(Guess::OnlyMustNotCrash).into()
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -57,48 +146,5 @@ impl Status {
 
     pub fn runs(&self) -> bool {
         matches!(self, Status::Runs)
-    }
-}
-
-/// A set of kinds of check: one bit for each grade with each delivery.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Checks(u32);
-
-impl Checks {
-    pub const NONE: Checks = Checks(0);
-    pub const ALL: Checks = Checks(u32::MAX);
-    /// Those that are written as assertions.
-    pub const EXPLICIT: Checks = Checks(
-        Self::graded(Grade::Strong).0 | Self::graded(Grade::Weak).0 | Self::graded(Grade::Mock).0,
-    );
-
-    pub const fn of(grade: Grade, delivery: Delivery) -> Checks {
-        Checks(1 << (delivery as u32 * 8 + grade as u32))
-    }
-
-    pub const fn graded(grade: Grade) -> Checks {
-        Checks(0x0101_0101 << grade as u32)
-    }
-
-    pub fn any(self) -> bool {
-        self != Checks::NONE
-    }
-
-    pub fn or(self, other: Checks) -> Checks {
-        Checks(self.0 | other.0)
-    }
-
-    pub fn and(self, other: Checks) -> Checks {
-        Checks(self.0 & other.0)
-    }
-
-    pub fn without(self, other: Checks) -> Checks {
-        Checks(self.0 & !other.0)
-    }
-
-    /// Those that get past a handler.
-    pub fn past(self, catch: &Catch) -> Checks {
-        let caught = (0..4).filter(|delivery| catch.deliveries >> delivery & 1 == 1);
-        self.without(Checks(caught.map(|delivery| 0xff << (delivery * 8)).sum()))
     }
 }

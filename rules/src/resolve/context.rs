@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::index::{Contains, Index, Recipe, WithStem};
 use super::journal::{Journal, Question, ReadId, digest};
 use super::{Modules, Reader};
-use crate::model::{Project, paths};
+use crate::model::{File, Grade, Guess, Project, paths};
 use crate::vocabulary::Vocabulary;
 
 /// Each value, with what was read for it.
@@ -72,6 +72,11 @@ impl<'p> Shared<'p> {
 impl<'p> Context<'p> {
     pub fn modules(&self, language: Language) -> &'static dyn Modules {
         (self.languages.modules)(language)
+    }
+
+    /// The grade of a check that is assumed to be in code which cannot be followed.
+    pub fn assume(&self, file: File, guess: Guess) -> Option<Grade> {
+        self.vocabulary.of(file.language).guesses.assume(guess)
     }
 
     /// Whether a file may hold helpers whose checks count as a test's own. It may be production

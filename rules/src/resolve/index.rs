@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::Context;
 use super::barrel::Barrel;
+use super::own_names::IsOwnName;
 use super::package::Package;
 use crate::model::paths;
 
@@ -43,6 +44,7 @@ impl Context<'_> {
             Recipe::of::<WithStem>(),
             Recipe::of::<Package>(),
             Recipe::of::<Barrel>(),
+            Recipe::of::<IsOwnName>(),
         ];
         COMMON.iter().chain(self.languages.indexes).find(|recipe| recipe.name() == name)
     }

@@ -244,7 +244,7 @@ impl<'p> Linker<'_, 'p> {
             let scope = Scope { function: owner.body(), this: Some(class) };
             self.members(owner.facts().members.named(name), scope)
         });
-        let overloads = self.context.vocabulary.of(class.file.language).semantics.implicit_this;
+        let overloads = self.context.vocabulary.of(class.file.language).semantics.overloads;
         match found.next()? {
             Entity::Functions(mut functions) if overloads => {
                 for inherited in found {

@@ -11,6 +11,7 @@ mod lineage;
 mod modules;
 mod names;
 mod namesakes;
+mod own_names;
 mod package;
 mod reader;
 mod recall;

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use goesred_grammars::{ClassForm, Text};
 use rustc_hash::FxHashSet;
 
-use super::{ClassRef, Context, Declaration, Entity, FunctionRef, Linker};
+use super::{ClassRef, Context, Declaration, Entity, FunctionRef, Linker, Scope};
 use crate::guesses::naming;
 use crate::model::{File, Member, Members, Root};
 
@@ -51,6 +51,15 @@ impl<'p> Linker<'_, 'p> {
             if let Entity::Module(paths) = module {
                 let support = paths.iter().filter(|path| ecosystem.is_support(self.context, path));
                 files.extend(support.filter_map(|path| self.context.project.file(path)));
+            }
+        }
+        // An imported interface brings the methods that it adds to other types.
+        let semantics = &self.context.vocabulary.of(file.language).semantics;
+        if semantics.extension_methods && !semantics.implicit_this {
+            for import in file.facts.names.0.iter().filter(|it| it.value.root == Root::Module) {
+                if let Entity::Class(class) = self.resolve(Scope::top_of(file), &import.value) {
+                    files.push(class.file);
+                }
             }
         }
         let files: Rc<[File]> = files.into();

@@ -1,6 +1,6 @@
 use super::Finding;
 use super::{Check, Rule};
-use crate::model::{Examined, FlawKind, Level};
+use crate::model::{Examined, FlawKind, Level, Smoke, Verdict};
 
 pub(super) static RULE: Rule = Rule {
     id: "constant-assertion",
@@ -18,11 +18,14 @@ assert (total(cart) == 3, "wrong total")  # a tuple is always true
 };
 
 fn check(test: &Examined) -> Vec<Finding> {
-    RULE.for_dead_checks(test, |kind| {
+    let findings = RULE.for_dead_checks(test, |kind| {
         (kind == FlawKind::Constant).then_some((
             "has an assertion that always holds",
             "the code under test has no say in this",
             "",
         ))
-    })
+    });
+    // In a test that only must not crash, `assert True` is there to quieten a linter.
+    let smoke = test.smoke.filter(|it| *it != Smoke::Implied && test.verdict == Verdict::Hollow);
+    findings.into_iter().map(|it| it.lowered_for(smoke)).collect()
 }

@@ -13,7 +13,7 @@ that a mock was told to return. Such a test can go red, though mostly when the c
 };
 
 fn check(test: &Examined) -> Vec<Finding> {
-    if !test.has_only(Grade::Mock) {
+    if !test.has_only(|check| check.grade == Grade::Mock) {
         return Vec::new();
     }
     vec![RULE.on(test, "checks only its mocks", "no result is checked")]

@@ -1,5 +1,6 @@
 //! The rules: one file each, with its documentation. None of them names a language.
 
+mod conditional_check;
 mod constant_assertion;
 mod discarded_check;
 mod empty_test;
@@ -7,9 +8,12 @@ mod empty_test_file;
 mod focused_test;
 mod incomplete_assertion;
 mod malformed_file;
+mod missing_fail;
 mod mock_only;
 mod mock_tautology;
 mod no_assertion;
+mod product_not_reached;
+mod reads_source;
 mod self_comparison;
 mod shadowed_test;
 mod silent_skip;
@@ -23,7 +27,7 @@ mod weak_assertion;
 
 use goesred_grammars::Span;
 
-use crate::model::{Checks, Examined, FileFacts, FlawKind, Grade, Level, Verdict};
+use crate::model::{Examined, FileFacts, FlawKind, Grounds, Level, LiveCheck, Smoke, Verdict};
 
 /// Every rule, the most serious first.
 pub static RULES: &[&Rule] = &[
@@ -40,6 +44,8 @@ pub static RULES: &[&Rule] = &[
     &focused_test::RULE,
     &malformed_file::RULE,
     &no_assertion::RULE,
+    &product_not_reached::RULE,
+    &missing_fail::RULE,
     &silent_skip::RULE,
     &uncollected_test::RULE,
     &empty_test_file::RULE,
@@ -47,6 +53,8 @@ pub static RULES: &[&Rule] = &[
     &mock_only::RULE,
     &weak_assertion::RULE,
     &unrecognised_tests::RULE,
+    &conditional_check::RULE,
+    &reads_source::RULE,
 ];
 
 /// One way in which a test or a test file can be faulty.
@@ -70,8 +78,10 @@ pub struct Rule {
 pub struct Finding {
     /// The rule.
     pub rule: &'static Rule,
-    /// Its level here, which may be below the rule's own.
-    pub level: Level,
+    /// Private, so that only [`Finding::level`] can tell it.
+    level: Level,
+    /// What it rests on.
+    pub grounds: Grounds,
     /// Where it is.
     pub span: Span,
     /// What is wrong, as a sentence without its full stop.
@@ -114,7 +124,15 @@ type Wording = (&'static str, &'static str, &'static str);
 
 impl Rule {
     fn finding(&'static self, span: Span, message: String, label: &'static str) -> Finding {
-        Finding { rule: self, level: self.level, span, message, label, cause: None }
+        Finding {
+            rule: self,
+            level: self.level,
+            grounds: Grounds::Proof,
+            span,
+            message,
+            label,
+            cause: None,
+        }
     }
 
     /// A finding at the test's name. `predicate` completes a sentence about the test.
@@ -135,13 +153,42 @@ impl Rule {
             let (predicate, label, cause) = wording(dead.flaw.kind)?;
             let label = if dead.is_in_helper { "the check is inside this helper" } else { label };
             let finding = Finding { span: dead.span, ..self.on(test, predicate, label) };
-            Some(finding.caused_by(dead.flaw.cause, cause))
+            Some(finding.caused_by(dead.flaw.cause, cause).resting_on(dead.flaw.grounds))
         });
         findings.collect()
     }
 }
 
 impl Finding {
+    /// Its level here, which may be below the rule's own. On a guess it is never an error.
+    pub fn level(&self) -> Level {
+        match self.grounds {
+            Grounds::Proof => self.level,
+            Grounds::Guess(_) => self.level.min(Level::Warning),
+        }
+    }
+
+    /// Says in the message what was guessed, if anything was.
+    fn resting_on(mut self, grounds: Grounds) -> Finding {
+        if let (Grounds::Proof, Grounds::Guess(guess)) = (self.grounds, grounds) {
+            let page = guess.page();
+            self.message += &format!(", on the guess that {} ({})", page.assumes, page.id);
+        }
+        Finding { grounds: self.grounds.and(grounds), ..self }
+    }
+
+    /// A note, if the test says that it only must not crash.
+    fn lowered_for(self, smoke: Option<Smoke>) -> Finding {
+        let Some(smoke) = smoke else { return self };
+        let guessed = smoke.grounds().guess().map(|it| format!(" ({})", it.page().id));
+        let message = format!(
+            "{}, and seems meant only not to crash{}",
+            self.message,
+            guessed.unwrap_or_default()
+        );
+        Finding { message, ..self.into_note() }
+    }
+
     fn caused_by(self, cause: Option<Span>, label: &'static str) -> Finding {
         Finding { cause: cause.filter(|span| *span != self.span).map(|span| (span, label)), ..self }
     }
@@ -152,10 +199,8 @@ impl Finding {
 }
 
 impl Examined<'_> {
-    /// Whether it is checked, and all its live checks are of this grade.
-    fn has_only(&self, grade: Grade) -> bool {
-        self.verdict == Verdict::Checked
-            && self.live.any()
-            && !self.live.without(Checks::graded(grade)).any()
+    /// Whether it is checked, and all its live checks are so.
+    fn has_only(&self, is_so: impl Fn(&LiveCheck) -> bool) -> bool {
+        self.verdict == Verdict::Checked && self.live.iter().all(is_so)
     }
 }

@@ -18,8 +18,8 @@ def test_total():
 };
 
 fn check(test: &Examined) -> Vec<Finding> {
-    if test.verdict != Verdict::Hollow || !test.dead.is_empty() {
+    if test.verdict != Verdict::Hollow || !test.dead.is_empty() || !test.live.is_empty() {
         return Vec::new();
     }
-    vec![RULE.on(test, "checks nothing", "goes red only on a crash")]
+    vec![RULE.on(test, "checks nothing", "goes red only on a crash").lowered_for(test.smoke)]
 }

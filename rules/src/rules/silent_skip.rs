@@ -21,7 +21,7 @@ fn check(test: &Examined) -> Vec<Finding> {
         let message = "passes without checking anything when something is missing";
         let label = "when this is missing, every check is passed over";
         let finding = Finding { span: gate.condition, ..RULE.on(test, message, label) };
-        finding.caused_by(gate.exit, "the runner counts a pass")
+        finding.caused_by(gate.exit, "the runner counts a pass").resting_on(gate.guess.into())
     };
     test.gate.into_iter().map(finding).collect()
 }

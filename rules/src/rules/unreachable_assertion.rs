@@ -25,6 +25,8 @@ fn check(test: &Examined) -> Vec<Finding> {
             Obstacle::Exit => "execution always leaves here",
             Obstacle::FalseCondition => "this condition never leads to it",
             Obstacle::NeverCalled => "nothing calls this function",
+            Obstacle::ExpectedThrow => "this must throw",
+            Obstacle::IgnoredCallback => "this helper never calls its closure",
             Obstacle::EmptyLoop => "there is nothing here to loop over",
         };
         Some(("has a check that never runs", "never reached", cause))

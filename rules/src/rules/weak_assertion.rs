@@ -5,9 +5,9 @@ use crate::model::{Examined, Grade, Level};
 pub(super) static RULE: Rule = Rule {
     id: "weak-assertion",
     level: Level::Note,
-    summary: "Every check only asks whether something exists.",
+    summary: "Every check only asks whether something exists, or is of some plain type.",
     mend: "check what the value is, and not only that there is one",
-    explanation: r#"Every check is of the kind "is not None", so any wrong value passes.
+    explanation: r#"Every check is of the kind "is not None", "is a list" or "has this attribute", so any wrong value passes.
 
 ```python
 assert find_scale("half") is not None
@@ -16,8 +16,12 @@ assert find_scale("half") is not None
 };
 
 fn check(test: &Examined) -> Vec<Finding> {
-    if !test.has_only(Grade::Weak) {
+    if !test.has_only(|check| check.grade == Grade::Weak) {
         return Vec::new();
     }
-    vec![RULE.on(test, "checks only that something exists", "any value would pass")]
+    vec![RULE.on(
+        test,
+        "checks only that something exists, or is of some type",
+        "any wrong value would pass",
+    )]
 }

@@ -2,15 +2,21 @@
 
 mod built_in;
 mod format;
+mod meaning;
+mod semantics;
 
 use std::sync::OnceLock;
 
 pub use format::Framework;
-pub(crate) use format::{Api, Chain, Meaning, Modifier, Semantics, Thrown};
+pub(crate) use format::{Api, Chain};
 use goesred_grammars::{Language, Text};
-use rustc_hash::FxHashMap;
+pub(crate) use meaning::{Meaning, Modifier, Nature};
+use rustc_hash::{FxHashMap, FxHashSet};
+use semantics::LanguageTable;
+pub(crate) use semantics::{Semantics, Thrown};
 
-use crate::model::{Reference, Root};
+use crate::guesses::Guesses;
+use crate::model::{Grounds, Guess, Reference, Root};
 
 /// The built-in frameworks and any that a user added. Each language's are parsed on first use.
 #[derive(Debug)]
@@ -47,6 +53,9 @@ impl Vocabulary {
 #[derive(Debug)]
 pub(crate) struct Lexicon {
     pub semantics: Semantics,
+    pub guesses: Guesses,
+    /// The first word of each name that is self-contained or reads files.
+    library_roots: FxHashSet<Text>,
     frameworks: Vec<Framework>,
     exact: FxHashMap<Text, Vec<Entry>>,
     patterns: Vec<(Text, Entry)>,
@@ -96,8 +105,16 @@ impl Lexicon {
                 }
             }
         }
-        let semantics = frameworks.iter().rev().find_map(|it| it.language.clone());
-        Lexicon { semantics: semantics.unwrap_or_default(), frameworks, exact, patterns }
+        let semantics = Semantics::merged(frameworks.iter().flat_map(|it| &it.language));
+        let guesses = Guesses::without(frameworks.iter().flat_map(|it| &it.distrust).copied());
+        let libraries = semantics.self_contained.iter().chain(&semantics.file_readers);
+        let library_roots = libraries.map(|it| first_word(it).into()).collect();
+        Lexicon { semantics, guesses, library_roots, frameworks, exact, patterns }
+    }
+
+    /// Whether a name starts as some known library's does. It is a quick test, and a rough one.
+    pub fn may_be_library(&self, name: &Reference) -> bool {
+        self.library_roots.contains(first_word(&name.text))
     }
 
     /// The frameworks that apply to a file with these imports.
@@ -110,6 +127,11 @@ impl Lexicon {
     }
 }
 
+/// The package or type that a name or a pattern starts with.
+pub(crate) fn first_word(name: &str) -> &str {
+    name.split(['.', '/', '(', '*']).next().unwrap_or_default()
+}
+
 /// The part of a lexicon that applies to one file.
 pub(crate) struct Dialect<'v> {
     pub lexicon: &'v Lexicon,
@@ -120,39 +142,67 @@ impl<'v> Dialect<'v> {
     /// Looks a name up without trying patterns. `open` are the modules whose names are in scope.
     pub fn exact(&self, reference: &Reference, open: &[Reference]) -> Option<Sense<'v>> {
         let entries = self.lexicon.exact.get(reference.split().1)?;
-        entries.iter().find_map(|entry| self.sense(*entry, reference, open))
+        entries.iter().find_map(|entry| self.sense(*entry, reference, open, &|_| false))
     }
 
     pub fn lookup(&self, reference: &Reference, open: &[Reference]) -> Option<Sense<'v>> {
-        self.exact(reference, open).or_else(|| {
-            let name = reference.split().1;
-            let entries = self.lexicon.patterns.iter().filter(|(it, _)| matches(it, name));
-            entries.into_iter().find_map(|(_, entry)| self.sense(*entry, reference, open))
-        })
+        self.lookup_call(reference, open, &|_| false)
     }
 
-    fn sense(&self, entry: Entry, reference: &Reference, open: &[Reference]) -> Option<Sense<'v>> {
+    /// `is_given` says whether the call has an argument that matches one of some patterns.
+    pub fn lookup_call(
+        &self,
+        reference: &Reference,
+        open: &[Reference],
+        is_given: &dyn Fn(&[Text]) -> bool,
+    ) -> Option<Sense<'v>> {
+        let name = reference.split().1;
+        let exact = self.lexicon.exact.get(name).into_iter().flatten();
+        let patterns = self.lexicon.patterns.iter().filter(|(it, _)| matches(it, name));
+        let mut entries = exact.chain(patterns.map(|(_, entry)| entry));
+        entries.find_map(|entry| self.sense(*entry, reference, open, is_given))
+    }
+
+    fn sense(
+        &self,
+        entry: Entry,
+        reference: &Reference,
+        open: &[Reference],
+        is_given: &dyn Fn(&[Text]) -> bool,
+    ) -> Option<Sense<'v>> {
         let framework = &self.lexicon.frameworks[entry.framework];
-        let (on, sense) = match entry.sense {
+        let (on, given, sense) = match entry.sense {
             EntrySense::Api(meaning) => {
                 let api = &framework.api[entry.group];
-                (&api.on, Sense::Api { meaning, api, framework })
+                (&api.on, &api.given[..], Sense::Api { meaning, api, framework })
             }
             EntrySense::Chain { on_subject } => {
                 let chain = &framework.chain[entry.group];
-                (&chain.on, Sense::Chain { chain, on_subject })
+                (&chain.on, &[][..], Sense::Chain { chain, on_subject })
             }
         };
-        let qualifier = reference.split().0;
-        let fits = |pattern: &Text| match (pattern.as_str(), reference.root) {
-            ("import", Root::Module) => qualifier == reference.root_name(),
-            // What the file itself defines is no library's, though `@name` may fit a pattern.
-            ("", Root::Function(_) | Root::Class(_)) => false,
-            ("", _) => qualifier.is_empty(),
-            (_, Root::Global) if open.iter().any(|it| in_module(pattern, it, qualifier)) => true,
-            _ => !qualifier.is_empty() && matches(pattern, qualifier),
-        };
-        (self.active[entry.framework] && on.iter().any(fits)).then_some(sense)
+        let applies = self.active[entry.framework]
+            && on.iter().any(|pattern| qualifies(pattern, reference, open))
+            && (given.is_empty() || is_given(given));
+        applies.then_some(sense)
+    }
+
+    /// What is known of the value that `reference` names.
+    pub fn nature(&self, reference: &Reference, open: &[Reference]) -> Option<(Nature, Grounds)> {
+        self.frameworks().flat_map(|it| &it.gives).find_map(|group| {
+            let nature = key_of(&group.names, reference.split().1)?;
+            let on = group.on.iter().find(|pattern| qualifies(pattern, reference, open))?;
+            if !matches!(on.as_str(), "?" | "$*") && !on.starts_with('*') {
+                return Some((nature, Grounds::Proof));
+            }
+            Some((nature, Grounds::Guess(self.lexicon.guesses.make(Guess::StandardMethod, true)?)))
+        })
+    }
+
+    /// The assertions of those mocks that accept any name.
+    pub fn mock_assertions(&self) -> impl Iterator<Item = &'v str> {
+        let groups = self.frameworks().flat_map(|it| &it.api).filter(|it| it.accepts_any_name);
+        groups.filter_map(|it| it.names.get(&Meaning::Verify)).flatten().map(Text::as_str)
     }
 
     fn frameworks(&self) -> impl Iterator<Item = &'v Framework> {
@@ -181,6 +231,19 @@ impl<'v> Dialect<'v> {
     }
 }
 
+/// Whether `pattern`, from an `on` list, fits what stands before the last name of `reference`.
+fn qualifies(pattern: &str, reference: &Reference, open: &[Reference]) -> bool {
+    let qualifier = reference.split().0;
+    match (pattern, reference.root) {
+        ("import", Root::Module) => qualifier == reference.root_name(),
+        // What the file itself defines is no library's, though `@name` may fit a pattern.
+        ("", Root::Function(_) | Root::Class(_)) => false,
+        ("", _) => qualifier.is_empty(),
+        (_, Root::Global) if open.iter().any(|it| in_module(pattern, it, qualifier)) => true,
+        _ => !qualifier.is_empty() && matches(pattern, qualifier),
+    }
+}
+
 /// Whether `pattern` matches `qualifier` as a name inside an open `module`.
 fn in_module(pattern: &str, module: &Reference, qualifier: &str) -> bool {
     match qualifier {
@@ -200,6 +263,14 @@ pub(crate) fn key_of<K: Copy>(
     let entries = table.iter().flat_map(|(key, names)| names.iter().map(move |it| (*key, it)));
     let matching = entries.filter(|(_, pattern)| matches(pattern, name));
     matching.max_by_key(|(_, pattern)| (*pattern == name, pattern.len())).map(|(key, _)| key)
+}
+
+/// Whether `name`, or a name that it is a member of, matches a pattern and none that starts with `!`.
+pub(crate) fn covers(patterns: &[Text], name: &str) -> bool {
+    let ends = name.match_indices(['.', '(']).map(|(at, _)| at).chain([name.len()]);
+    let fits = |pattern: &str| ends.clone().any(|end| matches(pattern, &name[..end]));
+    patterns.iter().any(|it| fits(it))
+        && !patterns.iter().filter_map(|it| it.strip_prefix('!')).any(fits)
 }
 
 pub(crate) fn matches_any(patterns: &[impl AsRef<str>], text: &str) -> bool {

@@ -204,6 +204,11 @@ fn unary(node: Syntax) -> Kind {
     let operand = node.lower_field("argument");
     match node.field_text("operator") {
         "void" => Kind::assign(Vec::new(), operand),
+        "typeof" => Kind::call(
+            Kind::Name("typeof".into()).at(node.span()),
+            vec![operand.into()],
+            CallStyle::Plain,
+        ),
         "!" => Kind::operator(Operator::Not, vec![operand]),
         _ => Kind::operator(Operator::Other, vec![operand]),
     }

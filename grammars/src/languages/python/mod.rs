@@ -60,10 +60,18 @@ fn lower(node: Syntax) -> Kind {
             Kind::switch(node.lower_field("subject"), node.field_children("body").map(arm))
         }
         "for_statement" | "while_statement" => repetition(node),
-        "list_comprehension"
-        | "set_comprehension"
-        | "dictionary_comprehension"
-        | "generator_expression" => comprehension(node),
+        "list_comprehension" | "set_comprehension" | "dictionary_comprehension" => {
+            comprehension(node)
+        }
+        // Unlike the others, it gives an object that is true even if it has no items.
+        "generator_expression" => {
+            let items = comprehension(node).at(node.span());
+            Kind::call(
+                Kind::Name("<generator>".into()).at(node.span()),
+                vec![items.into()],
+                CallStyle::Plain,
+            )
+        }
         "else_clause" | "finally_clause" | "decorator" | "type" => node.lower_first().kind,
         "try_statement" => attempt(node),
         "with_statement" => with(node),

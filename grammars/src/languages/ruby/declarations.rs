@@ -65,7 +65,10 @@ pub(super) fn singleton_method(node: Syntax) -> Kind {
 pub(super) fn method(node: Syntax) -> Kind {
     let name = node.field("name").unwrap_or(node);
     let mut parameters = parameters(node);
-    if node.descendants().any(|part| part.kind() == "yield") {
+    if node
+        .descendants()
+        .any(|it| matches!(it.kind(), "yield" | "block_parameter" | "forward_parameter"))
+    {
         parameters.push(vec![Target::whole(BLOCK_PARAMETER)]);
     }
     let is_static = node.kind() == "singleton_method";

@@ -104,8 +104,13 @@ impl Rust {
         if name.ends_with("matches")
             && let Some(comma) = tokens.child(",")
         {
-            inside = &inside[..(comma.local_span().start - start - 1) as usize];
-            rest.push(Kind::Opaque(skim(tokens)).at(tokens.span()).into());
+            let (subject, pattern) =
+                inside.split_at((comma.local_span().start - start - 1) as usize);
+            inside = subject;
+            let is_wildcard = pattern.trim_matches([',', ' ', '\t', '\r', '\n']) == "_";
+            let pattern =
+                if is_wildcard { Kind::Name("_".into()) } else { Kind::Opaque(skim(tokens)) };
+            rest.push(pattern.at(tokens.span()).into());
         }
         if inside.trim().is_empty() {
             return Vec::new();

@@ -104,6 +104,10 @@ fn string(node: Syntax) -> Kind {
         match piece.kind() {
             "interpolated_expression" => {
                 text.push_str(&format!("\\({})", piece.text()));
+                // A label calls an `appendInterpolation` that may be the project's own.
+                parts.extend(
+                    piece.field("name").map(|label| Kind::Opaque(Vec::new()).at(label.span())),
+                );
                 parts.push(piece.lower_field("value"));
             }
             _ => text.push_str(&unescape(piece.text())),

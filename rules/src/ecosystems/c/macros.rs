@@ -3,7 +3,7 @@
 use super::{functions, is_source};
 use crate::collect::{Found, declared, methods};
 use crate::guesses::folders;
-use crate::model::{Basis, Declared, File, Grade, Reference, Role, Root, Status};
+use crate::model::{Declared, File, Grade, Guess, Reference, Role, Root, Status};
 use crate::resolve::{ClassRef, Entity, FunctionRef, Linker, Scope};
 
 pub(super) fn collect<'p>(
@@ -79,7 +79,7 @@ fn give_fixture<'p>(linker: &Linker<'_, 'p>, test: &mut Found<'p>, name: &str) {
             test.class = Some(class);
             test.is_skipped |= methods::skips_in(&linker.lineage(class), &["SetUp"]);
         }
-        _ => test.outer_check = Some((Grade::Assumed, Basis::Assumed)),
+        _ => test.outer_check = linker.context.assume(test.function.file, Guess::UnknownMacro),
     }
 }
 
@@ -159,9 +159,7 @@ fn check(linker: &Linker, test: &mut Found) {
     let adds_tests = file.facts.registrations.iter().any(|it| it.by.starts_with("tcase_add"));
     let expects_end = |by: &str| by.contains("exit") || by.contains("signal");
     match functions::registration(file, &test.name) {
-        Some(added) if expects_end(&added.by) => {
-            test.outer_check = Some((Grade::Strong, Basis::Direct))
-        }
+        Some(added) if expects_end(&added.by) => test.outer_check = Some(Grade::Strong),
         None if adds_tests
             && !file.facts.mentions(&test.name)
             && !functions::pastes_names(linker, file) =>

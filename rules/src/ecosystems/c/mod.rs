@@ -13,7 +13,7 @@ use regex::Regex;
 
 use crate::collect::{Collector, Found};
 use crate::guesses::{folders, naming};
-use crate::model::{Basis, File, Grade, paths};
+use crate::model::{File, Guess, paths};
 use crate::resolve::{Companions, Context, Entity, Linker, Modules, Scope};
 
 pub(super) struct C;
@@ -88,7 +88,8 @@ impl Collector for C {
         for test in
             found.iter_mut().filter(|it| framework.is_none() && it.function.facts().does_work)
         {
-            test.outer_check.get_or_insert((Grade::Assumed, Basis::Assumed));
+            test.outer_check =
+                test.outer_check.or(linker.context.assume(file, Guess::UnknownMacro));
         }
         match framework {
             Some("qt") => found.extend(qt::collect(linker, file)),

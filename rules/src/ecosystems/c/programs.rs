@@ -2,7 +2,7 @@
 
 use crate::collect::{Found, unmarked};
 use crate::guesses::naming;
-use crate::model::{Basis, File, FunctionForm, Grade, Status, TOP_LEVEL, paths};
+use crate::model::{File, FunctionForm, Guess, Status, TOP_LEVEL, paths};
 use crate::resolve::{FunctionRef, Linker};
 
 const FRAMEWORK: &str = "main";
@@ -41,8 +41,10 @@ pub(super) fn collect<'p>(linker: &Linker<'_, 'p>, file: File<'p>) -> Vec<Found<
         let has_own_ways = facts.does_work
             && !(facts.result_type.is_none() && facts.span.of(&text).contains("assert("));
         Found {
-            outer_check: (has_own_ways && (function == main || !unmarked::asserts(facts)))
-                .then_some((Grade::Assumed, Basis::Assumed)),
+            outer_check: linker
+                .context
+                .assume(file, Guess::OutOfSight)
+                .filter(|_| has_own_ways && (function == main || !unmarked::asserts(facts))),
             returns_verdict: facts.result_type.is_some(),
             ..Found::new(function, FRAMEWORK)
                 .with(status, facts.name.to_string())

@@ -12,9 +12,11 @@ mod settings;
 pub use package::test_script;
 pub use runners::package_runner;
 
+use goesred_grammars::Language;
+
 use crate::collect::{Collector, Found, declared};
 use crate::guesses::folders;
-use crate::model::{Action, Basis, File, Grade, Reference, Role, Root, Status, paths};
+use crate::model::{Action, File, Grade, Reference, Role, Root, Status, paths};
 use crate::resolve::{Context, Entity, FunctionRef, Linker, Modules};
 use loading::Runs;
 
@@ -87,6 +89,7 @@ impl Collector for JavaScript {
         let exclusion = browsers::exclusion(linker.context, file.path, &found[0].framework)
             .or_else(|| runs.exclusion(linker.context, file));
         let naming = runs.naming(file.path);
+        let is_bun = file.facts.imports.iter().any(|it| it == "bun:test");
         // A call with no title, in a file that the runner does not load, is some other harness's.
         found.retain(|test| exclusion.is_none() || !test.name.is_empty());
         for test in &mut found {
@@ -97,12 +100,13 @@ impl Collector for JavaScript {
             if let Some(settings) = naming {
                 test.collected_by = format!("{}, and {settings}", test.collected_by).into();
             }
-            test.awaits_matchers = test.framework == "vitest";
+            test.awaits_matchers = test.framework == "vitest" || is_bun;
+            test.records_failures = matches!(test.framework.as_str(), "jasmine" | "karma");
             // A type test is compiled and not run, so any code in it is a check.
             let facts = test.function.facts();
             let only_calls = facts.sites.iter().all(|it| matches!(it.action, Action::Call { .. }));
             if paths::stem(file.path).ends_with(".test-d") && facts.does_work && only_calls {
-                test.outer_check.get_or_insert((Grade::Static, Basis::Assumed));
+                test.outer_check.get_or_insert(Grade::Static);
             }
             let deselection = || test.ids.first().and_then(|title| runs.deselection(title));
             let status =
@@ -116,6 +120,27 @@ impl Collector for JavaScript {
 }
 
 impl Modules for JavaScript {
+    /// Cypress's `cy` has the commands that the support files of its project add.
+    fn unbound<'p>(
+        &self,
+        linker: &Linker<'_, 'p>,
+        scope: crate::resolve::Scope<'p>,
+        name: &str,
+    ) -> Option<Entity<'p>> {
+        if name != "cy" {
+            return None;
+        }
+        let (context, file) = (linker.context, scope.function.file);
+        let folders = paths::ancestors(file.path)
+            .flat_map(|it| ["support", "cypress/support"].map(|name| paths::join(it, name)));
+        let support = { folders }.find(|it| context.project.has_folder(it));
+        let files = support.map(|it| context.files_under(&it)).unwrap_or_default();
+        let adds = |path: &&String| {
+            Language::of_path(path).is_some() && context.text_contains(path, &["Commands.add"])
+        };
+        Some(Entity::Module(files.iter().filter(adds).cloned().collect()))
+    }
+
     fn is_support(&self, context: &Context, path: &str) -> bool {
         struct IsSupport(bool);
         let signs = [

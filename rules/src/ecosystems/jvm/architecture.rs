@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::classes;
 use crate::collect::Found;
-use crate::model::{Basis, File, Grade, Status};
+use crate::model::{File, Grade, Status};
 use crate::resolve::{ClassRef, Linker};
 
 /// The facts keep no annotation of a field, so the text is searched for them.
@@ -32,7 +32,7 @@ pub(super) fn rules<'p>(linker: &Linker<'_, 'p>, file: File<'p>) -> Vec<Found<'p
             name: name.into(),
             name_span,
             span: member.span,
-            outer_check: Some((Grade::Strong, Basis::Direct)),
+            outer_check: Some(Grade::Strong),
             is_skipped: field[0].contains("@ArchIgnore"),
             ..Found::new(class.body(), "archunit").collected_by("its `@ArchTest` annotation")
         };

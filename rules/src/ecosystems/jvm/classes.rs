@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::packages;
 use crate::collect::Found;
-use crate::model::{Action, Attribute, Basis, FunctionForm, Grade, Status};
+use crate::model::{Action, Attribute, FunctionForm, Guess, Status};
 use crate::resolve::{ClassRef, Entity, FunctionRef, Lineage, Linker, Scope};
 
 /// A method as an instance of a class has it.
@@ -86,7 +86,10 @@ pub fn test<'p>(
     Found {
         class: Some(class),
         is_skipped: is_marked || switches_off,
-        outer_check: is_open.then_some((Grade::Assumed, Basis::Assumed)),
+        outer_check: linker
+            .context
+            .assume(method.function.file, Guess::OutOfSight)
+            .filter(|_| is_open),
         reached_through: method.function.class().map(|owner| owner.facts().name.as_str()),
         ..Found::new(method.function, framework)
             .collected_by("its annotation, or its name in a class of tests")

@@ -8,7 +8,7 @@ use super::classes::{self, Method};
 use super::packages;
 use crate::collect::{Found, unmarked, usage};
 use crate::guesses::naming;
-use crate::model::{Action, Attribute, Basis, FunctionFacts, Grade, Root, Status};
+use crate::model::{Action, Attribute, FunctionFacts, Grade, Root, Status};
 use crate::resolve::{ClassRef, FunctionRef, Lineage, Linker};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -181,7 +181,7 @@ fn apply_annotations(runner: Runner, class: ClassRef, test: &mut Found) {
     };
     let expects = |it: &Attribute| it.argument("expectedExceptions").is_some();
     if runner == Runner::TestNg && class.body().facts().attributes.iter().any(expects) {
-        test.outer_check = Some((Grade::Strong, Basis::Direct));
+        test.outer_check = Some(Grade::Strong);
     }
 }
 

@@ -36,7 +36,8 @@ pub(super) fn collect<'p>(linker: &Linker<'_, 'p>, class: ClassRef<'p>) -> Vec<F
     }
     let package = class.file.facts.package.replace('.', "\\");
     let full_name = format!("{package}\\{}", facts.name);
-    let is_among_tests = facts.name.ends_with("Test") || class.methods().any(|it| is_marked(it.facts()));
+    let is_among_tests =
+        facts.name.ends_with("Test") || class.methods().any(|it| is_marked(it.facts()));
     let tests = methods::visible(&lineage).into_iter().filter_map(|method| {
         let id = format!("{}::{}", full_name.trim_start_matches('\\'), method.facts().name);
         let facts = method.facts();

@@ -11,8 +11,8 @@ use super::{deselection, fixtures};
 use crate::collect::{Found, unmarked, usage};
 use crate::guesses::{folders, naming};
 use crate::model::{
-    Action, Attribute, Basis, File, FunctionForm, Grade, Member, Members, Reference, Root, Status,
-    paths,
+    Action, Attribute, Deferral, File, Flaw, FlawKind, FunctionForm, Grade, Member, Members,
+    Reference, Root, Status, paths,
 };
 use crate::resolve::{ClassRef, Entity, FunctionRef, Lineage, Linker, Scope};
 
@@ -476,12 +476,18 @@ impl<'p> Collector<'_, 'p> {
             });
         let may_fail = around().chain([function]).any(|it| it.facts().tolerates_failure.is_some());
         if may_fail && self.pytest.is_xfail_strict() {
-            found.outer_check = Some((Grade::Strong, Basis::Direct));
+            found.outer_check = Some(Grade::Strong);
         }
         found.is_skipped = around().chain(set_up).any(|it| it.facts().skip.is_some())
             || (class.is_none() && found.is_skipped)
             || switches_off
             || (may_fail && found.outer_check.is_none());
+        if facts.modifiers.is_async
+            && facts.attributes.iter().all(only_marks)
+            && lineage.as_deref().is_some_and(drops_coroutines)
+        {
+            found.lost = Some(Flaw::new(FlawKind::Unawaited(Deferral::Promise)));
+        }
         found.class = class;
         found.reached_through = function.class().map(|owner| owner.facts().name.as_str());
         self.found.push(found);
@@ -505,6 +511,16 @@ fn is_unittest(lineage: &Lineage, name: &str) -> bool {
 fn only_marks(decorator: &Attribute) -> bool {
     const WORDS: &[&str] = &["mark", "requires", "require", "needs", "skip", "skipif", "patch"];
     naming::has_word(&decorator.name.text, WORDS)
+}
+
+/// Whether a class is a plain `TestCase`, which calls an `async` test and never starts it.
+fn drops_coroutines(lineage: &Lineage) -> bool {
+    let runs_in_its_own_way =
+        ["run", "__call__", "_callTestMethod", "__init__", "__init_subclass__", "__getattribute__"];
+    matches!(&lineage.outside[..], [only] if only.text == "unittest.TestCase")
+        && !lineage.has_unseen_base
+        && runs_in_its_own_way.iter().all(|it| lineage.member(it).is_none())
+        && lineage.classes.iter().flat_map(|it| &it.body().facts().attributes).all(only_marks)
 }
 
 fn is_test_case(base: &Reference) -> bool {

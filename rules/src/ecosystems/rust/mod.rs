@@ -6,9 +6,7 @@ use goesred_grammars::ClassForm;
 
 use crate::collect::{Collector, Found, unmarked};
 use crate::guesses::{folders, naming};
-use crate::model::{
-    Attribute, Basis, File, FunctionFacts, FunctionForm, Grade, Status, TOP_LEVEL, paths,
-};
+use crate::model::{Attribute, File, FunctionFacts, FunctionForm, Grade, Status, TOP_LEVEL, paths};
 use crate::resolve::{ClassRef, Context, Entity, FunctionRef, Linker, Modules, Scope};
 use modules::Placement;
 
@@ -87,11 +85,7 @@ impl Collector for Rust {
                 it.name.text.contains("test_")
                     && it.argument("").is_some_and(|it| it.contains("=>"))
             };
-            found.outer_check = facts
-                .attributes
-                .iter()
-                .any(states_result)
-                .then_some((Grade::Strong, Basis::Direct));
+            found.outer_check = facts.attributes.iter().any(states_result).then_some(Grade::Strong);
             found.is_skipped |= facts
                 .attribute(|name| name == "#cfg_attr")
                 .is_some_and(|it| it.argument("").is_some_and(|it| it.starts_with("test,ignore")));
@@ -103,7 +97,7 @@ impl Collector for Rust {
                 .attributes
                 .iter()
                 .any(may_panic)
-                .then_some((Grade::Strong, Basis::Direct)));
+                .then_some(Grade::Strong));
             Found { status, returns_verdict: facts.result_type.is_some(), ..found }
         });
         found.collect()

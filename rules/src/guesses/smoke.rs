@@ -1,0 +1,133 @@
+//! The ways in which a test says that it only must not crash.
+
+use super::naming::{has_word, is_among, words};
+
+/// Words such as "does not raise" and "without any error".
+pub(super) fn says_so(text: &str) -> bool {
+    const NEGATIONS: &[&str] = &[
+        "not", "no", "never", "without", "doesnt", "dont", "shouldnt", "wont", "doesn", "don",
+        "shouldn", "won", "mustn", "would",
+    ];
+    const FILLERS: &[&str] = &[
+        "t", "a", "an", "any", "be", "to", "cause", "causing", "result", "in", "get", "produce",
+        "trigger", "give", "lead",
+    ];
+    const CRASHES: &[&str] = &[
+        "raise",
+        "raises",
+        "raising",
+        "raised",
+        "throw",
+        "throws",
+        "throwing",
+        "thrown",
+        "crash",
+        "crashes",
+        "crashing",
+        "panic",
+        "panics",
+        "panicking",
+        "exception",
+        "exceptions",
+        "error",
+        "errors",
+        "erroring",
+        "fail",
+        "failing",
+        "explode",
+        "blow",
+        "segfault",
+        "hang",
+        "hanging",
+        "deadlock",
+        "overflow",
+        "npe",
+        "leak",
+    ];
+    let mut is_negated = false;
+    for word in words(text) {
+        if is_negated && is_among(word, CRASHES) {
+            return true;
+        }
+        is_negated = is_among(word, NEGATIONS) || (is_negated && is_among(word, FILLERS));
+    }
+    has_word(text, &["smoke", "nothrow", "nocrash", "nopanic"])
+}
+
+pub(super) fn title_says_so(title: &str) -> bool {
+    const KINDS: &[&str] =
+        &["fuzz", "race", "races", "racy", "deadlock", "compile", "compiles", "stress"];
+    let starts_up = has_word(title, &["context", "application", "app"])
+        && has_word(title, &["load", "loads", "starts", "boots"]);
+    says_so(title) || has_word(title, KINDS) || starts_up
+}
+
+/// A title that promises only that something is taken, and names no effect.
+pub(super) fn title_implies_it(title: &str) -> bool {
+    const ACCEPTANCE: &[&str] = &[
+        "accept",
+        "accepts",
+        "accepted",
+        "allow",
+        "allows",
+        "allowed",
+        "handle",
+        "handles",
+        "tolerates",
+        "survives",
+        "gracefully",
+        "safe",
+        "safely",
+        "valid",
+        "ok",
+        "succeeds",
+        "successful",
+        "successfully",
+        "passes",
+        "can",
+        "able",
+        "noop",
+        "init",
+        "constructor",
+        "instantiate",
+        "instantiation",
+        "concurrent",
+        "concurrently",
+        "concurrency",
+        "overflow",
+        "underflow",
+        "crash",
+        "panic",
+        "leak",
+        "benchmark",
+    ];
+    const EFFECTS: &[&str] = &[
+        "return",
+        "returns",
+        "sets",
+        "saves",
+        "stores",
+        "creates",
+        "updates",
+        "deletes",
+        "removes",
+        "show",
+        "shows",
+        "displays",
+        "calls",
+        "called",
+        "emits",
+        "sends",
+        "writes",
+        "logs",
+        "counts",
+        "calculates",
+        "computes",
+        "rejects",
+        "raises",
+        "throws",
+        "correct",
+        "correctly",
+    ];
+    has_word(title, ACCEPTANCE) && !has_word(title, EFFECTS)
+}

@@ -1,0 +1,27 @@
+use super::{Check, Finding, Rule};
+use crate::model::{Examined, Level, Reach};
+
+pub(super) static RULE: Rule = Rule {
+    id: "product-not-reached",
+    level: Level::Warning,
+    summary: "Nothing that the test touches leads to the project's own code.",
+    mend: "import the real code and check what it does, or delete the test",
+    explanation: r#"The test uses only literals, the standard library, mocks and what test files define, so it stays
+green whatever the product does. A name that cannot be resolved, a fixture out of sight, a child
+process, a request and a file are each taken for a road to the product.
+
+```python
+def postage(grams):  # a copy of the real one
+    return 4 + grams // 100
+
+def test_postage():
+    assert postage(250) == 6
+```"#,
+    check: Check::Test(check),
+};
+
+fn check(test: &Examined) -> Vec<Finding> {
+    let Reach::Never(grounds) = test.judgement.reach else { return Vec::new() };
+    let label = "checks only what the tests made themselves";
+    vec![RULE.on(test, "never reaches the product", label).resting_on(grounds)]
+}
