@@ -27,6 +27,9 @@ pub(crate) fn why(out: &mut dyn Write, prefix: &str, why: &Why) -> io::Result<()
 
     writeln!(out, "\n{BOLD}Checks:{BOLD:#}{}", if why.checks.is_empty() { " none" } else { "" })?;
     why.checks.iter().try_for_each(|it| check(out, prefix, it))?;
+    if let Some(road) = &why.road {
+        writeln!(out, "\n{BOLD}Product:{BOLD:#} it may be reached through `{}`", printable(road))?;
+    }
     if !test.findings.is_empty() {
         writeln!(out, "\n{BOLD}Findings:{BOLD:#}")?;
     }

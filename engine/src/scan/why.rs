@@ -29,6 +29,9 @@ pub(crate) struct Why {
     /// Whether it gets to the product: `possible`, `source-text` or `never`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reach: Option<&'static str>,
+    /// A name through which it may, if one was followed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub road: Option<String>,
     /// Each guess that was made.
     pub guesses: Vec<Guessed>,
 }
@@ -90,6 +93,7 @@ impl Why {
             collected_by: None,
             checks: Vec::new(),
             reach: None,
+            road: None,
             guesses: Vec::new(),
         }
     }
@@ -174,6 +178,7 @@ fn with_reasons(mut why: Why, test: &TestReport, workspace: &Workspace) -> Why {
         Reach::SourceText => "source-text",
         Reach::Never(_) => "never",
     });
+    why.road = test.judgement.road.as_ref().map(|it| it.trim_start_matches(['@', '$']).to_owned());
     let mut texts = std::collections::BTreeMap::new();
     let mut text_of = |place: &goesred_rules::Place| {
         let text = texts

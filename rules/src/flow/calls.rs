@@ -86,6 +86,7 @@ impl<'t> Walker<'t> {
         let known = match sense {
             Some(Sense::Api { api, .. }) if is_past(api.most_arguments) => None,
             Some(Sense::Chain { chain, .. }) if is_past(chain.most_arguments) => None,
+            Some(Sense::Api { api, .. }) if api.ends_test && !self.ends_test(usage) => None,
             Some(Sense::Api { meaning, api, framework }) if api.declares_in_suites => self
                 .declare_in_suite(meaning, framework, &invocation)
                 .or_else(|| self.known_call(meaning, api, &invocation)),
@@ -110,6 +111,11 @@ impl<'t> Walker<'t> {
         known
             .or_else(|| self.declare_by_guess(&invocation))
             .unwrap_or_else(|| self.unknown_call(&invocation))
+    }
+
+    fn ends_test(&self, usage: Usage) -> bool {
+        let is_test = self.facts.functions[self.unit.id].declares(Role::Test);
+        is_test && usage == Usage::Returned && self.unit.closures == 0
     }
 
     /// Whether a bare name is that of a method of a class in this file.
@@ -208,6 +214,9 @@ impl<'t> Walker<'t> {
                     .iter()
                     .for_each(|it| self.hand_over(it));
                 self.unit.does_work |= self.unit.sites.len() > sites;
+                if api.drops_results {
+                    self.drop_results(sites);
+                }
                 self.operate(invocation.span);
                 Value {
                     pending: api

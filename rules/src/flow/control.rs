@@ -7,6 +7,9 @@ use super::value::{Origin, Value};
 use crate::model::*;
 use crate::vocabulary::{Meaning, Sense};
 
+/// The variables that CI services set.
+const CI_VARIABLES: &[&str] = &["CI", "GITHUB_ACTIONS", "GITLAB_CI"];
+
 impl<'t> Walker<'t> {
     pub(super) fn block(
         &mut self,
@@ -188,10 +191,19 @@ impl<'t> Walker<'t> {
             return;
         }
         let [missing, present] = if test.is_negated { arms } else { [arms[1], arms[0]] };
-        let (exit, covers) = match self.quiet_exit(missing) {
-            Some(exit) => (Some(exit), Span { start: span.start, end: u32::MAX }),
-            None if missing.statements().iter().all(|it| self.is_inert(it)) => (None, present.span),
-            None => return,
+        let rest = Span { start: span.start, end: u32::MAX };
+        let names_ci = || {
+            let mut words =
+                condition.of(self.text).split(|it: char| !it.is_alphanumeric() && it != '_');
+            test.is_probe() && words.any(|it| CI_VARIABLES.contains(&it))
+        };
+        let (closes, exit, covers) = match (self.quiet_exit(missing), self.quiet_exit(present)) {
+            (Some(exit), _) => (Closes::IfMissing, Some(exit), rest),
+            (_, Some(exit)) if names_ci() => (Closes::OnCi, Some(exit), rest),
+            _ if missing.statements().iter().all(|it| self.is_inert(it)) => {
+                (Closes::IfMissing, None, present.span)
+            }
+            _ => return,
         };
         self.function_facts().gates.push(Gate {
             condition,
@@ -199,6 +211,7 @@ impl<'t> Walker<'t> {
             covers,
             through,
             guess: test.grounds.guess(),
+            closes,
         });
     }
 

@@ -72,6 +72,15 @@ impl<'t> Walker<'t> {
         }
     }
 
+    /// Notes that what the closure with the sites from `first` on returns is thrown away.
+    pub(super) fn drop_results(&mut self, first: usize) {
+        if let [.., Site { action: Action::Call { usage: usage @ Usage::Returned, .. }, .. }] =
+            &mut self.unit.sites[first..]
+        {
+            *usage = Usage::Dropped;
+        }
+    }
+
     /// Gives a flaw to the sites of code that nothing will run.
     pub(super) fn never_run(&mut self, sites: std::ops::Range<usize>, flaw: Flaw) {
         for site in self.unit.sites.get_mut(sites).unwrap_or_default() {

@@ -138,7 +138,10 @@ impl<'t> Walker<'t> {
         if !sites.iter().any(|site| site.is_failure && site.flaw.is_none()) {
             return;
         }
-        for site in sites.iter_mut().filter(|site| site.is_conditional) {
+        // One that ends a test which waits for a callback marks that the callback came.
+        let last = sites.len().checked_sub(1).filter(|_| self.unit.waits_for_callback);
+        let is_marker = |(at, site): &(usize, &mut Site)| site.is_conditional || Some(*at) == last;
+        for (_, site) in sites.iter_mut().enumerate().filter(is_marker) {
             let marks =
                 |flaw: Flaw| flaw.kind == FlawKind::Constant && flaw.grounds == Grounds::Proof;
             site.flaw = site.flaw.map(|flaw| flaw.excused_if(marks(flaw), Excuse::Marker));

@@ -89,6 +89,7 @@ impl<'t> Walker<'t> {
                     covers,
                     through: None,
                     guess: None,
+                    closes: Closes::IfMissing,
                 };
                 self.function_facts().gates.push(gate);
             }

@@ -51,7 +51,12 @@ pub(super) fn says_so(text: &str) -> bool {
         }
         is_negated = is_among(word, NEGATIONS) || (is_negated && is_among(word, FILLERS));
     }
+    let completes = |(verb, adverb): (&[u8], &[u8])| {
+        is_among(verb, &["run", "runs", "completes", "finishes"])
+            && is_among(adverb, &["successfully", "cleanly"])
+    };
     has_word(text, &["smoke", "nothrow", "nocrash", "nopanic"])
+        || words(text).zip(words(text).skip(1)).any(completes)
 }
 
 pub(super) fn title_says_so(title: &str) -> bool {

@@ -90,7 +90,8 @@ impl<'a, 'p> Judge<'a, 'p> {
             Status::Runs => Verdict::Checked,
             _ => Verdict::Uncollected,
         };
-        let reach = if verdict == Verdict::Checked { self.reach(&walk) } else { Reach::Possible };
+        let (reach, road) =
+            if verdict == Verdict::Checked { self.reach(&walk) } else { Default::default() };
         if matches!(reach, Reach::Never(_)) {
             verdict = Verdict::Hollow;
         }
@@ -116,6 +117,9 @@ impl<'a, 'p> Judge<'a, 'p> {
                 witness: witness.map(Reached::report),
                 checks: if self.depth == Depth::Full { self.all_checks(found) } else { Vec::new() },
                 reach,
+                road: road
+                    .filter(|it| self.depth == Depth::Full && !it.is_empty())
+                    .map(String::from),
             },
         }
     }

@@ -46,13 +46,15 @@ struct Search<'a, 'p> {
     reads_files: bool,
     names_source: bool,
     grounds: Grounds,
+    following: Option<&'p str>,
 }
 
 impl<'p> Judge<'_, 'p> {
-    pub(super) fn reach<'a>(&'a self, walk: &'a Walk<'a, 'p>) -> Reach {
+    /// Whether the test gets to the product, and the name at which the search ended.
+    pub(super) fn reach<'a>(&'a self, walk: &'a Walk<'a, 'p>) -> (Reach, Option<&'p str>) {
         // The compiler's checks are of types, and what is assumed or recorded outside is out of sight.
         if walk.found.outer_check.is_some() || walk.live().any(|it| it.grade >= Grade::Static) {
-            return Reach::Possible;
+            return (Reach::Possible, None);
         }
         let mut search = Search {
             judge: self,
@@ -65,11 +67,12 @@ impl<'p> Judge<'_, 'p> {
             reads_files: false,
             names_source: false,
             grounds: Grounds::Proof,
+            following: None,
         };
         match (search.run(), search.reads_files, search.names_source) {
-            (Ok(()), _, true) if search.reads_files => Reach::SourceText,
-            (Ok(()), false, _) => Reach::Never(search.grounds),
-            _ => Reach::Possible,
+            (Ok(()), true, true) => (Reach::SourceText, None),
+            (Ok(()), false, _) => (Reach::Never(search.grounds), None),
+            _ => (Reach::Possible, search.following),
         }
     }
 }
@@ -105,11 +108,18 @@ impl<'p> Search<'_, 'p> {
     fn touches(&mut self, scope: Scope<'p>, touches: &[u32]) -> Outcome {
         let facts = scope.function.file.facts;
         let touches = || touches.iter().map(|index| &facts.touches[*index as usize]);
+        self.following = (scope != self.walk.scope).then_some(&scope.function.facts().name);
         unless(!touches().any(|it| *it == Touch::Unknown))?;
         for touch in touches() {
             match touch {
-                Touch::Name(name) => self.name(scope, name)?,
-                Touch::Member(name) => self.member(scope, name)?,
+                Touch::Name(name) => {
+                    self.following = Some(&name.text);
+                    self.name(scope, name)?;
+                }
+                Touch::Member(name) => {
+                    self.following = Some(name);
+                    self.member(scope, name)?;
+                }
                 Touch::Shared(index) => self.variable(scope, *index)?,
                 Touch::SourceText => self.names_source = true,
                 Touch::Unknown => return Err(Road),

@@ -137,8 +137,11 @@ impl<'p> Judge<'_, 'p> {
         // Decorators that support code brings are mostly about skipping, and throw when misused.
         let passage = if usage == Usage::Decorator { Passage::Explicit } else { Passage::All };
         let is_macro = semantics.bang_macros && callee.name().ends_with('!');
-        let entity = self.linker.resolve(scope, callee);
-        match if signs.is_passed { entity } else { self.linker.callable(entity) } {
+        let entity = match signs.is_passed {
+            true => self.linker.resolve(scope, callee),
+            false => self.linker.callee(scope, callee),
+        };
+        match entity {
             Entity::Functions(functions) => {
                 // `helper().assertEquals(…)` leads to the helper, and the method is out of sight.
                 let is_unseen = callee.split().0.contains("()")

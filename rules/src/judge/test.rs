@@ -136,6 +136,9 @@ impl<'a, 'p> Walk<'a, 'p> {
         let is_local = match callee.root {
             Root::Function(_) | Root::Class(_) => true,
             Root::This => usage == Usage::Dropped,
+            Root::Global => {
+                usage == Usage::Dropped && callee.is_bare() && self.is_own_method(callee)
+            }
             _ => false,
         };
         let does_more = |helper: &Scope<'p>| {
@@ -150,6 +153,11 @@ impl<'a, 'p> Walk<'a, 'p> {
                 Entity::Functions(helpers) => helpers.iter().any(does_more),
                 _ => callee.root != Root::This,
             }
+    }
+
+    fn is_own_method(&self, callee: &Reference) -> bool {
+        let class = self.scope.function.class();
+        class.is_some_and(|it| !it.facts().members.named(&callee.text).is_empty())
     }
 
     fn is_inner(&self, scope: Scope<'p>) -> bool {
@@ -283,7 +291,9 @@ impl<'a, 'p> Walk<'a, 'p> {
             let trusts_names = !heard.clone().any(|it| it.grade.is_explicit())
                 && hook.function.facts().sites.iter().any(verifies);
             let counts = |it: &&Reached| {
-                it.grade.is_explicit() || (trusts_names && it.grade.guess().is_some())
+                // A hook's waits and look-ups are set-up.
+                (it.grade.is_explicit() && it.grade != Grade::Implicit)
+                    || (trusts_names && it.grade.guess().is_some())
             };
             let known = self.checks.len();
             self.checks.extend(heard.filter(counts).map(|it| Reached { flaw: None, ..it.clone() }));

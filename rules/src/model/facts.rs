@@ -297,6 +297,14 @@ pub(crate) struct Gate {
     /// A function that must read the environment for this to be a gate.
     pub through: Option<Reference>,
     pub guess: Option<Guess>,
+    pub closes: Closes,
+}
+
+/// When a [`Gate`] passes over the checks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Closes {
+    IfMissing,
+    OnCi,
 }
 
 /// A variable that functions other than its owner use.

@@ -77,6 +77,8 @@ pub struct Judgement {
     pub checks: Vec<CheckReport>,
     /// Whether it gets to the product.
     pub reach: Reach,
+    /// At [`Depth::Full`], the name through which it may, if there is one.
+    pub road: Option<String>,
 }
 
 /// All that the rules may ask about one test.

@@ -279,8 +279,16 @@ impl<'p> Linker<'_, 'p> {
         result
     }
 
+    /// Starts a new resolution of what a call of `reference` runs.
+    pub fn callee(&self, scope: Scope<'p>, reference: &Reference) -> Entity<'p> {
+        match self.resolve(scope, reference) {
+            module @ Entity::Module(_) => self.refuelled(|| self.callable(module)),
+            other => other,
+        }
+    }
+
     /// What is called when `entity` is. Calling a module calls what it exports by default.
-    pub fn callable(&self, entity: Entity<'p>) -> Entity<'p> {
+    pub(super) fn callable(&self, entity: Entity<'p>) -> Entity<'p> {
         let Entity::Module(module) = &entity else { return entity };
         match self.module_member(module, "default") {
             Entity::Unknown => {

@@ -1,5 +1,6 @@
 //! The names by which the project's own code could be imported.
 
+use goesred_grammars::Language;
 use rustc_hash::FxHashSet;
 
 use super::Context;
@@ -26,7 +27,13 @@ impl Index for IsOwnName {
                     names.extend(
                         manifest["name"].as_str().filter(|it| !it.is_empty()).map(String::from),
                     );
-                } else if goesred_grammars::Language::of_path(path).is_some() {
+                } else if matches!(
+                    Language::of_path(path),
+                    Some(Language::JavaScript | Language::TypeScript)
+                ) {
+                    // Only its package's name leads to such a file from outside.
+                    names.insert(String::new());
+                } else if Language::of_path(path).is_some() {
                     // A folder deep in the product is imported by a longer name.
                     let folders = paths::folder_names(path).take(2);
                     names.extend(folders.chain([paths::stem(path), ""]).map(String::from));

@@ -1,6 +1,6 @@
 use super::Finding;
 use super::{Check, Rule};
-use crate::model::{Examined, FlawKind, Level, Smoke, Verdict};
+use crate::model::{Examined, FlawKind, Level, Smoke};
 
 pub(super) static RULE: Rule = Rule {
     id: "constant-assertion",
@@ -26,6 +26,6 @@ fn check(test: &Examined) -> Vec<Finding> {
         ))
     });
     // In a test that only must not crash, `assert True` is there to quieten a linter.
-    let smoke = test.smoke.filter(|it| *it != Smoke::Implied && test.verdict == Verdict::Hollow);
+    let smoke = test.smoke.filter(|it| *it != Smoke::Implied);
     findings.into_iter().map(|it| it.lowered_for(smoke)).collect()
 }

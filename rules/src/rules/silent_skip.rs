@@ -1,6 +1,6 @@
 use super::Finding;
 use super::{Check, Rule};
-use crate::model::{Examined, Gate, Level};
+use crate::model::{Closes, Examined, Gate, Level};
 
 pub(super) static RULE: Rule = Rule {
     id: "silent-skip",
@@ -18,8 +18,16 @@ let Ok(key) = env::var("LEDGER_KEY") else { return };
 
 fn check(test: &Examined) -> Vec<Finding> {
     let finding = |gate: &Gate| {
-        let message = "passes without checking anything when something is missing";
-        let label = "when this is missing, every check is passed over";
+        let (message, label) = match gate.closes {
+            Closes::IfMissing => (
+                "passes without checking anything when something is missing",
+                "when this is missing, every check is passed over",
+            ),
+            Closes::OnCi => (
+                "passes without checking anything on CI",
+                "when this is set, every check is passed over",
+            ),
+        };
         let finding = Finding { span: gate.condition, ..RULE.on(test, message, label) };
         finding.caused_by(gate.exit, "the runner counts a pass").resting_on(gate.guess.into())
     };

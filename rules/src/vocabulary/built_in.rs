@@ -31,8 +31,8 @@ pub(super) fn frameworks(language: Language) -> &'static [&'static str] {
             jvm!()
         }
         Language::JavaScript | Language::TypeScript => {
-            files!("javascript": "playwright", "node-test", "ava", "tape", "deno", "vitest", "jest",
-                "expect", "assert", "sinon", "supertest", "testing-library", "libraries", "javascript")
+            files!("javascript": "testing-library", "playwright", "node-test", "ava", "tape", "deno", "vitest", "jest",
+                "expect", "assert", "sinon", "supertest", "libraries", "javascript")
         }
         Language::Kotlin => {
             jvm!("kotlin", "mockk", "kotest")

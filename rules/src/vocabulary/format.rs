@@ -73,6 +73,9 @@ pub(crate) struct Api {
     /// Whether it does nothing unless it is entered or given something to run.
     #[serde(default)]
     pub manager: bool,
+    /// Whether it throws away what its callbacks return.
+    #[serde(default)]
+    pub drops_results: bool,
     /// Whether it runs an asynchronous callback without waiting for it.
     #[serde(default)]
     pub drops_promises: bool,
@@ -82,6 +85,9 @@ pub(crate) struct Api {
     /// Whether the object accepts any name, so that a misspelt one does nothing.
     #[serde(default)]
     pub accepts_any_name: bool,
+    /// Whether the group applies only to the call that a test ends with. Elsewhere it is set-up.
+    #[serde(default)]
+    pub ends_test: bool,
     /// Whether a check gives a promise that must be awaited.
     #[serde(default)]
     pub deferred: bool,

@@ -89,11 +89,14 @@ impl Collector for JavaScript {
         let exclusion = browsers::exclusion(linker.context, file.path, &found[0].framework)
             .or_else(|| runs.exclusion(linker.context, file));
         let naming = runs.naming(file.path);
+        let is_cypress = file.facts.mentions("cy");
         let is_bun = file.facts.imports.iter().any(|it| it == "bun:test");
         // A call with no title, in a file that the runner does not load, is some other harness's.
         found.retain(|test| exclusion.is_none() || !test.name.is_empty());
         for test in &mut found {
-            if matches!(test.framework.as_str(), "" | "jest") {
+            if is_cypress && test.framework == "jest" {
+                test.framework = "cypress".into();
+            } else if matches!(test.framework.as_str(), "" | "jest") {
                 test.framework =
                     runs.package.runner.filter(|it| *it != "node:test").unwrap_or("unknown").into();
             }

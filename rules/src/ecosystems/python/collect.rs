@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use compact_str::format_compact;
 use goesred_grammars::{Span, Text};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::configuration::{self, Pytest, fnmatch};
 use super::{deselection, fixtures};
@@ -12,9 +12,9 @@ use crate::collect::{Found, unmarked, usage};
 use crate::guesses::{folders, naming};
 use crate::model::{
     Action, Attribute, Deferral, File, Flaw, FlawKind, FunctionForm, Grade, Member, Members,
-    Reference, Root, Status, paths,
+    Reference, Root, Status, TOP_LEVEL, paths,
 };
-use crate::resolve::{ClassRef, Entity, FunctionRef, Lineage, Linker, Scope};
+use crate::resolve::{ClassRef, Entity, FunctionRef, Lineage, Linker, Scope, words};
 
 struct Collector<'a, 'p> {
     linker: &'a Linker<'a, 'p>,
@@ -366,8 +366,8 @@ impl<'p> Collector<'_, 'p> {
         let is_explicit = |action: &Action| matches!(action, Action::Check { grade, .. } if *grade != Grade::Incidental);
         let is_meant = naming::suggests_test_support(name)
             || method.facts().sites.iter().any(|it| is_explicit(&it.action));
-        let is_used = self.file.facts.mentions(name)
-            && matches!(status, Status::Uncollected { is_deliberate: false, .. });
+        let is_used = matches!(status, Status::Uncollected { is_deliberate: false, .. })
+            && self.is_used(name);
         // A class that calls its own tests is run in some way of the project's own.
         let is_step = || {
             let call = format!("self.{}", method.facts().name);
@@ -381,6 +381,33 @@ impl<'p> Collector<'_, 'p> {
             && (looks_like_test(&method.facts().name)
                 || self.pytest.names_function(&method.facts().name)
                     && method.facts().name != "test")
+    }
+
+    /// Whether the module does more with a class than derive others from it, at its top level. If
+    /// one of those runs, so do the tests that it inherits.
+    fn is_used(&self, class: &str) -> bool {
+        struct Used(FxHashSet<Text>);
+        let (context, facts) = (self.linker.context, self.file.facts);
+        let find = || {
+            let text = context.project.text(self.file.path).unwrap_or_default();
+            let mut uses: FxHashMap<&str, i32> = FxHashMap::default();
+            words(&text).for_each(|word| *uses.entry(word).or_default() += 1);
+            let mut used = FxHashSet::default();
+            // An heir stands after its bases.
+            for class in facts.classes.iter().rev() {
+                let body = &facts.functions[class.body];
+                let is_used = uses.get(class.name.as_str()) > Some(&1);
+                used.extend(is_used.then(|| class.name.clone()));
+                if !is_used
+                    && body.parent == Some(TOP_LEVEL)
+                    && body.attributes.iter().all(only_marks)
+                {
+                    class.bases.iter().for_each(|base| *uses.entry(base.name()).or_default() -= 1);
+                }
+            }
+            Used(used)
+        };
+        facts.mentions(class) && context.memo(self.file.path, find).0.contains(class)
     }
 
     /// The functions that stand among running tests and lack only their prefix.
