@@ -122,6 +122,11 @@ impl Modules for Go {
         (!files.is_empty()).then(|| Entity::Module(files.into()))
     }
 
+    fn is_toolchain(&self, context: &Context, path: &str) -> bool {
+        let manifest = context.nearest_with(path, "go.mod").map(|it| paths::join(it, "go.mod"));
+        manifest.is_some_and(|it| context.text_contains(&it, &["module std\n", "module cmd\n"]))
+    }
+
     fn passes_on_imports(&self) -> bool {
         false
     }

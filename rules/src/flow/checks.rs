@@ -191,7 +191,8 @@ impl<'t> Walker<'t> {
                 // That an object is there is often said only to start with.
                 let is_premise = !matches!(claim.origin, Origin::Decided(_))
                     && claim.variable.is_some()
-                    || claim.is_negated;
+                    || claim.is_negated
+                    || matches!(claim.hint, Hint::Is(Nature::Wildcard, _));
                 let grounds = certainty.map_or(Grounds::Proof, |it| it.1);
                 Some(constant.resting_on(grounds).excused_if(is_premise, Excuse::Premise))
             }

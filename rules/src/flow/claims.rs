@@ -7,7 +7,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::Walker;
 use super::value::{Constant, Hint, Origin, Value};
-use crate::model::Grounds;
+use crate::model::{Grounds, Guess};
 use crate::vocabulary::{Nature, matches_any};
 
 /// An expression with no call in it, so that it has the same value when it is written again.
@@ -110,7 +110,11 @@ impl<'t> Walker<'t> {
             }),
         };
         let is_comparison = is_comparison && !asserts;
-        let hint = self.arithmetic(operator);
+        let hint = if is_comparison && matches!(value.origin, Origin::Decided(_)) {
+            value.hint
+        } else {
+            self.arithmetic(operator)
+        };
         Value { is_comparison, term, hint, variable: None, pending: None, ..value }
     }
 
@@ -118,7 +122,7 @@ impl<'t> Walker<'t> {
     fn arithmetic(&self, operator: Operator) -> Hint {
         let is_sum = matches!(operator, Operator::Add | Operator::Subtract | Operator::Multiply)
             && self.semantics.only_null_is_false;
-        match self.guesses.make(crate::model::Guess::StandardMethod, is_sum) {
+        match self.guesses.make(Guess::StandardMethod, is_sum) {
             Some(guess) => Hint::Is(Nature::Object, Grounds::Guess(guess)),
             None => Hint::None,
         }
@@ -201,9 +205,16 @@ impl<'t> Walker<'t> {
             (Some((Object | Promise | Primitive, grounds)), _) if is_null => {
                 Some(decided(false, grounds))
             }
-            (_, Some((Wildcard, grounds))) | (Some((Wildcard, grounds)), _) => {
-                // Two names from outside may be compared to test the wildcard itself.
+            // A constant may be compared with it to test the wildcard itself.
+            (Some((Wildcard, grounds)), _) => {
                 (!other.is_constant()).then(|| decided(true, grounds))
+            }
+            // The left side is asked first, and a class of the product may answer for itself.
+            (_, Some((Wildcard, _))) => {
+                let title = &self.facts.functions[self.unit.id].name;
+                let is_meant = self.guesses.about_equality(title, "", "").is_some();
+                let grounds = Grounds::Guess(self.guesses.make(Guess::StandardMethod, !is_meant)?);
+                Some(Value { hint: Hint::Is(Wildcard, grounds), ..decided(true, grounds) })
             }
             (Some((Nothing, grounds)), Some((Nothing | InPlace, more)))
             | (Some((InPlace, grounds)), Some((Nothing, more))) => {

@@ -273,7 +273,8 @@ impl<'t> Walker<'t> {
         self.unit.guards.assumptions.clear();
         let answers = self.answers;
         let source = self.eval(&each.source, Usage::Kept);
-        let (is_answer, first_site) = (self.answers > answers, self.unit.sites.len());
+        let is_answer = self.answers > answers && !source.is_written_out();
+        let first_site = self.unit.sites.len();
         let is_never_true =
             self.eval(&each.condition, Usage::Read).truth(self.semantics) == Some(false);
         let is_empty = source.is_empty_collection();

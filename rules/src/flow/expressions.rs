@@ -85,6 +85,9 @@ impl<'t> Walker<'t> {
             Kind::Nothing => {}
             Kind::ImportAll(module) => {
                 let module = self.name_of(module);
+                if !self.unit.holds_members() {
+                    self.touch_name(&module);
+                }
                 self.facts.imported_whole.push(module);
             }
             Kind::Store { place, value } => {

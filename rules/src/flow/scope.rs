@@ -101,9 +101,7 @@ impl<'t> Walker<'t> {
         let mut value =
             Value { variable: Some(id), is_comparison: false, ..variable.value.clone() };
         let is_captured = variable.owner != self.unit.id || self.unit.closures > 0;
-        self.answers += usize::from(
-            variable.is_answer || (is_captured && variable.value.reference.callee().is_some()),
-        );
+        self.answers += usize::from(variable.is_answer);
         value.term = Some(Term::of((id, variable.version)));
         // Code that is written later may assign to it.
         if variable.owner != self.unit.id && value.reference.text.ends_with(')')
@@ -166,7 +164,7 @@ impl<'t> Walker<'t> {
             self.bind(&target.name, part, binding.declares, node.span);
             if let Some(id) = self.scopes.find(&target.name) {
                 let variable = &mut self.scopes.variables[id];
-                variable.is_answer |= self.answers > answers;
+                variable.is_answer |= self.answers > answers && !value.is_written_out();
                 if id >= declared {
                     variable.first_value.clone_from(&first_value);
                 }

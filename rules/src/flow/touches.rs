@@ -67,6 +67,15 @@ impl<'t> Walker<'t> {
             self.unit.touched.pop_if(|last| matches!(last, Touch::Name(it) if it == object));
             self.touch_name(member);
         }
+        // A runner's handle may load modules, or hold what a hook made.
+        let is_unknown = || member.name() != "assert" && self.dialect.lookup(member, &[]).is_none();
+        if object.root == Root::Variable
+            && self.is_handle(object)
+            && object.is_bare()
+            && is_unknown()
+        {
+            self.touch(Touch::Unknown);
+        }
         if self.semantics.extension_properties {
             self.touch_extension(member);
         }

@@ -176,6 +176,11 @@ impl<'t> Value<'t> {
         matches!(self.origin, Origin::Constant(Constant::Items { length: 0, .. }))
     }
 
+    /// Whether it is a collection whose length the test decides, whatever its items are.
+    pub fn is_written_out(&self) -> bool {
+        matches!(self.origin, Origin::Constant(Constant::Items { .. }))
+    }
+
     pub fn text(&self) -> Option<&Text> {
         match &self.origin {
             Origin::Constant(Constant::Text(text)) => Some(text),

@@ -1,5 +1,7 @@
 //! What can be guessed from the names on a path.
 
+use goesred_grammars::Language;
+
 use super::naming;
 use crate::model::paths::{folder, folder_names};
 
@@ -12,7 +14,8 @@ pub fn suggests_test_support(path: &str) -> bool {
 
 /// Whether a file's only word for tests is the `spec` of `spec_loader.py` or `api_spec.go`.
 fn is_about_a_specification(name: &str) -> bool {
-    let Some((stem, extension)) = name.rsplit_once('.') else { return false };
+    let source = name.rsplit_once('.').filter(|_| Language::of_path(name).is_some());
+    let Some((stem, extension)) = source else { return false };
     let is_of_tests = match extension {
         "py" | "go" | "rs" => false,
         "rb" => true,

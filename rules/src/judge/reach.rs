@@ -7,6 +7,7 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+use goesred_grammars::ClassForm;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Judge;
@@ -102,6 +103,7 @@ impl<'p> Search<'_, 'p> {
         };
         unless(file.facts.imported_for_effect.iter().all(|it| is_library(&it)))?;
         let context = linker.context;
+        unless(!context.modules(file.language).is_toolchain(context, file.path))?;
         unless(context.has_product() && !self.libraries.iter().any(|it| context.is_own_name(it)))
     }
 
@@ -248,6 +250,11 @@ impl<'p> Search<'_, 'p> {
         {
             unless(paths.iter().all(|it| linker.context.role(it) == FileRole::Test))?;
         }
+        // A method may be named after the type that it tests.
+        if name.root == Root::Global && name.text.starts_with(char::is_uppercase) {
+            let namesakes = linker.context.files_with_stem(name.root_name());
+            unless(!namesakes.iter().any(|it| linker.context.role(it).may_be_product()))?;
+        }
         let root = Reference::new(name.root, name.root_name());
         let entity = match name.root {
             Root::Class(_) | Root::Function(_) => linker.resolve(scope, &root),
@@ -309,11 +316,20 @@ impl<'p> Search<'_, 'p> {
         if self.seen.contains(&class.body()) {
             return Ok(());
         }
+        // The rest of a namespace, or of a class that is reopened, may be in the product.
+        let is_open =
+            self.judge.lexicon(class.file).semantics.open_classes && class.facts().bases.is_empty();
+        unless(class.facts().form == ClassForm::Type && !is_open)?;
         self.bases(class)?;
         for part in self.judge.linker.lineage(class).classes.clone() {
             let code = [part.body()].into_iter().chain(part.methods());
             code.map(|function| Scope { function, this: Some(class) })
                 .try_for_each(|it| self.follow(it))?;
+            for member in &part.facts().members.0 {
+                if let Root::Class(id) = member.value.root {
+                    self.class(ClassRef { id: id as usize, ..part })?;
+                }
+            }
         }
         Ok(())
     }
@@ -341,9 +357,19 @@ impl<'p> Search<'_, 'p> {
         let is_of_any_object = !name.is_bare()
             && name.root != Root::This
             && self.is_inert(file, &Reference::default().member(name.name()));
-        let is_known = covers(&semantics.self_contained, &name.text)
-            || (self.is_inert(file, name) && !is_of_any_object);
-        unless(is_import || is_known)
+        let is_ruled_in =
+            semantics.self_contained.iter().any(|it| it.strip_prefix('!') == Some(&name.text));
+        if is_import || covers(&semantics.self_contained, &name.text) {
+            return Ok(());
+        }
+        // A bare name may be known only as a member of a module that is imported whole.
+        let open = file
+            .facts
+            .imported_whole
+            .iter()
+            .filter(|_| name.root == Root::Global && !semantics.implicit_this);
+        self.libraries.extend(open.map(|it| first_word(&it.text).to_owned()));
+        unless(self.is_inert(file, name) && !is_of_any_object && !is_ruled_in)
     }
 
     /// Whether a function that imports a module goes on to use members of it, which are judged.
@@ -373,10 +399,13 @@ impl<'p> Search<'_, 'p> {
         let namesakes = self.judge.linker.namesakes(file, name);
         let own = || namesakes.iter().filter(|it| it.file == file);
         own().try_for_each(|it| self.follow((*it).into()))?;
+        // What implements an interface shares its name with the product's own implementations.
+        let is_only_own =
+            |class: &ClassFacts| class.bases.is_empty() && !class.members.named(name).is_empty();
         unless(
-            own().next().is_some()
+            own().any(|it| it.class().is_none_or(|it| it.facts().bases.is_empty()))
                 || matches_any(&self.judge.lexicon(file).semantics.standard_members, name)
-                || file.facts.classes.iter().any(|class| !class.members.named(name).is_empty())
+                || file.facts.classes.iter().any(is_only_own)
                 || self.is_inert(file, &Reference::default().member(name)),
         )
     }

@@ -151,6 +151,10 @@ impl<'p> Step<'p> {
                 check.spoil(Flaw::new(FlawKind::Unreachable(Obstacle::NeverCalled)), self.at);
             }
         }
+        // What a helper goes by is as often what its caller expects as what the product gave.
+        if check.guard == Guard::Answer {
+            check.guard = Guard::None;
+        }
         if check.via.len() == LONGEST_WAY {
             check.via.pop();
         }

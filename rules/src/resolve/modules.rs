@@ -21,6 +21,11 @@ pub(crate) trait Modules: Sync {
         false
     }
 
+    /// Whether a file belongs to the language's own compiler or runtime, which any code tests.
+    fn is_toolchain(&self, _context: &Context, _path: &str) -> bool {
+        false
+    }
+
     /// Whether a function of a test or support file is test code, where one file can hold both.
     fn is_support_function<'p>(
         &self,

@@ -277,6 +277,9 @@ impl Meaning {
                 | Queue
                 | PatchModule
                 | Comparer
+                | Test
+                | Suite
+                | Hook
         );
         !looks_elsewhere
     }

@@ -26,7 +26,9 @@ pub(crate) struct Semantics {
     pub trailing_closures: bool,
     /// The product can add methods to any type.
     pub extension_methods: bool,
-    /// It can add properties too.
+    /// A class with no base may be one that is declared elsewhere, opened again.
+    pub open_classes: bool,
+    /// The product can add properties to any type.
     pub extension_properties: bool,
     /// A type argument or a cast, which the neutral tree drops, can run the code of that type.
     pub types_run_code: bool,

@@ -18,7 +18,10 @@ pub(super) fn collect<'p>(linker: &Linker<'_, 'p>, file: File<'p>) -> Vec<Found<
     let text = linker.context.project.text(file.path).unwrap_or_default();
     let is_test = |it: &FunctionRef| {
         let (facts, name) = (it.facts(), it.facts().name.as_str());
+        // An empty namesake stands in for a test on the platforms that lack what it needs.
+        let is_stand_in = !facts.does_work && file.facts.names.named(name).len() > 1;
         facts.parameters.is_empty()
+            && !is_stand_in
             && name.contains(char::is_lowercase)
             && (naming::starts_with_word(name, &["test"])
                 || naming::ends_with_word(name, &["test"]))

@@ -40,7 +40,7 @@ pub(super) fn collect<'p>(linker: &Linker<'_, 'p>, file: File<'p>) -> Vec<Found<
     });
     let exclusion =
         pytest.exclusion(linker.context, file.path).or_else(|| module_exclusion(file, &conftests));
-    if is_stray(linker, &pytest, file) {
+    if is_stray(linker, &pytest, file, has_collection_hooks) {
         return Vec::new();
     }
     let mut collector = Collector {
@@ -67,7 +67,7 @@ pub(super) fn looks_like_test_file(path: &str) -> bool {
 }
 
 /// Whether a file of no test's name is there to be imported, so that its importers account for it.
-fn is_stray(linker: &Linker, pytest: &Pytest, file: File) -> bool {
+fn is_stray(linker: &Linker, pytest: &Pytest, file: File, has_plugins: bool) -> bool {
     let (context, path) = (linker.context, file.path);
     let is_discovered = looks_like_test_file(path)
         || pytest.names_file(path)
@@ -76,6 +76,7 @@ fn is_stray(linker: &Linker, pytest: &Pytest, file: File) -> bool {
     !is_discovered
         && !configuration::is_run_by_a_command(context, path, path)
         && (!pytest.is_configured()
+            || has_plugins
             || file.facts.mentions("__name__")
             || usage::is_named_elsewhere(context, file, &[paths::stem(path)]))
 }
