@@ -53,9 +53,13 @@ impl<'t> Walker<'t> {
         match &invocation.callee.origin {
             Origin::Chain(chain) => return self.chain_call((**chain).clone(), &invocation),
             Origin::Declarer(declarer) => {
+                let name = self.unit.touched.pop_if(
+                    |it| matches!(it, Touch::Name(it) if *it == invocation.callee.reference),
+                );
                 if let Some(value) = self.declare_by((**declarer).clone(), &invocation) {
                     return value;
                 }
+                self.unit.touched.extend(name);
             }
             Origin::Done => return self.call_done(&invocation),
             Origin::Unknown

@@ -156,6 +156,7 @@ impl<'t> Walker<'t> {
             matches!(site.action, Action::Check { grade, .. } if grade.is_explicit())
                 && site.flaw.is_none()
                 && site.catches.is_empty()
+                && site.guard != Guard::Handler
         };
         if facts.smoke.is_some() || self.unit.is_body || self.unit.sites.iter().any(is_live) {
             return;

@@ -42,7 +42,8 @@ impl<'t> Walker<'t> {
         if is_path(reference) {
             self.unit.touched.push(Touch::Name(reference.clone()));
         }
-        if !is_alias && !is_own {
+        // The first value of a variable that others share holds no more than its own touches.
+        if !is_alias && (!is_own || variable.first_value.is_some()) {
             self.share(id);
         }
     }
@@ -154,6 +155,13 @@ impl<'t> Walker<'t> {
             if variable.first_value.is_none() || variable.is_used_by_owner {
                 users.push(variable.owner);
             }
+            // No test changes what a library made once, such as a schema, for the next one.
+            let value = &variable.value;
+            let is_fixed = variable.version == 0
+                && value.reference.root == Root::Module
+                && !value.is_constructed
+                && value.mock().is_none();
+            users.retain(|user| !is_fixed || !self.facts.functions[*user].declares(Role::Test));
             let touches = variable.first_value.take().unwrap_or_default();
             self.facts.shared.push(SharedVariable { owner: variable.owner, touches, users });
         }

@@ -157,8 +157,14 @@ impl<'t> Walker<'t> {
         let is_conditional = self.unit.conditions > 0 || self.unit.may_have_returned;
         let flaw = self.unit.dead.map(|dead| dead.excused(flaw.and_then(|it| it.excuse))).or(flaw);
         self.trace.iter_mut().for_each(|trace| trace.site(span, &action));
-        let guard = self.unit.guards.after_exit;
-        self.unit.sites.push(Site { flaw, is_conditional, guard, ..Site::new(span, action) });
+        let (guard, expects_exception) = (self.unit.guards.after_exit, self.unit.expects_exception);
+        self.unit.sites.push(Site {
+            flaw,
+            is_conditional,
+            guard,
+            expects_exception,
+            ..Site::new(span, action)
+        });
         self.unit.sites.len() - 1
     }
 
@@ -190,7 +196,6 @@ impl<'t> Walker<'t> {
         let sites = worth_keeping(std::mem::take(&mut self.unit.sites));
         let facts = &mut self.facts.functions[self.unit.id];
         (facts.sites, facts.does_work) = (sites, self.unit.does_work);
-        facts.expects_exception = self.unit.expects_exception;
     }
 }
 

@@ -44,6 +44,8 @@ struct Search<'a, 'p> {
     hooks: Option<Vec<Scope<'p>>>,
     /// The packages and types from outside that it uses.
     libraries: BTreeSet<String>,
+    /// The members of values that it uses.
+    members: Vec<(File<'p>, &'p str)>,
     reads_files: bool,
     names_source: bool,
     grounds: Grounds,
@@ -65,6 +67,7 @@ impl<'p> Judge<'_, 'p> {
             unvisited: Vec::new(),
             hooks: None,
             libraries: BTreeSet::new(),
+            members: Vec::new(),
             reads_files: false,
             names_source: false,
             grounds: Grounds::Proof,
@@ -104,6 +107,7 @@ impl<'p> Search<'_, 'p> {
         unless(file.facts.imported_for_effect.iter().all(|it| is_library(&it)))?;
         let context = linker.context;
         unless(!context.modules(file.language).is_toolchain(context, file.path))?;
+        unless(!self.members.iter().any(|(file, name)| context.may_extend_with(*file, name)))?;
         unless(context.has_product() && !self.libraries.iter().any(|it| context.is_own_name(it)))
     }
 
@@ -121,6 +125,7 @@ impl<'p> Search<'_, 'p> {
                 Touch::Member(name) => {
                     self.following = Some(name);
                     self.member(scope, name)?;
+                    self.members.push((scope.function.file, name));
                 }
                 Touch::Shared(index) => self.variable(scope, *index)?,
                 Touch::SourceText => self.names_source = true,

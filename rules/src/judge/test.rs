@@ -239,7 +239,7 @@ impl<'a, 'p> Walk<'a, 'p> {
             && is_function
             && !step.site.is_conditional
             && step.site.sequel == Sequel::Nothing
-            && !self.scope.function.facts().expects_exception
+            && !step.site.expects_exception
             && !self.checks.iter().any(is_expected)
             && matches!(self.judge.linker.resolve(self.scope, callee), Entity::Production)
         {

@@ -189,8 +189,6 @@ pub(crate) struct FunctionFacts {
     pub smoke: Option<Smoke>,
     /// Whether it names the object that it is called on, and so may be declared outside its type.
     pub is_extension: bool,
-    /// Whether the rest of it, from some point on, is expected to throw.
-    pub expects_exception: bool,
     pub reads_environment: bool,
     pub has_closures: bool,
     /// Whether it is a local function that nothing mentions.

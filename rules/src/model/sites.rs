@@ -15,6 +15,8 @@ pub(crate) struct Site {
     pub catches: Vec<Catch>,
     pub is_conditional: bool,
     pub guard: Guard,
+    /// Whether the code that it stands in is expected to throw.
+    pub expects_exception: bool,
     /// Whether it fails whenever it is reached, so that the way to it is the check.
     pub is_failure: bool,
     /// Whether it is in a closure that the function returns, and so runs only if that is called.
@@ -34,6 +36,7 @@ impl Site {
             catches: Vec::new(),
             is_conditional: false,
             guard: Guard::None,
+            expects_exception: false,
             is_failure: false,
             is_returned: false,
             sequel: Sequel::Nothing,

@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::Context;
 use super::barrel::Barrel;
+use super::extensions::IsExtension;
 use super::own_names::IsOwnName;
 use super::package::Package;
 use crate::model::paths;
@@ -45,6 +46,7 @@ impl Context<'_> {
             Recipe::of::<Package>(),
             Recipe::of::<Barrel>(),
             Recipe::of::<IsOwnName>(),
+            Recipe::of::<IsExtension>(),
         ];
         COMMON.iter().chain(self.languages.indexes).find(|recipe| recipe.name() == name)
     }

@@ -5,6 +5,7 @@
 
 mod barrel;
 mod context;
+mod extensions;
 mod index;
 mod journal;
 mod lineage;

@@ -1,5 +1,5 @@
 use super::{Check, Finding, Rule};
-use crate::model::{Examined, Grade, Guard, Level, LiveCheck};
+use crate::model::{Examined, Grade, Guard, Level, LiveCheck, Smoke};
 
 pub(super) static RULE: Rule = Rule {
     id: "missing-fail",
@@ -30,5 +30,8 @@ fn check(test: &Examined) -> Vec<Finding> {
     };
     let finding =
         RULE.on(test, "passes when nothing is thrown", "this runs only after an exception");
-    vec![Finding { span: first.span, ..finding }]
+    vec![
+        Finding { span: first.span, ..finding }
+            .lowered_for(test.smoke.filter(|it| *it != Smoke::Implied)),
+    ]
 }

@@ -27,7 +27,9 @@ mod weak_assertion;
 
 use goesred_grammars::Span;
 
-use crate::model::{Examined, FileFacts, FlawKind, Grounds, Level, LiveCheck, Smoke, Verdict};
+use crate::model::{
+    Examined, Excuse, FileFacts, FlawKind, Grounds, Level, LiveCheck, Smoke, Verdict,
+};
 
 /// Every rule, the most serious first.
 pub static RULES: &[&Rule] = &[
@@ -152,7 +154,10 @@ impl Rule {
         let findings = test.dead.iter().filter_map(|dead| {
             let (predicate, label, cause) = wording(dead.flaw.kind)?;
             let label = if dead.is_in_helper { "the check is inside this helper" } else { label };
-            let finding = Finding { span: dead.span, ..self.on(test, predicate, label) };
+            // What is not written as an assertion may never have been meant as one.
+            let is_optional = dead.flaw.excuse == Some(Excuse::Optional);
+            let level = if is_optional { Level::Warning } else { self.level };
+            let finding = Finding { span: dead.span, level, ..self.on(test, predicate, label) };
             Some(finding.caused_by(dead.flaw.cause, cause).resting_on(dead.flaw.grounds))
         });
         findings.collect()

@@ -64,12 +64,24 @@ pub(crate) struct Semantics {
     pub file_readers: Vec<Text>,
     /// Patterns for the members of standard types, where the product could add its own.
     pub standard_members: Vec<Text>,
+    /// How the product declares such a member.
+    pub extensions: Option<Extensions>,
     /// Patterns for the types that say little of a value, such as a list or a string.
     pub plain_types: Vec<Text>,
     /// Patterns for the types that a mock throws, and does not call, when it is given one.
     pub exception_types: Vec<Text>,
     /// The declared types whose values are never null.
     pub value_types: Vec<Text>,
+}
+
+/// The look of a declaration that adds a member to a type from elsewhere.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Extensions {
+    /// A regular expression that a file with one matches.
+    pub sign: Text,
+    /// One whose first group is the member's name.
+    pub name: Text,
 }
 
 /// The deliveries that a handler can catch.
