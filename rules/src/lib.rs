@@ -27,5 +27,6 @@ pub use model::{
 };
 pub use model::{Digest, digest_of, steps_taken};
 pub use resolve::FileRole;
+pub use rules::compare::{Compared, Shift, ShiftKind, Version, compare};
 pub use rules::{Finding, RULES, Rule};
 pub use vocabulary::{Framework, Vocabulary};

@@ -2,6 +2,7 @@
 
 mod awareness;
 mod change;
+mod checks;
 mod manifests;
 mod parents;
 mod regressions;
@@ -58,8 +59,11 @@ impl Comparison<'_> {
         let Affected { before, mut after, dependents } =
             affected::find(&scan, self.base, &changed, &selected);
 
-        let mut change = regressions::compare(self, &before, &mut after, &changed);
-        change.product_files = surroundings::compare(self, &changed, &before, &mut after);
+        let roles = changed.iter().zip(scan.roles(&changed));
+        let product: Vec<&String> =
+            roles.filter(|(_, it)| it.is_product()).map(|(it, _)| it).collect();
+        let mut change = regressions::compare(self, &before, &mut after, &changed, &product);
+        change.product_files = surroundings::compare(self, &product, &before, &mut after);
         manifests::compare(self, &changed, &mut after.files);
         let is_reported = |path: &str| is_selected(path) || dependents.contains(path);
         after.files.retain(|file| is_reported(&file.path));

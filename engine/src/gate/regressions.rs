@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use goesred_grammars::Language;
+use rustc_hash::FxHashMap;
 
-use super::{Comparison, entry, text};
+use super::{Comparison, checks, entry, text};
 use crate::catalogue::{self, DELETED_TEST, NEW_SUPPRESSION};
 use crate::evidence::{Compared, Evidence, File, FileClass, Finding, Place, Test, Verdict};
 use crate::files::Store;
@@ -40,6 +41,7 @@ pub(super) fn compare(
     before: &Evidence,
     after: &mut Evidence,
     changed: &[String],
+    product: &[&String],
 ) -> Compared {
     let (old, new) =
         (Side::of(comparison.base, &before.files), Side::of(comparison.head, &after.files));
@@ -61,6 +63,20 @@ pub(super) fn compare(
             test.findings.splice(..0, regression);
         }
     }
+
+    // A file of the product may have tests of its own.
+    let has_tests = |path: &String| old.texts.contains_key(path) || new.texts.contains_key(path);
+    let is_test_code = |path: &&String| {
+        Language::of_path(path).is_some()
+            && (has_tests(path) || product.binary_search(path).is_err())
+    };
+    checks::compare(
+        comparison,
+        &changed.iter().filter(is_test_code).collect(),
+        &earlier_tests,
+        before,
+        after,
+    );
 
     let pairs = || new.tests.iter().zip(&earlier_tests);
     let added_tests = pairs().filter(|(_, was)| was.is_none()).count();
@@ -135,33 +151,57 @@ fn report_lost(
         .iter()
         .chain(old.texts.keys())
         .filter(|path| Language::of_path(path).is_some() && !judged.contains(path));
-    let unjudged: BTreeMap<&String, (String, String)> = unjudged
-        .map(|path| (path, text(comparison.head, path)))
-        .map(|(path, text)| (path, (identity::squeezed(&text), text)))
-        .collect();
-    for (file, test, identity) in lost {
-        let code = identity::squeezed(&format!("{}{}", test.name, identity.code));
-        let hidden_in = unjudged.iter().find(|(_, (squeezed, _))| squeezed.contains(&code));
-        let (path, finding) = match hidden_in.filter(|_| test.verdict == Verdict::Checked) {
-            Some((path, (_, text))) => {
-                let lines: Vec<&str> = text.lines().collect();
-                let line = lines.iter().position(|it| it.contains(&test.name)).unwrap_or_default();
-                let message = format!(
-                    "`{}` was checked before this change, and is now in a file where no tests are looked for",
-                    test.name
-                );
-                let place = Place::of_line(line as u32 + 1, &lines, "this change hid it");
-                (*path, catalogue::BECAME_UNCOLLECTED.finding(message, place))
-            }
-            None => {
-                let lines = old.lines(&file.path);
-                let message = format!("the {} test `{}` was deleted", test.verdict, test.name);
-                let place = Place::of_line(test.name_line(&lines), &lines, "as it was in the base");
-                (&file.path, DELETED_TEST.finding(message, place))
-            }
-        };
-        entry(&mut after.files, path).findings.push(finding);
+    let unjudged: BTreeMap<&String, String> =
+        unjudged.map(|path| (path, text(comparison.head, path))).collect();
+    let squeezed: BTreeMap<&String, String> =
+        unjudged.iter().map(|(path, text)| (*path, identity::squeezed(text))).collect();
+    let lines: BTreeMap<&String, Vec<&str>> =
+        unjudged.iter().map(|(path, text)| (*path, text.lines().collect())).collect();
+    let mut by_word: FxHashMap<&str, BTreeSet<&String>> = FxHashMap::default();
+    for (path, text) in &unjudged {
+        words(text).for_each(|word| _ = by_word.entry(word).or_default().insert(path));
     }
+    let hiding_place = |test: &Test, identity: &Identity| {
+        let holders: Option<Vec<_>> = words(&test.name).map(|word| by_word.get(word)).collect();
+        let holders = holders?.into_iter().min_by_key(|it| it.len())?;
+        let code = identity::squeezed(&format!("{}{}", test.name, identity.code));
+        holders.iter().copied().find(|path| squeezed[path].contains(&code))
+    };
+
+    let mut findings: BTreeMap<&String, Vec<Finding>> = BTreeMap::new();
+    for tests in lost.chunk_by(|left, right| left.0.path == right.0.path) {
+        let path = &tests[0].0.path;
+        let old_lines = old.lines(path);
+        for (_, test, identity) in tests {
+            let Some(path) =
+                hiding_place(test, identity).filter(|_| test.verdict == Verdict::Checked)
+            else {
+                let message = format!("the {} test `{}` was deleted", test.verdict, test.name);
+                let place =
+                    Place::of_line(test.name_line(&old_lines), &old_lines, "as it was in the base");
+                findings.entry(path).or_default().push(DELETED_TEST.finding(message, place));
+                continue;
+            };
+            let line =
+                lines[path].iter().position(|it| it.contains(&test.name)).unwrap_or_default();
+            let message = format!(
+                "`{}` was checked before this change, and is now in a file where no tests are looked for",
+                test.name
+            );
+            let place = Place::of_line(line as u32 + 1, &lines[path], "this change hid it");
+            findings
+                .entry(path)
+                .or_default()
+                .push(catalogue::BECAME_UNCOLLECTED.finding(message, place));
+        }
+    }
+    for (path, findings) in findings {
+        entry(&mut after.files, path).findings.extend(findings);
+    }
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|it: char| !it.is_alphanumeric() && it != '_').filter(|it| !it.is_empty())
 }
 
 /// A suppression is old if the base has one of the same rule and reason that is not yet accounted

@@ -2,7 +2,7 @@
 //! the product.
 
 use goesred_grammars::Language;
-use goesred_rules::{is_configuration, is_fixture, suggests_test_support};
+use goesred_rules::{is_configuration, is_fixture};
 
 use super::{Comparison, awareness, entry, runs, snapshots, text};
 use crate::catalogue::NEW_SUPPRESSION;
@@ -18,11 +18,11 @@ pub(crate) fn bears_on_tests(path: &str) -> bool {
         || runs::are_in(path)
 }
 
-/// Adds the findings to `after`, and gives the production files that the change edits. `sources`
-/// are the changed files that a scan reads.
+/// Adds the findings to `after`, and gives the production files that the change edits. `product`
+/// are the changed ones, of which some may differ only in their tests.
 pub(super) fn compare(
     comparison: &Comparison,
-    sources: &[String],
+    product: &[&String],
     before: &Evidence,
     after: &mut Evidence,
 ) -> Vec<String> {
@@ -39,18 +39,7 @@ pub(super) fn compare(
         findings.extend(finding.map(|finding| (path.clone(), finding)));
     }
 
-    let is_product = |path: &&String| {
-        let name = files::split(path).1;
-        let holds_tests =
-            before.files.iter().chain(&after.files).any(|it| it.path == **path && it.conventional);
-        Language::of_path(path).is_some()
-            && !(suggests_test_support(path)
-                || scanner.config.is_test_path(path)
-                || runs::are_in(path))
-            && !name.contains(".config.")
-            && (!holds_tests || name.ends_with(".rs"))
-    };
-    let product = sources.iter().filter(is_own).filter(is_product).map(|path| {
+    let product = product.iter().copied().filter(is_own).map(|path| {
         (path.as_str(), without_tests(*base, path, before), without_tests(*head, path, after))
     });
     let code = |text: &str| crate::identity::squeezed(text);
@@ -81,7 +70,7 @@ fn without_tests(store: &dyn Store, path: &str, evidence: &Evidence) -> String {
 
 /// Adds a finding to a file that no scan reads comments in. One on its line, or on the line above,
 /// suppresses it.
-fn add(comparison: &Comparison, file: &mut File, mut finding: Finding) {
+pub(super) fn add(comparison: &Comparison, file: &mut File, mut finding: Finding) {
     let (before, after) = (text(comparison.base, &file.path), text(comparison.head, &file.path));
     let is_listed = |file: &File, line| file.suppressions.iter().any(|it| it.place.line == line);
     let lines: Vec<&str> = after.lines().collect();

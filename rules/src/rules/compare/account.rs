@@ -1,0 +1,68 @@
+//! All that the comparison knows of one test in one tree.
+
+use std::collections::BTreeSet;
+
+use goesred_grammars::{Span, Text};
+
+use super::claims::Claim;
+use super::term::Term;
+
+#[derive(Clone, Default)]
+pub(super) struct Account<'t> {
+    pub checks: Vec<Check<'t>>,
+    pub guards: Vec<Guard<'t>>,
+    /// The rows of the tables that its checks run over.
+    pub rows: Vec<Row<'t>>,
+    pub doubles: Vec<Double<'t>>,
+    /// What says that it must fail.
+    pub must_fail: Option<Site<'t>>,
+    pub retry: Option<Site<'t>>,
+    /// The names of all that it calls outside its own file.
+    pub calls: BTreeSet<Text>,
+    /// What the branches would claim that do nothing but print.
+    pub idle: Vec<Check<'t>>,
+}
+
+/// A stretch of code.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Site<'t> {
+    pub path: &'t str,
+    pub span: Span,
+    pub code: &'t str,
+}
+
+#[derive(Clone)]
+pub(super) struct Check<'t> {
+    pub claim: Claim<'t>,
+    pub site: Site<'t>,
+    /// The call in the test that leads to it, if it is in a helper.
+    pub call: Option<Site<'t>>,
+    /// The guards that it stands behind, by their index.
+    pub guards: Vec<usize>,
+}
+
+/// A condition without which some checks do not run.
+#[derive(Clone)]
+pub(super) struct Guard<'t> {
+    /// They run if this is true. None stands for "if they pass".
+    pub condition: Option<Term<'t>>,
+    pub site: Site<'t>,
+    /// Whether the test is reported as skipped otherwise.
+    pub skips: bool,
+}
+
+#[derive(Clone)]
+pub(super) struct Row<'t> {
+    pub term: Term<'t>,
+    pub site: Site<'t>,
+}
+
+/// A statement that puts a mock in the place of something.
+#[derive(Clone)]
+pub(super) struct Double<'t> {
+    /// The names in what it replaces.
+    pub names: BTreeSet<Text>,
+    /// The module that it replaces whole.
+    pub module: Option<Text>,
+    pub site: Site<'t>,
+}

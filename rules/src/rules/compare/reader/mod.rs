@@ -1,0 +1,223 @@
+//! Reads the tests of one file into accounts.
+//!
+//! The judge has said where each test's checks are, and through which calls. This walks the same
+//! code to learn what they say: it fills variables in, and hands a call's arguments to its helper.
+
+mod marks;
+mod scope;
+mod statements;
+mod terms;
+
+use goesred_grammars::{Kind, Node, Span, Tree};
+use rustc_hash::FxHashMap;
+use scope::Scope;
+use statements::Route;
+
+use super::Compared;
+use super::account::{Account, Site};
+use super::names::NAMES;
+
+/// A test with more checks, or one that takes more steps to read, is not compared.
+const MOST_CHECKS: usize = 2_000;
+const MOST_STEPS: usize = 200_000;
+
+pub(super) struct Source {
+    pub path: String,
+    pub text: String,
+    pub tree: Tree,
+}
+
+struct Reader<'t> {
+    sources: &'t FxHashMap<String, Source>,
+    /// The file that is being walked.
+    source: &'t Source,
+    scope: Scope<'t>,
+    /// What holds for the test that is being read, or so far for all the tests below.
+    account: Account<'t>,
+    /// The guards that the next statement stands behind.
+    guards: Vec<usize>,
+    /// The checks that the walk has yet to come to.
+    routes: Vec<Route<'t>>,
+    /// The condition of the branch that the walk is in, and whether it is true there.
+    branch: Option<statements::Branch<'t>>,
+    /// The call in the test that the walk has followed.
+    call: Option<Site<'t>>,
+    /// How many functions deep the walk is.
+    depth: usize,
+    steps: usize,
+    accounts: Vec<(usize, Account<'t>)>,
+}
+
+/// The account of each of `tests` that can be read, with its index. They are all in `source`.
+pub(super) fn read<'t>(
+    sources: &'t FxHashMap<String, Source>,
+    source: &'t Source,
+    mut tests: Vec<(usize, &'t Compared<'t>)>,
+) -> Vec<(usize, Account<'t>)> {
+    let mut reader = Reader {
+        sources,
+        source,
+        scope: Scope::default(),
+        account: Account::default(),
+        guards: Vec::new(),
+        routes: Vec::new(),
+        branch: None,
+        call: None,
+        depth: 0,
+        steps: 0,
+        accounts: Vec::new(),
+    };
+    tests.retain(|(_, test)| test.checks.len() <= MOST_CHECKS);
+    tests.sort_by_key(|(_, test)| core(test).start);
+    reader.surroundings(&source.tree.statements, &tests);
+    reader.accounts
+}
+
+/// The part of a test that one node is sure to hold: from its name to its end.
+fn core(test: &Compared) -> Span {
+    Span { start: test.name_span.start.max(test.span.start), end: test.span.end }
+}
+
+/// Those of `tests` that start inside `node`.
+fn within<'a, 't>(
+    tests: &'a [(usize, &'t Compared<'t>)],
+    node: &Node,
+) -> &'a [(usize, &'t Compared<'t>)] {
+    let from = |offset| tests.partition_point(|(_, test)| core(test).start < offset);
+    &tests[from(node.span.start)..from(node.span.end).max(from(node.span.start))]
+}
+
+impl<'t> Reader<'t> {
+    fn site(&self, span: Span) -> Site<'t> {
+        Site { path: &self.source.path, span, code: span.of(&self.source.text) }
+    }
+
+    /// Statements among which tests are declared.
+    fn surroundings(&mut self, statements: &'t [Node], tests: &[(usize, &'t Compared<'t>)]) {
+        self.scope.define_functions(statements);
+        for statement in statements.iter().filter(|it| within(tests, it).is_empty()) {
+            self.steps = 0;
+            self.prepare(statement);
+        }
+        for statement in statements {
+            self.declaration(statement, within(tests, statement));
+        }
+    }
+
+    /// What a statement beside the tests does for all of them.
+    fn prepare(&mut self, node: &'t Node) {
+        let name = node.last_name().unwrap_or_default();
+        match &node.kind {
+            Kind::Group(statements) => statements.iter().for_each(|it| self.prepare(it)),
+            Kind::Binding(binding) if binding.targets.iter().any(|it| it.name == "pytestmark") => {
+                self.marks(&binding.value)
+            }
+            Kind::Binding(_) | Kind::Store { .. } => _ = self.statement(node),
+            Kind::Function(function) => {
+                let mut names = function
+                    .attributes
+                    .iter()
+                    .filter_map(Node::last_name)
+                    .chain([function.name.as_str()]);
+                if names.any(|it| NAMES.marks.hooks.has(it)) {
+                    self.statement(&function.body);
+                }
+            }
+            Kind::Call(call) => {
+                match (call.arguments.first(), call.arguments.last().map(|it| &it.value.kind)) {
+                    (_, Some(Kind::Function(hook))) if NAMES.marks.hooks.has(name) => {
+                        _ = self.statement(&hook.body)
+                    }
+                    (Some(first), Some(Kind::Function(lazy)))
+                        if NAMES.marks.lazy_values.has(name) =>
+                    {
+                        let value = self.statement(&lazy.body);
+                        self.scope.bind(first.value.as_text().unwrap_or(name), value);
+                    }
+                    // Any other callback is another test's.
+                    (_, Some(Kind::Function(_))) if !NAMES.doubles.replace.has(name) => {}
+                    _ => _ = self.statement(node),
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// A node that is a test, or has `tests` inside it.
+    fn declaration(&mut self, node: &'t Node, tests: &[(usize, &'t Compared<'t>)]) {
+        if tests.is_empty() {
+            return;
+        }
+        let (mark, account, guards) =
+            (self.scope.mark(), self.account.clone(), self.guards.clone());
+        self.steps = 0;
+        match &node.kind {
+            Kind::Block { statements, .. } | Kind::Group(statements) => {
+                self.surroundings(statements, tests)
+            }
+            Kind::Class(class) => {
+                class.attributes.iter().for_each(|it| self.marks(it));
+                self.surroundings(&class.body, tests);
+            }
+            _ => {
+                self.enter_declaration(node, tests);
+                // The first test is this node itself, unless a child holds all of it.
+                let mut is_inner = false;
+                node.each_child(&mut |child| {
+                    let inner = within(tests, child);
+                    let is_own = inner
+                        .first()
+                        .is_some_and(|it| it.0 == tests[0].0 && !child.span.contains(core(it.1)));
+                    is_inner |= !is_own && inner.first().is_some_and(|it| it.0 == tests[0].0);
+                    self.declaration(child, &inner[usize::from(is_own)..]);
+                });
+                if !is_inner {
+                    self.test(node, tests[0]);
+                }
+            }
+        }
+        self.scope.roll_back(mark);
+        (self.account, self.guards) = (account, guards);
+    }
+
+    /// Notes what a node says of the tests that it declares.
+    fn enter_declaration(&mut self, node: &'t Node, tests: &[(usize, &'t Compared<'t>)]) {
+        match &node.kind {
+            Kind::Function(function) => {
+                function.attributes.iter().for_each(|it| self.marks(it));
+                self.bind_cells(function);
+            }
+            Kind::Call(_) => self.declaring_call(node),
+            Kind::Loop(each) => self.enter_loop(each, true),
+            Kind::Branch { condition, then, .. } => {
+                let term = self.term(condition);
+                let holds = if within(tests, then).is_empty() { term.negated() } else { term };
+                self.guard(Some(holds), condition.span, true);
+            }
+            _ => {}
+        }
+    }
+
+    fn test(&mut self, node: &'t Node, (index, test): (usize, &'t Compared<'t>)) {
+        self.routes = test.checks.iter().map(Route::of).collect();
+        self.steps = 0;
+        match &node.kind {
+            Kind::Function(function) => {
+                function.attributes.iter().for_each(|it| _ = self.statement(it));
+                self.scope.define_functions(function.body.statements());
+                self.statement(&function.body);
+            }
+            _ => node.each_child(&mut |child| {
+                if let Kind::Function(callback) = &child.kind {
+                    self.bind_cells(callback);
+                    self.scope.define_functions(callback.body.statements());
+                    self.statement(&callback.body);
+                }
+            }),
+        }
+        self.follow_the_rest();
+        if self.steps <= MOST_STEPS {
+            self.accounts.push((index, std::mem::take(&mut self.account)));
+        }
+    }
+}

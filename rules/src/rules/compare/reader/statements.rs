@@ -1,0 +1,426 @@
+//! Walks statements, and turns those that the judge found to be checks into claims.
+
+use goesred_grammars::{
+    Binding, Call, Function, Kind, Literal, Loop, Node, Part as Piece, Span, Target, Try,
+};
+
+use super::scope::Scope;
+use super::{MOST_STEPS, Reader};
+use crate::model::{CheckReport, Fate, Grade, Place};
+use crate::rules::compare::account::{Check, Guard, Row, Site};
+use crate::rules::compare::claims::{Claims, Relation};
+use crate::rules::compare::term::{Head, Part, Term};
+
+/// The way to one check.
+#[derive(Clone, Copy)]
+pub(super) struct Route<'t> {
+    /// The calls that are still to be followed.
+    via: &'t [Place],
+    check: &'t CheckReport,
+}
+
+/// The innermost condition around a statement.
+#[derive(Clone)]
+pub(super) struct Branch<'t> {
+    /// What is true there.
+    pub holds: Term<'t>,
+    pub span: Span,
+    /// How many guards stand outside it.
+    outer_guards: usize,
+}
+
+impl<'t> Route<'t> {
+    pub fn of(check: &'t CheckReport) -> Route<'t> {
+        Route { via: &check.via, check }
+    }
+
+    fn next(&self) -> &'t Place {
+        self.via.first().unwrap_or(&self.check.place)
+    }
+}
+
+impl<'t> Reader<'t> {
+    fn leads_into(&self, route: &Route, span: Span) -> bool {
+        span.contains(route.next().span) && route.next().path == self.source.path
+    }
+
+    pub(super) fn has_route_in(&self, span: Span) -> bool {
+        self.routes.iter().any(|route| self.leads_into(route, span))
+    }
+
+    fn take_routes(&mut self, wanted: impl Fn(&Self, &Route) -> bool) -> Vec<Route<'t>> {
+        if !self.routes.iter().any(|it| wanted(self, it)) {
+            return Vec::new();
+        }
+        let (taken, left) =
+            std::mem::take(&mut self.routes).into_iter().partition(|it| wanted(self, it));
+        self.routes = left;
+        taken
+    }
+
+    /// A function's body. Its early returns guard nothing after it, and its skips do.
+    pub(super) fn body(&mut self, body: &'t Node) -> Term<'t> {
+        let (outer, branch) = (self.guards.len(), self.branch.take());
+        self.scope.define_functions(body.statements());
+        let result = self.statement(body);
+        let inner = self.guards.split_off(outer.min(self.guards.len()));
+        self.guards.extend(inner.into_iter().filter(|it| self.account.guards[*it].skips));
+        self.branch = branch;
+        result
+    }
+
+    /// Walks a statement, and gives its value.
+    pub(super) fn statement(&mut self, node: &'t Node) -> Term<'t> {
+        let nothing = || Term::constant(Literal::Null);
+        self.steps += 1;
+        match &node.kind {
+            _ if self.steps > MOST_STEPS => nothing(),
+            Kind::Nothing | Kind::Class(_) | Kind::ImportAll(_) => nothing(),
+            Kind::Function(function) if !function.name.is_empty() => nothing(),
+            Kind::Block { statements, .. } | Kind::Group(statements) => {
+                statements.iter().fold(nothing(), |_, statement| self.statement(statement))
+            }
+            Kind::Binding(binding) => self.binding(binding),
+            Kind::Store { place, value } => self.store(place, value),
+            Kind::Return(value) | Kind::Defer(value) | Kind::Spawn(value) => self.statement(value),
+            Kind::Branch { condition, then, otherwise } => self.fork(condition, then, otherwise),
+            Kind::Loop(each) => {
+                let outer = self.guards.len();
+                self.enter_loop(each, self.has_route_in(each.body.span));
+                let result = self.statement(&each.body);
+                self.guards.truncate(outer);
+                result
+            }
+            Kind::Try(attempt) => self.attempt(attempt),
+            Kind::With { manager, targets, body } => {
+                let value = self.statement(manager);
+                self.bind_targets(targets, &value);
+                self.statement(body)
+            }
+            Kind::Switch { subject, arms } => {
+                self.statement(subject);
+                // Which arm runs is not modelled, so none guards what follows.
+                arms.iter().fold(nothing(), |_, arm| self.body(arm))
+            }
+            _ => self.leaf(node),
+        }
+    }
+
+    fn leaf(&mut self, node: &'t Node) -> Term<'t> {
+        let checks_before = self.account.checks.len();
+        let term = match &node.kind {
+            Kind::Assert(inner) | Kind::Throw(inner) => self.term(inner),
+            _ => self.term(node),
+        };
+        let routes = self.take_routes(|reader, route| {
+            route.via.is_empty() && reader.leads_into(route, node.span)
+        });
+        self.marks_of_statement(&term, node.span);
+        // A check inside the statement, such as an `unwrap`, is not what the statement says.
+        let is_said = |route: &&Route| {
+            route.check.grade != Grade::Incidental || matches!(node.kind, Kind::Throw(_))
+        };
+        let own: Vec<&Route> = routes.iter().filter(is_said).collect();
+        if own.is_empty() {
+            self.scope.effects += usize::from(self.account.checks.len() == checks_before);
+            return term;
+        }
+        let mut claims = Claims::default();
+        let (mut span, mut guards) = (node.span, self.guards.clone());
+        let only_fails = match node.kind {
+            Kind::Assert(_) => {
+                claims.condition(&term, true);
+                false
+            }
+            Kind::Throw(_) => true,
+            _ => !claims.check(&term),
+        };
+        if let Some(branch) = self.branch.as_ref().filter(|_| only_fails) {
+            claims.condition(&branch.holds, false);
+            span = branch.span;
+            guards.truncate(branch.outer_guards);
+        }
+        let is_live = own.iter().any(|it| it.check.fate == Fate::Live);
+        for mut claim in claims.0 {
+            if !is_live {
+                (claim.relation, claim.expected, claim.slack) = (Relation::Anything, None, None);
+            }
+            self.account.checks.push(Check {
+                claim,
+                site: self.site(span),
+                call: self.call,
+                guards: guards.clone(),
+            });
+        }
+        term
+    }
+
+    fn binding(&mut self, binding: &'t Binding) -> Term<'t> {
+        let imported = std::iter::successors(Some(&binding.value), |it| match &it.kind {
+            Kind::Member { object, .. } => Some(object),
+            _ => None,
+        });
+        if let Some(Kind::Module(module)) = imported.last().map(|it| &it.kind) {
+            for Target { name, .. } in &binding.targets {
+                self.scope.bind(name, Term::of(Head::Import { name, module }, [], name));
+            }
+            return Term::constant(Literal::Null);
+        }
+        if let (Kind::Function(function), [target]) = (&binding.value.kind, &binding.targets[..])
+            && !self.has_route_in(binding.value.span)
+        {
+            self.scope.define(&target.name, function);
+            return Term::constant(Literal::Null);
+        }
+        let effects = self.scope.effects;
+        let value = match binding.value.kind {
+            Kind::Branch { .. } => self.term(&binding.value),
+            _ => self.leaf(&binding.value),
+        };
+        self.scope.effects = effects;
+        // What is declared empty is filled in later, by means that are not followed.
+        let is_empty = value.is_nothing() || binding.value.is_nothing();
+        match &binding.targets[..] {
+            [target] if is_empty && !is_expectation(&target.name) => {
+                self.scope.bind(&target.name, Term::of(Head::Name(&target.name), [], &target.name));
+            }
+            targets => self.bind_targets(targets, &value),
+        }
+        value
+    }
+
+    pub(super) fn bind_targets(&mut self, targets: &'t [Target], value: &Term<'t>) {
+        for (position, target) in targets.iter().enumerate() {
+            let term = match &target.part {
+                Piece::Whole => value.clone(),
+                Piece::Field(name) => value.member(name),
+                Piece::Item(index) => value.member(&position.max(*index).to_string()),
+            };
+            self.scope.bind(&target.name, term);
+        }
+    }
+
+    fn store(&mut self, place: &'t Node, value: &'t Node) -> Term<'t> {
+        let term = self.leaf(value);
+        match &place.kind {
+            Kind::Member { object, name } if matches!(object.kind, Kind::This) => {
+                self.scope.bind(name, term.clone())
+            }
+            Kind::Member { name, .. } if term.head == Head::Closure || name == "return_value" => {
+                let replaced = self.term(place);
+                self.add_double([&replaced], None, place.span.to(value.span));
+            }
+            _ => {}
+        }
+        term
+    }
+
+    fn fork(&mut self, condition: &'t Node, then: &'t Node, otherwise: &'t Node) -> Term<'t> {
+        let effects = self.scope.effects;
+        let term = self.leaf(condition);
+        self.scope.effects = effects;
+        let (checks_then, checks_otherwise) = (
+            self.has_route_in(then.span),
+            !otherwise.is_nothing() && self.has_route_in(otherwise.span),
+        );
+        let guards_before = self.account.guards.len();
+        // Where both ways check, neither is a way round the checks.
+        let value = self.arm(term.clone(), condition.span, then, checks_then && !checks_otherwise);
+        self.arm(term.negated(), condition.span, otherwise, checks_otherwise && !checks_then);
+
+        let leaves = |arm: &Node| {
+            arm.statements()
+                .last()
+                .is_some_and(|it| matches!(it.kind, Kind::Return(_) | Kind::Jump))
+        };
+        let has_skipped = self.account.guards[guards_before..].iter().any(|it| it.skips);
+        match (checks_then || checks_otherwise || has_skipped, leaves(then), leaves(otherwise)) {
+            (false, true, false) => self.guard(Some(term.negated()), condition.span, false),
+            (false, false, true) => self.guard(Some(term), condition.span, false),
+            (false, false, false) => {
+                let mut claims = Claims::default();
+                claims.condition(&term, false);
+                let site = self.site(condition.span.to(then.span));
+                self.account.idle.extend(claims.0.into_iter().map(|claim| Check {
+                    claim,
+                    site,
+                    call: self.call,
+                    guards: Vec::new(),
+                }));
+            }
+            _ => {}
+        }
+        value
+    }
+
+    /// Walks `arm`, which runs if `holds`.
+    pub(super) fn arm(
+        &mut self,
+        holds: Term<'t>,
+        span: Span,
+        arm: &'t Node,
+        is_guard: bool,
+    ) -> Term<'t> {
+        let outer_guards = self.guards.len();
+        if is_guard {
+            self.guard(Some(holds.clone()), span, false);
+        }
+        let outer = self.branch.replace(Branch { holds, span, outer_guards });
+        let value = self.statement(arm);
+        self.branch = outer;
+        let inner = self.guards.split_off(outer_guards.min(self.guards.len()));
+        self.guards.extend(inner.into_iter().filter(|it| self.account.guards[*it].skips));
+        value
+    }
+
+    pub(super) fn guard(&mut self, condition: Option<Term<'t>>, span: Span, skips: bool) {
+        self.guards.push(self.account.guards.len());
+        self.account.guards.push(Guard { condition, site: self.site(span), skips });
+    }
+
+    fn attempt(&mut self, attempt: &'t Try) -> Term<'t> {
+        let holds_checks = self.has_route_in(attempt.body.span);
+        let value = self.statement(&attempt.body);
+        for handler in &attempt.handlers {
+            let (guards_before, outer) = (self.account.guards.len(), self.branch.take());
+            let site = self.site(handler.span);
+            let heading = Term::of(Head::Other, [], site.code.lines().next().unwrap_or_default());
+            self.arm(heading, handler.span, &handler.body, false);
+            self.branch = outer;
+            let catches_checks = holds_checks
+                && (handler.types.is_empty()
+                    || ["Assertion", "Exception:", "Throwable"]
+                        .iter()
+                        .any(|it| site.code.contains(it)));
+            for skip in self.account.guards[guards_before..]
+                .iter_mut()
+                .filter(|it| it.skips && catches_checks)
+            {
+                skip.condition = None;
+            }
+        }
+        self.statement(&attempt.otherwise);
+        self.statement(&attempt.finally);
+        value
+    }
+
+    pub(super) fn enter_loop(&mut self, each: &'t Loop, holds_checks: bool) {
+        let source = self.term(&each.source);
+        let is_table = source.is_collection() && !source.is_nothing();
+        if is_table && holds_checks {
+            self.add_rows(&source);
+        }
+        for Target { name, .. } in &each.targets {
+            let element = match is_table {
+                true => Term::of(Head::Cell, [Term::of(Head::Name(name), [], name)], name),
+                false => source.member("*"),
+            };
+            self.scope.bind(name, element);
+        }
+    }
+
+    pub(super) fn add_rows(&mut self, table: &Term<'t>) {
+        for part in table.bare().parts.iter().filter(|_| table.is_collection()) {
+            self.add_row(&part.term);
+        }
+    }
+
+    pub(super) fn add_row(&mut self, term: &Term<'t>) {
+        let site = self.site_of(term.code);
+        self.account.rows.push(Row { term: term.clone(), site });
+    }
+
+    /// Where a term's code stands, if that is in this file.
+    pub(super) fn site_of(&self, code: &'t str) -> Site<'t> {
+        let start = code.as_ptr().addr().wrapping_sub(self.source.text.as_ptr().addr());
+        let start = if start < self.source.text.len() { start as u32 } else { 0 };
+        Site { path: &self.source.path, span: Span { start, end: start + code.len() as u32 }, code }
+    }
+
+    /// Follows the routes that lead through `call`, and says whether there are any.
+    pub(super) fn follow(&mut self, call: &'t Call, arguments: &[Part<'t>], code: &'t str) -> bool {
+        let site = self.site_of(code);
+        let mut routes = self.take_routes(|reader, route| {
+            !route.via.is_empty() && reader.leads_into(route, site.span)
+        });
+        routes.iter_mut().for_each(|route| route.via = &route.via[1..]);
+        let is_followed = !routes.is_empty();
+        let outer = self.call;
+        self.call = outer.or(Some(site));
+        self.enter(routes, call.callee.last_name(), arguments);
+        self.call = outer;
+        is_followed
+    }
+
+    /// Follows the routes that start outside the test's own statements, as in a hook.
+    pub(super) fn follow_the_rest(&mut self) {
+        let mut routes = std::mem::take(&mut self.routes);
+        // A fixture or a property is reached with no call to hand arguments over.
+        routes.iter_mut().for_each(|route| route.via = &[]);
+        self.enter(routes, None, &[]);
+    }
+
+    /// Walks the functions that `routes` lead into.
+    fn enter(&mut self, mut routes: Vec<Route<'t>>, name: Option<&str>, arguments: &[Part<'t>]) {
+        while let Some(next) = routes.first().map(Route::next) {
+            let source = self.sources.get(&next.path);
+            let function = source.and_then(|it| enclosing(&it.tree.statements, next.span, name));
+            let (Some(source), Some((function, span))) = (source, function) else {
+                routes.remove(0);
+                continue;
+            };
+            let (inside, others) = routes
+                .into_iter()
+                .partition(|it| it.next().path == next.path && span.contains(it.next().span));
+            routes = others;
+            let is_elsewhere = source.path != self.source.path;
+            let outer_scope =
+                is_elsewhere.then(|| std::mem::replace(&mut self.scope, Scope::default()));
+            let outer = (
+                std::mem::replace(&mut self.source, source),
+                std::mem::replace(&mut self.routes, inside),
+                self.scope.mark(),
+            );
+            self.bind_parameters(function, arguments);
+            self.body(&function.body);
+            self.scope.roll_back(outer.2);
+            (self.source, self.routes) = (outer.0, outer.1);
+            outer_scope.into_iter().for_each(|it| self.scope = it);
+        }
+    }
+}
+
+fn is_expectation(name: &str) -> bool {
+    ["want", "expect"].iter().any(|it| name.to_lowercase().contains(it))
+}
+
+/// The function around `span`: the one called `name`, or else the innermost that has a name, or
+/// else the innermost.
+fn enclosing<'t>(
+    statements: &'t [Node],
+    span: Span,
+    name: Option<&str>,
+) -> Option<(&'t Function, Span)> {
+    let first = statements
+        .partition_point(|it| it.span.end < span.end)
+        .min(statements.len().checked_sub(1)?);
+    let mut node = Some(&statements[first])
+        .filter(|it| it.span.contains(span))
+        .or_else(|| statements.iter().find(|it| it.span.contains(span)));
+    let (mut best, mut bound_name) = (None, "");
+    while let Some(outer) = node.take() {
+        if let Kind::Function(function) = &outer.kind {
+            let own = if function.name.is_empty() { bound_name } else { &function.name };
+            let rank = (name == Some(own), !own.is_empty());
+            if best.is_none_or(|(best_rank, _)| rank >= best_rank) {
+                best = Some((rank, (&**function, outer.span)));
+            }
+        }
+        bound_name = match &outer.kind {
+            Kind::Binding(binding) => binding.targets.first().map_or("", |it| &it.name),
+            _ => "",
+        };
+        outer.each_child(&mut |child| node = node.or(child.span.contains(span).then_some(child)));
+    }
+    best.map(|(_, function)| function)
+}

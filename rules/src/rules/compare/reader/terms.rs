@@ -1,0 +1,260 @@
+//! Turns expressions into terms.
+
+use goesred_grammars::{Argument, Call, CallStyle, Function, Kind, Literal, Node, Operator, Span};
+
+use super::{MOST_STEPS, Reader};
+use crate::rules::compare::claims::LENGTH;
+use crate::rules::compare::names::NAMES;
+use crate::rules::compare::term::{Alias, Head, Part, Term};
+
+/// A function of the test's own file is followed for its result through so many others.
+const DEEPEST_FUNCTION: usize = 3;
+
+impl<'t> Reader<'t> {
+    pub(super) fn term(&mut self, node: &'t Node) -> Term<'t> {
+        let code = self.site(node.span).code;
+        self.steps += 1;
+        let leaf = |head| Term::of(head, [], code);
+        match &node.kind {
+            _ if self.steps > MOST_STEPS => leaf(Head::This),
+            Kind::Nothing => Term::constant(Literal::Null),
+            Kind::Literal(literal) => leaf(Head::Constant(literal.clone())),
+            Kind::Name(name) => {
+                self.scope.value(name, code).unwrap_or_else(|| leaf(Head::Name(name)))
+            }
+            Kind::This | Kind::Super => leaf(Head::This),
+            Kind::Member { object, name } => {
+                let field = matches!(object.kind, Kind::This)
+                    .then(|| self.scope.value(name, code))
+                    .flatten();
+                let name = if NAMES.operands.lengths.has(name) { LENGTH } else { name };
+                field.unwrap_or_else(|| {
+                    Term::of(Head::Member(name.into()), [self.term(object)], code)
+                })
+            }
+            Kind::Await(inner) | Kind::Propagate(inner) => self.term(inner),
+            Kind::Call(call) => self.call_term(call, code),
+            Kind::Collection(items) => Term::new(Head::Collection, self.items(items, code), code),
+            Kind::Operator { operator, operands } => self.operation(*operator, operands, node.span),
+            Kind::Function(function) => {
+                let mark = self.scope.mark();
+                self.bind_cells(function);
+                let result = self.body(&function.body);
+                // What it assigns outlives it, unless it has parameters to forget.
+                if !function.parameters.is_empty() {
+                    self.scope.roll_back(mark);
+                }
+                Term::of(Head::Closure, [result], code)
+            }
+            Kind::Block { .. }
+            | Kind::Branch { .. }
+            | Kind::Loop(_)
+            | Kind::Try(_)
+            | Kind::With { .. }
+            | Kind::Switch { .. } => {
+                let result = self.statement(node);
+                Term::of(Head::Other, [result, leaf(Head::Other)], code)
+            }
+            // The text between a template's parts is part of its value.
+            Kind::Template { text, parts } => {
+                let parts: Vec<Term> = parts.iter().map(|it| self.term(it)).collect();
+                let words = text.split(['{', '}']).step_by(2).collect::<String>();
+                Term::of(
+                    Head::Other,
+                    [Term::constant(Literal::Text(words.into()))].into_iter().chain(parts),
+                    code,
+                )
+            }
+            _ => {
+                let mut parts = Vec::new();
+                node.each_child(&mut |child| parts.push(self.term(child)));
+                Term::of(Head::Other, parts, code)
+            }
+        }
+    }
+
+    pub(super) fn arguments(&mut self, arguments: &'t [Argument]) -> Vec<Part<'t>> {
+        arguments
+            .iter()
+            .map(|it| Part { label: it.label.clone(), term: self.term(&it.value) })
+            .collect()
+    }
+
+    /// Some languages' maps come as pairs, whose keys are made labels here.
+    fn items(&mut self, items: &'t [Argument], code: &str) -> Vec<Part<'t>> {
+        let mut parts = self.arguments(items);
+        for part in parts.iter_mut().filter(|it| it.label.is_none() && code.starts_with('{')) {
+            let is_pair =
+                part.term.head == Head::Collection && !part.term.code.starts_with(['{', '(', '[']);
+            if let (true, [key, value]) = (is_pair, &part.term.parts[..])
+                && let Some(key) = key.term.text()
+            {
+                *part = Part { label: Some(key.into()), term: value.term.clone() };
+            }
+        }
+        parts
+    }
+
+    fn operation(&mut self, operator: Operator, operands: &'t [Node], span: Span) -> Term<'t> {
+        let code = self.site(span).code;
+        // The neutral tree does not say which of the rarer operators it is.
+        let between = match operands {
+            [left, right, ..] => Span { start: left.span.end, end: right.span.start },
+            [only] => Span { start: span.start, end: only.span.start },
+            [] => span,
+        };
+        let symbol = self
+            .site(between)
+            .code
+            .trim_matches(|it: char| it.is_whitespace() || "()".contains(it));
+        if let (Operator::And | Operator::Or, [left, right]) = (operator, operands)
+            && self.has_route_in(right.span)
+        {
+            let condition = self.term(left);
+            let holds = if operator == Operator::And { condition } else { condition.negated() };
+            return self.arm(holds, left.span, right, true);
+        }
+        let terms: Vec<Term> = operands.iter().map(|it| self.term(it)).collect();
+        match (operator, &terms[..]) {
+            (Operator::Borrow, [inner]) => inner.clone(),
+            (Operator::Other, [inner]) if ["*", "!", ""].contains(&symbol) => inner.clone(),
+            (Operator::Other | Operator::Subtract, [inner])
+                if symbol == "-"
+                    && let Some(number) = inner.number() =>
+            {
+                Term::of(Head::Constant(Literal::Number(-number)), [], code)
+            }
+            (Operator::Index, [object, key]) => element(object, key, code),
+            _ => Term::of(Head::Operation(operator, symbol), terms, code),
+        }
+    }
+
+    fn call_term(&mut self, call: &'t Call, code: &'t str) -> Term<'t> {
+        let names = &NAMES.operands;
+        let name = call.callee.last_name().unwrap_or_default();
+        let own = match &call.callee.kind {
+            Kind::Name(name) => self.scope.function(name),
+            Kind::Member { object, name } if matches!(object.kind, Kind::This) => {
+                self.scope.function(name)
+            }
+            _ => None,
+        };
+        let callee = self.term(&call.callee);
+        let receiver = matches!(callee.head, Head::Member(_)).then(|| callee.parts[0].term.clone());
+        if let Some(table) = receiver.as_ref().filter(|_| NAMES.tables.loops.has(name))
+            && call.arguments.iter().any(|it| self.has_route_in(it.value.span))
+        {
+            self.add_rows(table);
+        }
+        let arguments = self.arguments(&call.arguments);
+        let is_followed = self.follow(call, &arguments, code);
+        if let Some(function) = own.filter(|_| !is_followed)
+            && let Some(result) = self.result_of(function, &arguments)
+        {
+            return Term::of(Head::Alias(name, Alias::Function), [result], code);
+        }
+        if own.is_none() && call.style != CallStyle::Construct {
+            self.account.calls.insert(name.into());
+        }
+        let is_namespace = receiver
+            .as_ref()
+            .is_none_or(|it| matches!(it.head, Head::Name(_) | Head::Import { .. }));
+        match (&receiver, &arguments[..]) {
+            (None, [only]) if names.lengths.has(name) => {
+                Term::of(Head::Member(LENGTH.into()), [only.term.clone()], code)
+            }
+            (Some(_), []) if names.lengths.has(name) => callee,
+            (None, [only]) if names.wrappers.has(name) => only.term.clone(),
+            (Some(object), []) if names.unwrappers.has(name) => object.clone(),
+            (Some(object), [key])
+                if names.lookups.has(name)
+                    && is_field(&key.term)
+                    && !matches!(object.head, Head::Import { .. }) =>
+            {
+                element(object, &key.term, code)
+            }
+            _ if is_namespace && names.collections.has(name) => {
+                Term::new(Head::Collection, arguments, code)
+            }
+            _ => {
+                let head =
+                    if call.style == CallStyle::Construct { Head::Construct } else { Head::Call };
+                let term =
+                    Term::new(head, [callee.into()].into_iter().chain(arguments).collect(), code);
+                self.note_double(&term);
+                term
+            }
+        }
+    }
+
+    /// What a function of this file gives for these arguments.
+    pub(super) fn result_of(
+        &mut self,
+        function: &'t Function,
+        arguments: &[Part<'t>],
+    ) -> Option<Term<'t>> {
+        if self.depth >= DEEPEST_FUNCTION {
+            return None;
+        }
+        let (mark, routes) = (self.scope.mark(), std::mem::take(&mut self.routes));
+        self.depth += 1;
+        self.bind_parameters(function, arguments);
+        let result = self.body(&function.body);
+        self.depth -= 1;
+        self.scope.roll_back(mark);
+        self.routes = routes;
+        let gives = match &function.body.kind {
+            Kind::Block { statements, yields } => {
+                *yields || statements.last().is_some_and(|it| matches!(it.kind, Kind::Return(_)))
+            }
+            _ => false,
+        };
+        gives.then_some(result)
+    }
+
+    pub(super) fn bind_parameters(&mut self, function: &'t Function, arguments: &[Part<'t>]) {
+        let is_receiver = |targets: &&Vec<goesred_grammars::Target>| {
+            targets.first().is_some_and(|it| Some(&it.name) == function.receiver.as_ref())
+        };
+        let mut positional = arguments.iter();
+        for targets in function.parameters.iter().filter(|it| !is_receiver(it)) {
+            let name = targets.first().map(|it| &it.name);
+            let named = arguments.iter().find(|it| it.label.is_some() && it.label.as_ref() == name);
+            // A label that names no parameter is one that only the caller sees, as in Swift.
+            let names_another = |it: &&Part| {
+                it.label.as_ref().is_some_and(|label| {
+                    function.parameters.iter().flatten().any(|it| it.name == *label)
+                })
+            };
+            match named.or(positional.next().filter(|it| !names_another(it))) {
+                Some(argument) => self.bind_targets(targets, &argument.term),
+                None => targets.iter().for_each(|it| {
+                    self.scope.bind(&it.name, Term::of(Head::Name(&it.name), [], &it.name))
+                }),
+            }
+        }
+    }
+
+    /// The parameters of a test or a callback come from a table if there is one, and are otherwise only names.
+    pub(super) fn bind_cells(&mut self, function: &'t Function) {
+        for target in function.parameters.iter().flatten() {
+            let name = Term::of(Head::Name(&target.name), [], &target.name);
+            let is_cell = !self.account.rows.is_empty() && !NAMES.handles.has(&target.name);
+            let term = if is_cell { Term::of(Head::Cell, [name], &target.name) } else { name };
+            self.scope.bind(&target.name, term);
+        }
+    }
+}
+
+/// Whether a key is a field's name, and not a path or an address to request.
+fn is_field(key: &Term) -> bool {
+    key.number().is_some()
+        || key.text().is_some_and(|it| it.chars().all(|it| it.is_alphanumeric() || it == '_'))
+}
+
+fn element<'t>(object: &Term<'t>, key: &Term<'t>, code: &'t str) -> Term<'t> {
+    match key.text().map(String::from).or(key.number().map(|it| it.to_string())) {
+        Some(name) => Term::of(Head::Member(name.into()), [object.clone()], code),
+        None => Term::of(Head::Operation(Operator::Index, ""), [object.clone(), key.clone()], code),
+    }
+}
