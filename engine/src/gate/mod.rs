@@ -128,15 +128,25 @@ impl Comparison<'_> {
 }
 
 impl Finding {
+    /// Long code is cut to the words around the place where it differs.
     fn with_difference(self, before: &str, after: &str) -> Finding {
         const LONGEST: usize = 200;
-        let on_one_line = |code: &str| -> String {
-            let spaced =
-                code.split_whitespace().flat_map(|word| [' '].into_iter().chain(word.chars()));
-            spaced.skip(1).take(LONGEST).collect()
+        const WHOLE_UP_TO: usize = 100;
+        const WORDS_AROUND: usize = 3;
+        let [old, new] = [before, after].map(|code| Vec::from_iter(code.split_whitespace()));
+        let start = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
+        let ends = old[start..].iter().rev().zip(new[start..].iter().rev());
+        let end = ends.take_while(|(a, b)| a == b).count();
+        let is_long = old.join(" ").len().max(new.join(" ").len()) > WHOLE_UP_TO && old != new;
+        let [start, end] =
+            [start, end].map(|same| if is_long { same.saturating_sub(WORDS_AROUND) } else { 0 });
+        let shown = |words: &[&str]| -> String {
+            let gap = |left_out: usize| (left_out > 0).then_some("…");
+            let kept = words[start..words.len() - end].iter().copied();
+            let all = Vec::from_iter(gap(start).into_iter().chain(kept).chain(gap(end)));
+            all.join(" ").chars().take(LONGEST).collect()
         };
-        let difference = Difference { before: on_one_line(before), after: on_one_line(after) };
-        Finding { difference: Some(difference), ..self }
+        Finding { difference: Some(Difference { before: shown(&old), after: shown(&new) }), ..self }
     }
 }
 

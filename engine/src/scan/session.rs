@@ -110,6 +110,11 @@ impl Judged<'_> {
         wanted.map(|(_, it)| serde_json::from_str(&it.json).expect("this build wrote it")).collect()
     }
 
+    /// The files that have evidence.
+    pub fn paths(&self) -> impl Iterator<Item = &String> {
+        self.files.keys()
+    }
+
     /// Whether a plain build leaves the file at this path out.
     pub fn needs_build_option(&self, path: &str) -> bool {
         self.files.get(path).is_some_and(|it| it.needs_build_option)

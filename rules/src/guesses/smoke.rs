@@ -92,6 +92,7 @@ pub(super) fn title_implies_it(title: &str) -> bool {
         "can",
         "able",
         "noop",
+        "idempotent",
         "init",
         "constructor",
         "instantiate",

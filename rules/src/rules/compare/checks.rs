@@ -105,7 +105,9 @@ impl Gains {
 
     fn has(&self, claim: &Claim) -> bool {
         self.claims.contains(&claim.key(|it| it.value))
-            || self.tabled.contains(&claim.subject.outline) && self.has_constants_of(claim)
+            || !claim.expected.iter().any(Term::is_cell)
+                && self.tabled.contains(&claim.subject.outline)
+                && self.has_constants_of(claim)
     }
 }
 

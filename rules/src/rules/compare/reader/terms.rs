@@ -182,7 +182,15 @@ impl<'t> Reader<'t> {
                 let term =
                     Term::new(head, [callee.into()].into_iter().chain(arguments).collect(), code);
                 self.note_double(&term);
-                term
+                // A mock that lasts for a block gives what that block does.
+                let block = term
+                    .parts
+                    .last()
+                    .filter(|it| it.term.head == Head::Closure && term.parts.len() > 3);
+                block
+                    .filter(|_| NAMES.doubles.replace.has(name))
+                    .map_or(&term, |it| &it.term.parts[0].term)
+                    .clone()
             }
         }
     }
