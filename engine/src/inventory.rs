@@ -9,7 +9,6 @@ use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
 use crate::files::{self, Entry, EntryKind, MAX_FILE_BYTES, Selection, Store, Tracked};
-use crate::scan::hexadecimal;
 use crate::{Evidence, document};
 
 #[derive(Deserialize)]
@@ -166,7 +165,7 @@ impl Store for Inventory<'_> {
                 kept.extend_from_slice(&buffer[..length]);
             }
         }
-        if (size, &hexadecimal(&digest.finalize())) != listed {
+        if (size, &files::hexadecimal(&digest.finalize())) != listed {
             return Err(io::Error::other("its bytes differ from those in the inventory"));
         }
         // A larger file is never analysed, and is read again only for its digest.

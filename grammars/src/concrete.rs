@@ -20,22 +20,6 @@ impl<'a> Document<'a> {
     pub fn root(&self) -> Syntax<'_> {
         Syntax { document: self, index: 0 }
     }
-
-    /// Lowers the whole file.
-    pub fn to_tree(&self) -> Tree {
-        self.tree_of(self.root().lower_children())
-    }
-
-    /// The whole file, given its lowered statements.
-    pub fn tree_of(&self, statements: Vec<Node>) -> Tree {
-        Tree {
-            statements,
-            comments: self.table.comments.clone(),
-            malformed: crate::malformed::evidence(self),
-            recovery: crate::malformed::recovery(self),
-            ..Tree::default()
-        }
-    }
 }
 
 /// A node of a concrete tree.

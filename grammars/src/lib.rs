@@ -15,6 +15,7 @@ mod parser;
 mod print;
 mod tree;
 mod walk;
+mod whole;
 
 pub use arena::parse_in_arena;
 pub use language::Language;

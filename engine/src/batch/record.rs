@@ -13,7 +13,7 @@ use super::trend::Progress;
 use crate::evidence::{
     Assessment, Evidence, File, Finding, Level, SuppressedBy, Tool, VERDICTS, Verdict,
 };
-use crate::scan::hexadecimal;
+use crate::files::hexadecimal;
 
 pub(crate) const SCHEMA: &str = "goesred.repository/1";
 

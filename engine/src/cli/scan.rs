@@ -12,7 +12,7 @@ use crate::batch::record::Record;
 use crate::evidence::{Evidence, Level};
 use crate::report::digest::{self, Digest};
 use crate::report::rows::{self, Row};
-use crate::report::{counted, forges, markdown, page, printable, sarif, summary, text};
+use crate::report::{counted, forges, markdown, page, printable, protection, sarif, summary, text};
 
 /// Find every test, and report those that cannot fail.
 #[derive(Args)]
@@ -152,9 +152,10 @@ impl Arguments {
                 page::end(out, &[])
             }
             Format::Text => {
-                rows.iter().try_for_each(|row| text::finding(out, &row.path, row.finding))?;
+                text::findings(out, &rows)?;
                 summary::unread(out, prefix, &evidence.unread)?;
                 summary::verdicts(out, evidence)?;
+                protection::text(out, prefix, evidence)?;
                 summary::levels(out, evidence, rows.len())
             }
         }

@@ -11,7 +11,7 @@ use crate::config::Config;
 use crate::evidence::Unread;
 use crate::files::{Disk, Memory, Patched, Selection, Store};
 use crate::scan::{Scan, Scanner, Session};
-use crate::{Error, Evidence, Options};
+use crate::{Error, Evidence, Options, report};
 
 /// What is kept from one keystroke to the next.
 #[derive(Default)]
@@ -50,10 +50,10 @@ impl Project {
 
     /// Why the test around `line` has its verdict, if there is a test.
     pub fn why(&mut self, subject: Subject, line: u32) -> Option<String> {
-        let judged = self.judge(subject);
-        let (_, test) =
-            judged.evidence.tests().find(|(_, it)| it.line <= line && line <= it.end_line)?;
-        Some(format!("`{}` is {}", test.name, test.verdict))
+        let (why, _) = self.with_scan(subject, |scan, _| scan.why(&subject.document.path, line));
+        let mut written = Vec::new();
+        report::why::why(&mut written, "", &why.filter(|it| it.test.is_some())?).ok()?;
+        Some(anstream::adapter::strip_str(&String::from_utf8_lossy(&written)).to_string())
     }
 
     pub fn forget(&mut self, path: &str) {

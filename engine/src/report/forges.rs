@@ -57,7 +57,7 @@ pub(crate) fn github(out: &mut dyn Write, rows: &[Row]) -> io::Result<()> {
 }
 
 pub(crate) fn gitlab(rows: &[Row]) -> Value {
-    let issues = rows.iter().map(|Row { path, finding, fingerprint }| {
+    let issues = rows.iter().map(|Row { path, finding, fingerprint, .. }| {
         let severity = match finding.level {
             Level::Error => "major",
             Level::Warning => "minor",

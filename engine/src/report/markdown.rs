@@ -6,9 +6,9 @@ use std::io::{self, Write};
 
 use super::digest::{self, Digest};
 use super::rows::Row;
-use super::{counted, printable};
+use super::{counted, printable, protection};
 use crate::catalogue::DELETED_TEST;
-use crate::evidence::{Compared, Evidence, Finding, Level, Verdict};
+use crate::evidence::{Compared, Evidence, Finding, Level};
 
 /// A comment on GitHub holds 65,536 characters.
 const MOST_TABLE_BYTES: usize = 55_000;
@@ -19,9 +19,7 @@ pub(crate) fn summary(
     evidence: &Evidence,
     mut rows: Vec<Row>,
 ) -> io::Result<()> {
-    let checked = evidence.tests().filter(|(_, test)| test.verdict == Verdict::Checked).count();
-    let overview =
-        format!("{checked} of {} can go red.", counted(evidence.tests().count(), "test"));
+    let overview = protection::sentence(evidence);
     rows.sort_by_key(|row| Reverse(row.finding.level));
     let lines = rows.iter().map(|row| {
         format!("{} | {} | {} |\n", first_cells(row), code(&row.finding.message), row.mend())

@@ -6,6 +6,7 @@ pub(crate) mod fleet;
 pub(crate) mod forges;
 pub(crate) mod markdown;
 pub(crate) mod page;
+pub(crate) mod protection;
 pub(crate) mod rows;
 pub(crate) mod sarif;
 pub(crate) mod summary;

@@ -1,11 +1,12 @@
 //! Findings as a flat list, for the formats that other programs take.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use rustc_hash::FxHashMap;
 
 use super::printable;
-use crate::evidence::{Evidence, Finding};
+use crate::evidence::{Evidence, File, Finding, Level};
 use crate::{catalogue, files};
 
 pub(crate) struct Row<'e> {
@@ -14,6 +15,8 @@ pub(crate) struct Row<'e> {
     pub finding: &'e Finding,
     /// Tells it from every other finding, and stays the same when lines move.
     pub fingerprint: String,
+    /// How many tests its file has, if there are several and each has a finding like it.
+    pub in_every_test: Option<usize>,
 }
 
 impl Row<'_> {
@@ -28,6 +31,7 @@ pub(crate) fn all<'e>(evidence: &'e Evidence, prefix: &str) -> Vec<Row<'e>> {
     for file in &evidence.files {
         let path = joined(prefix, &file.path);
         let mut occurrences: FxHashMap<String, u32> = FxHashMap::default();
+        let mut sharing: BTreeMap<(&str, Level), Option<usize>> = BTreeMap::new();
         let of_tests =
             file.tests.iter().flat_map(|test| test.findings.iter().map(move |it| (Some(test), it)));
         for (test, finding) in file.findings.iter().map(|it| (None, it)).chain(of_tests) {
@@ -41,10 +45,21 @@ pub(crate) fn all<'e>(evidence: &'e Evidence, prefix: &str) -> Vec<Row<'e>> {
                 path: path.clone(),
                 finding,
                 fingerprint: digest.to_hex()[..32].to_owned(),
+                in_every_test: *sharing
+                    .entry((&finding.rule, finding.level))
+                    .or_insert_with(|| in_every_test(file, finding)),
             });
         }
     }
     rows
+}
+
+fn in_every_test(file: &File, finding: &Finding) -> Option<usize> {
+    let is_alike = |it: &Finding| {
+        it.rule == finding.rule && it.level == finding.level && it.suppressed.is_none()
+    };
+    let is_in_all = file.tests.iter().all(|test| test.findings.iter().any(is_alike));
+    (is_in_all && file.tests.len() > 1).then_some(file.tests.len())
 }
 
 /// A forge matches paths as text, so `a/../b` must be written `b`.

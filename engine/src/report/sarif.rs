@@ -60,7 +60,7 @@ fn notice(text: &str) -> Value {
     json!({ "level": "warning", "message": message(text) })
 }
 
-fn result(Row { path, finding, fingerprint }: &Row) -> Value {
+fn result(Row { path, finding, fingerprint, .. }: &Row) -> Value {
     let mut result = json!({
         "ruleId": finding.rule,
         "ruleIndex": catalogue::all().position(|rule| rule.id == finding.rule),
@@ -111,7 +111,12 @@ mod tests {
         let [note, error] = [catalogue::DELETED_TEST, catalogue::BECAME_WEAK]
             .map(|rule| rule.finding(String::new(), Place::default()));
         let findings = std::iter::repeat_n(&note, MOST_RESULTS).chain([&error]);
-        let row = |finding| Row { path: String::new(), finding, fingerprint: String::new() };
+        let row = |finding| Row {
+            path: String::new(),
+            finding,
+            fingerprint: String::new(),
+            in_every_test: None,
+        };
 
         let log = log(findings.map(row).collect(), &[], "");
 

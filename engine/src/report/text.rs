@@ -1,14 +1,26 @@
 //! Findings as a compiler would show them.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use annotate_snippets::{AnnotationKind, Renderer, Snippet};
 
 use super::printable;
-use crate::evidence::{Finding, Level, Place};
+use super::rows::Row;
+use crate::evidence::{Level, Place};
 
-/// Writes one finding. `path` is its file as the reader would type it.
-pub(crate) fn finding(out: &mut dyn Write, path: &str, finding: &Finding) -> io::Result<()> {
+/// A finding that every test of a file has is shown once.
+pub(crate) fn findings(out: &mut dyn Write, rows: &[Row]) -> io::Result<()> {
+    let mut shown = BTreeSet::new();
+    for row in rows {
+        if row.in_every_test.is_none() || shown.insert((&row.path, &row.finding.rule)) {
+            finding(out, row)?;
+        }
+    }
+    Ok(())
+}
+
+fn finding(out: &mut dyn Write, Row { path, finding, in_every_test, .. }: &Row) -> io::Result<()> {
     let level = match finding.level {
         Level::Error => annotate_snippets::Level::ERROR,
         Level::Warning => annotate_snippets::Level::WARNING,
@@ -40,8 +52,11 @@ pub(crate) fn finding(out: &mut dyn Write, path: &str, finding: &Finding) -> io:
         .annotations(annotations);
     let mend = crate::catalogue::find(&finding.rule).map(|rule| rule.mend);
     let title = level.primary_title(printable(&finding.message)).id(&finding.rule);
+    let others =
+        in_every_test.map(|count| format!("all {count} tests of this file have this finding"));
     let group = title
         .element(snippet)
+        .elements(others.map(|it| annotate_snippets::Level::NOTE.message(it)))
         .elements(mend.map(|mend| annotate_snippets::Level::HELP.message(mend)));
     let rendered = Renderer::styled().render(&[group]);
     writeln!(out, "{}\n", without_unknown_lines(&rendered))

@@ -71,7 +71,15 @@ fn users_of_edited_helpers(before: &Judged, after: &Judged, changed: &[String]) 
     }
     let names_one = |path: &&String| {
         let text = after.workspace.text(path).unwrap_or_default();
-        text.split(|it: char| !it.is_alphanumeric() && it != '_').any(|word| names.contains(word))
+        let words = text.split(|it: char| !it.is_alphanumeric() && it != '_');
+        let named: BTreeSet<&str> = words.filter(|word| names.contains(*word)).collect();
+        let is_own = |name: &str| {
+            after
+                .workspace
+                .file(path)
+                .is_some_and(|it| it.facts.definitions().any(|it| it.name == name))
+        };
+        !named.into_iter().all(is_own)
     };
     Vec::from_iter(after.paths()).into_par_iter().filter(names_one).cloned().collect()
 }

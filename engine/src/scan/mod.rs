@@ -11,6 +11,8 @@ mod convert;
 mod growth;
 #[cfg(test)]
 mod properties;
+#[cfg(test)]
+mod reasons;
 mod scanner;
 mod session;
 pub(crate) mod why;
@@ -33,7 +35,6 @@ use session::Judged;
 pub(crate) use session::Session;
 use sha2::{Digest, Sha256};
 use workspace::Workspace;
-pub(crate) use workspace::hexadecimal;
 
 use crate::Error;
 use crate::config::Config;
@@ -295,5 +296,5 @@ pub(crate) fn inventory_digest(inventory: &[InventoryEntry]) -> String {
             false => digest.update(format!("{sha256}  {path}\n")),
         }
     }
-    format!("sha256:{}", hexadecimal(&digest.finalize()))
+    format!("sha256:{}", files::hexadecimal(&digest.finalize()))
 }

@@ -10,22 +10,27 @@ use super::{Analyser, Options, Scan, Session, affected};
 use crate::evidence::{Evidence, File};
 use crate::files::{Entry, Memory, Selection, Stamp, Store};
 
-type Files = BTreeMap<String, String>;
+pub(super) type Files = BTreeMap<String, String>;
 
 /// How many changes in a row each case undergoes. `GOESRED_TEST_CHANGES` asks for more.
 fn changes() -> usize {
     std::env::var("GOESRED_TEST_CHANGES").map_or(3, |it| it.parse().unwrap())
 }
 
-/// The cases that have several files.
-fn cases() -> BTreeMap<String, Files> {
+/// The files of each case, by its path.
+pub(super) fn all_cases() -> BTreeMap<String, Files> {
     let list = |folder| std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../benchmark/cases");
     let cases = list(folder).flat_map(list).map(|path| {
         let mut case: toml::Table = std::fs::read_to_string(&path).unwrap().parse().unwrap();
         (path.display().to_string(), case.remove("files").unwrap().try_into().unwrap())
     });
-    cases.filter(|(_, files): &(_, Files)| files.len() > 2).collect()
+    cases.collect()
+}
+
+/// The cases that have several files.
+fn cases() -> impl Iterator<Item = (String, Files)> {
+    all_cases().into_iter().filter(|(_, files)| files.len() > 2)
 }
 
 /// Edits, renames, deletes, copies or restores one file.

@@ -62,11 +62,6 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-pub(crate) fn hexadecimal(bytes: &[u8]) -> String {
-    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
-    digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
-}
-
 impl<'a> Workspace<'a> {
     pub fn new(scan: &'a Scan<'a>, earlier: &'a Remembered) -> Self {
         Workspace {
@@ -179,7 +174,7 @@ impl<'a> Workspace<'a> {
     pub fn digest(&self, path: &str) -> Option<String> {
         let known = self.recognise(path);
         if let Some(sha256) = known.ok().and_then(|it| it.sha256) {
-            return Some(hexadecimal(&sha256));
+            return Some(files::hexadecimal(&sha256));
         }
         let digests = || -> io::Result<([u8; 32], [u8; 32])> {
             let (mut file, mut buffer) = (self.scan.store.open(path)?, [0; 1 << 15]);
@@ -193,7 +188,7 @@ impl<'a> Workspace<'a> {
         let (fingerprint, sha256) = digests().map_err(|cause| self.fail(path, &cause)).ok()?;
         let stamp = known.err().flatten();
         self.see(path, Contents { stamp, fingerprint, sha256: Some(sha256) })?;
-        Some(hexadecimal(&sha256))
+        Some(files::hexadecimal(&sha256))
     }
 
     /// What a later scan can use, and whether the cache lacks any of it.

@@ -9,9 +9,10 @@ use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use crate::config::{self, Config};
+use crate::files::hexadecimal;
 use crate::files::{self, CI_FOLDERS, Listings, Selection, Store};
 use crate::inventory::resolve;
-use crate::scan::{hexadecimal, is_input};
+use crate::scan::is_input;
 use crate::{Evidence, baseline};
 
 /// The files that are not as the evidence has them, each list by path.

@@ -76,6 +76,34 @@ fn further_assertions_paths_and_frameworks_are_understood() {
 }
 
 #[test]
+fn a_language_table_adds_to_the_built_in_one() {
+    let caught = |name: &str, handler: &str| {
+        format!(
+            "def {name}():\n    try:\n        assert cart.total() == 1\n    except {handler}:\n        pass\n"
+        )
+    };
+    let tests = [
+        "from shop import cart, Anything\n".to_owned(),
+        caught("test_own", "Anything"),
+        caught("test_usual", "Exception"),
+    ];
+    let repository = Repository::with(&[("test_a.py", &tests.concat())]);
+    let verdicts = || {
+        let evidence = repository.evidence();
+        ["test_own", "test_usual"].map(|name| verdict(&evidence, name)).join(" ")
+    };
+    assert_eq!(verdicts(), "checked hollow");
+
+    let framework =
+        "[[frameworks]]\nname = \"own\"\nlanguages = [\"python\"]\n[frameworks.language]\n";
+    repository.write("goesred.toml", format!("{framework}catches.assertion = [\"Anything\"]"));
+    assert_eq!(verdicts(), "hollow hollow");
+
+    repository.write("goesred.toml", format!("{framework}catchs = 1"));
+    assert_refused(&repository.run(&[]), "did you mean `catches`?");
+}
+
+#[test]
 fn a_broken_setting_is_refused_with_a_hint() {
     for (settings, hint) in [
         ("\nexlude = []", "on line 2, unknown key `exlude`; did you mean `exclude`?"),

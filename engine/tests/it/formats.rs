@@ -90,3 +90,18 @@ fn completions_know_the_flags() {
         assert!(Repository::with(&[]).run(&["completions", shell]).stdout.contains("since"));
     }
 }
+
+#[test]
+fn the_summary_counts_what_protects_nothing_and_shows_a_whole_file_s_finding_once() {
+    let fakes: String = (0..3).map(|it| format!("def test_{it}():\n    assert True\n")).collect();
+    let mixed = "from cart import total\ndef test_a():\n    assert total() == 1\ndef test_b():\n    assert total() is not None\ndef test_does_not_raise():\n    total()\n";
+    let repository = Repository::with(&[("test_fakes.py", &fakes), ("test_cart.py", mixed)]);
+
+    let text = repository.run(&[]).stdout;
+
+    assert_eq!(text.matches("[constant-assertion]").count(), 1, "{text}");
+    assert!(text.contains("all 3 tests of this file have this finding"), "{text}");
+    assert!(text.contains("Of 6 tests, 3 protect nothing, 1 is weak and 1 only must not crash."));
+    assert!(text.contains("3     0      3  test_fakes.py\n        0     1      3  test_cart.py"));
+    assert_eq!(repository.run(&["--format", "concise"]).stdout.lines().count(), 3);
+}

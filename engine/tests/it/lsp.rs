@@ -162,7 +162,8 @@ fn the_quick_fix_suppresses_the_finding_and_the_hover_gives_the_reason() {
     let fixes =
         editor.ask("textDocument/codeAction", json!({ "textDocument": document, "range": range }));
 
-    assert!(hover["result"]["contents"]["value"].as_str().unwrap().contains("hollow"), "{hover}");
+    let reason = hover["result"]["contents"]["value"].as_str().unwrap();
+    assert!(reason.contains("is hollow.") && reason.contains("Checks: none"), "{reason}");
     let edit = &fixes["result"][0]["edit"]["changes"][editor.uri("CartTest.java")][0];
     assert_eq!(edit["newText"], "\t// goesred: allow(no-assertion) TODO: say why\r\n");
     let mut lines: Vec<&str> = text.split_inclusive('\n').collect();

@@ -24,6 +24,7 @@ mod hostile_input;
 mod init;
 #[cfg(feature = "real-integrations")]
 mod integrations;
+mod layers;
 mod lsp;
 #[cfg(feature = "real-integrations")]
 mod page;
@@ -42,3 +43,4 @@ mod stored;
 mod support;
 mod verify;
 mod warm;
+mod why;

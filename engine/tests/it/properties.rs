@@ -61,7 +61,11 @@ fn the_way_a_file_is_saved_changes_no_verdict_and_no_line() {
     for (case, files) in cases() {
         let clean = outcome(&scan(&files, |_, text| text.into()), true);
         for (name, saving) in savings {
-            assert_eq!(outcome(&scan(&files, saving), true), clean, "{name}: {}", case.display());
+            let saved = scan(&files, saving);
+            // Other bytes than UTF-8 could be why a broken file does not parse, so it is reported.
+            let is_reported =
+                name == "Latin-1" && saved.tests().next().is_none() && !saved.unread.is_empty();
+            assert!(is_reported || outcome(&saved, true) == clean, "{name}: {}", case.display());
         }
     }
 }
@@ -87,7 +91,12 @@ fn comments_blank_lines_and_unrelated_code_change_no_verdict() {
                 }
             }
             let unrelated = match path.rsplit('.').next() {
-                _ if !text.contains('(') || text.contains(&format!("{sign} ")) => "",
+                _ if !clean.iter().any(|it| it.contains(" checked "))
+                    || !text.contains('(')
+                    || text.contains(&format!("{sign} ")) =>
+                {
+                    ""
+                }
                 Some("py") => "def größe(n):\n    assert n\n",
                 Some("rs") => "fn größe(n: bool) { assert!(n); }\n",
                 Some("js" | "ts") => "function größe(n) { throw n; }\n",

@@ -1,7 +1,7 @@
 //! Signs of tests that no collector found, so that none vanishes in silence.
 
 use goesred_grammars::Span;
-use regex::Regex;
+use regex::bytes::Regex;
 
 use super::{Collector, unmarked, usage};
 use crate::guesses::naming;
@@ -31,7 +31,7 @@ pub(crate) fn hidden_test(
     let mut known: Vec<u32> = names.chain(parsed).map(|span| span.start).collect();
     known.sort_unstable();
 
-    let lines = declaration.captures_iter(&text).filter_map(|it| it.get(1));
+    let lines = declaration.captures_iter(text.as_bytes()).filter_map(|it| it.get(1));
     let lines = lines.map(|it| Span { start: it.start() as u32, end: it.end() as u32 });
     let lines: Vec<Span> = lines.filter(|it| !is_within(&recovery.prose, it.start)).collect();
     let ends = lines.iter().skip(1).map(|next| next.start).chain([u32::MAX]);

@@ -71,7 +71,7 @@ impl Reader<'_> {
         let mut options = arguments.iter().filter_map(|it| self.dialect.option(it.label.as_ref()?));
         let is_named = self.reference(callee).is_some_and(|reference| {
             let reference = reference.callee().unwrap_or(reference);
-            self.meaning(&reference) == Some(Meaning::Raises)
+            matches!(self.meaning(&reference), Some(Meaning::Raises | Meaning::Throws))
                 && expects_throw(reference.name())
                 && !negates(reference.name())
         });

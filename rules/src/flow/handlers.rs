@@ -97,7 +97,10 @@ impl<'t> Walker<'t> {
                 if self.is_skip(last) && others.iter().all(|it| self.is_inert(it)));
             let drops = skips || self.drops_failure(&handler.body, handler.binding.as_deref());
             if drops && !notes_success(attempt) {
-                self.catch(guarded.clone(), Catch { span: handler.span, deliveries, skips });
+                self.catch(
+                    guarded.clone(),
+                    Catch { deliveries, skips, ..Catch::all(handler.span) },
+                );
             }
         }
         self.conditionally(|walker| walker.eval(&attempt.otherwise, Usage::Dropped));

@@ -121,7 +121,12 @@ impl<'t> Walker<'t> {
             Meaning::Promise => return self.promise(invocation),
             Meaning::Finish if earlier.is_none() => return None,
             Meaning::Rescue | Meaning::Finish => {
-                self.catch_in_callback(meaning, invocation, first_site);
+                if let Some((span, earlier)) =
+                    self.dropping_callback(meaning, invocation).zip(earlier.as_ref())
+                {
+                    let catch = Catch { grounds: earlier.grounds, ..Catch::all(span) };
+                    self.catch(first_site..self.unit.sites.len(), catch);
+                }
                 let handler = self.unit.sites.len();
                 let result = self.unknown_call(invocation);
                 if meaning == Meaning::Rescue {
@@ -207,32 +212,20 @@ impl<'t> Walker<'t> {
     }
 
     /// `.catch(() => {})`, or `.end(() => …)` with no use for its error.
-    fn catch_in_callback(
-        &mut self,
-        meaning: Meaning,
-        invocation: &Invocation<'t>,
-        first_site: usize,
-    ) {
+    fn dropping_callback(&mut self, meaning: Meaning, invocation: &Invocation<'t>) -> Option<Span> {
         if let [logger] = &invocation.call.arguments[..]
             && meaning == Meaning::Rescue
             && matches!(logger.value.kind, Kind::Member { .. })
             && self.meaning_of(&logger.value) == Some(Meaning::Log)
         {
-            return self.catch(first_site..self.unit.sites.len(), Catch::all(logger.value.span));
+            return Some(logger.value.span);
         }
-        let Some((closure, span)) = closure_argument(invocation) else { return };
+        let (closure, span) = closure_argument(invocation)?;
         let error = closure.parameters.first().and_then(|it| it.first()).map(|it| it.name.as_str());
-        let drops = match meaning {
-            Meaning::Finish => !error.is_some_and(|error| closure.body.mentions(error)),
-            _ => self.drops_failure(&closure.body, error),
-        };
-        if drops {
-            let span = if meaning == Meaning::Finish {
-                Span { end: closure.body.span.start, ..span }
-            } else {
-                span
-            };
-            self.catch(first_site..self.unit.sites.len(), Catch::all(span));
+        match meaning {
+            Meaning::Finish if error.is_some_and(|error| closure.body.mentions(error)) => None,
+            Meaning::Finish => Some(Span { end: closure.body.span.start, ..span }),
+            _ => self.drops_failure(&closure.body, error).then_some(span),
         }
     }
 

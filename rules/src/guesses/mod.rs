@@ -8,7 +8,7 @@ mod smoke;
 
 use naming::{ends_with_word, has_word, starts_with_word};
 
-use crate::model::{Grade, Guess, Reference, Smoke};
+use crate::model::{Grade, Guess, Reference, Smoke, paths};
 
 /// The guesses that may be made.
 #[derive(Clone, Copy, Debug, Default)]
@@ -141,6 +141,21 @@ impl Guesses {
             return Some(Smoke::Said);
         }
         smoke::title_implies_it(title).then_some(Smoke::Implied)
+    }
+
+    /// What the name of a test's file, and those of the helpers that it calls, say of its purpose.
+    /// `assertValid(x)` may well leave it to the product to throw.
+    pub fn surroundings_only_must_not_crash<'a>(
+        self,
+        path: &str,
+        mut helpers: impl Iterator<Item = &'a str>,
+    ) -> Option<Smoke> {
+        let is_meant = smoke::file_says_so(paths::stem(path))
+            || helpers.any(|it| {
+                naming::promises_assertion(it)
+                    && (smoke::says_so(it) || smoke::title_implies_it(it))
+            });
+        self.make(Guess::OnlyMustNotCrash, is_meant).map(|_| Smoke::Implied)
     }
 
     /// A type that is named like a mock, unless one of the `suites` around is named after it.

@@ -36,6 +36,7 @@ pub(super) fn says_so(text: &str) -> bool {
         "failing",
         "explode",
         "blow",
+        "break",
         "segfault",
         "hang",
         "hanging",
@@ -73,6 +74,9 @@ pub(super) fn title_implies_it(title: &str) -> bool {
         "accept",
         "accepts",
         "accepted",
+        "acceptance",
+        "setup",
+        "migration",
         "allow",
         "allows",
         "allowed",
@@ -136,4 +140,20 @@ pub(super) fn title_implies_it(title: &str) -> bool {
         "correctly",
     ];
     has_word(title, ACCEPTANCE) && !has_word(title, EFFECTS)
+}
+
+/// A file of benchmarks, or of tests that only put the product under strain.
+pub(super) fn file_says_so(stem: &str) -> bool {
+    const KINDS: &[&str] = &[
+        "smoke",
+        "fuzz",
+        "stress",
+        "speed",
+        "perf",
+        "performance",
+        "bench",
+        "benchmark",
+        "benchmarks",
+    ];
+    has_word(stem, KINDS)
 }

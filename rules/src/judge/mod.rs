@@ -4,6 +4,7 @@
 //! reached through one is changed by it in the same way wherever it stands.
 
 mod faults;
+mod kept;
 mod reach;
 mod steps;
 mod summary;
@@ -109,7 +110,9 @@ impl<'a, 'p> Judge<'a, 'p> {
             is_pending,
             skip: skip.or_else(|| around().find_map(|it| it.facts().skip)),
             focus: focus.filter(|_| found.honours_focus && verdict < Verdict::Skipped),
-            smoke: facts.smoke,
+            smoke: facts
+                .smoke
+                .or_else(|| (verdict == Verdict::Hollow).then(|| self.smoke_around(walk.scope))?),
             live: walk.live().map(|it| walk.live_check(it)).collect(),
             dead: if verdict <= Verdict::Hollow { walk.faults() } else { Vec::new() },
             gate: facts.gates.iter().find(is_closed),
@@ -128,6 +131,17 @@ impl<'a, 'p> Judge<'a, 'p> {
         let mut walk = Walk::new(self, found, Depth::Full);
         walk.examine();
         walk.checks.iter().map(Reached::report).collect()
+    }
+
+    fn smoke_around(&self, test: Scope<'p>) -> Option<Smoke> {
+        let sites = test.function.facts().sites.iter();
+        let helpers =
+            sites.flat_map(|site| self.targets(test, site).edges).map(|it| it.to.function.facts());
+        let runs_code =
+            |it: &&FunctionFacts| !it.sites.is_empty() && !it.sites.iter().any(Site::is_check);
+        let (file, names) =
+            (test.function.file, helpers.filter(runs_code).map(|it| it.name.as_str()));
+        self.guesses(file).surroundings_only_must_not_crash(file.path, names)
     }
 
     /// Whether something runs for a test besides its body.

@@ -7,7 +7,7 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use goesred_grammars::ClassForm;
+use goesred_grammars::{ClassForm, Text};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Judge;
@@ -45,7 +45,7 @@ struct Search<'a, 'p> {
     /// The packages and types from outside that it uses.
     libraries: BTreeSet<String>,
     /// The members of values that it uses.
-    members: Vec<(File<'p>, &'p str)>,
+    members: Vec<(File<'p>, Text)>,
     reads_files: bool,
     names_source: bool,
     grounds: Grounds,
@@ -101,9 +101,7 @@ impl<'p> Search<'_, 'p> {
             }
         }
         let file = test.function.file;
-        let is_library = |name: &&goesred_grammars::Text| {
-            matches!(linker.module(file, name), Entity::Outside(_))
-        };
+        let is_library = |name: &&Text| matches!(linker.module(file, name), Entity::Outside(_));
         unless(file.facts.imported_for_effect.iter().all(|it| is_library(&it)))?;
         let context = linker.context;
         unless(!context.modules(file.language).is_toolchain(context, file.path))?;
@@ -125,7 +123,7 @@ impl<'p> Search<'_, 'p> {
                 Touch::Member(name) => {
                     self.following = Some(name);
                     self.member(scope, name)?;
-                    self.members.push((scope.function.file, name));
+                    self.members.push((scope.function.file, name.clone()));
                 }
                 Touch::Shared(index) => self.variable(scope, *index)?,
                 Touch::SourceText => self.names_source = true,
@@ -189,9 +187,8 @@ impl<'p> Search<'_, 'p> {
         let facts = scope.function.facts();
         let known = &self.judge.lexicon(scope.function.file).semantics.self_contained;
         for parameter in facts.parameters.iter().filter(|it| it.is_used) {
-            let is_listed = |(_, value): &(_, goesred_grammars::Text)| {
-                value.split(',').any(|it| it.trim() == parameter.name)
-            };
+            let is_listed =
+                |(_, value): &(_, Text)| value.split(',').any(|it| it.trim() == parameter.name);
             let is_a_case = facts.attributes.iter().any(|it| it.arguments.iter().any(is_listed))
                 && self.judge.lexicon(scope.function.file).semantics.decorators_wrap;
             let is_fixture = |hook: &Scope| hook.function.facts().name == parameter.name;
@@ -349,6 +346,10 @@ impl<'p> Search<'_, 'p> {
         let file = scope.function.file;
         let semantics = &self.judge.lexicon(file).semantics;
         self.libraries.insert(first_word(name.text.trim_start_matches("node:")).to_owned());
+        // A member of a library's constant, as in `string.Empty.Slug()`, may be an extension.
+        if name.text.matches('.').count() > 1 && !self.is_inert(file, name) {
+            self.members.push((file, name.name().into()));
+        }
         // A module that is only imported does no more than what is then used of it.
         let is_import = name.root == Root::Module
             && name.is_bare()

@@ -170,6 +170,7 @@ impl<'p> Step<'p> {
             self.catches.iter().find(|catch| catch.stops(check.delivery)).map(|catch| {
                 // A call that captures a failure is often there to provoke one.
                 Flaw::because(FlawKind::Swallowed, catch.span)
+                    .resting_on(catch.grounds)
                     .excused_if(catch.skips, Excuse::Optional)
                     .excused_if(catch.span.contains(self.at.span), Excuse::ForEffect)
             });

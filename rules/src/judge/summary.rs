@@ -5,10 +5,14 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::Judge;
+use super::kept::Kept;
 use super::steps::{Reached, Spot, Step};
 use super::targets::Edge;
 use crate::model::*;
-use crate::resolve::Scope;
+use crate::resolve::{FunctionRef, Linker, Scope};
+
+/// A helper that reaches more functions than this is not worked out again for each file.
+const MOST_FOR_ONE_FILE: usize = 100;
 
 /// How much a caller must know of a helper.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -55,11 +59,38 @@ fn offer<'p>(summary: &mut Vec<Reached<'p>>, check: Reached<'p>) -> bool {
 }
 
 impl<'p> Judge<'_, 'p> {
-    /// Finds the functions that `start` reaches, then lets their checks flow back to a fixed
-    /// point. Nothing recurses, so neither a long chain nor a cycle matters.
     pub(super) fn summary(&self, start: Scope<'p>, need: Need) -> Rc<[Reached<'p>]> {
+        let is_shareable = start == Scope::from(start.function);
+        let most = if is_shareable { MOST_FOR_ONE_FILE } else { usize::MAX };
+        self.summarise(start, need, most).unwrap_or_else(|| self.shared_summary(start, need))
+    }
+
+    /// Summarises every function of `start`'s file, once for all the files that use it.
+    fn shared_summary(&self, start: Scope<'p>, need: Need) -> Rc<[Reached<'p>]> {
+        let (context, file) = (self.linker.context, start.function.file);
+        let key = format!("{need:?} {:p} {}", file.facts, file.path);
+        let table = context.memo(&key, || {
+            // What this file's judge remembers would hide reads from the record.
+            let linker = Linker::new(context);
+            let judge = Judge::new(&linker, self.collector, &[], Depth::Verdict);
+            let keep = |function: FunctionRef<'p>| {
+                let summary =
+                    judge.summarise(function.into(), need, usize::MAX).unwrap_or_default();
+                Vec::from_iter(summary.iter().map(Kept::of))
+            };
+            Vec::from_iter(FunctionRef::all_in(file).map(keep))
+        });
+        let summary: Rc<[_]> =
+            table[start.function.id].iter().map(|it| it.restored(context)).collect();
+        self.summaries.borrow_mut().insert((start, need), summary.clone());
+        summary
+    }
+
+    /// Finds the functions that `start` reaches, unless they are more than `most`, then lets their
+    /// checks flow back to a fixed point. Nothing recurses, so neither a long chain nor a cycle matters.
+    fn summarise(&self, start: Scope<'p>, need: Need, most: usize) -> Option<Rc<[Reached<'p>]>> {
         if let Some(known) = self.summaries.borrow().get(&(start, need)) {
-            return known.clone();
+            return Some(known.clone());
         }
         let mut found: FxHashMap<Node, Vec<Reached>> = FxHashMap::default();
         let mut callers: FxHashMap<Node, Vec<(Node, Rc<Step>, Edge)>> = FxHashMap::default();
@@ -67,6 +98,9 @@ impl<'p> Judge<'_, 'p> {
         while let Some(node) = unvisited.pop() {
             if found.contains_key(&node) {
                 continue;
+            }
+            if found.len() == most {
+                return None;
             }
             let mut summary = Vec::new();
             let known = self.summaries.borrow().get(&node).cloned();
@@ -96,7 +130,7 @@ impl<'p> Judge<'_, 'p> {
         }
         let mut summaries = self.summaries.borrow_mut();
         summaries.extend(found.into_iter().map(|(node, summary)| (node, summary.into())));
-        summaries[&(start, need)].clone()
+        Some(summaries[&(start, need)].clone())
     }
 
     pub(super) fn body(&self, scope: Scope<'p>, need: Need) -> Body<'p> {

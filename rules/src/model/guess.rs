@@ -119,7 +119,9 @@ pub static GUESSES: &[GuessPage] = &[
         explanation: "A test with no check gets a note in place of a warning if its title or a \
             comment says so: \"does not raise\", \"without error\", `smoke`, `fuzz`, `race`, \
             `contextLoads`. So does one whose title promises no more than that an input is taken \
-            (`accepts`, `handles`, `valid`), and names no effect (`returns`, `saves`).",
+            (`accepts`, `handles`, `valid`), and names no effect (`returns`, `saves`); one in a \
+        file named for speed, stress or smoke; and one that runs the product through a helper such \
+        as `assertValid`.",
     },
     GuessPage {
         guess: Guess::NamedLikeAMock,

@@ -3,7 +3,7 @@
 use goesred_grammars::{Span, Text};
 use serde::{Deserialize, Serialize};
 
-use super::{Flaw, Guess, Reference};
+use super::{Flaw, Grounds, Guess, Reference};
 
 /// A check, or a call that may lead to one.
 #[derive(Debug, Serialize, Deserialize)]
@@ -193,12 +193,14 @@ pub(crate) struct Catch {
     pub deliveries: u8,
     /// Whether it skips the test, which is often how a missing service is told from a fault.
     pub skips: bool,
+    /// On what grounds it is a handler at all.
+    pub grounds: Grounds,
 }
 
 impl Catch {
     /// A handler for everything that is thrown.
     pub fn all(span: Span) -> Catch {
-        Catch { span, deliveries: Delivery::THROWN, skips: false }
+        Catch { span, deliveries: Delivery::THROWN, skips: false, grounds: Grounds::Proof }
     }
 
     pub fn stops(&self, delivery: Delivery) -> bool {

@@ -126,7 +126,10 @@ pub(super) fn class(node: Syntax) -> Class {
     let field = |it: Syntax| Kind::declare(targets(it), Node::default()).at(it.span());
     let mut body: Vec<Node> = parameters.map(field).collect();
     let mut bases = Vec::new();
-    for base in node.children_of_kind("delegation_specifier").map(Syntax::lower) {
+    let written = node
+        .children_of_kind("delegation_specifier")
+        .filter(|it| it.text() != super::gaps::NO_BASE);
+    for base in written.map(Syntax::lower) {
         let Kind::Call(call) = base.kind else {
             bases.push(base);
             continue;

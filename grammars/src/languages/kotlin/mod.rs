@@ -2,6 +2,7 @@
 
 mod calls;
 mod declarations;
+mod gaps;
 
 use super::FrontEnd;
 use super::java::do_while;
@@ -19,8 +20,14 @@ static GRAMMAR: Grammar = Grammar::new(|| tree_sitter_kotlin_sg::LANGUAGE.into()
 
 fn lower_file(source: Source) -> Result<Tree, Refusal> {
     // The grammar takes a NUL in a comment or a string for the end of the file.
-    let text = source.text.replace('\0', " ");
-    let table = GRAMMAR.parse(&text)?;
+    let mut text = source.text.replace('\0', " ");
+    let mut table = GRAMMAR.parse(&text)?;
+    if table.has_error() || gaps::has_misread_class(Document::new(&table, &text, &lower).root()) {
+        let respelled = gaps::respell(&text);
+        if respelled != text {
+            (table, text) = (GRAMMAR.parse(&respelled)?, respelled);
+        }
+    }
     let document = Document::new(&table, &text, &lower);
     let package = document.root().child("package_header").and_then(Syntax::first);
     let package = package.map_or("", Syntax::text).replace('`', "");

@@ -65,6 +65,23 @@ fn is_root(context: &Context, path: &str) -> bool {
     by_layout || Package::at(context, folder).roots.iter().any(|root| root == path)
 }
 
+/// The files that one file declares as modules, each with its declaration.
+struct Mounts(BTreeMap<String, usize>);
+
+impl Mounts {
+    fn of(context: &Context, file: File) -> Arc<Mounts> {
+        context.memo(file.path, || {
+            let mut mounts = BTreeMap::new();
+            for mount in ClassRef::all_in(file).filter(|it| it.facts().form == ClassForm::Mount) {
+                if let Some(path) = mounted_file(context, mount) {
+                    mounts.entry(path).or_insert(mount.id);
+                }
+            }
+            Mounts(mounts)
+        })
+    }
+}
+
 /// Where a file stands in its crate.
 #[derive(Default)]
 pub(super) struct Placement {
@@ -102,12 +119,7 @@ impl Placement {
         ];
         let declared_in = |parent: &String| {
             let file = context.project.file(parent).filter(|_| parent != path)?;
-            let may_mount = |it: &ClassRef| {
-                it.facts().form == ClassForm::Mount
-                    && (it.facts().name == name || path_attribute(*it).is_some())
-            };
-            let mut mounts = ClassRef::all_in(file).filter(may_mount);
-            mounts.find(|mount| mounted_file(context, *mount).as_deref() == Some(path))
+            Some(ClassRef { file, id: *Mounts::of(context, file).0.get(path)? })
         };
         if let Some(mount) =
             usual.iter().filter(|it| context.project.has_file(it)).find_map(declared_in)

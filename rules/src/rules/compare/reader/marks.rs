@@ -110,7 +110,7 @@ impl<'t> Reader<'t> {
                 let named = step
                     .arguments()
                     .first()
-                    .and_then(|it| it.term.text().or(it.term.operands().last()?.name()));
+                    .and_then(|it| it.term.text().or_else(|| it.term.operands().last()?.name()));
                 let rows = named
                     .and_then(|it| self.scope.function(it))
                     .and_then(|it| self.result_of(it, &[]));
