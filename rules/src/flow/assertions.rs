@@ -33,7 +33,13 @@ impl<'t> Walker<'t> {
 
         let mut operands = invocation.operands(api, arguments);
         let arity = meaning.arity();
-        if api.message_first && operands.len() > arity && operands[0].text().is_some() {
+        // Two frameworks' checks of one name can both be imported, and the types pick one.
+        let is_overload = self.semantics.overloads
+            && matches!(&operands[..], [_, claim] if arity == 1 && claim.text().is_none());
+        if (api.message_first || is_overload)
+            && operands.len() > arity
+            && operands[0].text().is_some()
+        {
             operands.remove(0);
         }
         // With labels, positions say nothing; and a check that may take a message first is only
@@ -42,8 +48,9 @@ impl<'t> Walker<'t> {
         let is_labelled = leading.any(|it| it.label.is_some());
         let is_unclear = (is_labelled || api.message_first) && operands.len() > arity;
         let meaning = if is_unclear && meaning.is_comparison() { Meaning::Check } else { meaning };
-        if meaning == Meaning::Truthy {
-            self.note_misplaced_expectation(&operands, span);
+        if let Some(last) = invocation.call.arguments.last().filter(|_| meaning == Meaning::Truthy)
+        {
+            self.note_misplaced_expectation(&operands, last.value.span);
         }
         self.make_check(meaning, &operands, api.delivery, span);
 

@@ -299,9 +299,7 @@ impl<'t> Walker<'t> {
     fn named_like_a_mock(&self, result: &Value, maker: &Reference) -> Option<Guess> {
         let around = [self.unit.id].into_iter().chain(self.facts.enclosing(self.unit.id));
         let titles = around.map(|id| self.facts.functions[id].name.as_str());
-        // What it inherits may be the code under test.
-        let inherits = matches!(maker.root, Root::Class(id) if !self.facts.classes[id as usize].bases.is_empty());
-        self.guesses.named_like_a_mock(maker, titles).filter(|_| result.is_constructed && !inherits)
+        self.guesses.named_like_a_mock(maker, titles).filter(|_| result.is_constructed)
     }
 
     /// Whether a call may be answered by the product, going by this file alone.

@@ -125,7 +125,10 @@ impl<'t> Walker<'t> {
         }
         // Or the subject is an assertion itself, and only the wrapping is idle.
         let mut inside = self.unit.sites.iter().rev().take_while(|it| span.contains(it.span));
-        let wraps_check = inside.any(|it| it.is_check() && it.flaw.is_none());
+        let wraps_check = inside.any(|it| match &it.action {
+            Action::Call { callee, .. } => self.guesses.named_like_an_assertion(callee).is_some(),
+            _ => it.is_check() && it.flaw.is_none(),
+        });
         self.add_dead_check(flaw.excused_if(wraps_check, Excuse::ForEffect), span);
     }
 

@@ -396,8 +396,10 @@ impl<'t> Walker<'t> {
                 drop(self.stub(meaning, &owner, &[stored]));
             }
             _ => {
+                // What an object inherits may be the code under test, whatever its class is called.
+                let inherits = matches!(owner.reference.root, Root::Class(id) if !self.facts.classes[id as usize].bases.is_empty());
                 match owner.mock() {
-                    Some((mock, MockPart::Itself)) => {
+                    Some((mock, MockPart::Itself)) if self.mocks[mock].is_certain || !inherits => {
                         self.stub(Meaning::Stub, &owner, std::slice::from_ref(&stored));
                         self.attach_mock(mock, name, &stored);
                     }

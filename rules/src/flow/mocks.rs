@@ -39,6 +39,8 @@ pub(super) struct Mock {
     pub throws: bool,
     /// Where it was last called directly.
     pub last_call: Span,
+    /// The member that was called there.
+    pub last_member: Text,
     /// Whether one of its stubs was marked as a call that must be made.
     pub has_expectation: bool,
     /// The mocks that were stored in its members.
@@ -326,6 +328,7 @@ impl<'t> Walker<'t> {
             MockPart::Result if state.returns_real_value => return None,
             MockPart::Itself => {
                 (state.called_by, state.last_call) = (Some(self.unit.id), invocation.span);
+                state.last_member = callee.reference.name().into();
                 MockPart::Result
             }
             other => other,
@@ -408,6 +411,12 @@ impl<'t> Walker<'t> {
         self.unit.mock_checks.push(MockCheck { site, mock, part });
     }
 
+    /// A member that the test calls, and neither stubs nor verifies, may be the product's own.
+    fn may_have_run_an_extension(&self, mock: &Mock) -> bool {
+        let code = self.facts.functions[self.unit.id].span.of(self.text);
+        self.semantics.extension_methods && code.matches(mock.last_member.as_str()).nth(1).is_none()
+    }
+
     /// A check on a mock is a tautology if the test called the mock and no real code could have.
     pub(super) fn settle_mock_checks(&mut self) {
         let runs_real_code = self.real_calls > self.unit.real_calls_before;
@@ -420,7 +429,12 @@ impl<'t> Walker<'t> {
             let is_own = !mock.is_handed_over
                 || part == MockPart::Result
                 || self.unit.own_mocks.contains(&id);
-            if is_called_here && is_alone && is_own && !mock.runs_code {
+            if is_called_here
+                && is_alone
+                && is_own
+                && !mock.runs_code
+                && !self.may_have_run_an_extension(mock)
+            {
                 let flaw = Flaw::new(FlawKind::MockTautology)
                     .resting_on(mock.grounds)
                     .excused_if(runs_real_code, Excuse::Premise);

@@ -220,9 +220,11 @@ impl<'p> Linker<'_, 'p> {
             .iter()
             .filter(|file| **file != class.file)
             .flat_map(|file| same_name(*file, &file.facts.names));
+        let has_companions =
+            self.context.vocabulary.of(class.file.language).semantics.companion_objects;
         let extends = |part: &ClassRef| {
-            *part != class
-                && (part.facts().form != ClassForm::Type || facts.form != ClassForm::Type)
+            let is_companion = has_companions && part.file == class.file;
+            *part != class && (is_companion || part.facts().form != ClassForm::Type || !is_whole)
         };
         [class]
             .into_iter()

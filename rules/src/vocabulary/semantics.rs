@@ -18,6 +18,8 @@ pub(crate) struct Semantics {
     pub implicit_this: bool,
     /// Methods of one name stand side by side, where otherwise an override hides its base's.
     pub overloads: bool,
+    /// An object may stand beside a class of the same name.
+    pub companion_objects: bool,
     /// A name that ends in `!` is a macro.
     pub bang_macros: bool,
     /// A function can be given a closure that it has no parameter for.
