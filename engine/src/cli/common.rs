@@ -1,12 +1,12 @@
 //! What the commands share: their flags, their output and their progress bar.
 
-use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 use indicatif::{ProgressBar, ProgressStyle};
 
+pub(super) use super::output::Output;
 use super::subject::Subject;
 use crate::scan::default_cache_folder;
 use crate::{Evidence, Options};
@@ -63,49 +63,4 @@ pub(super) fn progress_bar(unit: &str) -> ProgressBar {
     let template = format!("{{bar:30}} {{pos}}/{{len}} {unit}, {{eta}} left");
     ProgressBar::no_length()
         .with_style(ProgressStyle::with_template(&template).expect("the template is valid"))
-}
-
-/// Standard output: buffered, in colour only on a terminal, and silent once its reader has gone.
-pub(super) struct Output(BufWriter<UntilClosed>);
-
-struct UntilClosed(anstream::AutoStream<io::Stdout>);
-
-impl Output {
-    pub fn new() -> Output {
-        Output(BufWriter::with_capacity(1 << 16, UntilClosed(anstream::stdout())))
-    }
-
-    /// Writes a document as JSON, which needs none of the care that styled text does.
-    pub fn json(&mut self, document: &impl serde::Serialize) -> io::Result<()> {
-        self.flush()?;
-        self.0.get_mut().0 = anstream::AutoStream::always_ansi(io::stdout());
-        crate::document::write(self, document)
-    }
-}
-
-impl Write for Output {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
-    }
-}
-
-/// A closed pipe, as under `| head`, is no error and does not change the exit status.
-fn unless_closed(result: io::Result<()>) -> io::Result<()> {
-    result.or_else(
-        |error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) },
-    )
-}
-
-impl Write for UntilClosed {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        unless_closed(self.0.write_all(bytes)).map(|()| bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        unless_closed(self.0.flush())
-    }
 }

@@ -12,6 +12,7 @@ mod init;
 mod list;
 mod lsp;
 mod merge;
+mod output;
 mod plan;
 mod probe;
 mod reading;
@@ -22,7 +23,7 @@ mod subject;
 mod verify;
 mod why;
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -121,12 +122,10 @@ pub fn main() -> ExitCode {
     let flushed = |outcome| -> anyhow::Result<Outcome> { Ok(out.flush().map(|()| outcome)?) };
     let outcome = outcome.and_then(flushed).unwrap_or_else(|error| {
         let lines: Vec<String> = format!("{error:#}").lines().map(printable).collect();
-        writeln!(
-            anstream::AutoStream::auto(io::stderr()),
-            "{BAD}error{BAD:#}: {}",
-            lines.join("\n")
-        )
-        .ok();
+        let message = format!("{BAD}error{BAD:#}: {}\n", lines.join("\n"));
+        anstream::stderr()
+            .write_all(&output::CommandGuard::default().pass(message.as_bytes()))
+            .ok();
         Outcome::NoAnswer
     });
     ExitCode::from(outcome as u8)

@@ -94,7 +94,8 @@ impl Arguments {
         let (baseline, with_digests) =
             (self.baseline.as_deref(), matches!(self.format, Format::Json | Format::Html));
         if self.write_baseline {
-            let (path, count) = subject.write_baseline(baseline)?;
+            let (path, count, unread) = subject.write_baseline(baseline)?;
+            summary::unread(out, &subject.prefix(), &unread)?;
             let path = printable(&path.display().to_string());
             writeln!(out, "Wrote {} to {path}.", counted(count, "finding"))?;
             return Ok(Outcome::Clean);
@@ -142,7 +143,7 @@ impl Arguments {
             Format::Json => out.json(evidence),
             Format::Concise => rows::concise(out, &rows),
             Format::Sarif => out.json(&sarif::log(rows, &evidence.unread, prefix)),
-            Format::Github => forges::github(out, &rows),
+            Format::Github => forges::github(out.for_commands()?, &rows),
             Format::Gitlab => out.json(&forges::gitlab(&rows)),
             Format::Markdown => markdown::summary(out, evidence, rows),
             Format::Html => {

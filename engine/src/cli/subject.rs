@@ -141,7 +141,10 @@ impl Subject {
     }
 
     /// Writes a baseline of all present findings. Gives its path and their number.
-    pub fn write_baseline(&self, path: Option<&Path>) -> Result<(PathBuf, usize)> {
+    pub fn write_baseline(
+        &self,
+        path: Option<&Path>,
+    ) -> Result<(PathBuf, usize, Vec<crate::evidence::Unread>)> {
         self.expect_working_tree()?;
         ensure!(
             self.selection.is_whole(),
@@ -158,7 +161,7 @@ impl Subject {
         document::write(&mut json, &baseline)?;
         atomic::write(&path, &json)
             .with_context(|| format!("cannot write `{}`", path.display()))?;
-        Ok((path, baseline.count_findings()))
+        Ok((path, baseline.count_findings(), evidence.unread))
     }
 }
 

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use goesred_grammars::Language;
+use goesred_grammars::{Language, Source};
 use rustc_hash::FxHashMap;
 
 use super::{Comparison, checks, entry, text};
 use crate::catalogue::{self, DELETED_TEST, NEW_SUPPRESSION};
-use crate::evidence::{Compared, Evidence, File, FileClass, Finding, Place, Test, Verdict};
+use crate::evidence::{Compared, Evidence, File, FileClass, Finding, Place, Test, Unread, Verdict};
 use crate::files::Store;
 use crate::identity::{self, Identity};
 use crate::suppression;
@@ -97,6 +97,43 @@ pub(super) fn compare(
     Compared { added_tests, edited_tests, deleted_tests, ..Compared::default() }
 }
 
+/// The files that still name a checked test that was lost, and that have gained a syntax error.
+fn broken_files(
+    comparison: &Comparison,
+    lost: &[(&File, &Test, &Identity)],
+    after: &Evidence,
+) -> Vec<Unread> {
+    let has_error = |path: &str, text: &str| {
+        let source = Source { path, text, outside_macros: "" };
+        let tree = Language::of_path(path).and_then(|it| goesred_grammars::lower(it, source).ok());
+        tree.is_some_and(|it| it.recovery.is_some())
+    };
+    // A worker has parsed each of these, so they are safe to parse here.
+    let sound = after.files.iter().filter(|it| it.class != FileClass::Malformed).map(|it| &it.path);
+    let mut sound: BTreeSet<&String> = sound.collect();
+    after.unread.iter().for_each(|it| _ = sound.remove(&it.path));
+    let mut broken = Vec::new();
+    for tests in lost.chunk_by(|left, right| left.0.path == right.0.path) {
+        let path = &tests[0].0.path;
+        let now = text(comparison.head, path);
+        if !sound.contains(path)
+            || !has_error(path, &now)
+            || has_error(path, &text(comparison.base, path))
+        {
+            continue;
+        }
+        let known: BTreeSet<&str> = words(&now).collect();
+        let is_named = |test: &&Test| {
+            test.verdict == Verdict::Checked && words(&test.name).all(|it| known.contains(it))
+        };
+        if let Some(test) = tests.iter().map(|it| it.1).find(is_named) {
+            let reason = format!("a new syntax error hides the test `{}`", test.name);
+            broken.push(Unread { path: path.clone(), reason, may_hold_tests: true });
+        }
+    }
+    broken
+}
+
 fn keep_new(findings: &mut Vec<Finding>, earlier: &[Finding]) {
     // A finding that was only a note, such as a deliberate opt-out, does not excuse a worse one.
     let marks = |findings: &[Finding]| -> Vec<_> {
@@ -138,6 +175,8 @@ fn report_lost(
     after: &mut Evidence,
     changed: &[String],
 ) {
+    let broken = broken_files(comparison, &lost, after);
+    after.unread.extend(broken);
     // Such a file is reported itself, and nothing is known of its tests.
     let malformed =
         after.files.iter().filter(|it| it.class == FileClass::Malformed).map(|it| &it.path);

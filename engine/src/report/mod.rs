@@ -29,7 +29,8 @@ pub(crate) fn printable(text: &str) -> String {
         }
         other => other,
     };
-    text.chars().map(visible).collect()
+    // GitHub obeys `##[command]` anywhere in a line of a log.
+    text.chars().map(visible).collect::<String>().replace("##[", "##［")
 }
 
 /// `count` with its noun, as in "1 test" and "2 tests".

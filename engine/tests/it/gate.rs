@@ -302,3 +302,14 @@ fn only_the_files_that_a_change_affects_are_judged() {
     assert_eq!(evidence["change"]["base"], repository.git(&["rev-parse", "main"]));
     crate::history::assert_fits_schema("evidence", &evidence);
 }
+
+#[test]
+fn a_syntax_error_that_hides_a_test_is_no_deletion() {
+    let both = format!("{CHECKED}\ndef test_tax():\n    assert tax() == 2\n");
+    let repository = Repository::committed(&[("test_a.py", &both)]);
+    repository.write("test_a.py", both.replace("def test_tax", "de test_tax"));
+
+    let run = repository.run(&["--since", "main"]);
+
+    assert!(run.status == 2 && run.stdout.contains("hides the test `test_tax`"), "{run:#?}");
+}

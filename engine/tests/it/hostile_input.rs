@@ -130,3 +130,28 @@ fn pipes_links_and_odd_names_are_reported_and_never_opened() {
     assert_eq!(unread, ["test_loop.py", "test_out.py", "test_pipe.py", "test_\u{fffd}.py"]);
     assert_eq!(crate::support::tests(&evidence).count(), 1);
 }
+
+#[cfg(unix)]
+#[test]
+fn no_text_from_a_repository_is_a_workflow_command() {
+    let fake = "def test_a():\n    assert True  # ##[error]\n";
+    let repository = Repository::with(&[("::notice::x/test_a.py", fake)]);
+    let mut runs = [&["--format", "concise"][..], &["list"], &[]]
+        .map(|it| repository.run(it))
+        .into_iter()
+        .collect::<Vec<_>>();
+    repository.write("goesred.toml", "\"key\\n::notice::x\" = 1");
+    runs.push(repository.run(&[]));
+
+    for text in runs.into_iter().map(|run| run.stdout + &run.stderr) {
+        assert!(text.contains("::notice::x") && !text.contains("##["), "{text}");
+        assert!(!text.lines().any(|line| line.trim_start().starts_with("::")), "{text}");
+    }
+}
+
+#[test]
+fn writing_a_baseline_names_the_files_that_it_could_not_read() {
+    let deep = format!("TABLE = {}1\ndef test_a():\n    pass\n", "1 + ".repeat(2100));
+    let run = Repository::with(&[("test_a.py", &deep)]).run(&["--write-baseline"]);
+    assert!(run.stdout.contains("unread: test_a.py"), "{run:#?}");
+}
