@@ -1,37 +1,71 @@
-//! Lowers, analyses and judges arbitrary text as a test file of the language that its first byte
-//! picks.
+//! Lowers, analyses, links and judges a small project. The input is its files, parted by zero
+//! bytes, each with its path on the first line.
 
 #![no_main]
 
+use std::collections::BTreeMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::LazyLock;
 
 use goesred_grammars::{Language, Source};
-use goesred_rules::{Analysis, File, FileFacts, Project, Vocabulary, analyse};
-
-/// `run` numbers its seeds by the same list.
-const PATHS: &str = include_str!("paths.txt");
+use goesred_rules::{Analysis, Depth, Digest, File, FileFacts, Project, Vocabulary, analyse};
 
 static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(Vocabulary::default);
 
-struct OneFile {
-    paths: [String; 1],
-    text: String,
-    language: Language,
-    facts: FileFacts,
+#[derive(Default)]
+struct Files {
+    paths: Vec<String>,
+    folders: BTreeMap<String, Vec<String>>,
+    texts: BTreeMap<String, String>,
+    facts: BTreeMap<String, (Language, FileFacts)>,
 }
 
-impl Project for OneFile {
+impl Files {
+    fn read(input: &str) -> Files {
+        let is_plain = |path: &str| path.split('/').all(|part| !["", ".", ".."].contains(&part));
+        let parts = input.split('\0').filter_map(|part| part.split_once('\n'));
+        let texts: BTreeMap<&str, &str> = parts.filter(|(path, _)| is_plain(path)).collect();
+        let mut files = Files::default();
+        for (path, text) in texts {
+            files.add(path, text);
+        }
+        files
+    }
+
+    fn add(&mut self, path: &str, text: &str) {
+        let (mut folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+        self.folders.entry(folder.to_owned()).or_default().push(name.to_owned());
+        while !folder.is_empty() {
+            folder = folder.rsplit_once('/').map_or("", |(parent, _)| parent);
+            self.folders.entry(folder.to_owned()).or_default();
+        }
+        self.paths.push(path.to_owned());
+        self.texts.insert(path.to_owned(), text.to_owned());
+        let Some(language) = Language::of_path(path) else { return };
+        let source = Source { path, text, outside_macros: "" };
+        if let Ok(facts) = analyse(language, source, &VOCABULARY) {
+            self.facts.insert(path.to_owned(), (language, facts));
+        }
+    }
+}
+
+impl Project for Files {
     fn file_with_macros(&self, path: &str, _: &str) -> Option<File<'_>> {
-        let file = File { path: &self.paths[0], language: self.language, facts: &self.facts };
-        (path == file.path).then_some(file)
+        let (path, (language, facts)) = self.facts.get_key_value(path)?;
+        Some(File { path, language: *language, facts })
     }
 
     fn text(&self, path: &str) -> Option<String> {
-        (path == self.paths[0]).then(|| self.text.clone())
+        self.texts.get(path).cloned()
+    }
+
+    fn fingerprint(&self, path: &str) -> Option<Digest> {
+        let hasher = BuildHasherDefault::<DefaultHasher>::default();
+        self.texts.get(path).map(|text| hasher.hash_one(text).into())
     }
 
     fn files_in(&self, folder: &str) -> Option<&[String]> {
-        folder.is_empty().then_some(&self.paths)
+        self.folders.get(folder).map(Vec::as_slice)
     }
 
     fn files(&self) -> &[String] {
@@ -40,12 +74,11 @@ impl Project for OneFile {
 }
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let Some((choice, rest)) = bytes.split_first() else { return };
-    let path = PATHS.lines().cycle().nth(usize::from(*choice)).expect("there are paths");
-    let language = Language::of_path(path).expect("each path has a language");
-    let text = String::from_utf8_lossy(rest).into_owned();
-    if let Ok(facts) = analyse(language, Source { path, text: &text, outside_macros: "" }, &VOCABULARY) {
-        let project = OneFile { paths: [path.to_owned()], text, language, facts };
-        Analysis::new(&project, &VOCABULARY).judge(&project.paths, true, &|| {});
+    let project = Files::read(&String::from_utf8_lossy(bytes));
+    for depth in [Depth::Verdict, Depth::Full] {
+        let analysis = Analysis::new(&project, &VOCABULARY).at_depth(depth);
+        let mut wanted = project.paths.clone();
+        wanted.retain(|path| analysis.may_hold_tests(path));
+        analysis.judge(&wanted, true, &|| {});
     }
 });
