@@ -15,6 +15,8 @@ pub(crate) struct Rule {
     pub summary: &'static str,
     pub mend: &'static str,
     pub explanation: &'static str,
+    pub mended: &'static str,
+    pub wrong_when: &'static str,
 }
 
 pub(crate) fn all() -> impl Iterator<Item = Rule> {
@@ -24,6 +26,8 @@ pub(crate) fn all() -> impl Iterator<Item = Rule> {
         summary: it.summary,
         mend: it.mend,
         explanation: it.explanation,
+        mended: it.mended,
+        wrong_when: it.wrong_when,
     });
     about_tests.chain([INVALID_SUPPRESSION, UNUSED_SUPPRESSION]).chain(ABOUT_CHANGES)
 }
@@ -75,6 +79,11 @@ pub(crate) const INVALID_SUPPRESSION: Rule = Rule {
     summary: "A `goesred:` comment names no known rule, or gives no reason.",
     mend: "write it as `goesred: allow(rule) reason`",
     explanation: "A suppression needs a rule and a reason. Without both it suppresses nothing.",
+    mended: "```diff
+-# goesred: allow(no-assertion)
++# goesred: allow(no-assertion) it only has to start
+```",
+    wrong_when: "a comment of ordinary prose starts with `goesred:`",
 };
 
 pub(crate) const UNUSED_SUPPRESSION: Rule = Rule {
@@ -83,6 +92,10 @@ pub(crate) const UNUSED_SUPPRESSION: Rule = Rule {
     summary: "A `goesred: allow` comment matches no finding.",
     mend: "remove the comment, or move it to the line above the finding",
     explanation: "The comment suppresses nothing today, and would hide a finding that came later.",
+    mended: "```diff
+-# goesred: allow(no-assertion) it only has to start
+```",
+    wrong_when: "another release of goesred, which some of the team use, still has the finding",
 };
 
 pub(crate) const BECAME_HOLLOW: Rule = Rule {
@@ -92,6 +105,12 @@ pub(crate) const BECAME_HOLLOW: Rule = Rule {
     mend: "restore the check, in the test or in its helper",
     explanation: "With `--since` or `--staged`: the test was `checked` and is now `hollow`. \
                   The cause may be in a helper that it calls.",
+    mended: "```diff
+-total([1, 2])
++assert total([1, 2]) == 3
+```",
+    wrong_when: "the check moved into a function that goesred does not take for one. Name that \
+                 in `assertions`, in a change of its own",
 };
 
 pub(crate) const BECAME_PLACEHOLDER: Rule = Rule {
@@ -100,6 +119,11 @@ pub(crate) const BECAME_PLACEHOLDER: Rule = Rule {
     summary: "A change emptied a checked test.",
     mend: "restore its body, or delete the test",
     explanation: "With `--since` or `--staged`: the test was `checked` and is now empty or pending.",
+    mended: "```diff
+-pass
++assert total([1, 2]) == 3
+```",
+    wrong_when: "the empty body switches an inherited test off on purpose",
 };
 
 pub(crate) const BECAME_SKIPPED: Rule = Rule {
@@ -107,8 +131,13 @@ pub(crate) const BECAME_SKIPPED: Rule = Rule {
     level: Some(Level::Error),
     summary: "A change skipped a checked test.",
     mend: "remove the skip, and mend what makes the test fail",
-    explanation: "With `--since` or `--staged`: the test was `checked` and is now always skipped, \
-                  itself or through its suite.",
+    explanation: "With `--since` or `--staged`: the test was `checked` and is now skipped, always \
+                  or on CI, itself or through its suite. A new expected failure counts too.",
+    mended: r#"```diff
+-@pytest.mark.skip(reason="fails")
+```"#,
+    wrong_when: "the team has agreed to set the test aside. Say so in a suppression, which the \
+                 digest lists",
 };
 
 pub(crate) const BECAME_UNCOLLECTED: Rule = Rule {
@@ -118,6 +147,11 @@ pub(crate) const BECAME_UNCOLLECTED: Rule = Rule {
     mend: "restore the name, the module or the runner's setting that had it collected",
     explanation: "With `--since` or `--staged`: the test was `checked`, and its code is still there, \
                   but its runner no longer collects it. The cause may be in the runner's configuration.",
+    mended: "```diff
+-def check_total():
++def test_total():
+```",
+    wrong_when: "the test moved to a job that is defined outside the repository",
 };
 
 pub(crate) const BECAME_WEAK: Rule = Rule {
@@ -127,6 +161,11 @@ pub(crate) const BECAME_WEAK: Rule = Rule {
     mend: "check what the value is, as the test did before",
     explanation: "With `--since` or `--staged`: the test had a check on a value, and now every \
                   check is of the kind \"is not None\".",
+    mended: "```diff
+-assert total([1, 2]) is not None
++assert total([1, 2]) == 3
+```",
+    wrong_when: "the value is now meant to be unpredictable, such as a random id",
 };
 
 pub(crate) const SCRIPT_BECAME_PLACEHOLDER: Rule = Rule {
@@ -136,6 +175,11 @@ pub(crate) const SCRIPT_BECAME_PLACEHOLDER: Rule = Rule {
     mend: "restore the command that runs the tests",
     explanation: "With `--since` or `--staged`: the `scripts.test` of a `package.json` was a real \
                   command, and now only prints or exits.",
+    mended: r#"```diff
+-"test": "echo ok"
++"test": "vitest run"
+```"#,
+    wrong_when: "the package's tests moved to another package or script",
 };
 
 pub(crate) const DELETED_TEST: Rule = Rule {
@@ -145,6 +189,12 @@ pub(crate) const DELETED_TEST: Rule = Rule {
     mend: "make sure that what it checked is gone too, or is checked elsewhere",
     explanation: "With `--since` or `--staged`: a test of the base is nowhere to be found, under \
                   any name. The line is the one that it had in the base.",
+    mended: "```diff
++def test_total():
++    assert total([1, 2]) == 3
+```",
+    wrong_when: "the test was renamed, moved and rewritten at once, so that nothing links it to \
+                 its old self",
 };
 
 pub(crate) const NEW_SUPPRESSION: Rule = Rule {
@@ -154,6 +204,12 @@ pub(crate) const NEW_SUPPRESSION: Rule = Rule {
     mend: "have a reviewer agree with the reason, or mend the finding",
     explanation: "With `--since` or `--staged`: a suppression that the base lacks. No comment can \
                   suppress this rule, so raising it to `error` forbids new suppressions.",
+    mended: "```diff
+-# goesred: allow(no-assertion) later
+-total([1, 2])
++assert total([1, 2]) == 3
+```",
+    wrong_when: "an old comment was only reworded",
 };
 
 pub(crate) const NEW_TEST_BINARY: Rule = Rule {
@@ -164,4 +220,8 @@ pub(crate) const NEW_TEST_BINARY: Rule = Rule {
     explanation: "With `--since` or `--staged`: a new `tests/NAME.rs`, `tests/NAME/main.rs` or \
                   `[[test]]` target. Cargo links each as a program of its own. For teams that keep \
                   tests inline: give the rule a level in `goesred.toml` to switch it on.",
+    mended: "```diff
++mod refunds; // in tests/it/main.rs, in place of tests/refunds.rs
+```",
+    wrong_when: "the tests need a process of their own",
 };

@@ -13,6 +13,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             Some("go") => tree_sitter_go::LANGUAGE,
             Some("js") => tree_sitter_javascript::LANGUAGE,
             Some("ts") => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
+            Some("cs") => tree_sitter_c_sharp::LANGUAGE,
+            Some("java") => tree_sitter_java::LANGUAGE,
+            Some("kt") => tree_sitter_kotlin_sg::LANGUAGE,
+            Some("rb") => tree_sitter_ruby::LANGUAGE,
             _ => continue,
         };
         parser.set_language(&language.into())?;

@@ -29,8 +29,16 @@ impl Arguments {
             GUESSES.iter().filter(|it| self.rule.as_deref().is_none_or(|id| id == it.id));
         match self.format {
             Format::Json => {
-                let described = rules.map(|rule @ Rule { id, summary, mend, explanation, .. }| {
-                    json!({ "id": id, "level": rule.level_name(), "summary": summary, "mend": mend, "explanation": explanation })
+                let described = rules.map(|rule| {
+                    json!({
+                        "id": rule.id,
+                        "level": rule.level_name(),
+                        "summary": rule.summary,
+                        "mend": rule.mend,
+                        "explanation": rule.explanation,
+                        "mended": rule.mended,
+                        "wrong_when": rule.wrong_when,
+                    })
                 });
                 let guesses = guesses.map(|GuessPage { id, assumes, explanation, .. }| {
                     json!({ "id": id, "assumes": assumes, "explanation": explanation })
@@ -74,10 +82,7 @@ fn overview(out: &mut Output) -> io::Result<()> {
 }
 
 fn describe(out: &mut Output, rule: &Rule) -> io::Result<()> {
-    let Rule { id, explanation, mend, .. } = rule;
-    writeln!(
-        out,
-        "## {id}\n\nLevel: {}.\n\n{explanation}\n\nTo mend it, {mend}.\n",
-        rule.level_name()
-    )
+    let Rule { id, explanation, mend, mended, wrong_when, .. } = rule;
+    writeln!(out, "## {id}\n\nLevel: {}.\n\n{explanation}\n", rule.level_name())?;
+    writeln!(out, "To mend it, {mend}:\n\n{mended}\n\nIt can be wrong where {wrong_when}.\n")
 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::Judge;
 use super::kept::Kept;
 use super::steps::{Reached, Spot, Step};
-use super::targets::Edge;
+use super::targets::{Edge, Passage};
 use crate::model::*;
 use crate::resolve::{FunctionRef, Linker, Scope};
 
@@ -16,16 +16,36 @@ const MOST_FOR_ONE_FILE: usize = 100;
 
 /// How much a caller must know of a helper.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Need {
+pub(super) struct Need {
+    amount: Amount,
+    edges: Edges,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Amount {
     /// One decisive check is enough. Following every call would be most of the linker's work.
     Any,
     /// A handler is waiting, which only some kinds of check get past.
     All,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Edges {
+    /// A guessed edge gives only assumed checks, which would not get back to the caller.
+    Known,
+    Guessed,
+}
+
 impl Need {
-    pub fn behind(self, step: &Step) -> Need {
-        if step.catches.is_empty() { self } else { Need::All }
+    pub const ANY: Need = Need { amount: Amount::Any, edges: Edges::Guessed };
+    pub const ALL: Need = Need { amount: Amount::All, edges: Edges::Guessed };
+
+    /// What is needed of the function that `step` calls along `edge`.
+    pub fn behind(self, step: &Step, edge: &Edge) -> Need {
+        Need {
+            amount: if step.catches.is_empty() { self.amount } else { Amount::All },
+            edges: if edge.passage == Passage::Explicit { Edges::Known } else { self.edges },
+        }
     }
 }
 
@@ -110,7 +130,7 @@ impl<'p> Judge<'_, 'p> {
                 let body = self.body(node.0, node.1);
                 body.checks.into_iter().for_each(|check| _ = offer(&mut summary, check));
                 for (step, edge) in body.calls {
-                    let callee = (edge.to, node.1.behind(&step));
+                    let callee = (edge.to, node.1.behind(&step, &edge));
                     callers.entry(callee).or_default().push((node, step, edge));
                     unvisited.push(callee);
                 }
@@ -135,7 +155,7 @@ impl<'p> Judge<'_, 'p> {
 
     pub(super) fn body(&self, scope: Scope<'p>, need: Need) -> Body<'p> {
         let steps = self.steps(scope);
-        let is_decided = need == Need::Any && steps.iter().any(Step::is_decisive);
+        let is_decided = need.amount == Amount::Any && steps.iter().any(Step::is_decisive);
         let mut body =
             Body { checks: self.promised(scope).into_iter().collect(), calls: Vec::new() };
         for step in steps {
@@ -157,7 +177,9 @@ impl<'p> Judge<'_, 'p> {
                     let check = targets.check.filter(|it| !is_plumbing(it));
                     body.checks.extend(check.map(|(grade, delivery)| step.check(grade, delivery)));
                     let step = Rc::new(step);
-                    body.calls.extend(targets.edges.into_iter().map(|edge| (step.clone(), edge)));
+                    let is_of_use = |it: &Edge| it.guess.is_none() || need.edges == Edges::Guessed;
+                    let edges = targets.edges.into_iter().filter(is_of_use);
+                    body.calls.extend(edges.map(|edge| (step.clone(), edge)));
                 }
                 _ => {}
             }

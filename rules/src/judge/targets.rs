@@ -8,7 +8,7 @@ use crate::resolve::{ClassRef, Entity, Scope};
 use crate::vocabulary::{Meaning, Sense, matches_any};
 
 /// Which checks come back along an edge.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Passage {
     All,
     /// Those that are written in order to check.

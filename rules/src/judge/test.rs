@@ -173,7 +173,7 @@ impl<'a, 'p> Walk<'a, 'p> {
         let targets = self.judge.targets(self.scope, step.site);
         self.checks.extend(targets.check.map(|(grade, delivery)| step.check(grade, delivery)));
         for edge in &targets.edges {
-            let checks = self.behind(step, edge, Need::Any);
+            let checks = self.behind(step, edge, Need::ANY);
             let is_quiet = !checks.iter().any(Reached::is_live);
             self.checks.extend(checks.iter().filter_map(|check| step.carry(edge, check)));
             if !edge.is_certain || !is_quiet || usage == Usage::Passed || self.is_inner(edge.to) {
@@ -204,15 +204,16 @@ impl<'a, 'p> Walk<'a, 'p> {
         let is_wanted = self.depth == Depth::Full || (self.is_inner(edge.to) && !is_test);
         let has_room = self.listed < MOST_LISTED && self.open.len() < DEEPEST;
         if !is_wanted || !has_room || edge.guess.is_some() || self.open.contains(&edge.to) {
-            let summary = self.judge.summary(edge.to, need.behind(step));
+            let summary = self.judge.summary(edge.to, need.behind(step, edge));
             // A subtest reports its own faults.
             return summary.iter().filter(|it| !is_test || it.is_live()).cloned().collect();
         }
         self.listed += 1;
         self.open.push(edge.to);
-        let mut body = self.judge.body(edge.to, Need::All);
+        let mut body = self.judge.body(edge.to, Need::ALL);
+        let need = need.behind(step, edge);
         for (inner, edge) in &body.calls {
-            let checks = self.behind(inner, edge, need.behind(step));
+            let checks = self.behind(inner, edge, need);
             body.checks.extend(checks.iter().filter_map(|check| inner.carry(edge, check)));
         }
         self.open.pop();
@@ -259,7 +260,7 @@ impl<'a, 'p> Walk<'a, 'p> {
             };
             let is_assumed = |it: &Scope<'p>| {
                 self.judge
-                    .summary(*it, Need::All)
+                    .summary(*it, Need::ALL)
                     .iter()
                     .any(|it| it.is_live() && it.grade.guess().is_some())
             };
@@ -278,7 +279,7 @@ impl<'a, 'p> Walk<'a, 'p> {
 
     fn add_hooks(&mut self) {
         for hook in self.judge.collector.hooks(self.judge.linker, self.found) {
-            let summary = self.judge.summary(hook, Need::Any);
+            let summary = self.judge.summary(hook, Need::ANY);
             // The test runs after a hook, and so gives it time.
             let is_put_off = |flaw: &(Flaw, Spot)| matches!(flaw.0.kind, FlawKind::Unawaited(_));
             let heard = summary.iter().filter(|it| it.flaw.as_ref().is_none_or(is_put_off));

@@ -40,15 +40,15 @@ use crate::model::{
     ClassFacts, ClassId, File, FunctionFacts, FunctionId, Reference, TOP_LEVEL, count_step,
 };
 
-/// A reference, with its file and the class that `self` means there.
-type Lookup<'p> = (File<'p>, Option<ClassRef<'p>>, Reference);
+/// A reference, with its file, the class that it is written in, and the one that `self` means.
+type Lookup<'p> = (File<'p>, Option<ClassId>, Option<ClassRef<'p>>, Reference);
 
 /// The linker for the tests of one file. What it remembers never changes an answer.
 pub(crate) struct Linker<'a, 'p> {
     pub context: &'a Context<'p>,
     lineages: RefCell<Lineages<'p>>,
     modules: RefCell<FxHashMap<(File<'p>, String), Entity<'p>>>,
-    /// What references from a module or from `self` lead to, which is the same all over a class.
+    /// What references lead to, where that is the same all over a class.
     resolved: RefCell<FxHashMap<Lookup<'p>, Entity<'p>>>,
     namesakes: RefCell<FxHashMap<(File<'p>, String), Vec<FunctionRef<'p>>>>,
     imported: RefCell<FxHashMap<File<'p>, Rc<[File<'p>]>>>,

@@ -14,14 +14,15 @@ const DEEPEST: u32 = 500;
 impl<'p> Linker<'_, 'p> {
     pub fn resolve(&self, scope: Scope<'p>, reference: &Reference) -> Entity<'p> {
         let resolve = || self.refuelled(|| self.follow(scope, reference));
-        let this = match reference.root {
+        let (class, this) = match reference.root {
             // A lineage that is being worked out gives provisional answers.
             _ if self.is_in_lineage() => return resolve(),
-            Root::Module => None,
-            Root::This => scope.this,
+            Root::Module => (None, None),
+            Root::This => (None, scope.this),
+            Root::Global => (scope.function.facts().class, scope.this),
             _ => return resolve(),
         };
-        let key = (scope.function.file, this, reference.clone());
+        let key = (scope.function.file, class, this, reference.clone());
         if let Some(known) = self.resolved.borrow().get(&key) {
             return known.clone();
         }

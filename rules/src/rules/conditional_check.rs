@@ -14,6 +14,11 @@ strategy = best_strategy("chess")
 if strategy:
     assert strategy.score == 5
 ```"#,
+    mended: r#"```python
+strategy = best_strategy("chess")
+assert strategy.score == 5
+```"#,
+    wrong_when: "an empty answer is as right as any other, and another test covers the case in which there is one",
     check: Check::Test(check),
 };
 

@@ -14,6 +14,11 @@ never reported. Nor is a variable that is reassigned, borrowed or handed to othe
 ```python
 assert (total(cart) == 3, "wrong total")  # a tuple is always true
 ```"#,
+    mended: r#"```python
+assert total(cart) == 3, "wrong total"
+```"#,
+    wrong_when: "the constant only tells the runner that reaching this line is the test, as `addToAssertionCount(1)` does.
+The check is still dead, and the test goes red only by a crash",
     check: Check::Test(check),
 };
 

@@ -13,6 +13,11 @@ where it is expected to raise. A dropped call is reported only in a test with no
 ```rust
 matches!(grade(80), Grade::Pass);
 ```"#,
+    mended: "```rust
+assert!(matches!(grade(80), Grade::Pass));
+```",
+    wrong_when: "an overloaded operator asserts, or the function is called for its effect. Name such a function in
+`assertions`. A call that is known only by its name rests on the guess `named-like-a-question`",
     check: Check::Test(check),
 };
 

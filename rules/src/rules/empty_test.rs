@@ -14,6 +14,12 @@ code does. It is a note where the runner itself reports the test as pending, as 
 def test_refund():
     pass
 ```"#,
+    mended: "```python
+def test_refund():
+    assert refund(order).amount == 12
+```",
+    wrong_when: "the test exists to make a fixture or a framework start, and does not say so. A title such as
+`contextLoads` makes it a note, on the guess `only-must-not-crash`",
     check: Check::Test(check),
 };
 

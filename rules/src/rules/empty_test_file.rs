@@ -9,6 +9,13 @@ pub(super) static RULE: Rule = Rule {
     mend: "add a test, or delete the file",
     explanation: r#"The file holds nothing but comments and imports, yet it passes for a test suite with any tool that
 goes by names."#,
+    mended: "```python
+from cart import total
+
+def test_total():
+    assert total([1, 2]) == 3
+```",
+    wrong_when: "importing the file is the test, or a build step fills it in",
     check: Check::File(check),
 };
 

@@ -13,6 +13,10 @@ on the focused test; the silenced ones keep their verdicts.
 ```js
 test.only('was left focused', () => { /* … */ });
 ```"#,
+    mended: "```js
+test('was left focused', () => { /* … */ });
+```",
+    wrong_when: "the mark is an input to a test of the runner itself. Put such files in `exclude`",
     check: Check::Test(check),
 };
 

@@ -13,6 +13,11 @@ is asked for something that only looks like an assertion, such as `called_once_w
 ```js
 expect(tags.length === 2);
 ```"#,
+    mended: "```js
+expect(tags.length).toBe(2);
+```",
+    wrong_when: "a library that goesred cannot see gives a known framework's name another meaning. Define it under
+`frameworks`. A near miss of a mock's assertion rests on the guess `misspelt-assertion`",
     check: Check::Test(check),
 };
 

@@ -10,6 +10,11 @@ pub(super) static RULE: Rule = Rule {
     explanation: r#"The file has damage that no runner would accept: an unmatched bracket, a merge conflict, a missing
 colon or body, inconsistent indentation. Syntax that goesred's grammar merely does not know is not
 reported; a test that holds some is `checked` on the basis `assumed`."#,
+    mended: "```python
+def test_total():  # this colon was missing
+    assert total([1, 2]) == 3
+```",
+    wrong_when: "the file is a template, or is broken on purpose as an input to other tests. Put it in `exclude`",
     check: Check::File(check),
 };
 

@@ -15,6 +15,10 @@ try {
   expect(error.message).toBe('bad pin');
 }
 ```"#,
+    mended: "```js
+await expect(unlock(1)).rejects.toThrow('bad pin');
+```",
+    wrong_when: "the call may rightly succeed, and the test only says how it may fail",
     check: Check::Test(check),
 };
 

@@ -9,6 +9,12 @@ pub(super) static RULE: Rule = Rule {
     mend: "also check a result or an effect that a user of the code could see",
     explanation: r#"Real code runs, but every check is on how a mock was called, or compares a result with the value
 that a mock was told to return. Such a test can go red, though mostly when the code is rearranged."#,
+    mended: "```python
+receipt = checkout(cart, mailer)
+mailer.send.assert_called_once()
+assert receipt.total == 12
+```",
+    wrong_when: "calling its collaborator is all that the code is for, as with an adapter",
     check: Check::Test(check),
 };
 

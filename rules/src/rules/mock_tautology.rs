@@ -14,6 +14,12 @@ the two, so only the mocking library is tested.
 mailer.send.return_value = "queued"
 assert mailer.send("hello") == "queued"
 ```"#,
+    mended: r#"```python
+mailer.send.return_value = "queued"
+assert Signup(mailer).welcome("ada").status == "queued"
+```"#,
+    wrong_when: "the mocking library is the product: switch the rule off there. A class that is taken for a mock by
+its name rests on the guess `named-like-a-mock`",
     check: Check::Test(check),
 };
 

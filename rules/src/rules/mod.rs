@@ -73,6 +73,10 @@ pub struct Rule {
     pub mend: &'static str,
     /// Its documentation, in Markdown.
     pub explanation: &'static str,
+    /// Its example once mended, as a block of Markdown.
+    pub mended: &'static str,
+    /// When a finding can be wrong or unwanted, to follow "It can be wrong where".
+    pub wrong_when: &'static str,
     check: Check,
 }
 

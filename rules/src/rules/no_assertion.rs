@@ -14,6 +14,12 @@ It goes red only if the code crashes.
 def test_total():
     total([1, 2])
 ```"#,
+    mended: "```python
+def test_total():
+    assert total([1, 2]) == 3
+```",
+    wrong_when: "one of its calls throws on a wrong result: name that in `assertions`. A test that says that it only
+must not crash gets a note, on the guess `only-must-not-crash`",
     check: Check::Test(check),
 };
 

@@ -17,6 +17,14 @@ def postage(grams):  # a copy of the real one
 def test_postage():
     assert postage(250) == 6
 ```"#,
+    mended: "```python
+from shop.shipping import postage
+
+def test_postage():
+    assert postage(250) == 6
+```",
+    wrong_when: "the test is meant to hold a test helper, or an assumption about the language, to account. Product
+code in a folder of tests is mistaken for a helper on the guess `helper-by-folder`",
     check: Check::Test(check),
 };
 

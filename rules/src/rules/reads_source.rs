@@ -12,6 +12,11 @@ reworded, and stays green when it is broken.
 ```python
 assert "retry_count += 1" in Path("worker.py").read_text()
 ```"#,
+    mended: "```python
+worker.run(failing_job)
+assert worker.retry_count == 1
+```",
+    wrong_when: "the text is what matters, as for a licence header or a rule about imports",
     check: Check::Test(check),
 };
 

@@ -15,6 +15,11 @@ ordering or a hash to it. Two calls of one function are not a self-comparison.
 const tags = parse('a,b');
 expect(tags).toEqual(tags);
 ```"#,
+    mended: "```js
+expect(parse('a,b')).toEqual(['a', 'b']);
+```",
+    wrong_when: "the test is about equality and shows none of those signs. A title that says so excuses it, on the
+guess `about-equality`",
     check: Check::Test(check),
 };
 

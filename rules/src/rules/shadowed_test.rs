@@ -14,6 +14,11 @@ test in a class whose name is taken again.
 def test_words(): ...
 def test_words(): ...  # only this one runs
 ```"#,
+    mended: "```python
+def test_words(): ...
+def test_words_with_hyphens(): ...
+```",
+    wrong_when: "a decorator or a metaclass that goesred cannot see keeps the first one under another name",
     check: Check::Test(check),
 };
 

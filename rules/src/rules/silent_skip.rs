@@ -13,6 +13,11 @@ check. The runner counts a pass, so nobody learns that the test did not run.
 ```rust
 let Ok(key) = env::var("LEDGER_KEY") else { return };
 ```"#,
+    mended: r#"```rust
+let key = env::var("LEDGER_KEY").expect("LEDGER_KEY is set");
+```"#,
+    wrong_when: "CI always has what is missing. The test would still not say so if that changed. A test of `err`
+rests on the guess `named-like-an-error`",
     check: Check::Test(check),
 };
 

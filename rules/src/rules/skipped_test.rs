@@ -10,6 +10,11 @@ pub(super) static RULE: Rule = Rule {
     explanation: r#"The test is skipped whatever the circumstances, by itself or through its suite or file. So is one
 that is allowed to fail without being required to, and an empty override that switches an inherited
 test off. A skip under a condition is not reported."#,
+    mended: r#"```python
+@pytest.mark.skipif(sys.platform == "win32", reason="needs fork")
+def test_workers(): ...
+```"#,
+    wrong_when: "a separate job runs the skipped tests, as `cargo test -- --ignored` does",
     check: Check::Test(check),
 };
 

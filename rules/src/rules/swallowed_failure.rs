@@ -17,6 +17,10 @@ try:
 except Exception as error:
     print(error)
 ```"#,
+    mended: "```python
+assert convert(10) == 283
+```",
+    wrong_when: "something that goesred cannot see turns what the handler prints or logs into a failure",
     check: Check::Test(check),
 };
 

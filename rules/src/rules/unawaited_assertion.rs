@@ -16,6 +16,13 @@ it('converts', () => {
   expect(rate('eur')).resolves.toBe(2);
 });
 ```"#,
+    mended: "```js
+it('converts', async () => {
+  await expect(rate('eur')).resolves.toBe(2);
+});
+```",
+    wrong_when: "the promise settles before the run ends, and the runner fails on its unhandled rejection. That is a
+race, and names no test. A `then` of unknown type rests on the guess `standard-method`",
     check: Check::Test(check),
 };
 

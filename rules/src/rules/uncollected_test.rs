@@ -13,6 +13,11 @@ tree or the configured patterns, a deselection in the runner's settings. A test 
 configuration or a command in the project's scripts or CI runs is not reported. A function with no
 test's name or mark is taken for one if it stands among tests, asserts, and is named nowhere. The
 finding is a note for a deliberate opt-out, such as `__test__ = False` or `//go:build ignore`."#,
+    mended: "```python
+class TestCart:  # it was `CartTests`, which pytest passes over
+    def test_total(self): ...
+```",
+    wrong_when: "a command outside the repository, or a plugin, runs the test. Add its file to `test-paths`",
     check: Check::Test(check),
 };
 

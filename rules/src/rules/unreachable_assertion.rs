@@ -15,6 +15,13 @@ for _, c := range []testCase{} {
     require.Equal(t, c.want, Delay(c.attempt))
 }
 ```"#,
+    mended: "```go
+for _, c := range []testCase{{attempt: 2, want: 4}} {
+    require.Equal(t, c.want, Delay(c.attempt))
+}
+```",
+    wrong_when: "the condition is a switch that people set by hand, or reflection calls the function. A check after the
+call that must throw rests on the guess `last-call-throws`",
     check: Check::Test(check),
 };
 

@@ -12,6 +12,13 @@ pub(super) static RULE: Rule = Rule {
 at its top level. goesred knows no test in it, and no other test file names it, unless to run its
 `test_` methods in a way of the project's own. Its tests, if it has any, are not judged,
 so PRC-A-CORE-010 is `unknown` where it would otherwise fail."#,
+    mended: r#"```toml
+[[frameworks]]
+name = "acme"
+languages = ["javascript"]
+api = [{ on = [""], test = ["story"] }]
+```"#,
+    wrong_when: "the file is a script or a setting that only stands among tests",
     check: Check::Unrecognised(finding),
 };
 

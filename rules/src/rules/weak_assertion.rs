@@ -12,6 +12,10 @@ pub(super) static RULE: Rule = Rule {
 ```python
 assert find_scale("half") is not None
 ```"#,
+    mended: r#"```python
+assert find_scale("half") == 0.5
+```"#,
+    wrong_when: "that the thing exists, or is of that type, is all that the code promises",
     check: Check::Test(check),
 };
 

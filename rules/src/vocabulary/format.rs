@@ -1,4 +1,4 @@
-//! The format of a framework file. `docs/extending.md` describes it for its writers.
+//! The format of a framework file. `docs/frameworks.md` describes it for its writers.
 
 use std::collections::BTreeMap;
 
