@@ -134,13 +134,16 @@ impl Guesses {
     pub fn only_must_not_crash<'a>(
         self,
         title: &str,
-        mut remarks: impl Iterator<Item = &'a str>,
+        remarks: impl Iterator<Item = &'a str>,
     ) -> Option<Smoke> {
         self.make(Guess::OnlyMustNotCrash, true)?;
-        if smoke::title_says_so(title) || remarks.any(smoke::says_so) {
+        let remarks = Vec::from_iter(remarks);
+        if smoke::title_says_so(title) || remarks.iter().any(|it| smoke::says_so(it)) {
             return Some(Smoke::Said);
         }
-        smoke::title_implies_it(title).then_some(Smoke::Implied)
+        let is_implied = smoke::title_implies_it(title)
+            || !smoke::names_an_effect(title) && remarks.into_iter().any(smoke::remark_implies_it);
+        is_implied.then_some(Smoke::Implied)
     }
 
     /// What the name of a test's file, and those of the helpers that it calls, say of its purpose.

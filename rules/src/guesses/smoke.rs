@@ -93,6 +93,7 @@ pub(super) fn title_implies_it(title: &str) -> bool {
         "success",
         "successful",
         "successfully",
+        "pass",
         "passes",
         "can",
         "able",
@@ -115,6 +116,10 @@ pub(super) fn title_implies_it(title: &str) -> bool {
         "leak",
         "benchmark",
     ];
+    has_word(title, ACCEPTANCE) && !names_an_effect(title)
+}
+
+pub(super) fn names_an_effect(title: &str) -> bool {
     const EFFECTS: &[&str] = &[
         "return",
         "returns",
@@ -143,7 +148,17 @@ pub(super) fn title_implies_it(title: &str) -> bool {
         "correct",
         "correctly",
     ];
-    has_word(title, ACCEPTANCE) && !has_word(title, EFFECTS)
+    has_word(title, EFFECTS)
+}
+
+/// A remark that leaves the judging to the product: "raises TypeError if…", "can be saved".
+pub(super) fn remark_implies_it(remark: &str) -> bool {
+    let mut rest =
+        words(remark).skip_while(|word| !is_among(word, &["raises", "throws", "panics"]));
+    let is_conditional = rest.any(|word| is_among(word, &["if", "unless", "otherwise"]));
+    let is_possible = |(modal, verb)| is_among(modal, &["can"]) && is_among(verb, &["be"]);
+    let says_what_is_possible = words(remark).zip(words(remark).skip(1)).any(is_possible);
+    is_conditional || (says_what_is_possible && title_implies_it(remark))
 }
 
 /// A file of benchmarks, or of tests that only put the product under strain.

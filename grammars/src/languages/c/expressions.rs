@@ -18,6 +18,10 @@ pub(super) fn lower(node: Syntax, file: &File) -> Kind {
         "template_type" | "template_method" => node.lower_field("name").kind,
         "template_function" if node.role() == "function" => node.lower_field("name").kind,
         "type_descriptor" => node.lower_field("type").kind,
+        // `lambda.template operator()<T>()` calls the lambda.
+        "field_expression" if node.field_text("field").contains("operator()") => {
+            node.lower_field("argument").kind
+        }
         "field_expression" => {
             Kind::member(node.lower_field("argument"), node.field("field").map_or("", last_name))
         }

@@ -54,7 +54,11 @@ pub(super) fn comprehension(node: Syntax) -> Kind {
         if value.is_nothing() {
             return rest;
         }
-        let kind = if step.has("<-") {
+        let kind = if step.has("<-") && node.has("yield") {
+            // It most often maps a future, which is no loop that an empty answer could skip.
+            let items = Kind::Opaque(Vec::new()).at(step.span());
+            Kind::Opaque(vec![value, Kind::for_each(bound, items, rest).at(node.span())])
+        } else if step.has("<-") {
             Kind::for_each(bound, value, rest)
         } else {
             Kind::yielding(vec![Kind::declare(bound, value).at(step.span()), rest])

@@ -21,6 +21,10 @@ impl Collector for Ruby {
         &["Gemfile", "*.gemspec", ".rspec", "Rakefile"]
     }
 
+    fn is_helper(&self, file: File) -> bool {
+        paths::stem(file.path).ends_with("_helper")
+    }
+
     fn is_named_like_test(&self, path: &str) -> bool {
         let stem = paths::stem(path);
         let is_prefixed = (stem.starts_with("test_") || stem.starts_with("spec_"))
