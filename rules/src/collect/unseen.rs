@@ -62,7 +62,9 @@ pub(crate) fn holds_unknown_tests(
         // Helpers fill the folders of tests, and they check nothing as they are loaded.
         false => {
             let declares = |it: &FunctionFacts| it.declares(Role::Test) && unmarked::asserts(it);
-            unmarked::asserts(&facts.functions[TOP_LEVEL]) || facts.functions.iter().any(declares)
+            unmarked::asserts(&facts.functions[TOP_LEVEL])
+                || facts.functions.iter().any(declares)
+                || facts.functions.iter().filter(|it| is_shaped_like_a_test(it)).count() > 1
         }
     };
     // A runner of the project's own uses the file, and its tests are unknown all the same.
@@ -76,6 +78,14 @@ pub(crate) fn holds_unknown_tests(
     let has_own_tests =
         collector.is_named_like_test(file.path) && facts.functions.iter().any(is_own_test);
     has_own_tests || (is_candidate && !is_used(context, file))
+}
+
+/// A function that stands alone, is named for a test, takes nothing and seems to check.
+fn is_shaped_like_a_test(function: &FunctionFacts) -> bool {
+    function.parent == Some(TOP_LEVEL)
+        && function.name.starts_with("test_")
+        && function.parameters.is_empty()
+        && may_be_test(function)
 }
 
 /// Constants and functions that only build values are no tests in any framework.

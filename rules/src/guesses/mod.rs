@@ -146,6 +146,11 @@ impl Guesses {
         is_implied.then_some(Smoke::Implied)
     }
 
+    /// A test that ends by calling a validator of the product leaves the judging to that.
+    pub fn leaves_it_to_a_validator(self, title: &str) -> Option<Smoke> {
+        self.make(Guess::OnlyMustNotCrash, !smoke::names_an_effect(title)).map(|_| Smoke::Implied)
+    }
+
     /// What the name of a test's file, and those of the helpers that it calls, say of its purpose.
     /// `assertValid(x)` may well leave it to the product to throw.
     pub fn surroundings_only_must_not_crash<'a>(

@@ -116,7 +116,17 @@ pub(super) fn title_implies_it(title: &str) -> bool {
         "leak",
         "benchmark",
     ];
-    has_word(title, ACCEPTANCE) && !names_an_effect(title)
+    (has_word(title, ACCEPTANCE) || names_an_absence(title)) && !names_an_effect(title)
+}
+
+/// A title about input that is not there, which the product is to put up with.
+fn names_an_absence(title: &str) -> bool {
+    let is_a_pair = |(first, second)| {
+        (is_among(first, &["not"]) && is_among(second, &["found", "exist", "set"]))
+            || (is_among(first, &["does"]) && is_among(second, &["nothing"]))
+    };
+    has_word(title, &["nonexistent", "unknown", "missing"])
+        || words(title).zip(words(title).skip(1)).any(is_a_pair)
 }
 
 pub(super) fn names_an_effect(title: &str) -> bool {
@@ -143,6 +153,10 @@ pub(super) fn names_an_effect(title: &str) -> bool {
         "calculates",
         "computes",
         "rejects",
+        "rejected",
+        "refuses",
+        "refused",
+        "fails",
         "raises",
         "throws",
         "correct",

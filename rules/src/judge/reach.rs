@@ -360,8 +360,9 @@ impl<'p> Search<'_, 'p> {
         }
         let is_import = is_import && self.is_only_imported(scope, name);
         // A method that any object may have says nothing of the object that it is called on.
+        let is_own = name.root == Root::This && name.split().0 == "self";
         let is_of_any_object = !name.is_bare()
-            && name.root != Root::This
+            && !is_own
             && self.is_inert(file, &Reference::default().member(name.name()));
         let is_ruled_in =
             semantics.self_contained.iter().any(|it| it.strip_prefix('!') == Some(&name.text));

@@ -118,10 +118,11 @@ pub static GUESSES: &[GuessPage] = &[
         assumes: "the test only must not crash",
         explanation: "A test with no check gets a note in place of a warning if its title or a \
             comment says so: \"does not raise\", \"without error\", `smoke`, `fuzz`, `race`, \
-            `contextLoads`. So does one whose title promises no more than that an input is taken \
-            (`accepts`, `handles`, `valid`), and names no effect (`returns`, `saves`); one in a \
-        file named for speed, stress or smoke; and one that runs the product through a helper such \
-        as `assertValid`.",
+            `contextLoads`. So does one whose title names no effect (`returns`, `saves`), and \
+            either promises only that an input is taken (`accepts`, `handles`, `missing`), or ends \
+            by calling what its file otherwise only expects to throw. So does one in a file named \
+            for speed, stress or smoke, and one that runs the product through a helper such as \
+            `assertValid`.",
     },
     GuessPage {
         guess: Guess::NamedLikeAMock,

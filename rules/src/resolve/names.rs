@@ -177,7 +177,9 @@ impl<'p> Linker<'_, 'p> {
                     Root::Module if module.is_bare() => self.module(file, module.root_name()),
                     _ => self.follow(top, module),
                 });
-            let found = modules.map(|module| self.member(module, name));
+            // Which names a function's result has is not known, so it cannot claim them all.
+            let is_a_result = |it: &Entity| matches!(it, Entity::Functions(_) | Entity::Product(_));
+            let found = modules.filter(|it| !is_a_result(it)).map(|it| self.member(it, name));
             let is_in_sight = |it: &Entity| {
                 !matches!(
                     it,

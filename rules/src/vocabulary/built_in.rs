@@ -19,7 +19,7 @@ macro_rules! jvm {
 pub(super) fn frameworks(language: Language) -> &'static [&'static str] {
     match language {
         Language::C | Language::Cpp => {
-            files!("c": "googletest", "catch2", "boost", "unity", "cmocka", "criterion", "check", "cunit", "qt", "c")
+            files!("c": "googletest", "catch2", "boost", "unity", "cmocka", "criterion", "check", "cunit", "acutest", "qt", "c")
         }
         Language::CSharp => {
             files!("csharp": "xunit", "mstest", "nunit", "fluent", "moq", "nsubstitute", "libraries", "csharp")

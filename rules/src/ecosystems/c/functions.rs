@@ -32,7 +32,7 @@ pub(super) fn collect<'p>(
         |prefix: &str| file.facts.registrations.iter().any(|it| it.by.starts_with(prefix));
     let framework = match included {
         _ if registers("cmocka_") || registers("unit_test") => "cmocka",
-        Some(name @ ("unity" | "cmocka" | "cunit")) => name,
+        Some(name @ ("unity" | "cmocka" | "cunit" | "acutest")) => name,
         None if registers("RUN_TEST") => "unity",
         _ => return Vec::new(),
     };

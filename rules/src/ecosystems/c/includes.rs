@@ -19,12 +19,14 @@ const HEADERS: &[(&str, &[&str])] = &[
     ("criterion", &["*criterion/*"]),
     ("check", &["check.h"]),
     ("cunit", &["CUnit/*"]),
+    ("acutest", &["*acutest.h"]),
     ("qt", &["QTest", "QtTest*", "qtest.h"]),
 ];
 
 /// Whether a file is a copy of a framework itself, which is known by its vocabulary.
 pub(super) fn is_framework(path: &str) -> bool {
     let names = [
+        "acutest.h",
         "catch.hpp",
         "catch_amalgamated.*",
         "doctest.h",

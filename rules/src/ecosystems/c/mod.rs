@@ -53,7 +53,7 @@ impl Collector for C {
         static DECLARES: LazyLock<Regex> = LazyLock::new(|| {
             let macros = r"\w*TEST\w*|\w*SCENARIO\w*|Test|ParameterizedTest|Theory";
             let pattern = format!(
-                r"(?m-u)^[ \t]*({macros})[ \t]*\(|unit_test\w*\(|unity\.h|CU_add_test|Q_OBJECT|\*\* ?state\)|\bmain ?\("
+                r"(?m-u)^[ \t]*({macros})[ \t]*\(|^void test\w*\(|unit_test\w*\(|unity\.h|CU_add_test|Q_OBJECT|\*\* ?state\)|\bmain ?\("
             );
             Regex::new(&pattern).expect("the pattern is valid")
         });
