@@ -19,7 +19,8 @@ from suites import HERE, scan
 TITLE = r"""\s*\(?\s*["'`]"""
 SCRIPT = rf"\s*(?:\w+\.)?[fx]?(?:it|test|specify|Scenario)(?:\.(?:only|skip|concurrent))?{TITLE}"
 ANNOTATED = r"\s*@(?:[\w.]+\.)?(?:\w*Test|Property|Example)\b(?!\.)"
-NOT_A_TEST = r"(?!\s*@\w*(?:Boot|Mvc|Jpa|Json|Android|Quarkus|Integration|Before|After|Needs)Test)"
+KINDS = "Boot|Mvc|Jpa|Json|Android|Quarkus|Integration|Before|After|Needs|Small|Medium|Large"
+NOT_A_TEST = rf"(?!\s*@\w*(?:{KINDS})Test)"
 MACRO = (
     r"\s*(?:\w*TEST(?:_F|_P|_CASE\w*)?|SCENARIO|Test)\s*\(|(?:static\s+)?void\s+(?:\w+::)?test\w*\([^;]*$"
 )

@@ -165,7 +165,8 @@ impl<'p> Search<'_, 'p> {
             function.file != test.file && paths::stem(test.file.path).contains(paths::stem(path));
         unless(!is_subject && linker.context.role(path) == FileRole::Test)?;
         if function.file == test.file {
-            return Ok(());
+            // A module of tests inside a file is there for the rest of that file.
+            return unless(function.class().is_some() || test.class().is_none());
         }
         let guess =
             self.judge.guesses(function.file).make(Guess::HelperByFolder, true).ok_or(Road)?;

@@ -23,6 +23,10 @@ use loading::Runs;
 pub(super) struct JavaScript;
 
 impl Collector for JavaScript {
+    fn is_helper(&self, file: File) -> bool {
+        paths::name(file.path).contains(".config.")
+    }
+
     fn configuration_files(&self) -> &'static [&'static str] {
         &[
             "package.json",
