@@ -161,7 +161,10 @@ impl<'t> Walker<'t> {
                 && value.reference.root == Root::Module
                 && !value.is_constructed
                 && value.mock().is_none();
-            users.retain(|user| !is_fixed || !self.facts.functions[*user].declares(Role::Test));
+            let is_another_test = |user: FunctionId| {
+                user != variable.owner && self.facts.functions[user].declares(Role::Test)
+            };
+            users.retain(|user| !is_fixed || !is_another_test(*user));
             let touches = variable.first_value.take().unwrap_or_default();
             self.facts.shared.push(SharedVariable { owner: variable.owner, touches, users });
         }

@@ -34,17 +34,19 @@ fn validators(functions: &[FunctionFacts]) -> FxHashSet<&str> {
 
 /// Marks the functions that have no check, and end by giving a validator something to accept.
 pub(super) fn settle(functions: &mut [FunctionFacts], guesses: Guesses) {
-    let is_open = |it: &FunctionFacts| it.smoke.is_none() && !it.sites.iter().any(Site::is_check);
     if !functions.iter().flat_map(|it| &it.sites).any(|site| site.expects_exception) {
         return;
     }
     let validators = validators(functions);
-    let validates = |function: &FunctionFacts| {
-        let last = function.sites.iter().rev().find_map(call);
-        is_open(function) && last.is_some_and(|(name, _)| validators.contains(name))
+    let mark = |function: &FunctionFacts| {
+        let (last, _) = function.sites.iter().rev().find_map(call)?;
+        if !validators.contains(last) || function.sites.iter().any(Site::is_check) {
+            return None;
+        }
+        guesses.leaves_it_to_a_validator(&function.name, last)
     };
-    let marks: Vec<bool> = functions.iter().map(validates).collect();
-    for (function, _) in functions.iter_mut().zip(marks).filter(|(_, is_marked)| *is_marked) {
-        function.smoke = guesses.leaves_it_to_a_validator(&function.name);
+    let marks: Vec<_> = functions.iter().map(mark).collect();
+    for (function, mark) in functions.iter_mut().zip(marks) {
+        function.smoke = function.smoke.or(mark);
     }
 }

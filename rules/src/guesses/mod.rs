@@ -147,8 +147,11 @@ impl Guesses {
     }
 
     /// A test that ends by calling a validator of the product leaves the judging to that.
-    pub fn leaves_it_to_a_validator(self, title: &str) -> Option<Smoke> {
-        self.make(Guess::OnlyMustNotCrash, !smoke::names_an_effect(title)).map(|_| Smoke::Implied)
+    pub fn leaves_it_to_a_validator(self, title: &str, validator: &str) -> Option<Smoke> {
+        const CHANGES: &[&str] =
+            &["add", "create", "delete", "remove", "save", "send", "set", "store", "update"];
+        let has_effect = smoke::names_an_effect(title) || starts_with_word(validator, CHANGES);
+        self.make(Guess::OnlyMustNotCrash, !has_effect).map(|_| Smoke::Implied)
     }
 
     /// What the name of a test's file, and those of the helpers that it calls, say of its purpose.
