@@ -101,6 +101,10 @@ impl<'p> Search<'_, 'p> {
             }
         }
         let file = test.function.file;
+        // A mark of the project's own on the test's class may be what is being tested.
+        let marks = test.function.class().into_iter().flat_map(|it| &it.body().facts().attributes);
+        let mut marks = marks.map(|it| linker.resolve(Scope::top_of(file), &it.name));
+        unless(marks.all(|it| matches!(it, Entity::Outside(_) | Entity::Unknown)))?;
         let is_library = |name: &&Text| matches!(linker.module(file, name), Entity::Outside(_));
         unless(file.facts.imported_for_effect.iter().all(|it| is_library(&it)))?;
         let context = linker.context;
@@ -284,6 +288,9 @@ impl<'p> Search<'_, 'p> {
         };
         match self.judge.linker.resolve(scope, &first) {
             Entity::Functions(functions) => {
+                // A field may share its name with a method, and hold anything.
+                let namesakes = this.facts().members.named(first.name());
+                unless(namesakes.iter().all(|it| matches!(it.value.root, Root::Function(_))))?;
                 functions.into_iter().try_for_each(|it| self.follow(it))
             }
             _ if self.is_inert(scope.function.file, &first) => Ok(()),
@@ -436,7 +443,10 @@ impl<'p> Search<'_, 'p> {
         };
         let start = if facts.name_span == facts.span { facts.span.start } else { start };
         let code = goesred_grammars::Span { start, ..facts.span }.of(&text);
-        for word in type_names(code).filter(|_| !is_suite) {
+        // A lambda that is returned takes the methods of the result's type, which may stand first.
+        let result = type_names(facts.result_type.as_deref().unwrap_or_default());
+        let result = result.filter(|_| facts.has_closures && scope != self.walk.scope);
+        for word in type_names(code).chain(result).filter(|_| !is_suite) {
             let is_local =
                 |class: &ClassFacts| class.name == word && facts.span.contains(class.span);
             if word != facts.name && !file.facts.classes.iter().any(is_local) {
