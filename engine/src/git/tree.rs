@@ -53,7 +53,7 @@ impl Tree {
     fn start_reader(&self) -> io::Result<Reader> {
         let mut command = super::command(&self.folder);
         // Left alone, each reader comes to hold its whole pack and 96 MiB of unpacked objects.
-        for limit in ["deltaBaseCacheLimit=8m", "packedGitWindowSize=1m", "packedGitLimit=8m"] {
+        for limit in ["deltaBaseCacheLimit=4m", "packedGitWindowSize=1m", "packedGitLimit=4m"] {
             command.arg("-c").arg(format!("core.{limit}"));
         }
         command.args(["cat-file", "--batch"]);
