@@ -1,21 +1,22 @@
+use std::collections::BTreeSet;
 use std::io::{IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use clap::Args;
+use clap::{Args, ValueEnum};
 use goesred_grammars::mutation;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::Outcome;
 use super::audit::Sandboxing;
-use super::common::{Format, Output, Scanning, prefix};
+use super::common::{Output, Scanning, prefix};
 use crate::Evidence;
 use crate::files::{self, Selection};
 use crate::probe::document::Outcome as MutantOutcome;
 use crate::probe::host::{Host, ProjectCopy, workspace_around};
-use crate::probe::{self, Executor, Project, Reason, Report, Request, TestResult};
+use crate::probe::{self, Executor, Focus, Goal, Memory, Project, Reason, Report, Request, TestResult, findings, replay, stryker};
 use crate::sandbox::{Sandbox, Workspace};
 
 /// How often progress is written where there is no terminal to draw it on.
@@ -31,7 +32,7 @@ pub(super) struct Arguments {
     /// Probe only the tests that are new or changed since the branch left this revision.
     #[arg(long, value_name = "REV")]
     since: Option<String>,
-    /// Try every mutant, and report the kill rate and the survivors.
+    /// Try every mutant, or with --since those on the changed lines, and report the kill rate and the survivors.
     #[arg(long)]
     all: bool,
     /// Try every mutant, and exit 1 if and only if fewer are killed than this, such as 80% or 0.8.
@@ -43,6 +44,15 @@ pub(super) struct Arguments {
     /// Try no more mutants after this many seconds.
     #[arg(long, value_name = "SECONDS", default_value_t = probe::DEFAULT_BUDGET_SECONDS, value_parser = clap::value_parser!(u64).range(1..=10_000_000))]
     budget: u64,
+    /// How many mutants to run side by side.
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=256))]
+    jobs: u16,
+    /// Write each mutant to its file, in place of switching it on at run time. This is far slower.
+    #[arg(long)]
+    rewrite: bool,
+    /// Run the mutant with this id, and show the runner's output.
+    #[arg(long, value_name = "ID", conflicts_with_all = ["since", "all", "min_kill_rate", "format"])]
+    replay: Option<String>,
     #[command(flatten)]
     sandboxing: Sandboxing,
     /// How to print the result.
@@ -52,87 +62,138 @@ pub(super) struct Arguments {
     scanning: Scanning,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    /// For people.
+    Text,
+    /// For programs.
+    Json,
+    /// One line a finding.
+    Concise,
+    /// SARIF 2.1.0, for code scanning.
+    Sarif,
+    /// Annotations in a GitHub workflow.
+    Github,
+    /// GitLab's Code Quality report.
+    Gitlab,
+    /// A summary for a pull request.
+    Markdown,
+    /// The mutation-testing-report-schema, for Stryker's report viewer.
+    Stryker,
+}
+
 impl Arguments {
     pub fn run(self, out: &mut Output) -> Result<Outcome> {
-        let split = |it: &String| shlex::split(it).filter(|words| !words.is_empty());
-        let command = self
-            .command
-            .as_ref()
-            .map(|it| split(it).context("--command is empty, or leaves a quote open"))
-            .transpose()?;
         let (root, selection) = locate(&self.paths)?;
         let (evidence, _) = self.scanning.scan(std::slice::from_ref(&root), false)?;
-
         let (sources, places) = divide(&root, &selection.targets, &evidence)?;
-        let is_chosen = |path: &str| match places.is_empty() {
-            true => sources.iter().any(|it| probe::is_same_language(it, path)),
-            false => places.iter().any(|it| files::is_within(path, it)),
-        };
-        let tests = evidence.tests().filter(|(file, _)| is_chosen(&file.path));
-        let mut tests: Vec<_> = tests.map(|(file, test)| (file.path.clone(), test.line)).collect();
-        if let Some(revision) = &self.since {
-            let changed = probe::since::changed_tests(
-                &root,
-                revision,
-                &evidence,
-                &self.scanning.options()?,
-                is_chosen,
-            )?;
-            tests.retain(|it| changed.contains(it));
-            if tests.is_empty() {
-                match self.format {
-                    Format::Json => out.json(&Report::empty())?,
-                    Format::Text => writeln!(out, "No test is new or changed.")?,
-                }
-                return Ok(Outcome::Clean);
-            }
+        let request = self.request(&root, &evidence, sources, &places)?;
+        let prefix = prefix(&root.join(&selection.base));
+        if request.tests.is_empty() && request.bystanders.is_empty() {
+            self.print(out, &prefix, &Report::empty())?;
+            return Ok(Outcome::Clean);
         }
-        ensure!(
-            !tests.is_empty(),
-            "there is no test to probe; `goesred list` shows the tests that goesred finds"
-        );
-
-        let request = Request {
-            every_mutant: self.all || self.min_kill_rate.is_some() || !sources.is_empty(),
-            sources,
-            budget: Duration::from_secs(self.budget),
-            progress: progress(),
-            ..Request::new(tests)
-        };
-        let mut report = with_log(&request.progress, || {
-            let probe = |copy: &Path, executor: &dyn Executor| {
-                let command = command.as_deref();
-                probe::probe(&Project { copy, evidence: &evidence, executor, command }, &request)
-            };
-            if let Some(settings) = self.sandboxing.settings(self.budget) {
-                let workspace = Workspace::copy_of(&root)?;
-                return probe(&workspace.root(), &Sandbox::start(&settings, &workspace.root())?);
-            }
-            let copy = ProjectCopy::of(&root)?;
-            probe(Path::new(&copy.root), &Host::new(&copy))
-        })?;
+        if self.replay.is_some() {
+            let replayed = self.in_copy(&root, &evidence, request, replay::run)?;
+            return Ok(match replayed.write(out, &prefix, |path| selection.report(path))? {
+                MutantOutcome::Killed | MutantOutcome::Timeout => Outcome::Clean,
+                MutantOutcome::Survived | MutantOutcome::NotReached => Outcome::Findings,
+                MutantOutcome::Unviable | MutantOutcome::NotTried => Outcome::NoAnswer,
+            });
+        }
+        let probe = if request.focus == Focus::Everywhere { probe::probe } else { probe::probe_change };
+        let has_only_bystanders = request.tests.is_empty();
+        let mut report = self.in_copy(&root, &evidence, request, probe)?;
         if places.is_empty() {
             // Nobody claimed that the project's other tests are about these sources.
             report.tests.retain(|it| it.reason != Some(Reason::NothingReached));
         }
         report.rename(|path| selection.report(path));
-        match self.format {
-            Format::Json => out.json(&report)?,
-            Format::Text => probe::text::write(out, &prefix(&root.join(&selection.base)), &report)?,
-        }
+        self.print(out, &prefix, &report)?;
         out.flush()?;
+        ensure!(
+            has_only_bystanders || report.tests.iter().any(|it| it.result != TestResult::NotRun),
+            "no test passes on the unchanged code and reaches it, so nothing was probed"
+        );
         self.judge(&report)
+    }
+
+    /// It has no test if nothing has changed.
+    fn request(&self, root: &Path, evidence: &Evidence, sources: Vec<String>, places: &[String]) -> Result<Request> {
+        let is_chosen = |path: &str| match places.is_empty() {
+            true => sources.iter().any(|it| probe::is_same_language(it, path)),
+            false => places.iter().any(|it| files::is_within(path, it)),
+        };
+        let tests = evidence.tests().filter(|(file, _)| is_chosen(&file.path));
+        let tests: BTreeSet<_> = tests.map(|(file, test)| (file.path.clone(), test.line)).collect();
+        let wants_rate = self.all || self.min_kill_rate.is_some() || !sources.is_empty();
+        let mut request = Request {
+            sources: sources.clone(),
+            goal: if wants_rate { Goal::EveryMutant } else { Goal::EachTest },
+            focus: self.replay.clone().map_or(Focus::Everywhere, Focus::Mutant),
+            rewrites: self.rewrite,
+            jobs: self.jobs.into(),
+            budget: Duration::from_secs(self.budget),
+            ..Request::new(tests)
+        };
+        let Some(revision) = &self.since else {
+            ensure!(!request.tests.is_empty(), "there is no test to probe; `goesred list` shows the tests that goesred finds");
+            return Ok(request);
+        };
+        let change = probe::since::change(root, revision, evidence, &self.scanning.options()?, is_chosen)?;
+        let (changed, unchanged) = request.tests.into_iter().partition(|it| change.tests.contains(it));
+        (request.tests, request.changed_lines) = (changed, change.lines);
+        if self.all {
+            request.focus = Focus::ChangedLines;
+            request.bystanders = unchanged;
+            // A test can notice only a change to the code of its own language.
+            let changed = &request.changed_lines;
+            request.bystanders.retain(|(test, _)| changed.keys().any(|it| probe::is_same_language(it, test)));
+        } else if !wants_rate {
+            request.focus = Focus::ChangedFiles;
+        }
+        Ok(request)
+    }
+
+    /// Does `work` in a copy of the project, on the host or in the sandbox.
+    fn in_copy<T>(&self, root: &Path, evidence: &Evidence, mut request: Request, work: fn(&Project, &Request) -> Result<T>) -> Result<T> {
+        let split = |it: &String| shlex::split(it).filter(|words| !words.is_empty());
+        let command = self.command.as_ref().map(|it| split(it).context("--command is empty, or leaves a quote open"));
+        let command = command.transpose()?;
+        let work = |copy: &Path, executor: &dyn Executor, request: &Request| {
+            work(&Project { copy, evidence, executor, command: command.as_deref() }, request)
+        };
+        request.progress = progress();
+        with_log(&request.progress.clone(), || {
+            if let Some(settings) = self.sandboxing.settings(self.budget) {
+                let workspace = Workspace::copy_of(root)?;
+                return work(&workspace.root(), &Sandbox::start(&settings, &workspace.root())?, &request);
+            }
+            let copy = ProjectCopy::of(root)?;
+            request.memory = self.scanning.options()?.cache.map(|it| Memory::of(&it, &copy.kept.path));
+            work(Path::new(&copy.root), &Host::new(&copy, request.jobs), &request)
+        })
+    }
+
+    fn print(&self, out: &mut Output, prefix: &str, report: &Report) -> std::io::Result<()> {
+        let findings = || findings::Findings::of(report, prefix);
+        match self.format {
+            Format::Text => probe::text::write(out, prefix, report),
+            Format::Json => out.json(report),
+            Format::Concise => findings().concise(out),
+            Format::Sarif => out.json(&findings().sarif()),
+            Format::Github => findings().github(out.for_commands()?),
+            Format::Gitlab => out.json(&findings().gitlab()),
+            Format::Markdown => findings().markdown(out, report),
+            Format::Stryker => out.json(&stryker::document(report, prefix)),
+        }
     }
 
     fn judge(&self, report: &Report) -> Result<Outcome> {
         let has = |result| report.tests.iter().any(|it| it.result == result);
-        ensure!(
-            report.tests.iter().any(|it| it.result != TestResult::NotRun),
-            "no test passes on the unchanged code and reaches it, so nothing was probed"
-        );
         if let Some((minimum, score)) = self.min_kill_rate.zip(report.score.as_ref()) {
             ensure!(
-                report.mutants.iter().all(|it| it.outcome != MutantOutcome::NotTried),
+                !report.is_cut_short || report.mutants.iter().all(|it| it.outcome != MutantOutcome::NotTried),
                 "the time ran out before every mutant was tried, so the kill rate is not known; raise --budget"
             );
             let rate = score

@@ -1,11 +1,13 @@
 //! The probe's document, exactly as it is written in JSON.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
+use goesred_grammars::Span;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use crate::evidence::Verdict;
+use crate::evidence::{Place, Verdict};
 
 pub(super) const SCHEMA: &str = "goesred.probe/1";
 
@@ -24,6 +26,21 @@ pub(crate) struct Report {
     /// The production files that have no mutants because they could not be read, by path.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unmutated: Vec<Unmutated>,
+    /// With `--since` and `--all`: the changed lines that have mutants, of which no test noticed any.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unnoticed_lines: Vec<UnnoticedLine>,
+    /// Whether the budget ran out before all that was asked had been tried.
+    #[serde(skip)]
+    pub is_cut_short: bool,
+}
+
+/// A changed line of production code that no test protects.
+#[derive(Debug, PartialEq, Serialize, JsonSchema)]
+pub(crate) struct UnnoticedLine {
+    /// Its file's path from the probed folder.
+    pub path: String,
+    /// Its number, from 1.
+    pub line: u32,
 }
 
 /// A production file that could not be read.
@@ -36,7 +53,7 @@ pub(crate) struct Unmutated {
 }
 
 /// One test as it is written, with all its parameters and all the classes that inherit it.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct ProbedTest {
     /// Its file's path from the probed folder.
     pub path: String,
@@ -62,7 +79,7 @@ pub(crate) struct ProbedTest {
 }
 
 /// Whether a test went red.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum TestResult {
     /// One of its checks failed on a mutant, twice, and it passed on a harmless edit.
@@ -78,7 +95,7 @@ pub(crate) enum TestResult {
 }
 
 /// Why a test has its result.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Reason {
     /// Its runner skips it.
@@ -104,6 +121,9 @@ pub(crate) enum Reason {
 /// One change to one place in the production code.
 #[derive(Debug, Serialize, JsonSchema)]
 pub(crate) struct ProbedMutant {
+    /// What `--replay` takes. It stays the same when lines move or other functions change.
+    #[schemars(default)]
+    pub id: String,
     /// Its file's path from the probed folder.
     pub path: String,
     /// Its line, from 1.
@@ -121,10 +141,33 @@ pub(crate) struct ProbedMutant {
     /// What a test must do to kill it.
     #[serde(skip)]
     pub advice: &'static str,
+    #[serde(skip)]
+    pub edit: Edit,
+}
+
+/// A mutant as a stretch of its file, which is not empty, and what takes its place.
+#[derive(Debug)]
+pub(crate) struct Edit {
+    pub source: Arc<str>,
+    pub span: Span,
+    pub replacement: String,
+}
+
+impl Edit {
+    pub fn place(&self) -> Place {
+        let position = |offset: u32| {
+            let before = &self.source[..offset as usize];
+            let line = memchr::memchr_iter(b'\n', before.as_bytes()).count();
+            let column = before.chars().rev().take_while(|it| *it != '\n').count();
+            (line as u32 + 1, column as u32 + 1)
+        };
+        let ((line, column), (end_line, end_column)) = (position(self.span.start), position(self.span.end));
+        Place { line, column, end_line, end_column, ..Place::default() }
+    }
 }
 
 /// What the tests made of a mutant.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Outcome {
     /// A test failed on it.
@@ -153,7 +196,7 @@ pub(crate) struct Score {
 }
 
 /// What one test file does by itself.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Candidate {
     /// Its path from the probed folder.
     pub path: String,
@@ -164,7 +207,7 @@ pub(crate) struct Candidate {
 }
 
 /// A count of mutants. Those that are unviable or were not tried are left out.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Tally {
     /// Those that were killed or timed out.
     pub killed: usize,
@@ -194,6 +237,8 @@ impl Report {
             mutants: Vec::new(),
             score: None,
             unmutated: Vec::new(),
+unnoticed_lines: Vec::new(),
+is_cut_short: false,
         }
     }
 
@@ -203,6 +248,7 @@ impl Report {
         let mutants = self.mutants.iter_mut().map(|it| &mut it.path);
         let ranking = self.score.iter_mut().flat_map(|it| &mut it.ranking).map(|it| &mut it.path);
         let unmutated = self.unmutated.iter_mut().map(|it| &mut it.path);
-        tests.chain(mutants).chain(ranking).chain(unmutated).for_each(|path| *path = renamed(path));
+        let unnoticed = self.unnoticed_lines.iter_mut().map(|it| &mut it.path);
+ tests.chain(mutants).chain(ranking).chain(unmutated).chain(unnoticed).for_each(|path| *path = renamed(path));
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 /// Runs commands in a copy of a project, on the host or in a sandbox.
-pub(crate) trait Executor {
+pub(crate) trait Executor: Sync {
     /// The copy's root, as commands see it.
     fn workspace(&self) -> &str;
 
@@ -31,6 +31,8 @@ pub(crate) struct Invocation {
     /// Added to the executor's own.
     pub environment: Vec<(String, String)>,
     pub time_limit: Duration,
+    /// A tighter limit, which an executor may ignore.
+    pub allowance: Option<Usage>,
     /// Files in the scratch folder to read and remove afterwards, however the command ended.
     pub reports: Vec<String>,
     /// Whether it is a compiler's work, which needs no guard on its memory.
@@ -40,12 +42,32 @@ pub(crate) struct Invocation {
     pub can_stay: bool,
 }
 
+/// Time that a busy machine does not add to.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Usage {
+    /// Spent working.
+    pub busy: Duration,
+    /// Spent with every thread asleep.
+    pub idle: Duration,
+}
+
+impl std::ops::Add for Usage {
+    type Output = Usage;
+
+    fn add(self, other: Usage) -> Usage {
+        Usage { busy: self.busy + other.busy, idle: self.idle + other.idle }
+    }
+}
+
 pub(crate) struct Execution {
     pub exit: Exit,
     /// Standard output and standard error.
     pub output: String,
     /// The text of each report, which is empty if it was not written.
     pub reports: Vec<String>,
+    /// At least what the run used, if the executor can tell. The start of a program that stays
+    /// is left out.
+    pub usage: Option<Usage>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -60,5 +60,5 @@ pub(crate) fn serve() -> Result<()> {
 fn outline(store: &Disk, path: &str) -> Answer {
     let bytes = store.read(path).map_err(|cause| cause.to_string())?;
     let text = String::from_utf8(bytes).map_err(|_| "its encoding is not UTF-8")?;
-    Outline::of(path, &text).map_err(|refusal| refusal.to_string())
+    Outline::parse(path, &text).map_err(|refusal| refusal.to_string())
 }

@@ -1,20 +1,17 @@
-//! The tests to probe, joined to their runners by a first run on the unchanged code.
+//! The tests to probe, joined to their runners by a first run of them all.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::Duration;
+use std::path::PathBuf;
+use std::sync::Mutex;
 
 use anyhow::{Result, bail, ensure};
 
-use super::runners::{Batch, Case, CaseResult, Context, Launch, Limits, Runner};
-use super::{Exit, Status, TestRun};
+use super::group::Group;
+use super::runners::{Case, CaseResult, Context, Launch, Manner};
+use super::schedule::{Ending, Results, TestId};
+use super::{Exit, Status, TestRun, Usage, locked};
 use crate::evidence::{File, Test, Verdict};
 
-/// A run may take this many times as long as it first did, and the floor on top.
-const SLOWDOWN: u32 = 4;
-const RUN_FLOOR: Duration = Duration::from_secs(3);
-const TEST_FLOOR: Duration = Duration::from_secs(1);
-/// Recording every call slows code down by far more than a mutant should.
-const TRACE_SLOWDOWN: u32 = 5;
 const QUOTED_LINES: usize = 20;
 
 /// One test as it is written, which may be many to its runner.
@@ -28,25 +25,40 @@ pub(super) struct Subject {
     pub cases: Vec<Case>,
 }
 
-/// The tests that one runner runs in one folder.
-pub(super) struct Group {
-    launch: Launch,
-    pub runner: Box<dyn Runner>,
-    first: Batch,
-}
-
+#[derive(Default)]
 pub(super) struct Suite {
     /// By path and line.
     pub subjects: Vec<Subject>,
     pub groups: Vec<Group>,
+    /// What each test used in a process of its own, where that was measured.
+    usage_alone: Mutex<BTreeMap<TestId, Usage>>,
 }
 
-/// How each of some subjects ended, by its index.
-pub(super) type Results = BTreeMap<usize, CaseResult>;
+/// What running some tests gave.
+pub(super) struct Run {
+    /// Nothing if the code does not build or import. A hasty run may leave tests out.
+    pub results: Option<Results>,
+    pub output: String,
+    pub trace: String,
+    pub usage: Option<Usage>,
+}
+
+type Tests<'a> = [(&'a File, &'a Test)];
 
 impl Suite {
-    pub fn run_unchanged(context: &Context, tests: &[(&File, &Test)]) -> Result<Suite> {
-        let mut suite = Suite { subjects: Vec::new(), groups: Vec::new() };
+    pub fn run_unchanged(context: &Context, tests: &Tests) -> Result<Suite> {
+        Suite::start(context, tests, Group::run_unchanged)
+    }
+
+    /// Also traces the tests, and takes out the switches that do not build.
+    pub fn run_switched(context: &Context, tests: &Tests) -> Result<Suite> {
+        let suite = Suite::start(context, tests, Group::run_switched)?;
+        suite.ensure_something_ran()?;
+        Ok(suite)
+    }
+
+    fn start(context: &Context, tests: &Tests, run: fn(&Context, Launch, &Tests) -> Result<Group>) -> Result<Suite> {
+        let mut suite = Suite::default();
         let mut launches: BTreeMap<Launch, Vec<(&File, &Test)>> = BTreeMap::new();
         for of_file in tests.chunk_by(|left, right| left.0.path == right.0.path) {
             match Launch::of(context.project, of_file[0].0) {
@@ -69,21 +81,7 @@ impl Suite {
             Vec::from_iter(names).join(" and ")
         );
         for (launch, tests) in launches {
-            let mut runner = launch.runner(context, &tests)?;
-            let limits = Limits { run: context.time_left(), test: None };
-            let mut first = runner.run(context, None, limits)?;
-            if !first.is_complete && first.exit != Exit::TimedOut {
-                let hidden: Vec<Case> = first
-                    .results
-                    .iter()
-                    .filter(|it| it.1.status == Status::Missing)
-                    .map(|it| it.0.clone())
-                    .collect();
-                first
-                    .results
-                    .append(&mut run_all(context, runner.as_mut(), &hidden, limits)?.results);
-            }
-            suite.add(Group { launch, runner, first }, &tests);
+            suite.add(run(context, launch, &tests)?, &tests);
         }
         suite.subjects.sort_by(|left, right| {
             (&left.first_run.path, left.first_run.line)
@@ -129,7 +127,7 @@ impl Suite {
 
     /// A runner that ran nothing is most likely set up wrongly, and its silence proves nothing.
     /// One package among several that a runner does run is only left out.
-    pub fn ensure_something_ran(&self) -> Result<()> {
+    fn ensure_something_ran(&self) -> Result<()> {
         ensure!(
             !self.groups.is_empty(),
             "none of these tests has a runner that goesred can drive: pytest, go test, cargo test, \
@@ -159,32 +157,59 @@ impl Suite {
         Ok(())
     }
 
-    /// Runs some subjects on the code that is on disk. Nothing if that does not build or import.
-    pub fn run(&mut self, context: &Context, subjects: &[usize]) -> Result<Option<Results>> {
+    /// Runs some tests on the code that is on disk.
+    pub fn run(&self, context: &Context, tests: &[TestId]) -> Result<Run> {
+        let mut run = Run { results: None, output: String::new(), trace: String::new(), usage: None };
         let mut results = Results::new();
-        for (index, members) in self.by_group(subjects) {
-            let batch = self.groups[index].run(context, &cases(&self.subjects, &members))?;
-            if batch.broken.is_some() {
-                return Ok(None);
+        for (index, members) in self.by_group(tests) {
+            let cases: BTreeSet<&Case> = members.iter().flat_map(|it| &self.subjects[it.0].cases).collect();
+            let cases = cases.into_iter().cloned().collect();
+            let batch = self.groups[index].run(context, cases, self.usage_of(&members))?;
+            if let Some(said) = batch.broken {
+                return Ok(Run { output: said, ..run });
             }
             for member in members {
-                let cases = &self.subjects[member].cases;
+                let cases = &self.subjects[member.0].cases;
                 let own = cases.iter().filter_map(|it| batch.results.get(it));
                 let is_whole = own.clone().count() == cases.len();
-                let worst = own.max_by_key(|it| it.status);
-                let settled = worst.filter(|it| is_whole || it.status == Status::Failed);
-                results.extend(settled.map(|it| (member, it.clone())));
+                // A test has passed only if every case of it has.
+                let worst = own.max_by_key(|it| (it.status > Status::Missing, it.status != Status::Passed, it.status));
+                let settled = worst.filter(|it| is_whole || it.status >= Status::TimedOut);
+                results.extend(settled.map(|it| (member, Ending { status: it.status, detail: it.detail.clone() })));
             }
+            run.output += &batch.output;
+            run.trace += &batch.trace;
+            run.usage = batch.usage;
         }
-        Ok(Some(results))
+        Ok(Run { results: Some(results), ..run })
     }
 
-    pub fn by_group(&self, subjects: &[usize]) -> BTreeMap<usize, Vec<usize>> {
-        let mut groups: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
-        for (subject, group) in
-            subjects.iter().filter_map(|it| Some((*it, self.subjects[*it].group?)))
-        {
-            groups.entry(group).or_default().push(subject);
+    pub fn note_usage_alone(&self, test: TestId, usage: Option<Usage>) {
+        locked(&self.usage_alone).extend(usage.map(|it| (test, it)));
+    }
+
+    /// What one process needs for all these tests, if each was measured alone.
+    fn usage_of(&self, tests: &[TestId]) -> Option<Usage> {
+        let alone = locked(&self.usage_alone);
+        // The quickest test is little but the start of a process, which they would share.
+        let start = alone.values().map(|it| it.busy).min()?;
+        let add = |sum: Usage, test| alone.get(test).map(|it| sum + Usage { busy: it.busy - start, ..*it });
+        tests.iter().try_fold(Usage { busy: start, ..Usage::default() }, add)
+    }
+
+    pub fn manner(&self, subject: &Subject) -> Option<Manner> {
+        subject.group.map(|it| self.groups[it].runner.manner())
+    }
+
+    /// The files and folders that the runners were seen to use.
+    pub fn inputs(&self) -> impl Iterator<Item = &PathBuf> {
+        self.groups.iter().flat_map(|it| &it.first.inputs)
+    }
+
+    pub fn by_group(&self, tests: &[TestId]) -> BTreeMap<usize, Vec<TestId>> {
+        let mut groups: BTreeMap<usize, Vec<TestId>> = BTreeMap::new();
+        for (test, group) in tests.iter().filter_map(|it| Some((*it, self.subjects[it.0].group?))) {
+            groups.entry(group).or_default().push(test);
         }
         groups
     }
@@ -221,76 +246,6 @@ impl Subject {
             .collect();
         Subject { first_run, verdict: test.map(|it| it.verdict), group, cases }
     }
-}
-
-impl Group {
-    /// Runs cases within limits that come from how long they first took.
-    pub fn run(&mut self, context: &Context, cases: &[Case]) -> Result<Batch> {
-        let times =
-            || cases.iter().filter_map(|it| self.first.results.get(it)).map(|it| it.duration);
-        let all: Duration = self.first.results.values().map(|it| it.duration).sum();
-        let start = self.first.duration.saturating_sub(all);
-        // Run alone, a test may inherit the work of the slowest, such as a shared fixture.
-        let slowest = self.first.results.values().map(|it| it.duration).max().unwrap_or_default();
-        let factor = if context.sources.is_traced() { TRACE_SLOWDOWN } else { 1 };
-        let test = TEST_FLOOR + slowest * SLOWDOWN;
-        let run = RUN_FLOOR + test + (start + times().sum()) * SLOWDOWN;
-        // A hasty run that is cut short settles nothing, so its limit can be tight.
-        let run =
-            if context.stops_at_hang { run.min(RUN_FLOOR + self.first.duration) } else { run };
-        run_all(
-            context,
-            self.runner.as_mut(),
-            cases,
-            Limits { run: run * factor, test: Some(test * factor) },
-        )
-    }
-}
-
-/// The cases of some subjects, sorted.
-pub(super) fn cases(all: &[Subject], subjects: &[usize]) -> Vec<Case> {
-    let cases: BTreeSet<&Case> = subjects.iter().flat_map(|it| &all[*it].cases).collect();
-    cases.into_iter().cloned().collect()
-}
-
-/// Runs cases until each has a result, since one that ends or hangs its process hides the rest.
-fn run_all(
-    context: &Context,
-    runner: &mut dyn Runner,
-    cases: &[Case],
-    limits: Limits,
-) -> Result<Batch> {
-    let mut whole = Batch::empty();
-    let mut waiting = vec![cases.to_vec()];
-    while let Some(cases) =
-        waiting.pop().filter(|it| !it.is_empty() && !context.time_left().is_zero())
-    {
-        let mut batch = runner.run(context, Some(&cases), limits)?;
-        if batch.broken.is_some() {
-            return Ok(batch);
-        }
-        whole.trace += &batch.trace;
-        let (count, mut hidden) = (cases.len(), Vec::new());
-        for case in cases {
-            match batch.results.remove(&case).filter(|it| it.status != Status::Missing) {
-                Some(result) => whole.record(case, result),
-                None => hidden.push(case),
-            }
-        }
-        if context.stops_at_hang && batch.exit == Exit::TimedOut {
-            whole.results.retain(|_, it| it.status != Status::TimedOut);
-            break;
-        } else if hidden.len() < count {
-            waiting.extend(Some(hidden).filter(|it| !it.is_empty()));
-        } else if count == 1 || batch.is_complete {
-            hidden
-                .into_iter()
-                .for_each(|case| whole.record(case, CaseResult::cut_short(batch.exit)));
-        } else {
-            waiting.extend([hidden.split_off(count / 2), hidden]);
-        }
-    }
-    Ok(whole)
 }
 
 /// The line of a runner's complaint that most likely says what is wrong.

@@ -25,17 +25,30 @@ pub(crate) fn write(out: &mut dyn Write, prefix: &str, report: &Report) -> io::R
         write_survivors(out, prefix, &report.mutants)?;
         write_score(out, prefix, score, &report.mutants)?;
     }
+    if !report.unnoticed_lines.is_empty() {
+        writeln!(out, "\n{BOLD}Changed lines that no test would notice{BOLD:#}")?;
+    }
+    for line in &report.unnoticed_lines {
+        writeln!(out, "  {}", place(prefix, &line.path, line.line))?;
+    }
     for file in &report.unmutated {
         let path = place(prefix, &file.path, 0);
         writeln!(out, "{DOUBTFUL}not mutated{DOUBTFUL:#}  {path}: {}", file.reason)?;
     }
+    let gap = if report.tests.is_empty() && report.score.is_none() { "" } else { "\n" };
+    writeln!(out, "{gap}{BOLD}{}{BOLD:#}", summary(report))
+}
+
+/// One sentence that counts the results.
+pub(super) fn summary(report: &Report) -> String {
+    if report.tests.is_empty() {
+ return "No test is new or changed.".to_owned();
+}
     let mut results: BTreeMap<TestResult, usize> = BTreeMap::new();
     report.tests.iter().for_each(|it| *results.entry(it.result).or_default() += 1);
     let results: Vec<_> =
         results.iter().map(|(result, count)| format!("{count} {}", spelled(result))).collect();
-    writeln!(
-        out,
-        "\n{BOLD}{}{BOLD:#}: {}.",
+    format!("{}: {}.",
         counted(report.tests.len(), "test"),
         results.join(", ")
     )
@@ -62,13 +75,27 @@ fn write_test(
     )?;
 
     let mutant = test.mutant.map(|it| &report.mutants[it]);
+    let explanation = explanation(prefix, test, report);
+    if test.result == TestResult::GoesRed || test.reason == Some(Reason::Skipped) {
+        return writeln!(out, "  ({explanation})");
+    }
+    writeln!(out)?;
+    for line in [explanation, printable(&test.detail)].iter().filter(|it| !it.is_empty()) {
+        writeln!(out, "    {}", quoted(line))?;
+    }
+    mutant.map_or(Ok(()), |it| write_diff(out, it))
+}
+
+/// Why a test has its result, unless its detail says that.
+pub(super) fn explanation(prefix: &str, test: &ProbedTest, report: &Report) -> String {
+    let mutant = test.mutant.map(|it| &report.mutants[it]);
     let on = mutant
         .map(|it| format!("{} at {}", it.operator, place(prefix, &it.path, it.line)))
         .unwrap_or_default();
     let tried = counted(test.mutants_tried, "mutant");
-    let explanation = match (test.result, test.reason) {
-        (TestResult::GoesRed, _) => return writeln!(out, "  ({on})"),
-        (_, Some(Reason::Skipped)) => return writeln!(out, "  (skipped)"),
+    match (test.result, test.reason) {
+        (TestResult::GoesRed, _) => on,
+        (_, Some(Reason::Skipped)) => "skipped".into(),
         (TestResult::CrashOnly, _) => format!("no check of it failed on {tried}; it only crashed, as on {on}"),
         (_, None) => format!("it passed on {tried}, all that it reaches; compare a result with a known value"),
         (_, Some(Reason::NothingReached)) => "it calls none of the code that was mutated; test the product, and check that its imports lead to this project".into(),
@@ -78,15 +105,10 @@ fn write_test(
         (_, Some(Reason::NoViableMutant)) => "no mutant of the code that it calls could be built".into(),
         (_, Some(Reason::OutOfTime)) => format!("the time ran out after {tried}; raise --budget"),
         (_, Some(Reason::NotCollected | Reason::Unsupported)) => String::new(),
-    };
-    writeln!(out)?;
-    for line in [explanation, printable(&test.detail)].iter().filter(|it| !it.is_empty()) {
-        writeln!(out, "    {}", quoted(line))?;
     }
-    mutant.map_or(Ok(()), |it| write_diff(out, it))
 }
 
-fn write_diff(out: &mut dyn Write, mutant: &ProbedMutant) -> io::Result<()> {
+pub(super) fn write_diff(out: &mut dyn Write, mutant: &ProbedMutant) -> io::Result<()> {
     for line in mutant.diff.lines().skip(1) {
         let style = match line.as_bytes().first() {
             Some(b'-') => AnsiColor::Red.on_default(),
@@ -99,18 +121,21 @@ fn write_diff(out: &mut dyn Write, mutant: &ProbedMutant) -> io::Result<()> {
     Ok(())
 }
 
-fn write_survivors(out: &mut dyn Write, prefix: &str, mutants: &[ProbedMutant]) -> io::Result<()> {
-    let within = |it: &ProbedMutant| match it.function.as_str() {
+/// Names the code that holds a mutant.
+pub(super) fn within(mutant: &ProbedMutant) -> String {
+    match mutant.function.as_str() {
         "" => "this code".to_owned(),
         name => format!("`{}`", printable(name)),
-    };
+    }
+}
+
+fn write_survivors(out: &mut dyn Write, prefix: &str, mutants: &[ProbedMutant]) -> io::Result<()> {
+    
     for mutant in mutants.iter().filter(|it| it.outcome == Outcome::Survived) {
         writeln!(
             out,
-            "\n{BAD}survived{BAD:#}  {}  {}",
-            place(prefix, &mutant.path, mutant.line),
-            mutant.operator
-        )?;
+            "\n{BAD}survived{BAD:#}  {}  {}  {}",
+            place(prefix, &mutant.path, mutant.line), mutant.operator, mutant.id)?;
         write_diff(out, mutant)?;
         writeln!(out, "    Add a test of {} that {}.", within(mutant), mutant.advice)?;
     }
@@ -169,7 +194,7 @@ fn write_score(
         ),
         (
             count(|it| it.outcome == Outcome::NotTried),
-            "Left out, since the time ran out (raise --budget)",
+            "Left out, since the time ran out (raise --budget) or their tests did not run",
         ),
     ];
     for (count, remark) in remarks.into_iter().filter(|it| it.0 > 0) {
@@ -192,7 +217,7 @@ fn write_score(
 }
 
 /// The rate is rounded down, so that 100% means all.
-fn share(tally: &Tally) -> String {
+pub(super) fn share(tally: &Tally) -> String {
     let percent = (tally.killed * 100)
         .checked_div(tally.counted)
         .map_or("-".to_owned(), |it| format!("{it}%"));
@@ -205,12 +230,12 @@ pub(super) fn quoted(line: &str) -> String {
     format!("{bar}{}", printable(line).replace("##[", "## ["))
 }
 
-fn place(prefix: &str, path: &str, line: u32) -> String {
+pub(super) fn place(prefix: &str, path: &str, line: u32) -> String {
     printable(&if line == 0 { format!("{prefix}{path}") } else { format!("{prefix}{path}:{line}") })
 }
 
 /// As JSON spells it.
-fn spelled(value: &impl Serialize) -> String {
+pub(super) fn spelled(value: &impl Serialize) -> String {
     serde_json::to_value(value)
         .ok()
         .and_then(|it| it.as_str().map(String::from))

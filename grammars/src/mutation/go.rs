@@ -1,7 +1,13 @@
-use super::{Dialect, Edit, Operator, Outline, Scope, Tracing, early_returns};
+use super::switch::{COPY, FIRST, GUARD, MOST_COPIED_BYTES, Switch};
+use super::{Dialect, Edit, Operator, Outline, Probes, Scope, Site, early_returns};
+use crate::Span;
 use crate::concrete::Syntax;
 use crate::languages::go::GRAMMAR;
 use crate::parser::Grammar;
+
+/// What a guard needs, to follow the package clause on its line.
+pub(super) const IMPORTS: &str =
+    r#"; import (goesredOs "os"; goesredText "strconv"; goesredAtomic "sync/atomic")"#;
 
 pub(super) struct Go;
 
@@ -42,32 +48,102 @@ impl Dialect for Go {
         function.is_some()
     }
 
-    fn trace_statement(&self, scope: usize, tracing: &Tracing) -> String {
-        format!("goesredReach{}({scope})", tracing.first)
+    /// Go has no conditional expression, so a switch repeats a condition or whole statements.
+    fn switch(&self, site: &Site) -> Option<Switch> {
+        let span = site.edit.span;
+        if site.operator.is_coarse() {
+            return Some(Switch::before(span.start, format!(" if {GUARD} {{{COPY}}};")));
+        }
+        let is_constant = site.path.iter().any(|it| it.kind() == "const_declaration");
+        let is_reversed = matches!(
+            site.operator,
+            Operator::NegateCondition | Operator::FlipEq | Operator::FlipBool
+        );
+        if is_reversed && !is_constant {
+            return Some(Switch::expression(site.expression(), format!("({GUARD} != ("), "))"));
+        }
+        if site.path[0].kind() == "source_file" {
+            return chosen_literal(site).filter(|_| !is_constant);
+        }
+        for pair in site.path.windows(2).rev() {
+            let (parent, node) = (pair[0], pair[1]);
+            let is_comparison = node.kind() == "binary_expression"
+                && matches!(node.field_text("operator"), "==" | "!=" | "<" | "<=" | ">" | ">=");
+            if is_comparison && !is_constant {
+                let open = format!("({GUARD} && ({COPY}) || !{GUARD} && (");
+                return Some(Switch::expression(node.span(), open, "))"));
+            }
+            if parent.kind() == "statement_list" {
+                let host = repeatable(site.path[0], parent, node)?;
+                return Some(Switch::statement(
+                    host,
+                    format!("if {GUARD} {{ {COPY} }} else {{ "),
+                    " }",
+                ));
+            }
+        }
+        None
     }
 
-    fn trace_support(&self, outline: &Outline, tracing: &Tracing) -> Vec<Edit> {
-        let Tracing { first, count, trace } = tracing;
-        let imports =
-            r#"; import (goesredOs "os"; goesredText "strconv"; goesredAtomic "sync/atomic")"#;
-        let recorder = format!(
-            r#"
-var goesredReached{first} [{count}]uint32
+    fn guard(&self, probe: usize, probes: Probes) -> String {
+        format!("goesredOn{}({probe})", probes.first)
+    }
 
-func goesredReach{first}(scope int) {{
-	if goesredAtomic.CompareAndSwapUint32(&goesredReached{first}[scope], 0, 1) {{
-		file, _ := goesredOs.OpenFile({trace:?}, goesredOs.O_APPEND|goesredOs.O_CREATE|goesredOs.O_WRONLY, 0600)
-		file.WriteString(goesredText.Itoa({first}+scope) + "\n")
-		file.Close()
-	}}
-}}
-"#
-        );
+    fn support(&self, outline: &Outline, Probes { first, trace }: Probes) -> Vec<Edit> {
+        let guard = include_str!("guards/go.txt")
+            .replace("$FIRST", &first.to_string())
+            .replace("$COUNT", &outline.probes().to_string())
+            .replace("$TRACE", &format!("{trace:?}"));
         vec![
-            Edit::insert(outline.header_end, imports),
-            Edit::insert(outline.text.len() as u32, recorder),
+            Edit::insert(outline.header_end, IMPORTS),
+            Edit::insert(outline.text.len() as u32, format!("\n{guard}")),
         ]
     }
+}
+
+/// Outside functions there is no statement to repeat. A call gives the literal its default type,
+/// which the compiler refuses where another is wanted.
+fn chosen_literal(site: &Site) -> Option<Switch> {
+    let is_operand = matches!(site.parent().kind(), "binary_expression" | "unary_expression");
+    let picker = match site.operator {
+        Operator::ChangeString => "pickString",
+        Operator::BumpInt if !is_operand => "pickInt",
+        _ => return None,
+    };
+    Some(Switch::expression(
+        site.edit.span,
+        format!("goesredSwitch{FIRST}({GUARD}).{picker}({COPY}, "),
+        ")",
+    ))
+}
+
+/// The fewest statements of `list` around `statement` that mean the same in a block of their own.
+fn repeatable(function: Syntax, list: Syntax, statement: Syntax) -> Option<Span> {
+    let (start, end) = (list.first()?.span().start, list.children().last()?.span().end);
+    let host = match statement.kind() {
+        // `:=` assigns to those of its names that its own block has declared already.
+        "short_var_declaration" if statement.field_children("left").count() > 1 => {
+            let signature = function.children().filter(|it| it.role() != "body");
+            let is_declared = |word: Syntax| {
+                word.kind() == "identifier"
+                    && statement.field_children("left").any(|it| it.text() == word.text())
+            };
+            if signature.flat_map(Syntax::descendants).any(is_declared) {
+                return None;
+            }
+            Span { start, end }
+        }
+        "short_var_declaration" | "var_declaration" | "const_declaration" => {
+            Span { start: statement.span().start, end }
+        }
+        _ => statement.span(),
+    };
+    let mut inside = list.children().filter(|it| (host.start..host.end).contains(&it.span().start));
+    let cannot_move = |it: Syntax| {
+        it.kind() == "fallthrough_statement"
+            || it.descendants().any(|it| it.kind() == "labeled_statement")
+    };
+    (host.end - host.start <= 2 * MOST_COPIED_BYTES && !inside.any(cannot_move)).then_some(host)
 }
 
 /// A value for each result of a function.

@@ -1,4 +1,5 @@
-use super::{Dialect, Edit, Operator, STATEMENT, Scope, Tracing, early_returns};
+use super::switch::{COPY, GUARD, Switch};
+use super::{Dialect, Edit, Operator, Outline, Probes, STATEMENT, Scope, Site, early_returns};
 use crate::concrete::Syntax;
 use crate::languages::javascript::grammar_for;
 use crate::parser::Grammar;
@@ -102,10 +103,46 @@ impl Dialect for JavaScript {
         true
     }
 
-    fn trace_statement(&self, scope: usize, tracing: &Tracing) -> String {
-        // `void` keeps a leading bracket from continuing a line that has no semicolon.
-        let global = self.loose("globalThis");
-        format!("void {global}.process?.goesredReach?.({}, globalThis)", tracing.first + scope)
+    fn switch(&self, site: &Site) -> Option<Switch> {
+        let is_name = matches!(site.node().role(), "key" | "name" | "property" | "alias");
+        let is_literal_only = site.parent().kind() == "jsx_attribute"
+            || site.path.iter().any(|it| it.kind() == "enum_declaration");
+        if (is_name || is_literal_only) && !site.operator.is_coarse() {
+            return None;
+        }
+        let host = site.expression();
+        if host.start == host.end {
+            return Some(Switch::before(host.start, format!("if ({GUARD}) {COPY}")));
+        }
+        // A bracket would continue a line before it that has no semicolon.
+        let starts_statement =
+            |it: &Syntax| it.kind() == "expression_statement" && it.span().start == host.start;
+        let lead = if site.path.iter().any(starts_statement) { "void 0, " } else { "" };
+        // `never` leaves the type that other files see as it was.
+        let cast = if self.is_typed { " as never" } else { "" };
+        Some(match site.operator {
+            Operator::NegateCondition => {
+                Switch::expression(host, format!("{lead}({GUARD} === !("), "))")
+            }
+            _ => Switch::expression(host, format!("{lead}({GUARD} ? ({COPY}){cast} : ("), "))"),
+        })
+    }
+
+    fn guard(&self, probe: usize, _probes: Probes) -> String {
+        format!("globalThis.process.goesredOn({probe}, globalThis)")
+    }
+
+    fn discarding(&self, guard: &str) -> String {
+        format!("void {guard}")
+    }
+
+    /// A runner that checks types would object that a switch narrows none.
+    fn support(&self, outline: &Outline, _probes: Probes) -> Vec<Edit> {
+        let code = outline.text.trim_start_matches('\u{feff}');
+        let code =
+            if code.starts_with("#!") { code.split_once('\n').unwrap_or_default().1 } else { code };
+        let start = (outline.text.len() - code.len()) as u32;
+        Vec::from_iter(self.is_typed.then(|| Edit::insert(start, "// @ts-nocheck\n")))
     }
 }
 

@@ -1,14 +1,18 @@
-//! Rewrites of a production file: mutants, a harmless edit, and a copy that records what runs.
+//! Rewrites of a production file: mutants, a harmless edit, and all mutants behind switches.
 
 mod go;
 mod javascript;
 mod python;
 mod rust;
 mod sites;
+mod switch;
+mod traced;
 
 use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
+use switch::Switch;
+pub use switch::{Blame, Probes, Switched};
 
 use crate::concrete::{Document, Syntax};
 use crate::parser::Grammar;
@@ -101,6 +105,40 @@ pub struct Mutant {
     /// The index in [`Outline::scopes`] of the code that must run for it to matter.
     pub scope: usize,
     edit: Edit,
+    switch: Option<Switch>,
+    is_unviable: bool,
+}
+
+/// How a mutant gets into a program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Placement {
+    /// It is in [`Outline::switched`], and is chosen at run time.
+    Switch,
+    /// Its file must be written anew, by [`Outline::mutated`].
+    Rewrite,
+    /// It does not compile.
+    Nowhere,
+}
+
+impl Mutant {
+    /// The best way to try it, as far as can be told without a compiler.
+    pub fn placement(&self) -> Placement {
+        match self.switch {
+            _ if self.is_unviable => Placement::Nowhere,
+            Some(_) => Placement::Switch,
+            None => Placement::Rewrite,
+        }
+    }
+
+    /// What it replaces, which is empty if it only adds.
+    pub fn span(&self) -> Span {
+        self.edit.span
+    }
+
+    /// What it puts there.
+    pub fn replacement(&self) -> &str {
+        &self.edit.text
+    }
 }
 
 /// A function, or all of a file that lies outside functions.
@@ -108,7 +146,9 @@ pub struct Mutant {
 pub struct Scope {
     /// The function's name, which is empty if it has none.
     pub name: String,
-    /// Whether [`Outline::traced`] records it. Constants that a compiler evaluates leave no trace.
+    /// Where it is.
+    pub span: Span,
+    /// Whether [`Outline::switched`] gives it a probe. Constants that a compiler evaluates leave no trace.
     pub is_traced: bool,
     /// Where a statement goes to run first, with the text to put before and after it.
     entry: Vec<Edit>,
@@ -138,15 +178,23 @@ pub struct Outline {
     pub test_lines: Vec<RangeInclusive<u32>>,
     /// The modules in other files that this one declares for tests only.
     pub test_modules: Vec<String>,
+    /// In source order.
     harmless: Vec<Edit>,
+    /// The closing brace of each module that is written inside the file.
+    module_ends: Vec<u32>,
     /// Where imports may be added.
     header_end: u32,
     language: Language,
 }
 
 impl Outline {
-    /// The outline of a file that [`has_mutants`].
-    pub fn of(path: &str, text: &str) -> Result<Outline, Refusal> {
+    /// Nothing if the language has no mutants, or the file is past the parser's limits.
+    pub fn of(path: &str, text: &str) -> Option<Outline> {
+        has_mutants(path).then(|| Outline::parse(path, text).ok())?
+    }
+
+    /// The outline of a file that [`has_mutants`], or the limit that it is past.
+    pub fn parse(path: &str, text: &str) -> Result<Outline, Refusal> {
         let language = Language::of_path(path).expect("the file has mutants");
         let dialect = dialect(language).expect("the file has mutants");
         let table = dialect.grammar(path).parse(text)?;
@@ -161,6 +209,19 @@ impl Outline {
     /// The file with one mutant in it.
     pub fn mutated(&self, mutant: &Mutant) -> String {
         apply(&self.text, vec![mutant.edit.clone()])
+    }
+
+    /// The stretch to show for a mutant, which is never empty, and what takes its place. For a
+    /// coarse one it starts with the function.
+    pub fn shown(&self, mutant: &Mutant) -> (Span, String) {
+        let Edit { span, text } = &mutant.edit;
+        let start = if mutant.operator.is_coarse() {
+            self.scopes[mutant.scope].span.start
+        } else {
+            span.start
+        };
+        let kept = &self.text[start as usize..span.start as usize];
+        (Span { start, end: span.end }, format!("{kept}{text}"))
     }
 
     /// A mutant as one hunk of a unified diff, without context.
@@ -189,19 +250,6 @@ impl Outline {
     pub fn harmless(&self) -> String {
         apply(&self.text, self.harmless.clone())
     }
-
-    /// The file, made to record that scope `n` ran as the number `first + n`.
-    ///
-    /// Go and Rust append it as a line to the file `trace`, once in each process. Python calls
-    /// `reach` of the module `goesred_trace`, and JavaScript calls `process.goesredReach`.
-    pub fn traced(&self, first: usize, trace: &str) -> String {
-        let tracing = Tracing { first, count: self.scopes.len(), trace };
-        let mut edits = self.dialect().trace_support(self, &tracing);
-        for (index, scope) in self.scopes.iter().enumerate().filter(|(_, it)| it.is_traced) {
-            edits.extend(scope.beginning_with(&self.dialect().trace_statement(index, &tracing)));
-        }
-        apply(&self.text, edits)
-    }
 }
 
 /// Whether files of this kind can be mutated.
@@ -220,10 +268,33 @@ fn dialect(language: Language) -> Option<&'static dyn Dialect> {
     })
 }
 
-struct Tracing<'a> {
-    first: usize,
-    count: usize,
-    trace: &'a str,
+/// A mutant, with the nodes around it.
+struct Site<'a> {
+    operator: Operator,
+    edit: &'a Edit,
+    /// From the function, or from the root if there is none, down to the node that gave it.
+    path: &'a [Syntax<'a>],
+    text: &'a str,
+}
+
+impl<'a> Site<'a> {
+    fn node(&self) -> Syntax<'a> {
+        self.path[self.path.len() - 1]
+    }
+
+    fn parent(&self) -> Syntax<'a> {
+        self.path[self.path.len().saturating_sub(2)]
+    }
+
+    /// The smallest expression that the mutant changes.
+    fn expression(&self) -> Span {
+        match self.operator {
+            Operator::FlipEq | Operator::ShiftBoundary | Operator::SwapArithmetic => {
+                self.node().span()
+            }
+            _ => self.edit.span,
+        }
+    }
 }
 
 /// What differs between languages. A `function` is a node for which `body` gives something.
@@ -265,10 +336,24 @@ trait Dialect: Sync {
     /// Whether the code of a function, or outside functions, can record that it ran.
     fn can_trace(&self, function: Option<Syntax>) -> bool;
 
-    fn trace_statement(&self, scope: usize, tracing: &Tracing) -> String;
+    /// How a mutant can be chosen at run time, if it can. It is in no function that lacks a probe.
+    fn switch(&self, site: &Site) -> Option<Switch>;
 
-    /// What the trace statements need elsewhere in the file.
-    fn trace_support(&self, _outline: &Outline, _tracing: &Tracing) -> Vec<Edit> {
+    /// Whether a mutant of this function is sure not to compile, which spares a build.
+    fn is_unviable(&self, _function: Syntax, _edit: &Edit) -> bool {
+        false
+    }
+
+    /// An expression that is true if this probe is on.
+    fn guard(&self, probe: usize, probes: Probes) -> String;
+
+    /// A statement that evaluates `guard`.
+    fn discarding(&self, guard: &str) -> String {
+        guard.to_owned()
+    }
+
+    /// What the guards need elsewhere in the file.
+    fn support(&self, _outline: &Outline, _probes: Probes) -> Vec<Edit> {
         Vec::new()
     }
 }

@@ -1,7 +1,11 @@
-use super::{Dialect, Edit, Operator, STATEMENT, Scope, Tracing, early_returns};
+use super::switch::{COPY, GUARD, Switch};
+use super::{Dialect, Edit, Operator, Probes, STATEMENT, Scope, Site, early_returns};
 use crate::concrete::Syntax;
 use crate::languages::python::GRAMMAR;
 use crate::parser::Grammar;
+
+/// Each switch adds brackets, and Python's parser takes only 200 levels of them.
+const DEEPEST_SWITCH: usize = 50;
 
 pub(super) struct Python;
 
@@ -64,8 +68,38 @@ impl Dialect for Python {
         true
     }
 
-    fn trace_statement(&self, scope: usize, tracing: &Tracing) -> String {
-        format!("__import__('goesred_trace').reach({})", tracing.first + scope)
+    fn switch(&self, site: &Site) -> Option<Switch> {
+        // A pattern takes literals, and no expression.
+        if site.path.len() > DEEPEST_SWITCH
+            || site.path.iter().any(|it| it.kind() == "case_pattern")
+        {
+            return None;
+        }
+        let choice = |host| Switch::expression(host, format!("(({COPY}) if {GUARD} else ("), "))");
+        match site.operator {
+            // Only a simple statement can follow a colon or a semicolon.
+            Operator::EmptyBody | Operator::FixedReturn => (site.edit.text.contains('\n'))
+                .then(|| Switch::before(site.edit.span.start, format!("if {GUARD}: {COPY}"))),
+            Operator::NegateCondition => {
+                Some(Switch::expression(site.edit.span, format!("({GUARD} == (not ("), ")))"))
+            }
+            Operator::SwapArithmetic if site.node().kind() == "augmented_assignment" => {
+                let host = site.node().span();
+                let indent = site.text[..host.start as usize].rsplit('\n').next()?;
+                let rest = site.text[host.end as usize..].trim_start_matches([' ', '\t']);
+                (indent.trim().is_empty() && !rest.starts_with(';')).then(|| {
+                    Switch::statement(host, format!("if {GUARD}: {COPY}\n{indent}else: "), "")
+                })
+            }
+            Operator::ChangeString if site.parent().kind() == "concatenated_string" => {
+                Some(choice(site.parent().span()))
+            }
+            _ => Some(choice(site.expression())),
+        }
+    }
+
+    fn guard(&self, probe: usize, _probes: Probes) -> String {
+        format!("_goesred_on({probe})")
     }
 }
 

@@ -1,4 +1,5 @@
-use super::{Dialect, Edit, Operator, Scope, Tracing, early_returns};
+use super::switch::{COPY, GUARD, Switch};
+use super::{Dialect, Edit, Operator, Outline, Probes, Scope, Site, early_returns};
 use crate::concrete::Syntax;
 use crate::languages::rust::GRAMMAR;
 use crate::parser::Grammar;
@@ -81,24 +82,87 @@ impl Dialect for Rust {
 
     fn can_trace(&self, function: Option<Syntax>) -> bool {
         function.is_some_and(|function| {
-            let is_constant =
-                function.child("function_modifiers").is_some_and(|it| it.has("const"));
-            !is_constant && !function.field("body").is_some_and(|it| it.has("inner_attribute_item"))
+            !is_constant(function)
+                && !function.field("body").is_some_and(|it| it.has("inner_attribute_item"))
         })
     }
 
-    fn trace_statement(&self, scope: usize, tracing: &Tracing) -> String {
-        // This asks nothing of the crate around it, which may be `no_std` and of any edition.
-        format!(
-            "#[allow(warnings, unused_extern_crates, unused_qualifications)] {{ extern crate std; \
-             static REACHED: std::sync::atomic::AtomicBool = std::sync::atomic::AtomicBool::new(false); \
-             if !REACHED.swap(true, std::sync::atomic::Ordering::Relaxed) {{ \
-             let _ = std::fs::OpenOptions::new().append(true).create(true).open({:?})\
-             .and_then(|mut file| std::io::Write::write_all(&mut file, b\"{}\\n\")); }} }}",
-            tracing.trace,
-            tracing.first + scope
-        )
+    fn switch(&self, site: &Site) -> Option<Switch> {
+        let host = site.expression();
+        let is_evaluated_early = |it: &Syntax| {
+            matches!(
+                it.kind(),
+                "source_file" | "const_item" | "static_item" | "const_block" | "enum_item"
+            ) || it.role() == "length"
+                || (it.kind().ends_with("_pattern") && it.kind() != "match_pattern")
+        };
+        let is_pattern = site.path.windows(2).any(|pair| match pair[0].kind() {
+            "match_pattern" => pair[1].role() != "condition",
+            _ => pair[1].role() == "pattern" && pair[1].kind() != "match_pattern",
+        });
+        // In a macro, the 0 of `pair.0` is a token like any other.
+        let before = &site.text[..host.start as usize];
+        let is_field = before.ends_with('.') && !before.ends_with("..");
+        if is_pattern || is_field || site.path.iter().any(is_evaluated_early) {
+            return None;
+        }
+        let leaving = format!("if {GUARD} {{ return {COPY} }};");
+        match site.operator {
+            Operator::EmptyBody | Operator::FixedReturn => {
+                Some(Switch::before(host.start, format!(" if {GUARD} {{{COPY}}};")))
+            }
+            // The value stays where it is, with its coercions and the lives of its temporaries.
+            Operator::DropReturn if site.node().kind() == "block" => {
+                Some(Switch::before(host.start, leaving + " "))
+            }
+            Operator::DropReturn => Some(Switch::expression(host, format!("{{ {leaving} "), " }")),
+            Operator::NegateCondition => {
+                Some(Switch::expression(host, format!("({GUARD} != ("), "))"))
+            }
+            _ => {
+                // The copy goes on one line.
+                let code = host.of(site.text);
+                let needs_lines =
+                    code.contains('\n') && (code.contains("//") || code.contains('"'));
+                let open = format!("(if {GUARD} {{ {COPY} }} else {{ ");
+                (!needs_lines).then(|| Switch::expression(host, open, " })"))
+            }
+        }
     }
+
+    fn is_unviable(&self, function: Syntax, edit: &Edit) -> bool {
+        let calls_trait =
+            ["Default::default()", "\".into()"].iter().any(|it| edit.text.contains(it));
+        is_constant(function) && calls_trait
+    }
+
+    fn guard(&self, probe: usize, probes: Probes) -> String {
+        format!("goesred_on_{}({probe})", probes.first)
+    }
+
+    /// Each module gets the guard, which asks nothing of the crate around it: that may be
+    /// `no_std`, and of any edition.
+    fn support(&self, outline: &Outline, Probes { first, trace }: Probes) -> Vec<Edit> {
+        const ALLOW: &str = "#[allow(warnings, unused, unused_results, unused_qualifications, unused_extern_crates)] ";
+        let guard = include_str!("guards/rust.txt")
+            .replace(['\r', '\n'], " ")
+            .replace("$FIRST", &first.to_string())
+            .replace("$COUNT", &outline.probes().to_string())
+            .replace("$TRACE", &format!("{trace:?}"));
+        let functions = outline.scopes.iter().filter(|it| it.is_traced);
+        let mut edits: Vec<Edit> = functions.map(|it| Edit::insert(it.span.start, ALLOW)).collect();
+        if !edits.is_empty() {
+            edits.extend(
+                outline.module_ends.iter().map(|at| Edit::insert(*at, format!("{ALLOW}{guard}"))),
+            );
+            edits.push(Edit::insert(outline.text.len() as u32, format!("\n{ALLOW}{guard}\n")));
+        }
+        edits
+    }
+}
+
+fn is_constant(function: Syntax) -> bool {
+    function.child("function_modifiers").is_some_and(|it| it.has("const"))
 }
 
 /// A blank value of the type with this name and, if one is known, another.

@@ -1,6 +1,6 @@
 //! One walk that finds a file's functions and sites. The four grammars name most things alike.
 
-use super::{Edit, Mutant, Operator, Outline, STATEMENT, Scope};
+use super::{Edit, Mutant, Operator, Outline, STATEMENT, Scope, Site};
 use crate::concrete::Syntax;
 use crate::{Language, Span};
 
@@ -24,49 +24,65 @@ pub(super) fn find(language: Language, root: Syntax, text: &str) -> Outline {
     let entry = vec![Edit::insert(end, format!("\n{STATEMENT}\n"))];
     let outline = Outline {
         text: text.to_owned(),
-        scopes: vec![Scope { name: String::new(), is_traced: dialect.can_trace(None), entry }],
+        scopes: vec![Scope {
+            name: String::new(),
+            span: root.span(),
+            is_traced: dialect.can_trace(None),
+            entry,
+        }],
         mutants: Vec::new(),
         test_lines: Vec::new(),
         test_modules: Vec::new(),
         harmless: Vec::new(),
+        module_ends: Vec::new(),
         header_end: root.child("package_clause").map_or(0, |it| it.span().end),
         language,
     };
     let line_ends = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
-    let mut walk = Walk { outline, line_ends };
-    walk.visit(root, Place { scope: 0, function: None, is_verbatim: false, label: "" });
+    let mut walk = Walk { outline, line_ends, text, path: Vec::new() };
+    walk.visit(root, Place { scope: 0, function: None, depth: 0, is_verbatim: false, label: "" });
     let comment = format!("\n{} A harmless edit.\n", dialect.line_comment());
     walk.outline.harmless.push(Edit::insert(end, comment));
+    walk.outline.harmless.sort_by_key(|it| it.span.start);
     walk.outline
 }
 
-struct Walk {
+struct Walk<'a> {
     outline: Outline,
     line_ends: Vec<usize>,
+    text: &'a str,
+    /// From the root to the node that is being visited.
+    path: Vec<Syntax<'a>>,
 }
 
 #[derive(Clone, Copy)]
 struct Place<'a> {
     scope: usize,
     function: Option<Syntax<'a>>,
+    /// Where `function` is in the walk's path.
+    depth: usize,
     is_verbatim: bool,
     /// The name that the parent gives to an anonymous function.
     label: &'a str,
 }
 
-impl Walk {
+impl<'a> Walk<'a> {
     fn line(&self, offset: u32) -> u32 {
         self.line_ends.partition_point(|end| *end < offset as usize) as u32 + 1
     }
 
-    fn visit<'a>(&mut self, node: Syntax<'a>, mut place: Place<'a>) {
+    fn visit(&mut self, node: Syntax<'a>, mut place: Place<'a>) {
         let dialect = self.outline.dialect();
         if node.kind() == "ERROR" || dialect.is_inert(node) {
             return;
         }
+        self.path.push(node);
+        if node.kind() == "mod_item" {
+            self.outline.module_ends.extend(node.field("body").map(|it| it.span().end - 1));
+        }
         if node.is_named() && !node.has_error() {
             for (operator, edit) in self.changes(node, place) {
-                self.add(operator, edit.span.start, edit, place.scope);
+                self.add(operator, edit.span.start, edit, place);
             }
             self.outline.harmless.extend(dialect.harmless(node));
         }
@@ -74,11 +90,10 @@ impl Walk {
         if !place.is_verbatim && !node.kind().starts_with("jsx") {
             self.widen_gaps(node);
         }
-        let inside = dialect.body(node).filter(|_| !node.has_error()).map(|body| Place {
-            scope: self.add_function(node, body, place.label),
-            function: Some(node),
-            ..place
-        });
+        let inside = dialect
+            .body(node)
+            .filter(|_| !node.has_error())
+            .map(|body| self.add_function(node, body, place));
         let label = ["name", "left", "key"].into_iter().find_map(|it| node.field(it));
         place.label = label.map_or("", Syntax::text);
 
@@ -91,6 +106,7 @@ impl Walk {
                 _ => self.visit(child, place),
             }
         }
+        self.path.pop();
     }
 
     /// Records test code, and says whether the next sibling is test code too.
@@ -105,25 +121,41 @@ impl Walk {
             || parent.children_of_kind("inner_attribute_item").any(marks_parent)
     }
 
-    fn add_function(&mut self, function: Syntax, body: Syntax, label: &str) -> usize {
+    /// Gives the place inside it.
+    fn add_function(&mut self, function: Syntax<'a>, body: Syntax, place: Place<'a>) -> Place<'a> {
         let dialect = self.outline.dialect();
         let scope = Scope {
-            name: function.field("name").map_or(label, Syntax::text).to_owned(),
+            name: function.field("name").map_or(place.label, Syntax::text).to_owned(),
+            span: function.span(),
             is_traced: dialect.can_trace(Some(function)),
-            entry: dialect.entry(body, &self.outline.text),
+            entry: dialect.entry(body, self.text),
         };
-        let index = self.outline.scopes.len();
-        for (operator, edit) in dialect.coarse(function, body, &scope) {
-            self.add(operator, function.span().start, edit, index);
-        }
+        let inside = Place {
+            scope: self.outline.scopes.len(),
+            function: Some(function),
+            depth: self.path.len() - 1,
+            ..place
+        };
+        let coarse = dialect.coarse(function, body, &scope);
         self.outline.scopes.push(scope);
-        index
+        for (operator, edit) in coarse {
+            self.add(operator, function.span().start, edit, inside);
+        }
+        inside
     }
 
-    fn add(&mut self, operator: Operator, site: u32, edit: Edit, scope: usize) {
-        if edit.span.of(&self.outline.text).trim() != edit.text.trim() {
-            self.outline.mutants.push(Mutant { operator, line: self.line(site), scope, edit });
+    fn add(&mut self, operator: Operator, at: u32, edit: Edit, place: Place) {
+        if edit.span.of(self.text).trim() == edit.text.trim() {
+            return;
         }
+        let (dialect, scope) = (self.outline.dialect(), place.scope);
+        let site = Site { operator, edit: &edit, path: &self.path[place.depth..], text: self.text };
+        let runs_late = place.function.is_none() || self.outline.scopes[scope].is_traced;
+        let switch = runs_late.then(|| dialect.switch(&site));
+        let switch = switch.flatten().filter(|it| it.is_small(&edit));
+        let is_unviable = place.function.is_some_and(|it| dialect.is_unviable(it, &edit));
+        let line = self.line(at);
+        self.outline.mutants.push(Mutant { operator, line, scope, edit, switch, is_unviable });
     }
 
     /// The fine mutants whose site is this node.

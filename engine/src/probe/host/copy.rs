@@ -20,7 +20,7 @@ pub(crate) struct ProjectCopy {
     pub original: PathBuf,
     pub root: String,
     pub scratch: String,
-    _kept: KeptFolder,
+    pub kept: KeptFolder,
 }
 
 impl ProjectCopy {
@@ -35,7 +35,7 @@ impl ProjectCopy {
             original: original.to_owned(),
             root: spelled(folder.join("copy").join(name)),
             scratch: spelled(folder.join("tmp")),
-            _kept: kept,
+            kept,
         };
         fs::create_dir(&copy.scratch)?;
         copy.folder(original, Path::new(&copy.root))?;

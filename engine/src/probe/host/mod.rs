@@ -2,40 +2,36 @@
 
 mod copy;
 mod folder;
+mod process;
 pub(crate) mod supervisor;
+mod watch;
 
-use std::cell::RefCell;
 use std::fs;
-use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Stdio};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::time::{Duration, Instant};
+use std::sync::Mutex;
 
-use anyhow::{Context, Result, bail};
-
+use anyhow::{Result, bail};
 pub(crate) use copy::{ProjectCopy, workspace_around};
 pub(crate) use folder::KeptFolder;
+use process::{Process, Run};
 
-use super::{Execution, Executor, Exit, Invocation};
+use super::{Execution, Executor, Invocation, locked};
 
-/// Output past this is dropped.
-const MAX_OUTPUT_BYTES: usize = 16 << 20;
-const MAX_LINE_BYTES: u64 = 1 << 20;
-/// Starts the line on which a program that stays gives the status of each run.
-const RUN_ENDED: &str = "goesred: the run ended with ";
 /// These would point a test at the user's own repository, or make its runner a child of another.
 const UNINHERITED: &[&str] = &["GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE", "NODE_TEST_CONTEXT"];
+const MOST_WAITING_PER_LANE: usize = 4;
 
 pub(crate) struct Host<'a> {
     copy: &'a ProjectCopy,
-    /// The last program that stayed, with what started it.
-    waiting: RefCell<Option<(Invocation, Process)>>,
+    lanes: usize,
+    /// The programs that stayed, with what started them. The last one ran last.
+    waiting: Mutex<Vec<(Invocation, Process)>>,
 }
 
 impl<'a> Host<'a> {
-    pub fn new(copy: &'a ProjectCopy) -> Host<'a> {
-        Host { copy, waiting: RefCell::new(None) }
+    /// Up to `lanes` commands will run at once.
+    pub fn new(copy: &'a ProjectCopy, lanes: usize) -> Host<'a> {
+        Host { copy, lanes, waiting: Mutex::default() }
     }
 
     /// A relative path may lead into an environment, which is not copied.
@@ -50,29 +46,39 @@ impl<'a> Host<'a> {
 
     fn start(&self, invocation: &Invocation) -> Result<Process> {
         let folder = Path::new(&self.copy.root).join(&invocation.folder);
-        let (reader, writer) = io::pipe()?;
         let mut command = supervisor::command(supervisor::Job::of(invocation))?;
         command.arg(self.program(invocation)).args(&invocation.arguments).current_dir(&folder);
         for name in UNINHERITED {
             command.env_remove(name);
         }
-        command.env("PWD", &folder).env("TMPDIR", &self.copy.scratch);
-        command.envs(invocation.environment.iter().cloned());
-        command.stdin(Stdio::piped()).stdout(writer.try_clone()?).stderr(writer);
-        let supervisor = command.spawn().context("cannot start goesred's own program")?;
+        command.env("PWD", &folder).envs(invocation.environment.iter().cloned());
+        Process::start(command, &self.copy.scratch)
+    }
 
-        let (sender, lines) = mpsc::sync_channel(256);
-        std::thread::spawn(move || {
-            let mut reader = BufReader::new(reader);
-            loop {
-                let mut line = Vec::new();
-                let read = reader.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line);
-                if !matches!(read, Ok(1..)) || sender.send(line).is_err() {
-                    return;
-                }
-            }
-        });
-        Ok(Process { supervisor, lines })
+    fn take_waiting(&self, invocation: &Invocation) -> Option<Process> {
+        let is_same = |(earlier, _): &(Invocation, Process)| {
+            (&earlier.program, &earlier.arguments) == (&invocation.program, &invocation.arguments)
+                && (&earlier.folder, &earlier.environment) == (&invocation.folder, &invocation.environment)
+        };
+        let waiting = &mut *locked(&self.waiting);
+        Some(waiting.remove(waiting.iter().position(is_same)?).1)
+    }
+
+    fn run(&self, invocation: &Invocation) -> Result<Run> {
+        let waited = self.take_waiting(invocation);
+        let has_waited = waited.is_some();
+        let mut process = waited.map_or_else(|| self.start(invocation), Ok)?;
+        let run = process.run(invocation)?;
+        if run.has_stayed {
+            let waiting = &mut *locked(&self.waiting);
+            waiting.push((invocation.clone(), process));
+            waiting.drain(..waiting.len().saturating_sub(MOST_WAITING_PER_LANE * self.lanes));
+        } else if has_waited && run.usage.is_none() {
+            // It died while it waited, which says nothing about this run.
+            drop(process);
+            return self.run(invocation);
+        }
+        Ok(run)
     }
 }
 
@@ -90,29 +96,7 @@ impl Executor for Host<'_> {
     }
 
     fn execute(&self, invocation: &Invocation) -> Result<Execution> {
-        let is_same = |(earlier, _): &(Invocation, Process)| {
-            (&earlier.program, &earlier.arguments, &earlier.folder, &earlier.environment)
-                == (
-                    &invocation.program,
-                    &invocation.arguments,
-                    &invocation.folder,
-                    &invocation.environment,
-                )
-        };
-        let mut process = match self.waiting.take().filter(is_same) {
-            Some((_, process)) => process,
-            None => self.start(invocation)?,
-        };
-        if let Some(input) = process.supervisor.stdin.as_mut().filter(|_| invocation.can_stay) {
-            // If it has ended already, its output says why.
-            input.write_all(b"\n").ok();
-        }
-        let (output, exit, has_stayed) = process.watch(invocation.time_limit)?;
-        if has_stayed {
-            self.waiting.replace(Some((invocation.clone(), process)));
-        } else {
-            drop(process);
-        }
+        let Run { output, exit, usage, .. } = self.run(invocation)?;
         if let Some(cause) = output.strip_prefix(supervisor::CANNOT_START) {
             bail!(
                 "cannot run `{}`: {}; install it, or name the runner with --command",
@@ -125,71 +109,6 @@ impl Executor for Host<'_> {
             fs::remove_file(path).ok();
             text
         };
-        Ok(Execution { exit, output, reports: invocation.reports.iter().map(take).collect() })
+        Ok(Execution { exit, output, reports: invocation.reports.iter().map(take).collect(), usage })
     }
-}
-
-/// A supervised command. Dropping it ends the command and all that it started.
-struct Process {
-    supervisor: Child,
-    lines: Receiver<Vec<u8>>,
-}
-
-impl Process {
-    /// The output of one run, how it ended, and whether the program waits for another.
-    fn watch(&mut self, time_limit: Duration) -> Result<(String, Exit, bool)> {
-        let deadline = Instant::now() + time_limit;
-        let mut output = String::new();
-        loop {
-            let left = deadline.checked_duration_since(Instant::now());
-            let line = match left
-                .map_or(Err(RecvTimeoutError::Timeout), |it| self.lines.recv_timeout(it))
-            {
-                Ok(line) => line,
-                Err(RecvTimeoutError::Timeout) => {
-                    self.stop();
-                    // The last line may have had no end yet.
-                    let rest = std::iter::from_fn(|| {
-                        self.lines.recv_timeout(Duration::from_millis(50)).ok()
-                    });
-                    rest.take(1024).for_each(|line| append(&mut output, &line));
-                    return Ok((output, Exit::TimedOut, false));
-                }
-                Err(RecvTimeoutError::Disconnected) => {
-                    // Waiting would close its input, which tells it to kill the command.
-                    let _input = self.supervisor.stdin.take();
-                    return Ok((output, exit_of(self.supervisor.wait()?.code()), false));
-                }
-            };
-            if let Some(status) = line.strip_prefix(RUN_ENDED.as_bytes()) {
-                return Ok((
-                    output,
-                    exit_of(String::from_utf8_lossy(status).trim().parse().ok()),
-                    true,
-                ));
-            }
-            append(&mut output, &line);
-        }
-    }
-
-    /// Waiting closes the supervisor's input, and it then ends everything below it.
-    fn stop(&mut self) {
-        self.supervisor.wait().ok();
-    }
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        self.stop();
-    }
-}
-
-fn append(output: &mut String, line: &[u8]) {
-    if output.len() < MAX_OUTPUT_BYTES {
-        output.push_str(&String::from_utf8_lossy(line));
-    }
-}
-
-fn exit_of(code: Option<i32>) -> Exit {
-    code.filter(|it| (0..supervisor::KILLED).contains(it)).map_or(Exit::Killed, Exit::Code)
 }

@@ -86,8 +86,8 @@ fn supervise(job: Job, command: &mut Command) -> io::Result<i32> {
     let abandoned = ended.clone();
     std::thread::spawn(move || {
         let mut input = input;
-        for _ in io::stdin().lines().map_while(Result::ok) {
-            input.as_mut().map(|it| it.write_all(b"\n"));
+        for line in io::stdin().lines().map_while(Result::ok) {
+            input.as_mut().map(|it| it.write_all(format!("{line}\n").as_bytes()));
         }
         abandoned.send(None)
     });

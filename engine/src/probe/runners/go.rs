@@ -1,25 +1,76 @@
 //! One Go package. Its test program is built once for each version of the code, then run directly.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::sync::Mutex;
 
 use anyhow::Result;
 
-use super::{Batch, Case, CaseResult, Context, Limits, Runner, any_of, by_id, escaped, seconds};
+use super::{Batch, Case, CaseResult, Context, Limits, Manner, Runner, any_of, by_id, escaped, seconds};
 use crate::evidence::{File, Test};
-use crate::probe::{Exit, Invocation, Status};
+use crate::files;
+use crate::probe::journal::files_within;
+use crate::probe::production::ancestors;
+use crate::probe::sources::{Complaint, Generation};
+use crate::probe::{Exit, Invocation, Status, locked};
 
 pub(super) struct Go {
     folder: String,
     cases: Vec<Case>,
     /// The generation of the sources that the program was built from.
-    built: Option<u64>,
+    built: Mutex<Option<Generation>>,
 }
 
 impl Go {
     pub fn new(folder: String, tests: &[(&File, &Test)]) -> Go {
         let cases =
             tests.iter().flat_map(|(_, test)| &test.ids).map(|id| Case::new(&folder, id)).collect();
-        Go { folder, cases, built: None }
+        Go { folder, cases, built: Mutex::default() }
+    }
+
+    /// The folder of its `go.mod`.
+    fn module(&self, context: &Context) -> Option<String> {
+        let is_module = |it: &&str| context.project.copy.join(it).join("go.mod").exists();
+        ancestors(&files::join(&self.folder, "go.mod")).find(is_module).map(String::from)
+    }
+
+    /// Builds the program unless it is up to date. Gives a batch only if that fails.
+    fn build(&self, context: &Context, program: &str) -> Result<Option<Batch>> {
+        let (built, generation) = (&mut *locked(&self.built), context.sources.generation());
+        if *built == Some(generation) {
+            return Ok(None);
+        }
+        *built = None;
+        let mut build = context.command(&["go", "test", "-ldflags=-s -w"], &self.folder);
+        if let Some(module) = self.module(context).filter(|_| !build.arguments.iter().any(|it| it.contains("-gcflags"))) {
+            // The compiler would stop at the tenth mutant that it refuses.
+            let depth = self.folder[module.len()..].split('/').filter(|it| !it.is_empty()).count();
+            build.add([format!("-gcflags=./{}...=-e", "../".repeat(depth))]);
+        }
+        build.add(["-c", "-vet=off", "-o", program, "."]);
+        let build = context.build(build)?;
+        if build.exit != Exit::Code(0) || build.output.contains("[no test files]") {
+            let complaints = build.output.lines().filter_map(|it| self.complaint(context, it)).collect();
+            return Ok(Some(Batch::unbuilt(build, complaints)));
+        }
+        *built = Some(generation);
+        Ok(None)
+    }
+
+    /// Reads a line such as `../cart/total.go:12:5: undefined: x`.
+    fn complaint(&self, context: &Context, line: &str) -> Option<Complaint> {
+        let (stem, rest) = line.split_once(".go:").filter(|_| !line.starts_with('\t'))?;
+        let mut numbers = rest.split(':').map(|it| it.parse().ok());
+        let path = context.resolve(&self.folder, &format!("{stem}.go"))?;
+        Some(Complaint { path, line: numbers.next()??, column: numbers.next()? })
+    }
+
+    /// The files of the modules that `go.mod` takes from elsewhere on this machine.
+    fn replacements(&self, context: &Context) -> Vec<PathBuf> {
+        let read = |module| std::fs::read_to_string(context.project.copy.join(module).join("go.mod")).ok();
+        let manifest = self.module(context).and_then(read).filter(|_| context.project.executor.original().is_some());
+        let folders = manifest.iter().flat_map(|it| it.lines()).filter_map(|it| Some(PathBuf::from(it.split_once("=>")?.1.trim())));
+        folders.filter(|it| it.is_absolute()).flat_map(|it| files_within(&it)).collect()
     }
 
     fn read(&self, batch: &mut Batch, wanted: &[Case]) {
@@ -84,7 +135,7 @@ impl Go {
         for (name, result) in results.into_iter().filter(|it| wanted.contains(it.0)) {
             batch.record(Case::new(&self.folder, name), result);
         }
-        if !has_started && batch.exit != Exit::Code(0) {
+        if !has_started && !matches!(batch.exit, Exit::Code(0) | Exit::TimedOut) {
             batch.broken = Some(output.clone());
         }
         if !batch.is_complete {
@@ -100,19 +151,13 @@ impl Go {
 }
 
 impl Runner for Go {
-    fn run(&mut self, context: &Context, cases: Option<&[Case]>, limits: Limits) -> Result<Batch> {
+    fn run(&self, context: &Context, cases: Option<&[Case]>, limits: Limits) -> Result<Batch> {
         let program =
             context.in_scratch(&format!("{}.test", blake3::hash(self.folder.as_bytes()).to_hex()));
-        if self.built != Some(context.sources.generation()) {
-            let mut build = context.command(&["go", "test", "-ldflags=-s -w"], &self.folder);
-            build.add(["-c", "-vet=off", "-o", &program, "."]);
-            build.is_build = true;
-            let build = context.project.executor.execute(&build)?;
-            if build.exit != Exit::Code(0) || build.output.contains("[no test files]") {
-                return Ok(Batch::unbuilt(build));
-            }
-            self.built = Some(context.sources.generation());
+        if let Some(unbuilt) = self.build(context, &program)? {
+            return Ok(unbuilt);
         }
+        let inputs = if cases.is_none() { self.replacements(context) } else { Vec::new() };
         let cases = cases.unwrap_or(&self.cases);
         let mut invocation =
             Invocation { program, folder: self.folder.clone(), ..Invocation::default() };
@@ -122,8 +167,10 @@ impl Runner for Go {
             "-test.run",
             &any_of(cases.iter().map(|it| escaped(top(&it.id)))),
         ]);
+        invocation.set("GOESRED_MUTANT", context.spelled_setting());
         let (mut batch, _) = context.run_tests(invocation, limits)?;
         self.read(&mut batch, cases);
+        batch.inputs = inputs;
         Ok(batch)
     }
 
@@ -131,8 +178,8 @@ impl Runner for Go {
         by_id(file, &self.folder, ran)
     }
 
-    fn labels_trace(&self) -> bool {
-        false
+    fn manner(&self) -> Manner {
+        Manner::Compiles
     }
 }
 

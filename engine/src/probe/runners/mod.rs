@@ -1,24 +1,25 @@
 //! The test runners: how each is started, and how its report is read.
 
 mod cargo;
+mod context;
 mod go;
 mod javascript;
 mod pytest;
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::time::{Duration, Instant};
+use std::path::PathBuf;
+use std::time::Duration;
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
+pub(super) use context::{Context, Setting};
 use goesred_grammars::Language;
 
-use super::sources::{Sources, ancestors, family};
-use super::{Execution, Exit, Invocation, Project, Status};
+use super::production::{ancestors, family};
+use super::schedule::Start;
+use super::sources::Complaint;
+use super::{Execution, Exit, Invocation, Project, Status, Usage};
 use crate::evidence::{File, Test};
 use crate::files;
-
-/// The folder of the copy that holds goesred's own reporters.
-const HELPERS: &str = ".goesred";
 
 /// A test as its runner selects it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -66,31 +67,62 @@ pub(super) struct Batch {
     pub results: BTreeMap<Case, CaseResult>,
     /// What the runner said, if some of the code did not build or import.
     pub broken: Option<String>,
+    /// The places that kept it from building.
+    pub complaints: Vec<Complaint>,
     /// Whether the runner reached its own end, so that no test can have hidden another.
     pub is_complete: bool,
     pub exit: Exit,
     pub output: String,
-    /// Lines of a scope's number and, after tabs, the unit and the test that it ran in, if known.
+    /// Lines of a probe's number and, after tabs, the unit and the test that it ran in, if known.
     pub trace: String,
     /// Without any build.
     pub duration: Duration,
+    pub usage: Option<Usage>,
+    /// Files and folders that the results depend on, in the copy or outside it. Only a run of all
+    /// the tests gives them.
+    pub inputs: Vec<PathBuf>,
 }
 
 impl Batch {
     pub fn empty() -> Batch {
-        let nothing = Execution { exit: Exit::Code(0), output: String::new(), reports: Vec::new() };
-        Batch { is_complete: true, ..Batch::of(nothing, Duration::ZERO) }
+        Batch {
+            results: BTreeMap::new(),
+            broken: None,
+            complaints: Vec::new(),
+            is_complete: true,
+            exit: Exit::Code(0),
+            output: String::new(),
+            trace: String::new(),
+            duration: Duration::ZERO,
+            usage: Some(Usage::default()),
+            inputs: Vec::new(),
+        }
     }
 
     /// What a build that failed gives.
-    fn unbuilt(build: Execution) -> Batch {
-        Batch { broken: Some(build.output.clone()), ..Batch::of(build, Duration::ZERO) }
+    fn unbuilt(build: Execution, complaints: Vec<Complaint>) -> Batch {
+        Batch { broken: Some(build.output.clone()), complaints, ..Batch::of(build) }
     }
 
-    fn of(execution: Execution, duration: Duration) -> Batch {
-        let Execution { exit, output, .. } = execution;
-        let (results, trace) = (BTreeMap::new(), String::new());
-        Batch { results, broken: None, is_complete: false, exit, output, trace, duration }
+    fn of(execution: Execution) -> Batch {
+        let Execution { exit, output, usage, .. } = execution;
+        Batch { is_complete: false, exit, output, usage, ..Batch::empty() }
+    }
+
+    /// Adds a later run of other cases.
+    pub fn append(&mut self, mut later: Batch) {
+        self.results.append(&mut later.results);
+        self.trace += &later.trace;
+        self.output += &later.output;
+        self.duration += later.duration;
+        self.usage = self.usage.zip(later.usage).map(|(earlier, later)| earlier + later);
+        if !later.is_complete {
+            (self.is_complete, self.exit) = (false, later.exit);
+        }
+    }
+
+    pub fn has_passed(&self, case: &Case) -> bool {
+        self.results.get(case).is_some_and(|it| it.status == Status::Passed)
     }
 
     /// Adds a result. A case that is reported again, as with another parameter, keeps its worst.
@@ -108,20 +140,39 @@ impl Batch {
 
 #[derive(Clone, Copy)]
 pub(super) struct Limits {
+    /// By the clock, and so with room for a busy machine.
     pub run: Duration,
-    /// On the processor time of one test, for a runner that can stop a test and go on.
-    pub test: Option<Duration>,
+    pub allowance: Option<Usage>,
 }
 
-pub(super) trait Runner {
+/// Several lanes may use one runner at once.
+pub(super) trait Runner: Sync {
     /// Runs `cases`, or else all the tests that it was made for.
-    fn run(&mut self, context: &Context, cases: Option<&[Case]>, limits: Limits) -> Result<Batch>;
+    fn run(&self, context: &Context, cases: Option<&[Case]>, limits: Limits) -> Result<Batch>;
 
     /// The cases in `ran` that stand for each of a file's tests.
     fn identify(&self, file: &File, ran: &BTreeMap<Case, CaseResult>) -> Vec<Vec<Case>>;
 
-    /// Whether its trace says which test was running. If not, each test is traced alone.
-    fn labels_trace(&self) -> bool;
+    fn manner(&self) -> Manner;
+
+    /// Whether a run that asks for this start would find the tests loaded.
+    fn shares_start(&self, _start: Start) -> bool {
+        false
+    }
+}
+
+/// How a runner gets from one mutant to the next.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Manner {
+    /// It forks a process that has loaded the tests.
+    Forks,
+    /// It keeps its compiled modules, and loads them anew.
+    Reloads,
+    /// It starts anew, and loads the code.
+    Restarts,
+    /// It starts a program that was built once. Its trace does not say which test was running, so
+    /// each is traced alone.
+    Compiles,
 }
 
 /// Which runner a test needs, and the folder that it starts in.
@@ -168,6 +219,20 @@ impl Launch {
         }
     }
 
+    /// A command that prints something else when the tools change.
+    pub fn version_command(&self, project: &Project) -> Invocation {
+        let python = pytest::python(project, &self.folder);
+        let (program, arguments): (&str, &[&str]) = match self.kind {
+            Kind::Pytest => (&python, &["-S", "-c", "import sys; print(sys.executable, sys.version)"]),
+            Kind::Go => ("go", &["env", "GOVERSION", "GOFLAGS", "GOOS", "GOARCH", "CGO_ENABLED"]),
+            Kind::Cargo => ("rustc", &["-vV"]),
+            Kind::JavaScript(_) => ("node", &["--version"]),
+        };
+        let mut invocation = Invocation { program: program.to_owned(), folder: self.folder.clone(), ..Invocation::default() };
+        invocation.add(arguments);
+        invocation
+    }
+
     pub fn runner(&self, context: &Context, tests: &[(&File, &Test)]) -> Result<Box<dyn Runner>> {
         let folder = self.folder.clone();
         let mut paths: Vec<String> = tests.iter().map(|(file, _)| file.path.clone()).collect();
@@ -175,99 +240,11 @@ impl Launch {
         Ok(match self.kind {
             Kind::Pytest => Box::new(pytest::Pytest::new(context, folder, pytest::paths(tests))?),
             Kind::Go => Box::new(go::Go::new(folder, tests)),
-            Kind::Cargo => Box::new(cargo::Cargo::new(folder, tests)),
+            Kind::Cargo => Box::new(cargo::Cargo::new(context, folder, tests)),
             Kind::JavaScript(tool) => {
                 Box::new(javascript::JavaScript::new(context, tool, folder, paths)?)
             }
         })
-    }
-}
-
-/// What every runner works with.
-pub(super) struct Context<'a> {
-    pub project: &'a Project<'a>,
-    pub sources: &'a Sources<'a>,
-    /// When the budget runs out.
-    pub deadline: Instant,
-    /// Whether a run ends at its first hang, and leaves that test and those it hid without a result.
-    pub stops_at_hang: bool,
-}
-
-impl Context<'_> {
-    pub fn time_left(&self) -> Duration {
-        self.deadline.saturating_duration_since(Instant::now())
-    }
-
-    pub fn trace_path(&self) -> String {
-        self.in_scratch("goesred-trace")
-    }
-
-    fn in_scratch(&self, name: &str) -> String {
-        format!("{}/{name}", self.project.executor.scratch())
-    }
-
-    /// A path of the project, as commands see it.
-    fn in_workspace(&self, path: &str) -> String {
-        format!("{}/{path}", self.project.executor.workspace()).trim_end_matches('/').to_owned()
-    }
-
-    /// The reverse of [`Context::in_workspace`].
-    fn in_project(&self, path: &str) -> Option<String> {
-        let path = path.replace(std::path::MAIN_SEPARATOR, "/");
-        Some(path.strip_prefix(self.project.executor.workspace())?.strip_prefix('/')?.to_owned())
-    }
-
-    /// Puts a file among the helpers, and gives its path as commands see it.
-    fn write_helper(&self, name: &str, text: &str) -> Result<String> {
-        let folder = self.project.copy.join(HELPERS);
-        let path = folder.join(name);
-        let write = || {
-            fs::create_dir_all(&folder)?;
-            fs::write(&path, text)?;
-            // A sandbox runs as another user.
-            #[cfg(unix)]
-            for (path, mode) in [(&folder, 0o755), (&path, 0o644)] {
-                fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(mode))?;
-            }
-            std::io::Result::Ok(())
-        };
-        write().with_context(|| format!("cannot write `{}`", path.display()))?;
-        Ok(self.in_workspace(&format!("{HELPERS}/{name}")))
-    }
-
-    /// The value of a variable that commands would inherit.
-    fn inherited(&self, name: &str) -> Option<String> {
-        self.project.executor.original().and(std::env::var(name).ok()).filter(|it| !it.is_empty())
-    }
-
-    /// The user's command, or else `default`, with no time limit but the budget.
-    fn command(&self, default: &[impl ToString], folder: &str) -> Invocation {
-        let default = || default.iter().map(ToString::to_string).collect();
-        let mut arguments: Vec<String> =
-            self.project.command.map_or_else(default, <[String]>::to_vec);
-        let program = arguments.remove(0);
-        Invocation {
-            program,
-            arguments,
-            folder: folder.to_owned(),
-            time_limit: self.time_left(),
-            ..Invocation::default()
-        }
-    }
-
-    /// Runs tests. Gives a batch with no results yet, and the text of the runner's report.
-    fn run_tests(&self, mut invocation: Invocation, limits: Limits) -> Result<(Batch, String)> {
-        invocation.time_limit = limits.run.min(self.time_left());
-        invocation.reports = vec![self.report_path(), self.trace_path()];
-        let start = Instant::now();
-        let mut execution = self.project.executor.execute(&invocation)?;
-        let trace = execution.reports.pop().unwrap_or_default();
-        let report = execution.reports.pop().unwrap_or_default();
-        Ok((Batch { trace, ..Batch::of(execution, start.elapsed()) }, report))
-    }
-
-    fn report_path(&self) -> String {
-        self.in_scratch("goesred-report")
     }
 }
 

@@ -2,39 +2,36 @@
 
 from __future__ import annotations
 
-import dis
-import json
 import os
-import signal
-from collections.abc import Generator
-from json import dumps
-from os import write
+import sys
+from collections.abc import Callable, Generator
 from pathlib import Path
-from types import TracebackType
-from typing import Any
+from types import ModuleType
+from typing import Any, NoReturn
 
+import goesred_forks
+import goesred_plain
 import goesred_trace
 import pytest
-
-WORKSPACE = f"{Path(__file__).parent.parent}{os.sep}"
-REQUEST = json.loads(Path(__file__).with_name("request.json").read_bytes())
-WANTED = None if REQUEST["ids"] is None else set(REQUEST["ids"])
-WANTED_NAMES = {name for test in WANTED or () for name in test.split("::")}
-PRODUCTION = {WORKSPACE + path for path in REQUEST["production"]}
-REPORT = os.open(REQUEST["report"], os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+from goesred_report import WORKSPACE, Run, describe, status_of
 
 Wrapper = Generator[None, Any, None]
 
-# The tests whose remaining parameters can teach nothing more.
-settled: set[str] = set()
+# None until the point at which this process forks.
+run: Run | None = None
+files_of_pytest: set[tuple[int, int]] = set()
+collection_errors: list[str] = []
+# goesred's memory of a result depends on these.
+files_read: set[str] = set()
 
 
-class OutOfTime(BaseException):
-    """No `except Exception` in a loop swallows this."""
+def note_file(event: str, arguments: tuple[Any, ...]) -> None:
+    if event == "open" and isinstance(arguments[0], (str, Path)):
+        if not arguments[2] & (os.O_WRONLY | os.O_RDWR):
+            files_read.add(str(arguments[0]))
 
 
-def emit(event: str, **fields: object) -> None:
-    write(REPORT, f"{dumps({'event': event, **fields})}\n".encode())
+sys.addaudithook(note_file)
 
 
 def id_of(item: pytest.Item) -> str:
@@ -43,44 +40,40 @@ def id_of(item: pytest.Item) -> str:
     return f"{path}::{item.nodeid.partition('::')[2].partition('[')[0]}"
 
 
-def frames(error: BaseException) -> Generator[TracebackType, None, None]:
-    entry = error.__traceback__
-    while entry:
-        yield entry
-        entry = entry.tb_next
+def start_run(config: pytest.Config, point: str) -> Run:
+    """Fork if this is the point for it, and read what is wanted."""
+    global run
+    can_fork = True
+    if goesred_forks.POINT == point:
+        # A fork must not end the session, and the project would miss that.
+        ends = [config.hook.pytest_sessionfinish, config.hook.pytest_unconfigure]
+        plugins = [hook.plugin_name for end in ends for hook in end.get_hookimpls()]
+        tidies_up = any(name.endswith("conftest.py") for name in plugins)
+        can_fork = not tidies_up and goesred_forks.holds_only_memory(files_of_pytest)
+        goesred_forks.serve(can_fork)
+    goesred_trace.obey()
+    run = Run()
+    if not can_fork:
+        run.emit("unforked")
+    return run
 
 
-def status_of(error: BaseException) -> str:
-    """Tell a failed check from a crash, by what was raised and by whose code."""
-    if isinstance(error, OutOfTime):
-        return "timed-out"
-    entries = list(frames(error))
-    files = [entry.tb_frame.f_code.co_filename for entry in entries]
-    own = [file for file in files if file.startswith(WORKSPACE) and file != __file__]
-    if not own or own[-1] not in PRODUCTION:
-        if isinstance(error, (AssertionError, pytest.fail.Exception)):
-            return "timed-out" if str(error).startswith("Timeout") else "failed"
-        if own and own[-1] == files[-1]:
-            last = entries[-1]
-            if dis.opname[last.tb_frame.f_code.co_code[last.tb_lasti]] == "RAISE_VARARGS":
-                return "failed"
-    return "crashed"
-
-
-def is_from_import(error: BaseException) -> bool:
-    codes = (entry.tb_frame.f_code for entry in frames(error))
-    return any(code.co_name == "<module>" and code.co_filename in PRODUCTION for code in codes)
-
-
-def describe(error: BaseException) -> str:
+def call_plain_tests(run: Run, module_at: Callable[[str], ModuleType]) -> NoReturn:
+    tests = run.ids or []
     try:
-        return f"{type(error).__name__}: {error}"[:500].rstrip(": ")
-    except Exception:  # noqa: BLE001
-        return type(error).__name__
+        modules = {path: module_at(path) for path in dict.fromkeys(map(path_of, tests))}
+    except BaseException as error:  # noqa: BLE001
+        run.emit("broken", detail=describe(error))
+        goesred_forks.leave(1)
+    for test in tests:
+        if not run.is_settled(test):
+            goesred_plain.call(run, test, modules[path_of(test)])
+    run.emit("finished")
+    goesred_forks.leave(0)
 
 
-def interrupt(*_: object) -> None:
-    raise OutOfTime
+def path_of(test: str) -> str:
+    return test.partition("::")[0]
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -93,58 +86,103 @@ def pytest_cmdline_main(config: pytest.Config) -> Wrapper:
     yield
 
 
-@pytest.hookimpl(hookwrapper=True, tryfirst=True)
-def pytest_load_initial_conftests(early_config: pytest.Config) -> Wrapper:
-    """Keep pytest-cov from measuring."""
+@pytest.hookimpl(hookwrapper=True, tryfirst=True, specname="pytest_load_initial_conftests")
+def pytest_keep_coverage_off(early_config: pytest.Config) -> Wrapper:
     early_config.known_args_namespace.no_cov = True
+    yield
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests() -> None:
+    """pytest has opened its own files by now, and none of the project has run."""
+    files_of_pytest.update(goesred_forks.shared_files())
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_collection(session: pytest.Session) -> Wrapper:
+    def imported(path: str) -> ModuleType:
+        module: ModuleType = pytest.Module.from_parent(session, path=Path(WORKSPACE, path)).obj
+        return module
+
+    goesred_trace.begin(goesred_trace.IMPORT)
+    if goesred_forks.POINT != "tests":
+        started = start_run(session.config, "collection")
+        if started.is_plain and goesred_forks.is_fork:
+            call_plain_tests(started, imported)
+        session.config.args = started.paths
     yield
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_pycollect_makeitem(name: str) -> list[pytest.Item] | None:
     """Spare the expansion of parameters for tests that will not run."""
-    return [] if WANTED is not None and name not in WANTED_NAMES else None
-
-
-@pytest.hookimpl(trylast=True)
-def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
-    items[:] = [item for item in items if WANTED is None or id_of(item) in WANTED]
-    for test in dict.fromkeys(map(id_of, items)):
-        emit("collected", id=test)
+    return [] if run and run.ids is not None and name not in run.names else None
 
 
 def pytest_collectreport(report: pytest.CollectReport) -> None:
     if report.failed:
-        emit("broken", detail=report.longreprtext)
+        collection_errors.append(report.longreprtext)
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_runtestloop(session: pytest.Session) -> Wrapper:
+    tests: dict[str, list[pytest.Item]] = {}
+    for item in session.items:
+        tests.setdefault(id_of(item), []).append(item)
+    modules = {path_of(test): getattr(items[0], "module", None) for test, items in tests.items()}
+    is_collected_for_all = run is None
+    current = run or start_run(session.config, "tests")
+    goesred_trace.begin("")
+    if current.is_plain and goesred_forks.is_fork:
+        call_plain_tests(current, modules.__getitem__)  # type: ignore[arg-type]
+
+    if current.ids is not None:
+        tests = {test: tests[test] for test in current.ids if test in tests}
+        wanted = {item for items in tests.values() for item in items}
+        session.items[:] = [item for item in session.items if item in wanted]
+    if collection_errors and not (is_collected_for_all and current.ids is not None):
+        current.emit("broken", detail=collection_errors[-1])
+    can_be_plain = current.ids is None and goesred_plain.are_possible(session.config)
+    for test, items in tests.items():
+        is_plain = can_be_plain and goesred_plain.is_plain(items)
+        current.emit("collected", id=test, cases=len(items), is_plain=is_plain)
+
+    outcome = yield
+    if current.ids is None:
+        loaded = (vars(it).get("__file__") for it in list(sys.modules.values()) if is_module(it))
+        used = {sys.executable, *sys.path, *files_read, *loaded}
+        current.emit("used", paths=[path for path in used if isinstance(path, str)])
+    if not outcome.excinfo:
+        current.emit("finished")
+        if goesred_forks.is_fork and goesred_forks.POINT != "start":
+            goesred_forks.leave(0)
+
+
+def is_module(value: object) -> bool:
+    """Anything else may import something when it is looked at."""
+    return type(value) is ModuleType
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> bool | None:
+    assert run
     test = id_of(item)
-    if test in settled:
+    if run.is_settled(test):
         # The fixtures that were kept for this item must make way for the next one's.
         item.session._setupstate.teardown_exact(nextitem)
         return True
-    # Formatting a traceback costs more than most tests, and nobody reads this one.
-    item.repr_failure = lambda *_, **__: "failed"  # type: ignore[method-assign]
-    goesred_trace.begin(test)
+    if not run.is_replay:
+        # Formatting a traceback costs more than most tests, and nobody reads this one.
+        item.repr_failure = lambda *_, **__: "failed"  # type: ignore[method-assign]
     return None
 
 
-def run_phase(item: pytest.Item) -> Wrapper:
-    emit("started", id=id_of(item))
-    is_timed = REQUEST["seconds"] and hasattr(signal, "setitimer")
-    if is_timed:
-        signal.signal(signal.SIGPROF, interrupt)
-        signal.setitimer(signal.ITIMER_PROF, REQUEST["seconds"], REQUEST["seconds"])
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_runtest_setup(item: pytest.Item) -> Wrapper:
+    assert run
+    run.emit("started", id=id_of(item))
+    goesred_trace.begin(id_of(item))
     yield
-    if is_timed:
-        signal.setitimer(signal.ITIMER_PROF, 0)
-
-
-pytest_runtest_setup = pytest_runtest_call = pytest_runtest_teardown = pytest.hookimpl(
-    hookwrapper=True
-)(run_phase)
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -162,27 +200,17 @@ def pytest_fixture_setup(fixturedef: Any) -> Wrapper:
 def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) -> Wrapper:
     report = (yield).get_result()
     error = call.excinfo.value if call.excinfo else None
-    if report.failed and error:
-        status = status_of(error)
-        if is_from_import(error):
-            emit("broken", detail=describe(error))
-    elif report.failed:
-        status = "failed"
+    if report.failed:
+        status = status_of(error) if error else "failed"
     elif report.skipped and hasattr(report, "wasxfail") and is_strict(item):
         status = "passed"
     else:
         has_passed = report.passed and call.when == "call" and not hasattr(report, "wasxfail")
         status = "passed" if has_passed else "skipped"
-    if status in ("failed", "timed-out") and WANTED is not None:
-        settled.add(id_of(item))
-    detail = describe(error) if error else ""
-    emit("ended", id=id_of(item), status=status, detail=detail, seconds=call.duration)
+    assert run
+    run.end(id_of(item), status, error, call.duration)
 
 
 def is_strict(item: pytest.Item) -> bool:
     """Whether its expected failure is a check: it goes red if it passes."""
     return any(mark.kwargs.get("strict") for mark in item.iter_markers("xfail"))
-
-
-def pytest_sessionfinish() -> None:
-    emit("finished")

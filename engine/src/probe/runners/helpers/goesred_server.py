@@ -1,27 +1,18 @@
-"""Runs pytest as goesred's request says: once, or in a fresh fork for each line of input.
+"""Starts pytest with the arguments in goesred's request.
 
-Importing pytest takes longer than most runs of a few tests, and forks share that work.
+Importing pytest takes longer than most runs of a few tests, and forks can share that work.
 """
 
 from __future__ import annotations
 
-import atexit
-import contextlib
-import gc
 import importlib
 import json
 import os
-import signal
 import sys
 from pathlib import Path
 
-HELPERS = Path(__file__).parent
-
-
-def run() -> int:
-    import pytest
-
-    return int(pytest.main(json.loads((HELPERS / "request.json").read_bytes())["arguments"]))
+import goesred_forks
+import goesred_trace
 
 
 def preload() -> None:
@@ -36,40 +27,23 @@ def preload() -> None:
         importlib.import_module(name)
     loaded = set(sys.modules) - before
     files = (getattr(sys.modules[name], "__file__", None) or "" for name in loaded)
-    if any(file.startswith(f"{HELPERS.parent}{os.sep}") for file in files):
+    if any(file.startswith(f"{Path(__file__).parent.parent}{os.sep}") for file in files):
         for name in loaded:
             del sys.modules[name]
-    gc.freeze()
-
-
-def run_in_fork() -> int:
-    child = os.fork()
-    if child == 0:
-        os.setpgid(0, 0)
-        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-        status = 3
-        try:
-            status = run()
-            atexit._run_exitfuncs()
-            sys.stdout.flush()
-        except BaseException:  # noqa: BLE001
-            sys.excepthook(*sys.exc_info())
-        finally:
-            # A thread that a mutant left running must not hold the process.
-            os._exit(status)
-    _, status = os.waitpid(child, 0)
-    with contextlib.suppress(OSError):
-        os.killpg(child, signal.SIGKILL)
-    return os.WEXITSTATUS(status) if os.WIFEXITED(status) else -1
 
 
 def main() -> int:
-    if not (os.environ.pop("GOESRED_STAY", "") and hasattr(os, "fork")):
-        return run()
-    preload()
-    while os.read(0, 1):
-        print(f"\ngoesred: the run ended with {run_in_fork()}", flush=True)
-    return 0
+    if goesred_forks.POINT == "start":
+        preload()
+        goesred_forks.serve(can_fork=hasattr(os, "fork"))
+        goesred_trace.obey()
+    import pytest
+
+    request = json.loads(Path(os.environ["GOESRED_REQUEST"]).read_bytes())
+    status = int(pytest.main(request["arguments"]))
+    if goesred_forks.is_fork:
+        goesred_forks.leave(status)
+    return status
 
 
 if __name__ == "__main__":

@@ -1,35 +1,49 @@
-// Loaded into every Node process. Records which scopes of the production code run, in which test.
-const { appendFileSync } = require('node:fs');
+// Loaded into every Node process. It is the guard that the switches ask: it turns one mutant on,
+// or records who asks in which test.
+const { appendFileSync, readFileSync } = require('node:fs');
 
-const { GOESRED_TRACE: trace, GOESRED_WORKSPACE: workspace } = process.env;
-const written = new Set();
+const { GOESRED_SETTING, GOESRED_TRACE: trace, GOESRED_WORKSPACE: workspace } = process.env;
+const setting = GOESRED_SETTING && readFileSync(GOESRED_SETTING, 'utf8');
 // The file and title of each test that is running, where hooks or a reporter keep track.
 const running = (process.goesredRunning = new Map());
+// The probes that are in the trace already, by file and then by title.
+const written = new Map();
 
-function currentTests(global) {
-  const vitest = global.__vitest_worker__;
-  if (vitest) {
-    const task = vitest.current;
-    return [[vitest.filepath, task?.type === 'test' && !task.concurrent ? task.name : '']];
-  }
-  const jest = global[Symbol.for('$$jest-matchers-object')]?.state;
-  if (jest) return [[jest.testPath, jest.currentTestName]];
-  return running.size ? running.values() : [[ownFile, '']];
+function record(probe, file, title) {
+  if (!written.has(file)) written.set(file, new Map());
+  const titles = written.get(file);
+  if (!titles.has(title)) titles.set(title, new Set());
+  const probes = titles.get(title);
+  if (probes.has(probe)) return;
+  probes.add(probe);
+  const unit = file?.startsWith(workspace) ? file.slice(workspace.length + 1) : '';
+  appendFileSync(trace, `${probe}\t${unit}\t${title ?? ''}\n`);
 }
 
-process.goesredReach = (scope, global) => {
-  for (const [file, title] of currentTests(global)) {
-    const unit = file?.startsWith(workspace) ? file.slice(workspace.length + 1) : '';
-    const line = `${scope}\t${unit}\t${title ?? ''}\n`;
-    if (!written.has(line)) appendFileSync(trace, line);
-    written.add(line);
+function traced(probe, global) {
+  const vitest = global.__vitest_worker__;
+  const jest = global[Symbol.for('$$jest-matchers-object')]?.state;
+  if (vitest) {
+    const task = vitest.current;
+    record(probe, vitest.filepath, task?.type === 'test' && !task.concurrent ? task.name : '');
+  } else if (jest) {
+    record(probe, jest.testPath, jest.currentTestName);
+  } else if (running.size) {
+    for (const [file, title] of running.values()) record(probe, file, title);
+  } else {
+    record(probe, ownFile, '');
   }
-};
+  return false;
+}
+
+// Without the guard, a process whose environment was cleared fails, and its test is then noticed.
+const chosen = Number(setting);
+if (setting) process.goesredOn = setting === 'trace' ? traced : (probe) => probe === chosen;
 
 // node:test gives each file a process. What that process starts in turn is no test file.
 const isTestFile = process.env.NODE_TEST_CONTEXT && !process.env.GOESRED_IN_TEST_FILE;
 const ownFile = isTestFile ? process.argv[1] : '';
-if (isTestFile && process.env.GOESRED_IS_TRACING && require('node:worker_threads').isMainThread) {
+if (isTestFile && setting === 'trace' && require('node:worker_threads').isMainThread) {
   process.env.GOESRED_IN_TEST_FILE = '1';
   const { beforeEach, afterEach } = require('node:test');
   beforeEach((test) => void running.set(test, [ownFile, test.name]));

@@ -1,31 +1,47 @@
-"""Records which scopes of the production code run, and in which test."""
+"""The guard that the switches ask. It turns one mutant on, or records who asks in which test."""
 
+import builtins
 import os
+
+# Labels of what runs before pytest collects, and while it does.
+STARTUP, IMPORT = "(startup)", "(import)"
 
 # Bound now, since a test may replace them.
 _open, _write, _close = os.open, os.write, os.close
-_PATH = os.environ["GOESRED_TRACE"]
+_SETTING, _TRACE = os.environ["GOESRED_SETTING"], os.environ["GOESRED_TRACE"]
 # A process that a test starts inherits the test's label.
 _LABEL = "GOESRED_TEST"
 
-_label = os.environ.get(_LABEL, "")
-_reached: "set[int]" = set()
+_label = os.environ.get(_LABEL, STARTUP)
+_asked: "set[int]" = set()
 
 
 def begin(test: str) -> str:
     """Credit what runs from now on to `test`, or to all if it is empty. Gives the test before."""
     global _label
     earlier, _label = _label, test
+    if earlier != test:
+        _asked.clear()
     os.environ[_LABEL] = test
-    _reached.clear()
     return earlier
 
 
-def reach(scope: int) -> None:
-    if scope in _reached:
-        return
-    _reached.add(scope)
-    line = f"{scope}\t{_label.partition('::')[0]}\t{_label}\n"
-    trace = _open(_PATH, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
-    _write(trace, line.encode())
-    _close(trace)
+def record(probe: int) -> bool:
+    if probe not in _asked:
+        _asked.add(probe)
+        trace = _open(_TRACE, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+        _write(trace, f"{probe}\t{_label.partition('::')[0]}\t{_label}\n".encode())
+        _close(trace)
+    return False
+
+
+def obey(may_mutate: bool = True) -> None:
+    """Take up the current setting, which is `trace` or the number of a probe."""
+    with open(_SETTING, "rb") as file:
+        setting = file.read()
+    guard = record if setting == b"trace" else (int(setting) if may_mutate else 0).__eq__
+    vars(builtins)["_goesred_on"] = guard
+
+
+# What a process that stays does before it forks is shared by all later mutants.
+obey(may_mutate="GOESRED_STAY" not in os.environ)

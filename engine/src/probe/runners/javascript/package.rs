@@ -1,12 +1,15 @@
 //! Which runner a package uses, and how it starts it.
 
+use std::ops::RangeInclusive;
+use std::path::Path;
+
 use serde_json::Value;
 
 use crate::evidence::File;
 use crate::files;
 use crate::probe::Project;
 use crate::probe::runners::Context;
-use crate::probe::sources::ancestors;
+use crate::probe::production::ancestors;
 
 /// The flags of a test script that take a value and decide how code is loaded.
 const LOADING_FLAGS: &[&str] = &[
@@ -21,6 +24,7 @@ const LOADING_FLAGS: &[&str] = &[
     "--file",
     "--timeout",
 ];
+const WARM_VITEST: RangeInclusive<u32> = 3..=5;
 const OTHER_FRAMEWORKS: &[&str] = &["ava", "tape", "deno", "playwright"];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -136,6 +140,15 @@ pub(super) fn command(
     }
     let needs_modules = own.iter().any(|it| it.contains("--experimental-vm-modules"));
     (command, if needs_modules { "--experimental-vm-modules".to_owned() } else { String::new() })
+}
+
+/// The module through which the Vitest that `program` starts can be kept warm, if it is a version
+/// whose interface is known.
+pub(super) fn vitest_module(program: &str) -> Option<String> {
+    let package = Path::new(program).parent()?.parent()?.join("vitest");
+    let manifest: Value = serde_json::from_slice(&std::fs::read(package.join("package.json")).ok()?).ok()?;
+    let major: u32 = manifest["version"].as_str()?.split('.').next()?.parse().ok()?;
+    WARM_VITEST.contains(&major).then(|| package.join("dist/node.js").display().to_string())
 }
 
 fn manifest(project: &Project, folder: &str) -> Value {

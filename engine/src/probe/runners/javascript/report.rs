@@ -90,7 +90,12 @@ pub(super) fn read(
             "started" => continue,
             "passed" => CaseResult::new(Status::Passed, ""),
             "failed" => {
-                failure(context, entry.failure_messages.iter().flatten().next().map_or("", |it| it))
+                let stack = entry.failure_messages.iter().flatten().next().map_or("", |it| it);
+                // Jest prints its failures itself, and the others' reporters are replaced.
+                if context.is_replay && tool != Tool::Jest {
+                    batch.output += &format!("{}\n{stack}\n\n", case.id);
+                }
+                failure(context, stack)
             }
             _ => CaseResult::new(Status::Skipped, ""),
         };
@@ -101,7 +106,7 @@ pub(super) fn read(
         batch.is_complete = false;
         batch.record(case, CaseResult::cut_short(batch.exit));
     }
-    if tool == Tool::Mocha && titles.is_empty() && batch.exit != Exit::Code(0) {
+    if tool == Tool::Mocha && titles.is_empty() && !matches!(batch.exit, Exit::Code(0) | Exit::TimedOut) {
         batch.broken = Some(batch.output.clone());
     }
     titles
