@@ -12,3 +12,11 @@ if ! command -v go >/dev/null; then
     apt-get update --quiet && apt-get install --quiet --yes --no-install-recommends golang-go
   fi
 fi
+
+# The probe is tried with the oldest version of each runner that it supports, and with the newest.
+# A tool that one of these folders lacks is the one on the PATH.
+export GOESRED_TEST_RUNNERS="$CI_TOOLS/runners"
+oldest="$GOESRED_TEST_RUNNERS/oldest"
+[ -x "$oldest/python/bin/pip" ] || python3 -m venv "$oldest/python"
+"$oldest/python/bin/pip" install --quiet pytest==7.0.1
+[ -x "$oldest/go/bin/go" ] || micromamba create --quiet --yes -p "$oldest/go" -c conda-forge go-nocgo=1.19

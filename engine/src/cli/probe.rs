@@ -16,7 +16,10 @@ use crate::Evidence;
 use crate::files::{self, Selection};
 use crate::probe::document::Outcome as MutantOutcome;
 use crate::probe::host::{Host, ProjectCopy, workspace_around};
-use crate::probe::{self, Executor, Focus, Goal, Memory, Project, Reason, Report, Request, TestResult, findings, replay, stryker};
+use crate::probe::{
+    self, Executor, Focus, Goal, Memory, Project, Reason, Report, Request, TestResult, findings,
+    replay, stryker,
+};
 use crate::sandbox::{Sandbox, Workspace};
 
 /// How often progress is written where there is no terminal to draw it on.
@@ -101,7 +104,8 @@ impl Arguments {
                 MutantOutcome::Unviable | MutantOutcome::NotTried => Outcome::NoAnswer,
             });
         }
-        let probe = if request.focus == Focus::Everywhere { probe::probe } else { probe::probe_change };
+        let probe =
+            if request.focus == Focus::Everywhere { probe::probe } else { probe::probe_change };
         let has_only_bystanders = request.tests.is_empty();
         let mut report = self.in_copy(&root, &evidence, request, probe)?;
         if places.is_empty() {
@@ -119,7 +123,13 @@ impl Arguments {
     }
 
     /// It has no test if nothing has changed.
-    fn request(&self, root: &Path, evidence: &Evidence, sources: Vec<String>, places: &[String]) -> Result<Request> {
+    fn request(
+        &self,
+        root: &Path,
+        evidence: &Evidence,
+        sources: Vec<String>,
+        places: &[String],
+    ) -> Result<Request> {
         let is_chosen = |path: &str| match places.is_empty() {
             true => sources.iter().any(|it| probe::is_same_language(it, path)),
             false => places.iter().any(|it| files::is_within(path, it)),
@@ -137,18 +147,25 @@ impl Arguments {
             ..Request::new(tests)
         };
         let Some(revision) = &self.since else {
-            ensure!(!request.tests.is_empty(), "there is no test to probe; `goesred list` shows the tests that goesred finds");
+            ensure!(
+                !request.tests.is_empty(),
+                "there is no test to probe; `goesred list` shows the tests that goesred finds"
+            );
             return Ok(request);
         };
-        let change = probe::since::change(root, revision, evidence, &self.scanning.options()?, is_chosen)?;
-        let (changed, unchanged) = request.tests.into_iter().partition(|it| change.tests.contains(it));
+        let change =
+            probe::since::change(root, revision, evidence, &self.scanning.options()?, is_chosen)?;
+        let (changed, unchanged) =
+            request.tests.into_iter().partition(|it| change.tests.contains(it));
         (request.tests, request.changed_lines) = (changed, change.lines);
         if self.all {
             request.focus = Focus::ChangedLines;
             request.bystanders = unchanged;
             // A test can notice only a change to the code of its own language.
             let changed = &request.changed_lines;
-            request.bystanders.retain(|(test, _)| changed.keys().any(|it| probe::is_same_language(it, test)));
+            request
+                .bystanders
+                .retain(|(test, _)| changed.keys().any(|it| probe::is_same_language(it, test)));
         } else if !wants_rate {
             request.focus = Focus::ChangedFiles;
         }
@@ -156,9 +173,18 @@ impl Arguments {
     }
 
     /// Does `work` in a copy of the project, on the host or in the sandbox.
-    fn in_copy<T>(&self, root: &Path, evidence: &Evidence, mut request: Request, work: fn(&Project, &Request) -> Result<T>) -> Result<T> {
+    fn in_copy<T>(
+        &self,
+        root: &Path,
+        evidence: &Evidence,
+        mut request: Request,
+        work: fn(&Project, &Request) -> Result<T>,
+    ) -> Result<T> {
         let split = |it: &String| shlex::split(it).filter(|words| !words.is_empty());
-        let command = self.command.as_ref().map(|it| split(it).context("--command is empty, or leaves a quote open"));
+        let command = self
+            .command
+            .as_ref()
+            .map(|it| split(it).context("--command is empty, or leaves a quote open"));
         let command = command.transpose()?;
         let work = |copy: &Path, executor: &dyn Executor, request: &Request| {
             work(&Project { copy, evidence, executor, command: command.as_deref() }, request)
@@ -167,10 +193,15 @@ impl Arguments {
         with_log(&request.progress.clone(), || {
             if let Some(settings) = self.sandboxing.settings(self.budget) {
                 let workspace = Workspace::copy_of(root)?;
-                return work(&workspace.root(), &Sandbox::start(&settings, &workspace.root())?, &request);
+                return work(
+                    &workspace.root(),
+                    &Sandbox::start(&settings, &workspace.root())?,
+                    &request,
+                );
             }
             let copy = ProjectCopy::of(root)?;
-            request.memory = self.scanning.options()?.cache.map(|it| Memory::of(&it, &copy.kept.path));
+            request.memory =
+                self.scanning.options()?.cache.map(|it| Memory::of(&it, &copy.kept.path));
             work(Path::new(&copy.root), &Host::new(&copy, request.jobs), &request)
         })
     }
@@ -193,7 +224,8 @@ impl Arguments {
         let has = |result| report.tests.iter().any(|it| it.result == result);
         if let Some((minimum, score)) = self.min_kill_rate.zip(report.score.as_ref()) {
             ensure!(
-                !report.is_cut_short || report.mutants.iter().all(|it| it.outcome != MutantOutcome::NotTried),
+                !report.is_cut_short
+                    || report.mutants.iter().all(|it| it.outcome != MutantOutcome::NotTried),
                 "the time ran out before every mutant was tried, so the kill rate is not known; raise --budget"
             );
             let rate = score

@@ -42,9 +42,15 @@ impl Conclusions {
                 || matches!(schedule.standings[it].discredit, Some((Reason::Flaky, _)))
         };
         Conclusions {
-            tests: asked.map(|it| test(sources, schedule, &suite.subjects[it], TestId(it))).collect(),
+            tests: asked
+                .map(|it| test(sources, schedule, &suite.subjects[it], TestId(it)))
+                .collect(),
             fates: sources.sites().map(|it| fate(schedule, &candidates, it)).collect(),
-            ranking: if schedule.goal == Goal::EveryMutant { ranking(sources, suite, schedule) } else { Vec::new() },
+            ranking: if schedule.goal == Goal::EveryMutant {
+                ranking(sources, suite, schedule)
+            } else {
+                Vec::new()
+            },
             is_cut_short: context.time_left().is_zero(),
             has_red_test: (0..suite.subjects.len()).any(is_red),
         }
@@ -56,17 +62,26 @@ impl Conclusions {
     }
 
     pub fn report(self, sources: &Sources, request: &Request) -> Report {
-        let texts: Vec<Arc<str>> = sources.files.iter().map(|it| it.outline.text.as_str().into()).collect();
+        let texts: Vec<Arc<str>> =
+            sources.files.iter().map(|it| it.outline.text.as_str().into()).collect();
         let mutant = |(site, fate): (Site, &Fate)| {
             let Fate { outcome, failed_check } = *fate;
-            ProbedMutant { outcome, failed_check, ..untried(sources, site, &texts[sources.entries[site.0].file]) }
+            ProbedMutant {
+                outcome,
+                failed_check,
+                ..untried(sources, site, &texts[sources.entries[site.0].file])
+            }
         };
         let mutants: Vec<_> = sources.sites().zip(&self.fates).map(mutant).collect();
         Report {
             tests: self.tests,
             score: (request.goal == Goal::EveryMutant).then(|| score(&mutants, self.ranking)),
             unmutated: sources.unmutated.clone(),
-            unnoticed_lines: if request.focus == Focus::ChangedLines { unnoticed_lines(&mutants) } else { Vec::new() },
+            unnoticed_lines: if request.focus == Focus::ChangedLines {
+                unnoticed_lines(&mutants)
+            } else {
+                Vec::new()
+            },
             is_cut_short: self.is_cut_short,
             mutants,
             ..Report::empty()
@@ -90,13 +105,26 @@ fn test(sources: &Sources, schedule: &Schedule, subject: &Subject, id: TestId) -
 
     let (mut detail, mut site) = (run.detail.clone(), None);
     let (result, reason) = match (run.status, &standing.discredit) {
-        (Status::Missing, _) if subject.group.is_none() => (TestResult::NotRun, Some(Reason::Unsupported)),
-        (Status::Missing, _) if subject.verdict != Some(Verdict::Skipped) => (TestResult::NotRun, Some(Reason::NotCollected)),
+        (Status::Missing, _) if subject.group.is_none() => {
+            (TestResult::NotRun, Some(Reason::Unsupported))
+        }
+        (Status::Missing, _) if subject.verdict != Some(Verdict::Skipped) => {
+            (TestResult::NotRun, Some(Reason::NotCollected))
+        }
         (Status::Skipped | Status::Missing, _) => (TestResult::NotRun, Some(Reason::Skipped)),
-        (Status::Crashed | Status::TimedOut | Status::Failed, _) => (TestResult::NotRun, Some(Reason::Failing)),
+        (Status::Crashed | Status::TimedOut | Status::Failed, _) => {
+            (TestResult::NotRun, Some(Reason::Failing))
+        }
         (Status::Passed, Some((reason, said))) => {
             detail.clone_from(said);
-            (if *reason == Reason::ReadsSource { TestResult::StaysGreen } else { TestResult::NotRun }, Some(*reason))
+            (
+                if *reason == Reason::ReadsSource {
+                    TestResult::StaysGreen
+                } else {
+                    TestResult::NotRun
+                },
+                Some(*reason),
+            )
         }
         _ if let Some(proof) = schedule.proof(id) => {
             site = Some(proof);
@@ -115,8 +143,13 @@ fn test(sources: &Sources, schedule: &Schedule, subject: &Subject, id: TestId) -
             site = Some(crash.0);
             (TestResult::CrashOnly, None)
         }
-        _ if reach.calls_functions && endings.is_empty() => (TestResult::Undecided, Some(Reason::NoViableMutant)),
-        _ => (TestResult::StaysGreen, (!reach.is_guess && !reach.calls_functions).then_some(Reason::NothingReached)),
+        _ if reach.calls_functions && endings.is_empty() => {
+            (TestResult::Undecided, Some(Reason::NoViableMutant))
+        }
+        _ => (
+            TestResult::StaysGreen,
+            (!reach.is_guess && !reach.calls_functions).then_some(Reason::NothingReached),
+        ),
     };
     if let Some((_, shown)) = site.and_then(ending) {
         detail.clone_from(&shown.detail);
@@ -136,7 +169,8 @@ fn test(sources: &Sources, schedule: &Schedule, subject: &Subject, id: TestId) -
 
 fn fate(schedule: &Schedule, tests: &[TestId], site: Site) -> Fate {
     let trial = &schedule.trials[site.0];
-    let statuses: BTreeSet<Status> = tests.iter().filter_map(|it| trial.results.get(it)).map(|it| it.status).collect();
+    let statuses: BTreeSet<Status> =
+        tests.iter().filter_map(|it| trial.results.get(it)).map(|it| it.status).collect();
     let standings = || tests.iter().map(|it| &schedule.standings[it.0]);
     let has = |status| statuses.contains(&status);
     let has_unrun = has(Status::Missing) || (has(Status::Skipped) && !has(Status::Passed));
@@ -217,7 +251,10 @@ fn score(mutants: &[ProbedMutant], ranking: Vec<Candidate>) -> Score {
     }
     Score {
         tally: Tally::of(mutants.iter().map(|it| it.outcome)),
-        operators: operators.into_iter().map(|(name, outcomes)| (name, Tally::of(outcomes))).collect(),
+        operators: operators
+            .into_iter()
+            .map(|(name, outcomes)| (name, Tally::of(outcomes)))
+            .collect(),
         ranking,
     }
 }
@@ -227,6 +264,8 @@ fn unnoticed_lines(mutants: &[ProbedMutant]) -> Vec<UnnoticedLine> {
     for mutant in mutants {
         lines.entry((&mutant.path, mutant.line)).or_default().push(mutant.outcome);
     }
-    lines.retain(|_, it| !it.contains(&Outcome::NotTried) && Tally::of(it.iter().copied()).kill_rate == Some(0.0));
+    lines.retain(|_, it| {
+        !it.contains(&Outcome::NotTried) && Tally::of(it.iter().copied()).kill_rate == Some(0.0)
+    });
     lines.into_keys().map(|(path, line)| UnnoticedLine { path: path.to_owned(), line }).collect()
 }

@@ -79,7 +79,9 @@ pub(crate) struct ProbedTest {
 }
 
 /// Whether a test went red.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum TestResult {
     /// One of its checks failed on a mutant, twice, and it passed on a harmless edit.
@@ -161,7 +163,8 @@ impl Edit {
             let column = before.chars().rev().take_while(|it| *it != '\n').count();
             (line as u32 + 1, column as u32 + 1)
         };
-        let ((line, column), (end_line, end_column)) = (position(self.span.start), position(self.span.end));
+        let ((line, column), (end_line, end_column)) =
+            (position(self.span.start), position(self.span.end));
         Place { line, column, end_line, end_column, ..Place::default() }
     }
 }
@@ -237,8 +240,8 @@ impl Report {
             mutants: Vec::new(),
             score: None,
             unmutated: Vec::new(),
-unnoticed_lines: Vec::new(),
-is_cut_short: false,
+            unnoticed_lines: Vec::new(),
+            is_cut_short: false,
         }
     }
 
@@ -249,6 +252,11 @@ is_cut_short: false,
         let ranking = self.score.iter_mut().flat_map(|it| &mut it.ranking).map(|it| &mut it.path);
         let unmutated = self.unmutated.iter_mut().map(|it| &mut it.path);
         let unnoticed = self.unnoticed_lines.iter_mut().map(|it| &mut it.path);
- tests.chain(mutants).chain(ranking).chain(unmutated).chain(unnoticed).for_each(|path| *path = renamed(path));
+        tests
+            .chain(mutants)
+            .chain(ranking)
+            .chain(unmutated)
+            .chain(unnoticed)
+            .for_each(|path| *path = renamed(path));
     }
 }

@@ -14,7 +14,8 @@ use crate::evidence::{File, Test};
 
 /// A run may take this many times as long as its tests first did, and a floor on top.
 const SLOWDOWN: u32 = 3;
-const BRISK_FLOOR: Usage = Usage { busy: Duration::from_millis(200), idle: Duration::from_millis(100) };
+const BRISK_FLOOR: Usage =
+    Usage { busy: Duration::from_millis(200), idle: Duration::from_millis(100) };
 const PATIENT_FLOOR: Duration = Duration::from_secs(4);
 /// Where a run's own use of time is watched, the clock only has to catch what that misses.
 const BUSY_MACHINE: u32 = 10;
@@ -35,38 +36,73 @@ pub(super) struct Group {
 impl Group {
     fn new(context: &Context, launch: Launch, tests: &[(&File, &Test)]) -> Result<Group> {
         let runner = launch.runner(context, tests)?;
-        Ok(Group { launch, runner, first: Batch::empty(), trace: String::new(), suspects: BTreeSet::new(), warmest: Start::Warm })
+        Ok(Group {
+            launch,
+            runner,
+            first: Batch::empty(),
+            trace: String::new(),
+            suspects: BTreeSet::new(),
+            warmest: Start::Warm,
+        })
     }
 
-    pub fn run_unchanged(context: &Context, launch: Launch, tests: &[(&File, &Test)]) -> Result<Group> {
+    pub fn run_unchanged(
+        context: &Context,
+        launch: Launch,
+        tests: &[(&File, &Test)],
+    ) -> Result<Group> {
         let group = Group::new(context, launch, tests)?;
         Ok(Group { first: group.run_everything(context)?, ..group })
     }
 
     /// With every switch off the code does what it did, so the unchanged code has to run only
     /// if something goes wrong.
-    pub fn run_switched(context: &Context, launch: Launch, tests: &[(&File, &Test)]) -> Result<Group> {
+    pub fn run_switched(
+        context: &Context,
+        launch: Launch,
+        tests: &[(&File, &Test)],
+    ) -> Result<Group> {
         let mut group = Group::new(context, launch, tests)?;
         let mut switched = group.trace_everything(context)?;
         let has_written = context.tree.is_some_and(Tree::has_changed);
-        let is_green = switched.broken.is_none() && switched.results.values().all(|it| it.status <= Status::Passed);
-        if (is_green && !switched.results.is_empty()) || context.time_left().is_zero() {
-            group.trace = std::mem::take(&mut switched.trace);
+        group.trace = std::mem::take(&mut switched.trace);
+        if context.time_left().is_zero() {
             group.first = switched;
+        } else if switched.broken.is_none() && !switched.results.is_empty() {
+            group.retry_unchanged(context, switched)?;
         } else {
             context.sources.write(Version::Original)?;
             group.first = group.run_everything(context)?;
             let blames_switches = switched.broken.is_some() && group.first.broken.is_none();
             if blames_switches && context.sources.drop_switches(&tests[0].0.path) {
                 switched = group.trace_everything(context)?;
+                group.trace = std::mem::take(&mut switched.trace);
             }
-            group.suspects = group.passing().filter(|it| !switched.has_passed(it)).cloned().collect();
-            group.trace = switched.trace;
+            group.suspects =
+                group.passing().filter(|it| !switched.has_passed(it)).cloned().collect();
         }
         if has_written && matches!(group.runner.manner(), Manner::Forks | Manner::Reloads) {
             group.check_warm_start(context)?;
         }
         Ok(group)
+    }
+
+    /// Takes `switched` as the first run, with the results of the unchanged code for what failed in it.
+    fn retry_unchanged(&mut self, context: &Context, switched: Batch) -> Result<()> {
+        let failed = switched.results.iter().filter(|it| it.1.status > Status::Passed);
+        let failed: Vec<Case> = failed.map(|it| it.0.clone()).collect();
+        self.first = switched;
+        if failed.is_empty() {
+            return Ok(());
+        }
+        context.sources.write(Version::Original)?;
+        let limits = Limits { run: context.time_left(), allowance: None };
+        let mut unchanged = self.run_all(context, failed, limits)?;
+        self.suspects =
+            unchanged.results.keys().filter(|it| unchanged.has_passed(it)).cloned().collect();
+        unchanged.results.retain(|_, it| it.status != Status::Missing);
+        self.first.results.append(&mut unchanged.results);
+        Ok(())
     }
 
     fn passing(&self) -> impl Iterator<Item = &Case> {
@@ -105,7 +141,8 @@ impl Group {
     /// The files that loading the tests made are removed before each run, and may be needed.
     fn check_warm_start(&mut self, context: &Context) -> Result<()> {
         context.sources.write(Version::Switched)?;
-        let cases: Vec<Case> = self.passing().filter(|it| !self.suspects.contains(it)).cloned().collect();
+        let cases: Vec<Case> =
+            self.passing().filter(|it| !self.suspects.contains(it)).cloned().collect();
         let batch = self.run(&Context { start: Start::Warm, ..*context }, cases.clone(), None)?;
         if !cases.iter().all(|it| batch.has_passed(it)) {
             self.warmest = Start::Cold;
@@ -120,10 +157,12 @@ impl Group {
         let times = || self.first.results.values().map(|it| it.duration);
         let start = self.first.duration.saturating_sub(times().sum());
         // Run alone, a test may inherit the work of the slowest, such as a shared fixture.
-        let own: Duration = cases.iter().filter_map(|it| self.first.results.get(it)).map(|it| it.duration).sum();
+        let own: Duration =
+            cases.iter().filter_map(|it| self.first.results.get(it)).map(|it| it.duration).sum();
         let tests = own + times().max().unwrap_or_default();
         // A fork of a large process is not free either.
-        let needed = tests + if self.runner.shares_start(context.start) { start / 10 } else { start };
+        let needed =
+            tests + if self.runner.shares_start(context.start) { start / 10 } else { start };
         let usage = usage.unwrap_or(Usage { busy: needed, idle: needed });
 
         let floor = match context.pace {
@@ -132,7 +171,8 @@ impl Group {
         };
         let allowance = floor + Usage { busy: usage.busy * SLOWDOWN, idle: usage.idle * SLOWDOWN };
         let is_watched = cfg!(target_os = "linux") && self.first.usage.is_some();
-        let run = (PATIENT_FLOOR + (start + tests) * SLOWDOWN) * if is_watched { BUSY_MACHINE } else { 1 };
+        let run = (PATIENT_FLOOR + (start + tests) * SLOWDOWN)
+            * if is_watched { BUSY_MACHINE } else { 1 };
         self.run_all(context, cases, Limits { run, allowance: Some(allowance) })
     }
 
@@ -145,13 +185,22 @@ impl Group {
             if batch.broken.is_some() {
                 return Ok(batch);
             }
-            batch.results.retain(|case, it| it.status != Status::Missing && cases.binary_search(case).is_ok());
-            let mut hidden: Vec<Case> = cases.iter().filter(|it| !batch.results.contains_key(it)).cloned().collect();
-            let is_killed = context.pace == Pace::UntilKill && batch.results.values().any(|it| it.status == Status::Failed);
-            let is_hung = matches!(context.pace, Pace::UntilKill | Pace::Hasty) && batch.exit == Exit::TimedOut;
+            batch.results.retain(|case, it| {
+                it.status != Status::Missing && cases.binary_search(case).is_ok()
+            });
+            let mut hidden: Vec<Case> =
+                cases.iter().filter(|it| !batch.results.contains_key(it)).cloned().collect();
+            let is_killed = context.pace == Pace::UntilKill
+                && batch.results.values().any(|it| it.status == Status::Failed);
+            let is_hung = matches!(context.pace, Pace::UntilKill | Pace::Hasty)
+                && batch.exit == Exit::TimedOut;
             let is_stuck = hidden.len() == cases.len() && (cases.len() == 1 || batch.is_complete);
             if is_stuck {
-                let result = if batch.is_complete { CaseResult::new(Status::Missing, "") } else { CaseResult::cut_short(batch.exit) };
+                let result = if batch.is_complete {
+                    CaseResult::new(Status::Missing, "")
+                } else {
+                    CaseResult::cut_short(batch.exit)
+                };
                 batch.results.extend(hidden.drain(..).map(|it| (it, result.clone())));
             }
             whole.append(batch);

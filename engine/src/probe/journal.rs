@@ -68,13 +68,16 @@ impl Memory {
         prune(&self.folder);
         let key = self.project.clone().update(request.as_bytes()).finalize();
         let path = self.folder.join(key.to_hex().as_str());
-        let mut file = File::options().read(true).write(true).create(true).truncate(false).open(path).ok()?;
+        let mut file =
+            File::options().read(true).write(true).create(true).truncate(false).open(path).ok()?;
         // Another probe of the same code is writing it.
         file.try_lock().ok()?;
         let mut text = Vec::new();
         file.read_to_end(&mut text).ok()?;
-        let mut entries: Vec<Entry> = text.split_inclusive(|it| *it == b'\n').map_while(read).collect();
-        if !matches!(entries.first(), Some(Entry::Basis { inputs, stamps, .. }) if *stamps == stamps_of(inputs)) {
+        let mut entries: Vec<Entry> =
+            text.split_inclusive(|it| *it == b'\n').map_while(read).collect();
+        if !matches!(entries.first(), Some(Entry::Basis { inputs, stamps, .. }) if *stamps == stamps_of(inputs))
+        {
             entries.clear();
         }
         Some(Journal { file, temporary: self.temporary.clone(), entries })
@@ -92,12 +95,19 @@ impl Journal {
 
     /// Starts to write. Gives the earlier answers if they were for the same `survey`, which
     /// describes the mutants and the tests that jobs know by number.
-    pub fn begin<'a>(&mut self, survey: &str, inputs: impl Iterator<Item = &'a PathBuf>) -> Vec<(Job, Answer)> {
+    pub fn begin<'a>(
+        &mut self,
+        survey: &str,
+        inputs: impl Iterator<Item = &'a PathBuf>,
+    ) -> Vec<(Job, Answer)> {
         let survey = blake3::hash(survey.as_bytes()).to_string();
         let mut earlier = std::mem::take(&mut self.entries).into_iter();
-        let is_same = matches!(earlier.next(), Some(Entry::Basis { survey: old, .. }) if old == survey);
+        let is_same =
+            matches!(earlier.next(), Some(Entry::Basis { survey: old, .. }) if old == survey);
         let is_lasting = |path: &&PathBuf| {
-            path.is_absolute() && !path.starts_with(&self.temporary) && !VOLATILE_FOLDERS.iter().any(|it| path.starts_with(it))
+            path.is_absolute()
+                && !path.starts_with(&self.temporary)
+                && !VOLATILE_FOLDERS.iter().any(|it| path.starts_with(it))
         };
         let inputs = inputs.filter(is_lasting).cloned().collect();
         self.file.set_len(0).and_then(|()| self.file.rewind()).ok();
@@ -138,7 +148,8 @@ fn checksum(entry: &str) -> String {
 }
 
 fn entries(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path()).collect();
+    let mut paths: Vec<_> =
+        fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path()).collect();
     paths.sort();
     paths
 }
@@ -162,7 +173,9 @@ fn add_contents(key: &mut Hasher, root: &Path, path: &Path) {
 /// `path`, and all that it holds if it is a folder, without following links.
 pub(super) fn files_within(path: &Path) -> Vec<PathBuf> {
     let mut walk = ignore::WalkBuilder::new(path);
-    walk.standard_filters(false).sort_by_file_name(Ord::cmp).filter_entry(|it| it.file_name() != ".git");
+    walk.standard_filters(false)
+        .sort_by_file_name(Ord::cmp)
+        .filter_entry(|it| it.file_name() != ".git");
     walk.build().flatten().map(ignore::DirEntry::into_path).collect()
 }
 
@@ -180,6 +193,8 @@ fn add_stamp(key: &mut Hasher, path: &Path) {
 
 fn prune(folder: &Path) {
     let mut journals = entries(folder);
-    journals.sort_by_cached_key(|it| std::cmp::Reverse(it.metadata().and_then(|it| it.modified()).ok()));
+    journals.sort_by_cached_key(|it| {
+        std::cmp::Reverse(it.metadata().and_then(|it| it.modified()).ok())
+    });
     journals.iter().skip(MOST_JOURNALS).for_each(|it| _ = fs::remove_file(it));
 }

@@ -155,7 +155,11 @@ pub(crate) fn run_once(
     let request = Request { focus: Focus::ChangedFiles, ..Request::new(BTreeSet::new()) };
     let sources = Sources::find(project, &tests, &request)?;
     let context = Context::new(project, &sources, None, Instant::now() + time_limit);
-    Ok(Suite::run_unchanged(&context, &tests)?.subjects.into_iter().map(|it| it.first_run).collect())
+    Ok(Suite::run_unchanged(&context, &tests)?
+        .subjects
+        .into_iter()
+        .map(|it| it.first_run)
+        .collect())
 }
 
 /// Finds out whether each test can go red.

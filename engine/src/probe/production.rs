@@ -36,7 +36,9 @@ pub(super) fn find(project: &Project, tests: &[&str], named: &[String]) -> Vec<S
 pub(super) fn runs_in_compiler(project: &Project, path: &str) -> bool {
     let read = |folder| std::fs::read_to_string(project.copy.join(folder).join("Cargo.toml")).ok();
     let is_macro = |manifest: toml::Table| {
-        manifest.get("lib").is_some_and(|it| it.get("proc-macro").or(it.get("proc_macro")).is_some())
+        manifest
+            .get("lib")
+            .is_some_and(|it| it.get("proc-macro").or(it.get("proc_macro")).is_some())
     };
     family(path) == Some(Language::Rust)
         && ancestors(path).find_map(read).and_then(|it| it.parse().ok()).is_some_and(is_macro)
@@ -72,7 +74,10 @@ pub(super) fn ancestors(path: &str) -> impl Iterator<Item = &str> {
 }
 
 /// The paths, without an extension, of the Rust modules that a file declares for tests only.
-pub(super) fn test_modules<'a>(path: &'a str, outline: &'a Outline) -> impl Iterator<Item = String> + 'a {
+pub(super) fn test_modules<'a>(
+    path: &'a str,
+    outline: &'a Outline,
+) -> impl Iterator<Item = String> + 'a {
     let folder = match files::split(path) {
         (folder, "lib.rs" | "main.rs" | "mod.rs") => folder,
         _ => path.trim_end_matches(".rs"),

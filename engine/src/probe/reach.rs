@@ -27,10 +27,13 @@ impl<'a> Hits<'a> {
         let mut hits: BTreeMap<_, BTreeMap<_, FixedBitSet>> = BTreeMap::new();
         for line in trace.lines() {
             let mut fields = line.splitn(3, '\t');
-            let Some(probe) = fields.next().and_then(|it| it.parse().ok()).filter(|it| *it < probes) else {
+            let Some(probe) =
+                fields.next().and_then(|it| it.parse().ok()).filter(|it| *it < probes)
+            else {
                 continue;
             };
-            let (unit, label) = (fields.next().unwrap_or_default(), fields.next().unwrap_or_default());
+            let (unit, label) =
+                (fields.next().unwrap_or_default(), fields.next().unwrap_or_default());
             hits.entry(unit).or_default().entry(label).or_default().grow_and_insert(probe);
         }
         Hits(hits)
@@ -44,7 +47,8 @@ impl<'a> Hits<'a> {
     fn of(&self, subject: &Subject, is_labelled: bool) -> (FixedBitSet, FixedBitSet) {
         let (mut own, mut all) = (FixedBitSet::new(), FixedBitSet::new());
         self.early().for_each(|(probes, _)| all.union_with(probes));
-        let units: BTreeSet<&str> = subject.cases.iter().map(|it| it.unit.as_str()).chain([""]).collect();
+        let units: BTreeSet<&str> =
+            subject.cases.iter().map(|it| it.unit.as_str()).chain([""]).collect();
         let ids: Vec<String> = subject.cases.iter().map(|it| format!(" {} ", it.id)).collect();
         for (label, probes) in units.into_iter().filter_map(|it| self.0.get(it)).flatten() {
             // A label is an id or one of the titles in it, so a subtest has its parent's reach.
@@ -94,7 +98,9 @@ impl<'a> Map<'a> {
     /// Makes the start of each site early enough for all the times that it ran.
     pub fn bring_forward(&self, hits: &Hits, starts: &mut [Start]) {
         for (probes, early) in hits.early() {
-            for (_, start) in self.marks.iter().zip(&mut *starts).filter(|it| probes.contains(it.0.probe)) {
+            for (_, start) in
+                self.marks.iter().zip(&mut *starts).filter(|it| probes.contains(it.0.probe))
+            {
                 *start = early.max(*start);
             }
         }
@@ -119,7 +125,10 @@ impl<'a> Map<'a> {
             let is_ambient = mark.is_ambient && is_in_sight[mark.file];
             let is_near = is_ambient || all.contains(mark.scope) || all.contains(mark.probe);
             reach.own.set(site, !mark.is_ambient && own.contains(mark.probe));
-            reach.all.set(site, is_ambient || all.contains(mark.probe) || (reach.needs_rewrite && is_near));
+            reach.all.set(
+                site,
+                is_ambient || all.contains(mark.probe) || (reach.needs_rewrite && is_near),
+            );
             reach.near.set(site, is_near);
         }
         reach.unmutated = sources.unmutated.iter().position(|it| sight.may_import(&it.path));
@@ -131,7 +140,9 @@ impl<'a> Map<'a> {
         let sources = self.context.sources;
         let is_alike = |path: &str| family(path) == family(&subject.first_run.path);
         let mut reach = Reach { is_guess: true, needs_rewrite: true, ..self.nothing() };
-        reach.all.extend(sources.sites().filter(|it| is_alike(&sources.file(*it).path)).map(|it| it.0));
+        reach
+            .all
+            .extend(sources.sites().filter(|it| is_alike(&sources.file(*it).path)).map(|it| it.0));
         reach.near = reach.all.clone();
         reach.unmutated = sources.unmutated.iter().position(|it| is_alike(&it.path));
         reach
@@ -188,7 +199,8 @@ impl<'a> Sight<'a> {
             "__init__" | "index" => files::split(folder).1,
             stem => stem,
         };
-        let is_mentioned = self.test_text.contains(name) || self.reached.values().any(|it| it.contains(name));
+        let is_mentioned =
+            self.test_text.contains(name) || self.reached.values().any(|it| it.contains(name));
         self.holds(path) || (self.language == family(path) && is_mentioned)
     }
 }

@@ -35,7 +35,10 @@ pub(crate) fn run(project: &Project, request: &Request) -> Result<Replay> {
     request.progress.set_message("finding the tests that reach it");
     let suite = Suite::run_switched(&context, &tests)?;
     let (_, standings) = start::survey(&context, &suite, request)?;
-    let reaching = standings.iter().enumerate().filter(|(_, it)| it.is_trusted() && it.reach.near.contains(site.0));
+    let reaching = standings
+        .iter()
+        .enumerate()
+        .filter(|(_, it)| it.is_trusted() && it.reach.near.contains(site.0));
     let reaching: Vec<TestId> = reaching.map(|it| TestId(it.0)).collect();
 
     sources.write(Version::Mutated(site))?;
@@ -55,23 +58,40 @@ pub(crate) fn run(project: &Project, request: &Request) -> Result<Replay> {
         Some(Status::Skipped | Status::Missing) => Outcome::NotTried,
         None => Outcome::NotReached,
     };
-    let mutant = conclusion::untried(&sources, site, &sources.file(site).outline.text.as_str().into());
+    let mutant =
+        conclusion::untried(&sources, site, &sources.file(site).outline.text.as_str().into());
     Ok(Replay { mutant: ProbedMutant { outcome, ..mutant }, tests, output: run.output })
 }
 
 impl Replay {
     /// `prefix` leads from the working folder to the paths, once they are `renamed`.
-    pub fn write(&self, out: &mut dyn Write, prefix: &str, renamed: impl Fn(&str) -> String) -> io::Result<Outcome> {
+    pub fn write(
+        &self,
+        out: &mut dyn Write,
+        prefix: &str,
+        renamed: impl Fn(&str) -> String,
+    ) -> io::Result<Outcome> {
         for line in self.output.trim().lines() {
             writeln!(out, "{}", quoted(&line.replace('\t', "    ")))?;
         }
         let ProbedMutant { path, line, operator, outcome, .. } = &self.mutant;
-        writeln!(out, "\n{BOLD}{}{BOLD:#}  {}  {operator}", spelled(outcome), place(prefix, &renamed(path), *line))?;
+        writeln!(
+            out,
+            "\n{BOLD}{}{BOLD:#}  {}  {operator}",
+            spelled(outcome),
+            place(prefix, &renamed(path), *line)
+        )?;
         write_diff(out, &self.mutant)?;
-        let (passed, others): (Vec<_>, Vec<_>) = self.tests.iter().partition(|it| it.status == Status::Passed);
+        let (passed, others): (Vec<_>, Vec<_>) =
+            self.tests.iter().partition(|it| it.status == Status::Passed);
         for test in others {
             let (status, name) = (spelled(&test.status), printable(&test.name));
-            writeln!(out, "{status:9}  {}  {name}  {}", place(prefix, &renamed(&test.path), test.line), printable(&test.detail))?;
+            writeln!(
+                out,
+                "{status:9}  {}  {name}  {}",
+                place(prefix, &renamed(&test.path), test.line),
+                printable(&test.detail)
+            )?;
         }
         writeln!(out, "{} passed.", counted(passed.len(), "test"))?;
         Ok(*outcome)

@@ -31,8 +31,13 @@ struct Session<'a> {
 }
 
 /// Tries mutants until the request is answered or its budget is spent.
-pub(super) fn run(context: &Context, request: &Request, tests: &[(&File, &Test)]) -> Result<Conclusions> {
-    let journal = request.memory.as_ref().and_then(|it| it.open(&describe(context, request, tests)));
+pub(super) fn run(
+    context: &Context,
+    request: &Request,
+    tests: &[(&File, &Test)],
+) -> Result<Conclusions> {
+    let journal =
+        request.memory.as_ref().and_then(|it| it.open(&describe(context, request, tests)));
     if let Some(conclusions) = journal.as_ref().and_then(Journal::conclusions) {
         return Ok(conclusions);
     }
@@ -66,23 +71,44 @@ pub(super) fn run(context: &Context, request: &Request, tests: &[(&File, &Test)]
 fn describe(context: &Context, request: &Request, tests: &[(&File, &Test)]) -> String {
     let project = context.project;
     let files = tests.chunk_by(|left, right| left.0.path == right.0.path).map(|it| it[0].0);
-    let mut launches = Vec::from_iter(BTreeSet::from_iter(files.filter_map(|it| Launch::of(project, it))));
+    let mut launches =
+        Vec::from_iter(BTreeSet::from_iter(files.filter_map(|it| Launch::of(project, it))));
     launches.dedup_by_key(|it| it.kind);
     let version = |launch: &Launch| {
-        let invocation = Invocation { time_limit: context.time_left(), ..launch.version_command(project) };
+        let invocation =
+            Invocation { time_limit: context.time_left(), ..launch.version_command(project) };
         project.executor.execute(&invocation).ok().map(|it| it.output)
     };
     let versions = Vec::from_iter(launches.iter().map(version));
     let mutants = Vec::from_iter(context.sources.entries.iter().map(|it| (&it.id, it.nearness)));
     let Request { tests, bystanders, goal, rewrites, .. } = request;
-    format!("{:?}", (project.executor.original(), project.command, versions, mutants, tests, bystanders, goal, rewrites))
+    format!(
+        "{:?}",
+        (
+            project.executor.original(),
+            project.command,
+            versions,
+            mutants,
+            tests,
+            bystanders,
+            goal,
+            rewrites
+        )
+    )
 }
 
 impl Session<'_> {
-    /// A runner's first run was a control for just the tests that it held.
+    /// Each run so far was a control for just the tests that it held.
     fn credit_first_runs(&mut self) {
+        for test in Vec::from_iter(self.schedule.candidates()) {
+            if self.schedule.standings[test.0].is_traced_alone {
+                self.schedule.credit_control(Control { tests: vec![test], start: Start::Warm });
+            }
+        }
         for (group, tests) in self.suite.by_group(&Vec::from_iter(self.schedule.candidates())) {
-            if self.suite.groups[group].has_passed_only(tests.iter().map(|it| self.suite.subjects[it.0].cases.len()).sum()) {
+            if self.suite.groups[group]
+                .has_passed_only(tests.iter().map(|it| self.suite.subjects[it.0].cases.len()).sum())
+            {
                 self.schedule.credit_control(Control { tests, start: Start::Warm });
             }
         }
@@ -116,7 +142,8 @@ impl Session<'_> {
                 if waiting.is_none() && !free.is_empty() && Instant::now() < last_deadline {
                     waiting = self.schedule.next();
                 }
-                if let Some(job) = waiting.take_if(|it: &mut Job| is_idle || !(it.is_alone || is_draining))
+                if let Some(job) =
+                    waiting.take_if(|it: &mut Job| is_idle || !(it.is_alone || is_draining))
                     && let Some(lane) = free.pop()
                 {
                     // A run that is alone puts the files back by itself.
@@ -130,7 +157,8 @@ impl Session<'_> {
                     let finished = finished.clone();
                     scope.spawn(move || {
                         let perform = || perform(&context, suite, map, &job);
-                        let answer = std::panic::catch_unwind(std::panic::AssertUnwindSafe(perform));
+                        let answer =
+                            std::panic::catch_unwind(std::panic::AssertUnwindSafe(perform));
                         finished.send((lane, job, answer)).ok()
                     });
                     continue;
@@ -144,7 +172,9 @@ impl Session<'_> {
                 if !job.is_alone && context.tree.is_some_and(Tree::has_changed) {
                     (answer, is_draining) = (Answer::Disturbed, true);
                 }
-                if let Some(journal) = self.journal.as_mut().filter(|_| !matches!(answer, Answer::CutShort)) {
+                if let Some(journal) =
+                    self.journal.as_mut().filter(|_| !matches!(answer, Answer::CutShort))
+                {
                     journal.add(&job, &answer);
                 }
                 self.schedule.record(&job, answer);
@@ -161,9 +191,12 @@ impl<'a> Session<'a> {
         match job.task {
             Task::Trace => context.start = Start::Warm,
             Task::Control(start) => context.start = start,
-            Task::Try(site, _) | Task::Confirm(site) if job.is_rewritten => version = Version::Mutated(site),
+            Task::Try(site, _) | Task::Confirm(site) if job.is_rewritten => {
+                version = Version::Mutated(site)
+            }
             Task::Try(site, _) | Task::Confirm(site) => {
-                (context.setting, context.start) = (Setting::Mutant(site), self.schedule.start(job, site));
+                (context.setting, context.start) =
+                    (Setting::Mutant(site), self.schedule.start(job, site));
             }
         }
         context.is_alone = job.is_alone;
@@ -174,18 +207,22 @@ impl<'a> Session<'a> {
     }
 
     fn show_progress(&self, job: &Job) {
-        let (progress, sources, schedule) = (&self.request.progress, self.context.sources, &self.schedule);
+        let (progress, sources, schedule) =
+            (&self.request.progress, self.context.sources, &self.schedule);
         let (Task::Try(site, _) | Task::Confirm(site)) = job.task else {
             return progress.set_message("running tests without a mutant");
         };
         let (done, total, unit) = match schedule.goal {
             Goal::EveryMutant => {
-                let tried = schedule.trials.iter().filter(|it| it.is_unviable || !it.results.is_empty());
+                let tried =
+                    schedule.trials.iter().filter(|it| it.is_unviable || !it.results.is_empty());
                 (tried.count(), schedule.trials.len(), "mutants")
             }
-            Goal::EachTest => {
-                (schedule.standings.len() - schedule.open().count(), schedule.standings.len(), "tests")
-            }
+            Goal::EachTest => (
+                schedule.standings.len() - schedule.open().count(),
+                schedule.standings.len(),
+                "tests",
+            ),
         };
         let (path, line) = (printable(&sources.file(site).path), sources.mutant(site).line);
         progress.set_length(total as u64);

@@ -37,7 +37,8 @@ impl ChangedLines {
         }
         let (old, new) = (Vec::from_iter(old.lines()), Vec::from_iter(new.lines()));
         let steps = similar::capture_diff_slices(Algorithm::Myers, &old, &new);
-        let changed = steps.iter().filter(|it| it.tag() != DiffTag::Equal).flat_map(|it| it.new_range());
+        let changed =
+            steps.iter().filter(|it| it.tag() != DiffTag::Equal).flat_map(|it| it.new_range());
         ChangedLines(changed.map(|it| (it as u32 + 1, spans[it])).collect())
     }
 
@@ -93,13 +94,20 @@ pub(crate) fn change(
     Ok(Change { tests, lines: changed_lines(&base, &Disk { root: root.to_owned() }, &touched)? })
 }
 
-fn changed_lines(base: &git::Tree, disk: &Disk, touched: &BTreeSet<String>) -> Result<BTreeMap<String, ChangedLines>> {
+fn changed_lines(
+    base: &git::Tree,
+    disk: &Disk,
+    touched: &BTreeSet<String>,
+) -> Result<BTreeMap<String, ChangedLines>> {
     let mut files = BTreeMap::new();
     for path in touched.iter().filter(|it| mutation::has_mutants(it)) {
         let Ok(new) = disk.read(path) else { continue };
         let old = if base.has_file(path) { base.read(path)? } else { Vec::new() };
         if old != new {
-            let lines = ChangedLines::between(&String::from_utf8_lossy(&old), &String::from_utf8_lossy(&new));
+            let lines = ChangedLines::between(
+                &String::from_utf8_lossy(&old),
+                &String::from_utf8_lossy(&new),
+            );
             files.insert(path.clone(), lines);
         }
     }

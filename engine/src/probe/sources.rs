@@ -87,13 +87,18 @@ struct State {
 
 impl<'a> Sources<'a> {
     /// The production code in the languages of `tests`.
-    pub fn find(project: &Project<'a>, tests: &[(&File, &Test)], request: &Request) -> Result<Sources<'a>> {
+    pub fn find(
+        project: &Project<'a>,
+        tests: &[(&File, &Test)],
+        request: &Request,
+    ) -> Result<Sources<'a>> {
         static SERIALS: AtomicU64 = AtomicU64::new(0);
         let tests: Vec<&str> = tests.iter().map(|(file, _)| file.path.as_str()).collect();
         let mut production = production::find(project, &tests, &request.sources);
         let needs_change = matches!(request.focus, Focus::ChangedFiles | Focus::ChangedLines);
         let is_target = |path: &str| {
-            (request.sources.is_empty() || request.sources.iter().any(|it| files::is_within(path, it)))
+            (request.sources.is_empty()
+                || request.sources.iter().any(|it| files::is_within(path, it)))
                 && (!needs_change || request.changed_lines.contains_key(path))
         };
         // Only an outline tells Rust's tests from the code around them.
@@ -109,22 +114,28 @@ impl<'a> Sources<'a> {
         }
         let test_modules: Vec<String> =
             parsed.iter().flat_map(|(path, it)| production::test_modules(path, it)).collect();
-        let is_product =
-            |path: &str| !test_modules.iter().any(|it| files::is_within(path.trim_end_matches(".rs"), it));
+        let is_product = |path: &str| {
+            !test_modules.iter().any(|it| files::is_within(path.trim_end_matches(".rs"), it))
+        };
         production.retain(|it| is_product(it));
 
         let (mut files, mut entries, mut placements) = (Vec::new(), Vec::new(), Vec::new());
         let (mut first_probe, mut unprobed) = (1, BTreeSet::new());
         for (path, outline) in parsed.into_iter().filter(|it| is_product(&it.0)) {
             let (file, ids) = (files.len(), ids(&path, &outline));
-            let is_named = |id: &String| !matches!(&request.focus, Focus::Mutant(named) if named != id);
+            let is_named =
+                |id: &String| !matches!(&request.focus, Focus::Mutant(named) if named != id);
             let is_target = is_target(&path) && (ids.is_empty() || ids.iter().any(is_named));
             let runs_in_compiler = is_target && production::runs_in_compiler(project, &path);
             unprobed.extend(runs_in_compiler.then_some(file));
             let mut sites = vec![None; outline.mutants.len()];
-            for (index, id) in ids.into_iter().enumerate().filter(|it| is_target && is_named(&it.1)) {
+            for (index, id) in ids.into_iter().enumerate().filter(|it| is_target && is_named(&it.1))
+            {
                 let mutant = &outline.mutants[index];
-                let nearness = request.changed_lines.get(&path).map_or(Nearness::Elsewhere, |it| it.nearness(&outline, mutant));
+                let nearness = request
+                    .changed_lines
+                    .get(&path)
+                    .map_or(Nearness::Elsewhere, |it| it.nearness(&outline, mutant));
                 if request.focus == Focus::ChangedLines && nearness != Nearness::ChangedLine {
                     continue;
                 }
@@ -140,9 +151,24 @@ impl<'a> Sources<'a> {
             first_probe += probes;
         }
         let (on_disk, serial) = (Some(Version::Original), SERIALS.fetch_add(1, Ordering::Relaxed));
-        let state = Mutex::new(State { placements, unprobed, on_disk, changed: Vec::new(), generation: generation(serial, &BTreeMap::new()) });
+        let state = Mutex::new(State {
+            placements,
+            unprobed,
+            on_disk,
+            changed: Vec::new(),
+            generation: generation(serial, &BTreeMap::new()),
+        });
         let trace = format!("{}/goesred-trace", project.executor.scratch());
-        Ok(Sources { root: project.copy, trace, serial, production, files, unmutated, entries, state })
+        Ok(Sources {
+            root: project.copy,
+            trace,
+            serial,
+            production,
+            files,
+            unmutated,
+            entries,
+            state,
+        })
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -160,7 +186,8 @@ impl<'a> Sources<'a> {
 
     /// Whether this line of this file is production code.
     pub fn is_production(&self, path: &str, line: u32) -> bool {
-        let is_test = |at: usize| self.files[at].outline.test_lines.iter().any(|it| it.contains(&line));
+        let is_test =
+            |at: usize| self.files[at].outline.test_lines.iter().any(|it| it.contains(&line));
         self.production.binary_search_by(|it| it.as_str().cmp(path)).is_ok()
             && !self.index_of(path).is_some_and(is_test)
     }
@@ -198,7 +225,6 @@ impl<'a> Sources<'a> {
             && !self.state().unprobed.contains(&self.entries[site.0].file)
     }
 
-    
     pub fn generation(&self) -> Generation {
         self.state().generation
     }
@@ -214,14 +240,18 @@ impl<'a> Sources<'a> {
     }
 
     fn switched(&self, file: &Source, placements: &[Placement]) -> Switched {
-        let is_wanted = |index: usize| file.sites[index].is_some_and(|it| placements[it.0] == Placement::Switch);
+        let is_wanted = |index: usize| {
+            file.sites[index].is_some_and(|it| placements[it.0] == Placement::Switch)
+        };
         file.outline.switched(Probes { first: file.first_probe, trace: &self.trace }, is_wanted)
     }
 
     /// Takes out of the switched version what a compiler objects to. Says whether there was any.
     pub fn heed(&self, complaints: &[Complaint]) -> bool {
         let mut by_file: BTreeMap<usize, Vec<&Complaint>> = BTreeMap::new();
-        for (file, complaint) in complaints.iter().filter_map(|it| Some((self.index_of(&it.path)?, it))) {
+        for (file, complaint) in
+            complaints.iter().filter_map(|it| Some((self.index_of(&it.path)?, it)))
+        {
             by_file.entry(file).or_default().push(complaint);
         }
         let state = &mut *self.state();
@@ -233,15 +263,23 @@ impl<'a> Sources<'a> {
             for complaint in complaints {
                 match switched.blame(complaint.line, complaint.column) {
                     Blame::Mutant(index) => _ = blamed.entry(index).or_insert(Placement::Nowhere),
-                    Blame::Switches(indices) => blamed.extend(indices.into_iter().map(|it| (it, Placement::Rewrite))),
+                    Blame::Switches(indices) => {
+                        blamed.extend(indices.into_iter().map(|it| (it, Placement::Rewrite)))
+                    }
                 }
             }
             if blamed.is_empty() {
-                let is_switch = |it: &usize| file.sites[*it].is_some_and(|it| state.placements[it.0] == Placement::Switch);
-                blamed.extend((0..file.sites.len()).filter(is_switch).map(|it| (it, Placement::Rewrite)));
+                let is_switch = |it: &usize| {
+                    file.sites[*it].is_some_and(|it| state.placements[it.0] == Placement::Switch)
+                };
+                blamed.extend(
+                    (0..file.sites.len()).filter(is_switch).map(|it| (it, Placement::Rewrite)),
+                );
             }
             state.unprobed.extend(blamed.is_empty().then_some(*at));
-            for (site, placement) in blamed.into_iter().filter_map(|it| Some((file.sites[it.0]?, it.1))) {
+            for (site, placement) in
+                blamed.into_iter().filter_map(|it| Some((file.sites[it.0]?, it.1)))
+            {
                 state.placements[site.0] = placement;
             }
             state.on_disk = None;
@@ -253,8 +291,11 @@ impl<'a> Sources<'a> {
     pub fn drop_switches(&self, test: &str) -> bool {
         let state = &mut *self.state();
         let is_switch = |it: &Site| state.placements[it.0] == Placement::Switch;
-        let sites: Vec<Site> =
-            self.sites().filter(is_switch).filter(|it| family(&self.file(*it).path) == family(test)).collect();
+        let sites: Vec<Site> = self
+            .sites()
+            .filter(is_switch)
+            .filter(|it| family(&self.file(*it).path) == family(test))
+            .collect();
         for site in &sites {
             (state.placements[site.0], state.on_disk) = (Placement::Rewrite, None);
         }
@@ -262,7 +303,6 @@ impl<'a> Sources<'a> {
     }
 
     pub fn write(&self, version: Version) -> Result<()> {
-        
         let state = &mut *self.state();
         if state.on_disk.replace(version) == Some(version) {
             return Ok(());
@@ -270,9 +310,13 @@ impl<'a> Sources<'a> {
         let mut texts = BTreeMap::new();
         for (index, file) in self.files.iter().enumerate().filter(|it| it.1.is_target) {
             let text = match version {
-                Version::Switched if !state.unprobed.contains(&index) => self.switched(file, &state.placements).text,
+                Version::Switched if !state.unprobed.contains(&index) => {
+                    self.switched(file, &state.placements).text
+                }
                 Version::Switched | Version::Harmless => file.outline.harmless(),
-                Version::Mutated(site) if self.entries[site.0].file == index => file.outline.mutated(self.mutant(site)),
+                Version::Mutated(site) if self.entries[site.0].file == index => {
+                    file.outline.mutated(self.mutant(site))
+                }
                 _ => continue,
             };
             texts.insert(index, text);
@@ -281,7 +325,7 @@ impl<'a> Sources<'a> {
         for index in std::mem::replace(&mut state.changed, texts.keys().copied().collect()) {
             texts.entry(index).or_insert_with(|| self.files[index].outline.text.clone());
         }
-        
+
         for (index, text) in texts {
             let path = self.root.join(&self.files[index].path);
             // A new file takes its place, since the old one may be read-only.
@@ -321,7 +365,8 @@ fn ids(path: &str, outline: &Outline) -> Vec<String> {
     let mut turns: BTreeMap<String, usize> = BTreeMap::new();
     let id = |mutant: &Mutant| {
         let (function, old) = (&outline.scopes[mutant.scope].name, mutant.span().of(&outline.text));
-        let change: String = format!("{old}\0{}", mutant.replacement()).split_whitespace().collect();
+        let change: String =
+            format!("{old}\0{}", mutant.replacement()).split_whitespace().collect();
         let key = format!("{path}\0{function}\0{}\0{change}", mutant.operator.name());
         let turn = turns.entry(key.clone()).and_modify(|it| *it += 1).or_default();
         blake3::hash(format!("{key}\0{turn}").as_bytes()).to_hex()[..ID_LENGTH].to_owned()

@@ -21,7 +21,10 @@ pub(crate) fn document(report: &Report, prefix: &str) -> Value {
     let mut files = Map::new();
     for (ProbedMutant { path, edit, .. }, mutant) in report.mutants.iter().zip(mutants) {
         let file = || json!({ "language": language(path), "source": *edit.source });
-        push(&mut files.entry(from_working_folder(prefix, path)).or_insert_with(file)["mutants"], mutant);
+        push(
+            &mut files.entry(from_working_folder(prefix, path)).or_insert_with(file)["mutants"],
+            mutant,
+        );
     }
     json!({
         "schemaVersion": "2",

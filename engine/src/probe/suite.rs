@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Mutex;
+use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 
@@ -57,7 +58,11 @@ impl Suite {
         Ok(suite)
     }
 
-    fn start(context: &Context, tests: &Tests, run: fn(&Context, Launch, &Tests) -> Result<Group>) -> Result<Suite> {
+    fn start(
+        context: &Context,
+        tests: &Tests,
+        run: fn(&Context, Launch, &Tests) -> Result<Group>,
+    ) -> Result<Suite> {
         let mut suite = Suite::default();
         let mut launches: BTreeMap<Launch, Vec<(&File, &Test)>> = BTreeMap::new();
         for of_file in tests.chunk_by(|left, right| left.0.path == right.0.path) {
@@ -159,10 +164,12 @@ impl Suite {
 
     /// Runs some tests on the code that is on disk.
     pub fn run(&self, context: &Context, tests: &[TestId]) -> Result<Run> {
-        let mut run = Run { results: None, output: String::new(), trace: String::new(), usage: None };
+        let mut run =
+            Run { results: None, output: String::new(), trace: String::new(), usage: None };
         let mut results = Results::new();
         for (index, members) in self.by_group(tests) {
-            let cases: BTreeSet<&Case> = members.iter().flat_map(|it| &self.subjects[it.0].cases).collect();
+            let cases: BTreeSet<&Case> =
+                members.iter().flat_map(|it| &self.subjects[it.0].cases).collect();
             let cases = cases.into_iter().cloned().collect();
             let batch = self.groups[index].run(context, cases, self.usage_of(&members))?;
             if let Some(said) = batch.broken {
@@ -173,9 +180,15 @@ impl Suite {
                 let own = cases.iter().filter_map(|it| batch.results.get(it));
                 let is_whole = own.clone().count() == cases.len();
                 // A test has passed only if every case of it has.
-                let worst = own.max_by_key(|it| (it.status > Status::Missing, it.status != Status::Passed, it.status));
+                let worst = own.max_by_key(|it| {
+                    (it.status > Status::Missing, it.status != Status::Passed, it.status)
+                });
                 let settled = worst.filter(|it| is_whole || it.status >= Status::TimedOut);
-                results.extend(settled.map(|it| (member, Ending { status: it.status, detail: it.detail.clone() })));
+                results.extend(
+                    settled.map(|it| {
+                        (member, Ending { status: it.status, detail: it.detail.clone() })
+                    }),
+                );
             }
             run.output += &batch.output;
             run.trace += &batch.trace;
@@ -193,8 +206,22 @@ impl Suite {
         let alone = locked(&self.usage_alone);
         // The quickest test is little but the start of a process, which they would share.
         let start = alone.values().map(|it| it.busy).min()?;
-        let add = |sum: Usage, test| alone.get(test).map(|it| sum + Usage { busy: it.busy - start, ..*it });
+        let add = |sum: Usage, test| {
+            alone.get(test).map(|it| sum + Usage { busy: it.busy - start, ..*it })
+        };
         tests.iter().try_fold(Usage { busy: start, ..Usage::default() }, add)
+    }
+
+    /// How long it takes, with no start of a runner unless it was measured alone.
+    pub fn cost(&self, test: TestId) -> Duration {
+        let subject = &self.subjects[test.0];
+        let results = subject
+            .group
+            .iter()
+            .flat_map(|it| subject.cases.iter().map(|case| &self.groups[*it].first.results[case]));
+        locked(&self.usage_alone)
+            .get(&test)
+            .map_or_else(|| results.map(|it| it.duration).sum(), |it| it.busy)
     }
 
     pub fn manner(&self, subject: &Subject) -> Option<Manner> {

@@ -42,16 +42,13 @@ pub(crate) fn write(out: &mut dyn Write, prefix: &str, report: &Report) -> io::R
 /// One sentence that counts the results.
 pub(super) fn summary(report: &Report) -> String {
     if report.tests.is_empty() {
- return "No test is new or changed.".to_owned();
-}
+        return "No test is new or changed.".to_owned();
+    }
     let mut results: BTreeMap<TestResult, usize> = BTreeMap::new();
     report.tests.iter().for_each(|it| *results.entry(it.result).or_default() += 1);
     let results: Vec<_> =
         results.iter().map(|(result, count)| format!("{count} {}", spelled(result))).collect();
-    format!("{}: {}.",
-        counted(report.tests.len(), "test"),
-        results.join(", ")
-    )
+    format!("{}: {}.", counted(report.tests.len(), "test"), results.join(", "))
 }
 
 fn write_test(
@@ -130,12 +127,14 @@ pub(super) fn within(mutant: &ProbedMutant) -> String {
 }
 
 fn write_survivors(out: &mut dyn Write, prefix: &str, mutants: &[ProbedMutant]) -> io::Result<()> {
-    
     for mutant in mutants.iter().filter(|it| it.outcome == Outcome::Survived) {
         writeln!(
             out,
             "\n{BAD}survived{BAD:#}  {}  {}  {}",
-            place(prefix, &mutant.path, mutant.line), mutant.operator, mutant.id)?;
+            place(prefix, &mutant.path, mutant.line),
+            mutant.operator,
+            mutant.id
+        )?;
         write_diff(out, mutant)?;
         writeln!(out, "    Add a test of {} that {}.", within(mutant), mutant.advice)?;
     }

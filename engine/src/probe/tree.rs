@@ -57,7 +57,9 @@ impl Tree {
             for entry in fs::read_dir(self.root.join(&folder)).into_iter().flatten().flatten() {
                 let name = entry.file_name();
                 let path = folder.join(&name).into_os_string();
-                if UNWATCHED.iter().any(|it| name == *it) || self.rewritten.binary_search(&path).is_ok() {
+                if UNWATCHED.iter().any(|it| name == *it)
+                    || self.rewritten.binary_search(&path).is_ok()
+                {
                     continue;
                 }
                 let stamp = match entry.metadata() {
@@ -80,7 +82,8 @@ impl Tree {
     /// When each folder last gained or lost an entry, which shows a file that came and went.
     pub fn folder_times(&self) -> Vec<Option<SystemTime>> {
         let stamps = locked(&self.stamps);
-        let folders = stamps.iter().filter(|it| *it.1 == Stamp::Folder).map(|it| self.root.join(it.0));
+        let folders =
+            stamps.iter().filter(|it| *it.1 == Stamp::Folder).map(|it| self.root.join(it.0));
         folders.chain([self.root.clone()]).map(|it| it.metadata().ok()?.modified().ok()).collect()
     }
 
@@ -117,7 +120,9 @@ impl Tree {
                 _ if source.is_file() => copy(&source, &target),
                 _ => Ok(()),
             };
-            restored.with_context(|| format!("a test changed `{}`, and it cannot be put back", path.display()))?;
+            restored.with_context(|| {
+                format!("a test changed `{}`, and it cannot be put back", path.display())
+            })?;
         }
         *stamps = self.look();
         Ok(())

@@ -58,7 +58,8 @@ impl<'a> Host<'a> {
     fn take_waiting(&self, invocation: &Invocation) -> Option<Process> {
         let is_same = |(earlier, _): &(Invocation, Process)| {
             (&earlier.program, &earlier.arguments) == (&invocation.program, &invocation.arguments)
-                && (&earlier.folder, &earlier.environment) == (&invocation.folder, &invocation.environment)
+                && (&earlier.folder, &earlier.environment)
+                    == (&invocation.folder, &invocation.environment)
         };
         let waiting = &mut *locked(&self.waiting);
         Some(waiting.remove(waiting.iter().position(is_same)?).1)
@@ -97,6 +98,7 @@ impl Executor for Host<'_> {
 
     fn execute(&self, invocation: &Invocation) -> Result<Execution> {
         let Run { output, exit, usage, .. } = self.run(invocation)?;
+
         if let Some(cause) = output.strip_prefix(supervisor::CANNOT_START) {
             bail!(
                 "cannot run `{}`: {}; install it, or name the runner with --command",
@@ -109,6 +111,11 @@ impl Executor for Host<'_> {
             fs::remove_file(path).ok();
             text
         };
-        Ok(Execution { exit, output, reports: invocation.reports.iter().map(take).collect(), usage })
+        Ok(Execution {
+            exit,
+            output,
+            reports: invocation.reports.iter().map(take).collect(),
+            usage,
+        })
     }
 }

@@ -69,14 +69,16 @@ impl Process {
 
     pub fn run(&mut self, invocation: &Invocation) -> Result<Run> {
         let (deadline, root) = (Instant::now() + invocation.time_limit, self.supervisor.id());
-        let mut stopwatch = (!invocation.can_stay && !invocation.is_build).then(|| Stopwatch::start(root));
+        let mut stopwatch =
+            (!invocation.can_stay && !invocation.is_build).then(|| Stopwatch::start(root));
         if invocation.can_stay {
             self.tell("run");
         }
         let (mut output, mut can_stop) = (String::new(), false);
         let (exit, has_stayed) = loop {
             let used = stopwatch.as_mut().map(Stopwatch::look).unwrap_or_default();
-            let is_spent = invocation.allowance.is_some_and(|it| used.busy > it.busy || used.idle > it.idle);
+            let is_spent =
+                invocation.allowance.is_some_and(|it| used.busy > it.busy || used.idle > it.idle);
             if is_spent || Instant::now() >= deadline {
                 break (Exit::TimedOut, self.interrupt(can_stop, &mut output));
             }
@@ -90,9 +92,14 @@ impl Process {
                 }
             };
             match line.strip_prefix(RUN_ENDED) {
-                Some(status) if invocation.can_stay => break (exit_of(status.trim().parse().ok()), true),
-                _ if invocation.can_stay && [RUN_BEGAN, LAST_RUN_BEGAN].contains(&line.trim_end()) => {
-                    (stopwatch, can_stop) = (Some(Stopwatch::start(root)), line.trim_end() == RUN_BEGAN);
+                Some(status) if invocation.can_stay => {
+                    break (exit_of(status.trim().parse().ok()), true);
+                }
+                _ if invocation.can_stay
+                    && [RUN_BEGAN, LAST_RUN_BEGAN].contains(&line.trim_end()) =>
+                {
+                    (stopwatch, can_stop) =
+                        (Some(Stopwatch::start(root)), line.trim_end() == RUN_BEGAN);
                 }
                 _ => append(&mut output, &line),
             }

@@ -66,7 +66,11 @@ impl Stopwatch {
 }
 
 fn threads(process: u32) -> impl Iterator<Item = PathBuf> {
-    fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten().map(|it| it.path())
+    fs::read_dir(format!("/proc/{process}/task"))
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|it| it.path())
 }
 
 fn descendants(process: u32) -> Vec<u32> {

@@ -41,7 +41,12 @@ pub(in crate::probe) struct Context<'a> {
 
 impl<'a> Context<'a> {
     /// For a run by itself, with no mutant and no shortcut.
-    pub fn new(project: &'a Project<'a>, sources: &'a Sources<'a>, tree: Option<&'a Tree>, deadline: Instant) -> Context<'a> {
+    pub fn new(
+        project: &'a Project<'a>,
+        sources: &'a Sources<'a>,
+        tree: Option<&'a Tree>,
+        deadline: Instant,
+    ) -> Context<'a> {
         Context {
             project,
             sources,
@@ -83,7 +88,9 @@ impl<'a> Context<'a> {
     pub(super) fn resolve(&self, folder: &str, printed: &str) -> Option<String> {
         let path = self.in_project(printed).unwrap_or_else(|| format!("{folder}/{printed}"));
         let mut names = Vec::new();
-        for name in path.split(['/', std::path::MAIN_SEPARATOR]).filter(|it| !matches!(*it, "" | ".")) {
+        for name in
+            path.split(['/', std::path::MAIN_SEPARATOR]).filter(|it| !matches!(*it, "" | "."))
+        {
             match name {
                 ".." => _ = names.pop()?,
                 _ => names.push(name),
@@ -95,13 +102,18 @@ impl<'a> Context<'a> {
     /// The place in production code that an interpreter could not parse, if that is what it said.
     pub(super) fn syntax_error(&self, folder: &str, said: &str) -> Option<Complaint> {
         static PLACE: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r#"([^\s"'(\[:]+\.\w+)(?::|", line |: [^\n]*\()(\d+)"#).expect("the pattern is valid")
+            Regex::new(r#"([^\s"'(\[:]+\.\w+)(?::|", line |: [^\n]*\()(\d+)"#)
+                .expect("the pattern is valid")
         });
-        if !["SyntaxError", "IndentationError", "Transform failed"].iter().any(|it| said.contains(it)) {
+        if !["SyntaxError", "IndentationError", "Transform failed"]
+            .iter()
+            .any(|it| said.contains(it))
+        {
             return None;
         }
         let complaint = |place: regex::Captures| {
-            let path = self.resolve(folder, &place[1]).filter(|it| self.sources.is_production(it, 0))?;
+            let path =
+                self.resolve(folder, &place[1]).filter(|it| self.sources.is_production(it, 0))?;
             Some(Complaint { path, line: place[2].parse().ok()?, column: None })
         };
         // A traceback names the files that imported it first.
@@ -129,8 +141,13 @@ impl<'a> Context<'a> {
     }
 
     /// Tells a helper what to run, in a file, since its command may be the same for every run.
-    pub(super) fn write_request(&self, invocation: &mut Invocation, request: &serde_json::Value) -> Result<()> {
-        let path = self.write_helper(&format!("request-{}.json", self.lane), &request.to_string())?;
+    pub(super) fn write_request(
+        &self,
+        invocation: &mut Invocation,
+        request: &serde_json::Value,
+    ) -> Result<()> {
+        let path =
+            self.write_helper(&format!("request-{}.json", self.lane), &request.to_string())?;
         invocation.set("GOESRED_REQUEST", path);
         Ok(())
     }
@@ -147,7 +164,8 @@ impl<'a> Context<'a> {
 
     /// Gives a guard that is one of the helpers all that it needs.
     pub(super) fn equip_guard(&self, invocation: &mut Invocation) -> Result<()> {
-        let setting = self.write_helper(&format!("setting-{}", self.lane), &self.spelled_setting())?;
+        let setting =
+            self.write_helper(&format!("setting-{}", self.lane), &self.spelled_setting())?;
         invocation.set("GOESRED_SETTING", setting);
         invocation.set("GOESRED_TRACE", self.sources.trace_path());
         invocation.set("GOESRED_WORKSPACE", self.in_workspace(""));
@@ -168,9 +186,16 @@ impl<'a> Context<'a> {
     /// The user's command, or else `default`, with no time limit but the budget.
     pub(super) fn command(&self, default: &[impl ToString], folder: &str) -> Invocation {
         let default = || default.iter().map(ToString::to_string).collect();
-        let mut arguments: Vec<String> = self.project.command.map_or_else(default, <[String]>::to_vec);
+        let mut arguments: Vec<String> =
+            self.project.command.map_or_else(default, <[String]>::to_vec);
         let program = arguments.remove(0);
-        Invocation { program, arguments, folder: folder.to_owned(), time_limit: self.time_left(), ..Invocation::default() }
+        Invocation {
+            program,
+            arguments,
+            folder: folder.to_owned(),
+            time_limit: self.time_left(),
+            ..Invocation::default()
+        }
     }
 
     fn own_tree(&self) -> Option<&Tree> {
@@ -180,13 +205,18 @@ impl<'a> Context<'a> {
     /// Runs a compiler. What that writes in the project, such as a lock file, stays.
     pub(super) fn build(&self, invocation: Invocation) -> Result<Execution> {
         self.own_tree().map_or(Ok(()), Tree::restore)?;
-        let execution = self.project.executor.execute(&Invocation { is_build: true, ..invocation })?;
+        let execution =
+            self.project.executor.execute(&Invocation { is_build: true, ..invocation })?;
         self.own_tree().map_or(Ok(()), |it| it.keep(|_| true))?;
         Ok(execution)
     }
 
     /// Runs tests. Gives a batch with no results yet, and the text of the runner's report.
-    pub(super) fn run_tests(&self, mut invocation: Invocation, limits: Limits) -> Result<(Batch, String)> {
+    pub(super) fn run_tests(
+        &self,
+        mut invocation: Invocation,
+        limits: Limits,
+    ) -> Result<(Batch, String)> {
         self.own_tree().map_or(Ok(()), Tree::restore)?;
         invocation.time_limit = limits.run.min(self.time_left());
         invocation.allowance = limits.allowance;
@@ -195,7 +225,8 @@ impl<'a> Context<'a> {
         let start = Instant::now();
         let mut execution = self.project.executor.execute(&invocation)?;
         let mut reports = std::mem::take(&mut execution.reports).into_iter();
-        let (report, trace) = (reports.next().unwrap_or_default(), reports.next().unwrap_or_default());
+        let (report, trace) =
+            (reports.next().unwrap_or_default(), reports.next().unwrap_or_default());
         Ok((Batch { trace, duration: start.elapsed(), ..Batch::of(execution) }, report))
     }
 }

@@ -6,7 +6,9 @@ use std::sync::Mutex;
 
 use anyhow::Result;
 
-use super::{Batch, Case, CaseResult, Context, Limits, Manner, Runner, any_of, by_id, escaped, seconds};
+use super::{
+    Batch, Case, CaseResult, Context, Limits, Manner, Runner, any_of, by_id, escaped, seconds,
+};
 use crate::evidence::{File, Test};
 use crate::files;
 use crate::probe::journal::files_within;
@@ -42,7 +44,10 @@ impl Go {
         }
         *built = None;
         let mut build = context.command(&["go", "test", "-ldflags=-s -w"], &self.folder);
-        if let Some(module) = self.module(context).filter(|_| !build.arguments.iter().any(|it| it.contains("-gcflags"))) {
+        if let Some(module) = self
+            .module(context)
+            .filter(|_| !build.arguments.iter().any(|it| it.contains("-gcflags")))
+        {
             // The compiler would stop at the tenth mutant that it refuses.
             let depth = self.folder[module.len()..].split('/').filter(|it| !it.is_empty()).count();
             build.add([format!("-gcflags=./{}...=-e", "../".repeat(depth))]);
@@ -50,7 +55,8 @@ impl Go {
         build.add(["-c", "-vet=off", "-o", program, "."]);
         let build = context.build(build)?;
         if build.exit != Exit::Code(0) || build.output.contains("[no test files]") {
-            let complaints = build.output.lines().filter_map(|it| self.complaint(context, it)).collect();
+            let complaints =
+                build.output.lines().filter_map(|it| self.complaint(context, it)).collect();
             return Ok(Some(Batch::unbuilt(build, complaints)));
         }
         *built = Some(generation);
@@ -67,9 +73,16 @@ impl Go {
 
     /// The files of the modules that `go.mod` takes from elsewhere on this machine.
     fn replacements(&self, context: &Context) -> Vec<PathBuf> {
-        let read = |module| std::fs::read_to_string(context.project.copy.join(module).join("go.mod")).ok();
-        let manifest = self.module(context).and_then(read).filter(|_| context.project.executor.original().is_some());
-        let folders = manifest.iter().flat_map(|it| it.lines()).filter_map(|it| Some(PathBuf::from(it.split_once("=>")?.1.trim())));
+        let read =
+            |module| std::fs::read_to_string(context.project.copy.join(module).join("go.mod")).ok();
+        let manifest = self
+            .module(context)
+            .and_then(read)
+            .filter(|_| context.project.executor.original().is_some());
+        let folders = manifest
+            .iter()
+            .flat_map(|it| it.lines())
+            .filter_map(|it| Some(PathBuf::from(it.split_once("=>")?.1.trim())));
         folders.filter(|it| it.is_absolute()).flat_map(|it| files_within(&it)).collect()
     }
 

@@ -223,12 +223,18 @@ impl Launch {
     pub fn version_command(&self, project: &Project) -> Invocation {
         let python = pytest::python(project, &self.folder);
         let (program, arguments): (&str, &[&str]) = match self.kind {
-            Kind::Pytest => (&python, &["-S", "-c", "import sys; print(sys.executable, sys.version)"]),
+            Kind::Pytest => {
+                (&python, &["-S", "-c", "import sys; print(sys.executable, sys.version)"])
+            }
             Kind::Go => ("go", &["env", "GOVERSION", "GOFLAGS", "GOOS", "GOARCH", "CGO_ENABLED"]),
             Kind::Cargo => ("rustc", &["-vV"]),
             Kind::JavaScript(_) => ("node", &["--version"]),
         };
-        let mut invocation = Invocation { program: program.to_owned(), folder: self.folder.clone(), ..Invocation::default() };
+        let mut invocation = Invocation {
+            program: program.to_owned(),
+            folder: self.folder.clone(),
+            ..Invocation::default()
+        };
         invocation.add(arguments);
         invocation
     }

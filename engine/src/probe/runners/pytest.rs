@@ -48,10 +48,21 @@ enum Event {
         #[serde(default)]
         is_plain: bool,
     },
-    Started { id: String },
-    Ended { id: String, status: Status, detail: String, seconds: f64 },
-    Broken { detail: String },
-    Used { paths: Vec<PathBuf> },
+    Started {
+        id: String,
+    },
+    Ended {
+        id: String,
+        status: Status,
+        detail: String,
+        seconds: f64,
+    },
+    Broken {
+        detail: String,
+    },
+    Used {
+        paths: Vec<PathBuf>,
+    },
     Finished,
 }
 
@@ -67,7 +78,8 @@ impl Pytest {
     fn invocation(&self, context: &Context, start: Start) -> Result<Invocation> {
         let python = python(context.project, &self.folder);
         let mut invocation = context.command(&[&python, "-m", "goesred_server"], &self.folder);
-        let is_direct = DIRECT_PROGRAMS.iter().any(|it| files::split(&invocation.program).1.starts_with(it));
+        let is_direct =
+            DIRECT_PROGRAMS.iter().any(|it| files::split(&invocation.program).1.starts_with(it));
         let fork_at = match start {
             Start::Warm => "tests",
             Start::Reimport => "collection",
@@ -115,7 +127,10 @@ impl Pytest {
                     running = Some(id);
                 }
                 Event::Ended { id, status, detail, seconds: time } => {
-                    batch.record(case(&id), CaseResult { duration: seconds(time), ..CaseResult::new(status, &detail) });
+                    batch.record(
+                        case(&id),
+                        CaseResult { duration: seconds(time), ..CaseResult::new(status, &detail) },
+                    );
                 }
                 Event::Broken { detail } => batch.broken = Some(detail),
                 Event::Used { paths } => batch.inputs = paths,
@@ -127,7 +142,10 @@ impl Pytest {
         }
         // A test has not passed until all its cases have.
         for (id, _) in unstarted.into_iter().filter(|it| it.1 > 0 && !batch.is_complete) {
-            batch.results.entry(case(&id)).and_modify(|it| it.status = it.status.max(Status::Missing));
+            batch
+                .results
+                .entry(case(&id))
+                .and_modify(|it| it.status = it.status.max(Status::Missing));
         }
         if batch.results.is_empty() && !batch.is_complete && batch.exit != Exit::TimedOut {
             batch.broken.get_or_insert_with(|| batch.output.clone());
@@ -139,18 +157,32 @@ impl Runner for Pytest {
     fn run(&self, context: &Context, cases: Option<&[Case]>, limits: Limits) -> Result<Batch> {
         let start = context.start.max(*locked(&self.warmest));
         let mut invocation = self.invocation(context, start)?;
-        let is_wanted = |path: &&String| cases.is_none_or(|cases| cases.iter().any(|it| it.unit == **path));
-        let wanted: Vec<String> = self.paths.iter().filter(is_wanted).map(|it| context.in_workspace(it)).collect();
+        let is_wanted =
+            |path: &&String| cases.is_none_or(|cases| cases.iter().any(|it| it.unit == **path));
+        let wanted: Vec<String> =
+            self.paths.iter().filter(is_wanted).map(|it| context.in_workspace(it)).collect();
 
-        let cache = format!("cache_dir={}", context.in_scratch(&format!("pytest-cache-{}", context.lane)));
-        let mut arguments = ["-p", "goesred_pytest", "--continue-on-collection-errors", "-o", &cache].map(String::from).to_vec();
-        let brevity: &[&str] = if context.is_replay { &["--tb=short"] } else { &["-q", "--tb=line", "--assert=plain"] };
+        let cache =
+            format!("cache_dir={}", context.in_scratch(&format!("pytest-cache-{}", context.lane)));
+        let mut arguments =
+            ["-p", "goesred_pytest", "--continue-on-collection-errors", "-o", &cache]
+                .map(String::from)
+                .to_vec();
+        let brevity: &[&str] = if context.is_replay {
+            &["--tb=short"]
+        } else {
+            &["-q", "--tb=line", "--assert=plain"]
+        };
         arguments.extend(brevity.iter().map(ToString::to_string));
         // A process that stays has the same arguments for every run.
         let is_loaded = |path: &&String| start < Start::Cold || is_wanted(path);
         arguments.extend(self.paths.iter().filter(is_loaded).map(|it| context.in_workspace(it)));
 
-        let mut ordered = cases.map(|it| it.iter().map(|case| (locked(&self.plain).get(case).copied(), &case.id)).collect::<Vec<_>>());
+        let mut ordered = cases.map(|it| {
+            it.iter()
+                .map(|case| (locked(&self.plain).get(case).copied(), &case.id))
+                .collect::<Vec<_>>()
+        });
         ordered.iter_mut().for_each(|it| it.sort());
         let request = json!({
             "arguments": arguments,
@@ -167,12 +199,16 @@ impl Runner for Pytest {
         }
         let (mut batch, report) = context.run_tests(invocation, limits)?;
         self.read(&report, start, &mut batch);
-        batch.complaints.extend(batch.broken.as_ref().and_then(|it| context.syntax_error(&self.folder, it)));
+        batch
+            .complaints
+            .extend(batch.broken.as_ref().and_then(|it| context.syntax_error(&self.folder, it)));
         Ok(batch)
     }
 
     fn identify(&self, file: &File, ran: &BTreeMap<Case, CaseResult>) -> Vec<Vec<Case>> {
-        let cases = |test: &Test| test.ids.iter().map(|it| case(it)).filter(|it| ran.contains_key(it)).collect();
+        let cases = |test: &Test| {
+            test.ids.iter().map(|it| case(it)).filter(|it| ran.contains_key(it)).collect()
+        };
         file.tests.iter().map(cases).collect()
     }
 
@@ -193,10 +229,14 @@ fn case(id: &str) -> Case {
 /// The interpreter of the active environment, of the project's own, or of the PATH.
 pub(super) fn python(project: &Project, folder: &str) -> String {
     let original = project.executor.original();
-    let active = original.and(std::env::var_os("VIRTUAL_ENV")).filter(|it| !it.is_empty()).map(PathBuf::from);
+    let active = original
+        .and(std::env::var_os("VIRTUAL_ENV"))
+        .filter(|it| !it.is_empty())
+        .map(PathBuf::from);
     let places = original.into_iter().flat_map(|root| [root.join(folder), root.to_owned()]);
     let own = places.flat_map(|it| [it.join(".venv"), it.join("venv")]);
-    let (inside, on_path) = if cfg!(windows) { (r"Scripts\python.exe", "python") } else { ("bin/python", "python3") };
+    let (inside, on_path) =
+        if cfg!(windows) { (r"Scripts\python.exe", "python") } else { ("bin/python", "python3") };
     let found = active.into_iter().chain(own).map(|it| it.join(inside)).find(|it| it.exists());
     found.map_or(on_path.into(), |it| it.display().to_string())
 }

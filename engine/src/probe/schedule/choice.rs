@@ -29,8 +29,15 @@ pub(super) enum Pass {
 }
 
 impl Pass {
-    pub const ALL: [Pass; 7] =
-        [Pass::Kill, Pass::Own, Pass::Retrace, Pass::Rest, Pass::Patient, Pass::Control, Pass::Rewrite];
+    pub const ALL: [Pass; 7] = [
+        Pass::Kill,
+        Pass::Own,
+        Pass::Retrace,
+        Pass::Rest,
+        Pass::Patient,
+        Pass::Control,
+        Pass::Rewrite,
+    ];
 }
 
 impl Schedule {
@@ -49,8 +56,18 @@ impl Schedule {
                     own.ones().for_each(|site| interest[site] += share);
                 }
                 sites.sort_by_key(|&Site(at)| {
-                    let (fault, is_slow) = (&self.faults[at], self.trials[at].has_hung);
-                    (is_slow, fault.nearness, fault.start, interest[at] == 0, fault.operator, Reverse(interest[at]))
+                    let (fault, trial) = (&self.faults[at], &self.trials[at]);
+                    // What failed one check is likely to fail another, and soon.
+                    let is_new = !trial.results.values().any(|it| it.status == Status::Failed);
+                    (
+                        trial.has_hung,
+                        fault.nearness,
+                        fault.start,
+                        interest[at] == 0,
+                        is_new,
+                        fault.operator,
+                        Reverse(interest[at]),
+                    )
                 });
             }
             _ => sites.clear(),
@@ -80,17 +97,22 @@ impl Schedule {
 
     fn tests_for(&self, pass: Pass, site: Site) -> (Vec<TestId>, Pace) {
         let is_due = |test: &TestId| {
-            self.is_untried(*test, site) && self.needs_rewrite(*test, site) == (pass == Pass::Rewrite)
+            self.has_turn(*test)
+                && self.is_untried(*test, site)
+                && self.needs_rewrite(*test, site) == (pass == Pass::Rewrite)
         };
         let open = self.open().filter(is_due);
         match pass {
             Pass::Own if self.trials[site.0].has_hung => (Vec::new(), Pace::Hasty),
-            Pass::Own => {
-                (open.filter(|it| self.standings[it.0].reach.own.contains(site.0)).collect(), Pace::Hasty)
-            }
+            Pass::Own => (
+                open.filter(|it| self.standings[it.0].reach.own.contains(site.0)).collect(),
+                Pace::Hasty,
+            ),
             Pass::Kill => (self.killers(site, is_due), Pace::UntilKill),
             _ => match Vec::from_iter(open) {
-                open if open.is_empty() && pass == Pass::Rewrite => (self.killers(site, is_due), Pace::UntilKill),
+                open if open.is_empty() && pass == Pass::Rewrite => {
+                    (self.killers(site, is_due), Pace::UntilKill)
+                }
                 open => (open, Pace::Brisk),
             },
         }
@@ -117,9 +139,12 @@ impl Schedule {
         let scope = self.faults[site.0].scope;
         let mut chosen = BTreeSet::new();
         // After a hang, one file at a time shows whose it is.
-        for (file, mut tests) in files.into_iter().take(if trial.has_hung { 1 } else { usize::MAX }) {
+        for (file, mut tests) in files.into_iter().take(if trial.has_hung { 1 } else { usize::MAX })
+        {
             if self.standings[tests[0].0].is_quick_to_start {
-                tests.sort_by_key(|it| (Reverse(self.last_kills.get(&(scope, *it))), self.standings[it.0].cases));
+                tests.sort_by_key(|it| {
+                    (Reverse(self.last_kills.get(&(scope, *it))), self.standings[it.0].cases)
+                });
                 tests.truncate(1 + GROWTH * tried.get(&file).unwrap_or(&0));
             }
             chosen.extend(tests);
@@ -135,7 +160,7 @@ impl Schedule {
     fn next_trace(&self) -> Option<Job> {
         let is_due = |it: &TestId| {
             let standing = &self.standings[it.0];
-            !standing.is_traced_alone && !standing.reach.needs_rewrite
+            self.has_turn(*it) && !standing.is_traced_alone && !standing.reach.needs_rewrite
         };
         let test = self.open().find(is_due).filter(|_| self.running.is_empty())?;
         Some(self.job(Task::Trace, vec![test]))
@@ -144,21 +169,29 @@ impl Schedule {
     /// A test may wait for the code with a limit of its own, and then fail a check.
     fn next_patient(&self) -> Option<Job> {
         let is_due = |it: &TestId| {
-            !self.standings[it.0].had_patience && !self.running.iter().any(|job| job.tests.contains(it))
+            !self.standings[it.0].had_patience
+                && !self.running.iter().any(|job| job.tests.contains(it))
         };
         self.open().filter(is_due).find_map(|test| {
             let has_hung = |site: &Site| {
-                self.trials[site.0].results.get(&test).is_some_and(|it| it.status == Status::TimedOut)
+                self.trials[site.0]
+                    .results
+                    .get(&test)
+                    .is_some_and(|it| it.status == Status::TimedOut)
             };
             let hung = (0..self.faults.len()).map(Site).filter(has_hung);
-            let site = hung.min_by_key(|it| (self.needs_rewrite(test, *it), self.faults[it.0].operator))?;
+            let site =
+                hung.min_by_key(|it| (self.needs_rewrite(test, *it), self.faults[it.0].operator))?;
             (!self.is_busy(site)).then(|| self.job(Task::Try(site, Pace::Patient), vec![test]))
         })
     }
 
     pub(super) fn next_control(&self) -> Option<Job> {
-        let is_running = |job: &Job| self.running.iter().any(|it| (it.task, &it.tests) == (job.task, &job.tests));
-        let jobs = self.unchecked.iter().map(|it| self.job(Task::Control(it.start), it.tests.clone()));
+        let is_running = |job: &Job| {
+            self.running.iter().any(|it| (it.task, &it.tests) == (job.task, &job.tests))
+        };
+        let jobs =
+            self.unchecked.iter().map(|it| self.job(Task::Control(it.start), it.tests.clone()));
         jobs.into_iter().find(|it| !is_running(it))
     }
 
@@ -174,12 +207,19 @@ impl Schedule {
         Job { task, tests, is_rewritten, is_alone }
     }
 
+    fn has_turn(&self, test: TestId) -> bool {
+        self.admits_slow || !self.standings[test.0].is_slow
+    }
+
     fn needs_rewrite(&self, test: TestId, site: Site) -> bool {
-        self.faults[site.0].placement != Placement::Switch || self.standings[test.0].reach.needs_rewrite
+        self.faults[site.0].placement != Placement::Switch
+            || self.standings[test.0].reach.needs_rewrite
     }
 
     fn is_running(&self, site: Site) -> bool {
-        self.running.iter().any(|it| matches!(it.task, Task::Try(own, _) | Task::Confirm(own) if own == site))
+        self.running
+            .iter()
+            .any(|it| matches!(it.task, Task::Try(own, _) | Task::Confirm(own) if own == site))
     }
 
     fn is_busy(&self, site: Site) -> bool {

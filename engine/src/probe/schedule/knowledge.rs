@@ -68,6 +68,8 @@ pub(in crate::probe) struct Standing {
     pub is_quick_to_start: bool,
     /// Whether it only helps to kill mutants, and so needs no proof.
     pub is_bystander: bool,
+    /// Whether it takes so much longer than most that it waits until the others are done.
+    pub is_slow: bool,
     pub reach: Reach,
     pub is_traced_alone: bool,
     pub runs_alone: bool,

@@ -8,7 +8,9 @@ mod tests;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use choice::Pass;
-pub(super) use knowledge::{Control, Ending, Fault, Nearness, Reach, Results, Standing, Start, Trial};
+pub(super) use knowledge::{
+    Control, Ending, Fault, Nearness, Reach, Results, Standing, Start, Trial,
+};
 use serde::{Deserialize, Serialize};
 
 use super::Status;
@@ -96,6 +98,8 @@ pub(super) struct Schedule {
     queue: VecDeque<Site>,
     /// Whether anything has run since the passes last began again.
     has_progressed: bool,
+    /// Whether the slow tests have their turn.
+    admits_slow: bool,
     is_winding_up: bool,
     running: Vec<Job>,
 }
@@ -117,6 +121,7 @@ impl Schedule {
             pass: None,
             queue: VecDeque::new(),
             has_progressed: false,
+            admits_slow: false,
             is_winding_up: false,
             running: Vec::new(),
         }
@@ -136,7 +141,9 @@ impl Schedule {
                 return None;
             }
             let pass = self.pass.map_or(0, |it| (it + 1) % Pass::ALL.len());
-            if pass == 0 && self.pass.is_some() && !std::mem::take(&mut self.has_progressed) {
+            let is_spent =
+                pass == 0 && self.pass.is_some() && !std::mem::take(&mut self.has_progressed);
+            if is_spent && std::mem::replace(&mut self.admits_slow, true) {
                 return None;
             }
             self.pass = Some(pass);
@@ -254,7 +261,8 @@ impl Schedule {
     }
 
     fn record_control(&mut self, job: &Job, start: Start, results: &Results) {
-        let has_passed = |it: &TestId| results.get(it).is_some_and(|it| it.status == Status::Passed);
+        let has_passed =
+            |it: &TestId| results.get(it).is_some_and(|it| it.status == Status::Passed);
         if !job.is_alone && self.lanes > 1 && !job.tests.iter().all(has_passed) {
             let red = job.tests.iter().filter(|it| !has_passed(it));
             return red.for_each(|it| self.standings[it.0].runs_alone = true);

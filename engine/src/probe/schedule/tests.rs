@@ -5,8 +5,14 @@ use goesred_grammars::mutation::{Operator, Placement};
 
 use super::*;
 
-const ENDINGS: [Status; 6] =
-    [Status::Passed, Status::Passed, Status::Passed, Status::Crashed, Status::TimedOut, Status::Failed];
+const ENDINGS: [Status; 6] = [
+    Status::Passed,
+    Status::Passed,
+    Status::Passed,
+    Status::Crashed,
+    Status::TimedOut,
+    Status::Failed,
+];
 
 /// By test and then by mutant. Nothing means that the test does not reach it.
 struct World {
@@ -19,7 +25,8 @@ impl World {
         let sites = random.usize(1..12);
         let mut ending = || random.bool().then(|| ENDINGS[random.usize(..ENDINGS.len())]);
         let endings = (0..8).map(|_| (0..sites).map(|_| ending()).collect()).collect();
-        let placement = |_| if random.u8(..4) == 0 { Placement::Rewrite } else { Placement::Switch };
+        let placement =
+            |_| if random.u8(..4) == 0 { Placement::Rewrite } else { Placement::Switch };
         World { endings, placements: (0..sites).map(placement).collect() }
     }
 
@@ -35,7 +42,14 @@ impl World {
         let standing = |(test, row): (usize, &Vec<Option<Status>>)| {
             let all: FixedBitSet = (0..row.len()).filter(|it| row[*it].is_some()).collect();
             let reach = Reach { own: all.clone(), all, ..Reach::default() };
-            Standing { file: test / 4, cases: 1, is_quick_to_start: true, reach, ..Standing::default() }
+            Standing {
+                file: test / 4,
+                cases: 1,
+                is_slow: test == 6,
+                is_quick_to_start: true,
+                reach,
+                ..Standing::default()
+            }
         };
         let standings = self.endings.iter().enumerate().map(standing).collect();
         Schedule::new(goal, self.placements.iter().map(fault).collect(), standings, lanes)
@@ -47,9 +61,8 @@ impl World {
             let status = match job.task {
                 Task::Trace => return Answer::Reach(Reach::default()),
                 Task::Control(_) => Status::Passed,
-                Task::Try(site, _) | Task::Confirm(site) => {
-                    self.endings[test.0][site.0].expect("only a test that reaches a mutant runs on it")
-                }
+                Task::Try(site, _) | Task::Confirm(site) => self.endings[test.0][site.0]
+                    .expect("only a test that reaches a mutant runs on it"),
             };
             results.insert(*test, Ending { status, detail: String::new() });
             let is_last = match job.task {
@@ -102,12 +115,17 @@ fn the_answers_are_those_of_running_everything_on_everything() {
         for (test, row) in world.endings.iter().enumerate() {
             let can_fail = row.contains(&Some(Status::Failed));
             assert_eq!(schedule.proof(TestId(test)).is_some(), can_fail);
-            assert!(can_fail || (0..row.len()).all(|it| !schedule.is_untried(TestId(test), Site(it))));
+            assert!(
+                can_fail || (0..row.len()).all(|it| !schedule.is_untried(TestId(test), Site(it)))
+            );
         }
-        for (site, trial) in schedule.trials.iter().enumerate().filter(|_| goal == Goal::EveryMutant) {
+        for (site, trial) in
+            schedule.trials.iter().enumerate().filter(|_| goal == Goal::EveryMutant)
+        {
             for file in [0..4, 4..8] {
                 let kills = |test: usize| world.endings[test][site] > Some(Status::Passed);
-                let has_killed = |test| trial.results.get(&TestId(test)).is_some_and(Ending::is_red);
+                let has_killed =
+                    |test| trial.results.get(&TestId(test)).is_some_and(Ending::is_red);
                 assert_eq!(file.clone().any(has_killed), file.clone().any(kills));
             }
         }
@@ -134,7 +152,8 @@ fn the_test_that_killed_a_neighbour_runs_first() {
     let mut endings = vec![vec![Some(Status::Passed); 2]; 4];
     endings[3] = vec![Some(Status::Failed); 2];
     let world = World { endings, placements: vec![Placement::Switch; 2] };
-    let jobs = world.run(&mut world.schedule(Goal::EveryMutant, 1), &mut fastrand::Rng::with_seed(1));
+    let jobs =
+        world.run(&mut world.schedule(Goal::EveryMutant, 1), &mut fastrand::Rng::with_seed(1));
     assert_eq!(tries(&jobs)[..3], [(0, vec![0]), (0, vec![1, 2, 3]), (1, vec![3])]);
 }
 
@@ -153,7 +172,8 @@ fn changed_lines_come_first_and_rewrites_last_and_alone() {
 
 #[test]
 fn a_failure_that_does_not_repeat_is_blamed_on_company_before_chance() {
-    let world = World { endings: vec![vec![Some(Status::Failed)]], placements: vec![Placement::Switch] };
+    let world =
+        World { endings: vec![vec![Some(Status::Failed)]], placements: vec![Placement::Switch] };
     let mut schedule = world.schedule(Goal::EachTest, 2);
     let mut answer = |status| {
         let job = schedule.next().unwrap();
@@ -161,14 +181,16 @@ fn a_failure_that_does_not_repeat_is_blamed_on_company_before_chance() {
         schedule.record(&job, Answer::Results([(TestId(0), ending)].into()));
         job.is_alone
     };
-    let was_alone = [Status::Failed, Status::Passed, Status::Failed, Status::Passed].map(&mut answer);
+    let was_alone =
+        [Status::Failed, Status::Passed, Status::Failed, Status::Passed].map(&mut answer);
     assert_eq!(was_alone, [false, false, true, true]);
     assert_eq!(schedule.standings[0].discredit.as_ref().map(|it| it.0), Some(Reason::Flaky));
 }
 
 #[test]
 fn a_proof_needs_its_control_even_when_the_time_is_up() {
-    let world = World { endings: vec![vec![Some(Status::Failed)]], placements: vec![Placement::Switch] };
+    let world =
+        World { endings: vec![vec![Some(Status::Failed)]], placements: vec![Placement::Switch] };
     let mut schedule = world.schedule(Goal::EachTest, 1);
     for _ in ["try", "confirm"] {
         let job = schedule.next().unwrap();

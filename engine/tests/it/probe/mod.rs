@@ -1,7 +1,9 @@
 //! `goesred probe`, with real runners on real projects.
 
+mod formats;
 mod modes;
 mod runners;
+mod speed;
 mod traps;
 
 use crate::support::Repository;

@@ -47,6 +47,56 @@ fn since_probes_only_what_changed() {
 }
 
 #[test]
+fn since_starts_with_the_changed_lines_and_with_all_names_those_that_no_test_notices() {
+    let tip = "def tip(fare):\n    return fare // 10\n";
+    let repository =
+        Repository::committed(&[("meter.py", FARE), ("tips.py", tip), ("test_meter.py", EXACT)]);
+    repository.write(
+        "meter.py",
+        FARE.replace("return 0", "return 1").replace("3 + km * 2", "km * 2 + 3"),
+    );
+    let (status, report) = probe(&repository, &["--since", "HEAD", "--all"]);
+    assert_eq!((status, results(&report)), (0, vec![]));
+    assert!(entries(&report, "mutants").all(|it| it["line"] == 3 || it["line"] == 4));
+    assert_eq!(outcome(&report, 4, "drop-return"), "killed", "an unchanged test notices it");
+    assert_eq!(report["unnoticed_lines"], serde_json::json!([{ "path": "meter.py", "line": 3 }]));
+    assert_fits_schema("probe", &report);
+
+    let tests = "import meter, tips\n\ndef test_both():\n    assert tips.tip(meter.fare(9)) == 2\n\n\
+                 def test_tip():\n    assert tips.tip(50) == 5\n";
+    repository.write("test_new.py", tests);
+    for flags in [&["--since", "HEAD"][..], &["--since", "HEAD", "--all"]] {
+        let (_, report) = probe(&repository, flags);
+        assert_eq!(results(&report), ["test_both: goes-red", "test_tip: goes-red"]);
+        let proof = |test: usize| {
+            &report["mutants"][report["tests"][test]["mutant"].as_u64().unwrap() as usize]
+        };
+        assert_eq!((&proof(0)["path"], &proof(0)["line"]), (&"meter.py".into(), &4.into()));
+        assert_eq!(proof(1)["path"], "tips.py");
+    }
+}
+
+#[test]
+fn a_mutant_is_replayed_by_an_id_that_outlasts_other_edits() {
+    let repository = Repository::with(&[("meter.py", FARE), ("test_meter.py", EXACT)]);
+    let (_, report) = probe(&repository, &["--all"]);
+    let id = |line: u32| {
+        let mutant = entries(&report, "mutants")
+            .find(|it| it["line"] == line && it["operator"] == "drop-return");
+        mutant.unwrap()["id"].as_str().unwrap()
+    };
+    repository.write("meter.py", format!("def other():\n    return 0\n\n{FARE}"));
+    let killed = repository.run(&["probe", "--replay", id(4)]);
+    assert!(killed.status == 0 && killed.stdout.contains("assert None == 11"), "{killed:?}");
+    let survived = repository.run(&["probe", "--replay", id(3)]);
+    assert!(
+        survived.status == 1 && survived.stdout.contains("survived  meter.py:6"),
+        "{survived:?}"
+    );
+    assert_refused(&repository.run(&["probe", "--replay", "abc"]), "no mutant has that id");
+}
+
+#[test]
 fn a_test_is_undecided_when_the_budget_runs_out() {
     let steps = "    km += 1\n".repeat(100);
     let tests = "import time\nfrom meter import fare\n\ndef test_slow():\n    fare(1)\n    time.sleep(0.2)\n";
@@ -54,7 +104,7 @@ fn a_test_is_undecided_when_the_budget_runs_out() {
         ("meter.py", &format!("def fare(km):\n{steps}")),
         ("test_meter.py", tests),
     ]);
-    let (status, report) = probe(&repository, &["--budget", "15"]);
+    let (status, report) = probe(&repository, &["--budget", "10"]);
     assert_eq!(
         (status, results(&report)),
         (2, vec!["test_slow: undecided (out-of-time)".to_owned()])

@@ -1,8 +1,28 @@
 //! Each runner tells a failed check from a crash, and from a test that touches nothing.
 
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
 use super::{FARE, entries, outcome, probe, results};
 use crate::history;
-use crate::support::Repository;
+use crate::support::{Repository, Run};
+
+/// The folders of the oldest and of the newest runners that the probe supports.
+fn ages() -> [PathBuf; 2] {
+    let runners = std::env::var("GOESRED_TEST_RUNNERS").expect("see .ci/setup.d/10-runners.sh");
+    ["oldest", "newest"].map(|it| Path::new(&runners).join(it))
+}
+
+fn probe_with(age: &Path, repository: &Repository) -> (i32, Value) {
+    assert!(age.join("node_modules").is_dir(), "see .ci/setup.d/20-javascript-runners.sh");
+    let own = ["python", "go", "node"].map(|it| age.join(it).join("bin"));
+    let inherited = std::env::var_os("PATH").unwrap();
+    let path = std::env::join_paths(own.into_iter().chain(std::env::split_paths(&inherited)));
+    let mut command = repository.command(&["probe", "--format", "json"]);
+    let run = Run::of(command.env("PATH", path.unwrap()).env_remove("GOROOT"));
+    (run.status, run.json())
+}
 
 #[test]
 fn pytest_runs_functions_parameters_and_unittest_classes() {
@@ -33,21 +53,23 @@ class TestFare(unittest.TestCase):
         self.assertEqual(fare(1), 5)
 "#;
     let repository = Repository::with(&[("meter.py", FARE), ("test_meter.py", tests)]);
-    let (status, report) = probe(&repository, &[]);
-    assert_eq!(
-        results(&report),
-        [
-            "test_table: goes-red",
-            "test_uses: crash-only",
-            "test_sorts: stays-green (nothing-reached)",
-            "test_red: not-run (failing)",
-            "test_later: not-run (skipped)",
-            "test_method: goes-red",
-        ]
-    );
-    assert_eq!(status, 1);
-    assert_eq!(report["tests"][1]["verdict"], "hollow");
-    history::assert_fits_schema("probe", &report);
+    for age in ages() {
+        let (status, report) = probe_with(&age, &repository);
+        assert_eq!(
+            results(&report),
+            [
+                "test_table: goes-red",
+                "test_uses: crash-only",
+                "test_sorts: stays-green (nothing-reached)",
+                "test_red: not-run (failing)",
+                "test_later: not-run (skipped)",
+                "test_method: goes-red",
+            ]
+        );
+        assert_eq!(status, 1);
+        assert_eq!(report["tests"][1]["verdict"], "hollow");
+        history::assert_fits_schema("probe", &report);
+    }
 }
 
 #[test]
@@ -72,11 +94,12 @@ func TestLogs(t *testing.T) { t.Log(Zones()) }
     let module = "module meter\n\ngo 1.19\n";
     let repository =
         Repository::with(&[("go.mod", module), ("meter.go", code), ("meter_test.go", tests)]);
-    let (_, report) = probe(&repository, &[]);
-    assert_eq!(
-        results(&report),
-        ["TestFirst: crash-only", "TestCount: goes-red", "TestLogs: stays-green"]
-    );
+    for age in ages() {
+        assert_eq!(
+            results(&probe_with(&age, &repository).1),
+            ["TestFirst: crash-only", "TestCount: goes-red", "TestLogs: stays-green"]
+        );
+    }
 }
 
 #[test]
@@ -119,7 +142,7 @@ mod tests {
     assert!(!repository.root().join("target").exists());
 }
 
-/// The results of one suite under a runner. `header` brings `describe`, `it` and `zones` in.
+/// The results of one suite, which both ages of a runner must agree on. `header` brings `describe`, `it` and `zones` in.
 fn javascript(
     runner: &str,
     files: [&str; 2],
@@ -138,12 +161,18 @@ fn javascript(
         check.replace("GOT", "zones()?.length"),
         check.replace("GOT", "Math.max(1, 2)"),
     );
-    let repository =
-        Repository::with(&[("package.json", &package), (files[0], code), (files[1], &tests)]);
-    let packages = std::env::var("GOESRED_TEST_NODE_MODULES")
-        .expect("see .ci/setup.d/20-javascript-runners.sh");
-    std::os::unix::fs::symlink(packages, repository.root().join("node_modules")).unwrap();
-    results(&probe(&repository, &[]).1)
+    let [oldest, newest] = ages().map(|age| {
+        let repository =
+            Repository::with(&[("package.json", &package), (files[0], code), (files[1], &tests)]);
+        std::os::unix::fs::symlink(
+            age.join("node_modules"),
+            repository.root().join("node_modules"),
+        )
+        .unwrap();
+        results(&probe_with(&age, &repository).1)
+    });
+    assert_eq!(oldest, newest);
+    newest
 }
 
 const FILES: [&str; 2] = ["zones.js", "test/zones.test.js"];

@@ -89,6 +89,19 @@ def test_audit():
 }
 
 #[test]
+fn a_test_that_does_not_run_on_a_mutant_has_not_passed_on_it() {
+    let tests = "import pytest, meter\n\ndef test_ready():\n    if meter.ready() is not True:\n        pytest.skip()\n";
+    let code = "def ready():\n    return True\n";
+    let repository = Repository::with(&[("meter.py", code), ("test_meter.py", tests)]);
+    let (status, report) = probe(&repository, &["--all"]);
+    assert_eq!(
+        (status, results(&report)),
+        (2, vec!["test_ready: undecided (no-viable-mutant)".to_owned()])
+    );
+    assert_eq!(outcome(&report, 2, "flip-bool"), "not-tried");
+}
+
+#[test]
 fn mutants_that_loop_exit_or_eat_memory_cost_only_their_own_test() {
     let code = "import os\n\ndef wait():\n    while False:\n        pass\n\n\
                 def leave():\n    if False:\n        os._exit(0)\n\n\

@@ -21,8 +21,16 @@ pub(super) struct Build {
 #[derive(Deserialize)]
 #[serde(tag = "reason", rename_all = "kebab-case")]
 enum Message {
-    CompilerArtifact { package_id: String, manifest_path: String, target: Target, profile: Profile },
-    CompilerMessage { manifest_path: String, message: Diagnostic },
+    CompilerArtifact {
+        package_id: String,
+        manifest_path: String,
+        target: Target,
+        profile: Profile,
+    },
+    CompilerMessage {
+        manifest_path: String,
+        message: Diagnostic,
+    },
     #[serde(other)]
     Other,
 }
@@ -62,7 +70,8 @@ struct Expansion {
 
 impl Build {
     pub fn read(context: &Context, mut execution: Execution) -> Build {
-        let mut build = Build { targets: Vec::new(), outside_packages: BTreeSet::new(), failure: None };
+        let mut build =
+            Build { targets: Vec::new(), outside_packages: BTreeSet::new(), failure: None };
         let (mut said, mut complaints) = (String::new(), Vec::new());
         for line in execution.output.split_inclusive('\n') {
             match serde_json::from_str(line) {
@@ -70,12 +79,16 @@ impl Build {
                     match context.in_project(&target.src_path) {
                         Some(unit) if profile.test => build.targets.push((unit, target.flags())),
                         None if package_id.contains("path+file:") => {
-                            build.outside_packages.insert(files::split(&manifest_path).0.to_owned());
+                            build
+                                .outside_packages
+                                .insert(files::split(&manifest_path).0.to_owned());
                         }
                         _ => {}
                     }
                 }
-                Ok(Message::CompilerMessage { manifest_path, message }) if message.level == "error" => {
+                Ok(Message::CompilerMessage { manifest_path, message })
+                    if message.level == "error" =>
+                {
                     said.extend(message.rendered);
                     let spans = message.spans.iter().filter(|it| it.is_primary);
                     complaints.extend(spans.filter_map(|it| it.complaint(context, &manifest_path)));
@@ -106,10 +119,16 @@ impl Span {
     fn complaint(&self, context: &Context, manifest: &str) -> Option<Complaint> {
         let package = context.in_project(manifest)?;
         // The path starts from the root of the Cargo workspace, which is one of these.
-        let mut paths = ancestors(&package).filter_map(|root| context.resolve(root, &self.file_name));
-        let is_own = |it: &String| files::is_within(it, files::split(&package).0) && context.project.copy.join(it).is_file();
+        let mut paths =
+            ancestors(&package).filter_map(|root| context.resolve(root, &self.file_name));
+        let is_own = |it: &String| {
+            files::is_within(it, files::split(&package).0)
+                && context.project.copy.join(it).is_file()
+        };
         match paths.find(is_own) {
-            Some(path) => Some(Complaint { path, line: self.line_start, column: Some(self.column_start) }),
+            Some(path) => {
+                Some(Complaint { path, line: self.line_start, column: Some(self.column_start) })
+            }
             None => self.expansion.as_ref()?.span.complaint(context, manifest),
         }
     }

@@ -21,7 +21,8 @@ use crate::probe::{Exit, Invocation, Status, locked};
 /// Has Cargo start a test program through a shell, which writes down its path and environment.
 const RECORDING_RUNNER: &str = r#"target.'cfg(all())'.runner=["sh", "-c", '{ printf "%s\0" "$0" && env -0; } >"$GOESRED_REPORT" && exec "$0" "$@"']"#;
 /// These belong to the one run that was written down.
-const PASSING_VARIABLES: &[&str] = &["_", "SHLVL", "PWD", "OLDPWD", "TMPDIR", "GOESRED_REPORT", "GOESRED_MUTANT"];
+const PASSING_VARIABLES: &[&str] =
+    &["_", "SHLVL", "PWD", "OLDPWD", "TMPDIR", "GOESRED_REPORT", "GOESRED_MUTANT"];
 
 pub(super) struct Cargo {
     folder: String,
@@ -44,7 +45,9 @@ struct Target {
 
 impl Cargo {
     pub fn new(context: &Context, folder: String, tests: &[(&File, &Test)]) -> Cargo {
-        let tests = tests.iter().flat_map(|(file, test)| test.ids.iter().map(|id| (file.path.clone(), id.clone())));
+        let tests = tests
+            .iter()
+            .flat_map(|(file, test)| test.ids.iter().map(|id| (file.path.clone(), id.clone())));
         let is_seeded = target_folder::seed(context, &folder);
         Cargo { folder, tests: tests.collect(), is_seeded, targets: Mutex::default() }
     }
@@ -67,7 +70,8 @@ impl Cargo {
         let mut build = self.command(context, flags);
         build.add(["--no-run", "--message-format=json"]);
         // A procedural macro may call code that has switches.
-        build.set("GOESRED_MUTANT", Context { setting: Setting::Off, ..*context }.spelled_setting());
+        build
+            .set("GOESRED_MUTANT", Context { setting: Setting::Off, ..*context }.spelled_setting());
         Ok(Build::read(context, context.build(build)?))
     }
 
@@ -77,8 +81,17 @@ impl Cargo {
         for (unit, flags) in &build.targets {
             if self.tests.iter().any(|(path, _)| files::is_within(path, files::split(unit).0)) {
                 let (start, listed) = self.list(context, flags)?;
-                cases.extend(listed.lines().filter_map(|it| it.strip_suffix(": test")).map(|id| Case::new(unit, id)));
-                let target = Target { flags: flags.clone(), start, built: Some(context.sources.generation()) };
+                cases.extend(
+                    listed
+                        .lines()
+                        .filter_map(|it| it.strip_suffix(": test"))
+                        .map(|id| Case::new(unit, id)),
+                );
+                let target = Target {
+                    flags: flags.clone(),
+                    start,
+                    built: Some(context.sources.generation()),
+                };
                 locked(&self.targets).insert(unit.clone(), target);
             }
         }
@@ -95,12 +108,23 @@ impl Cargo {
         list.set("GOESRED_REPORT", context.report_path());
         list.reports.push(context.report_path());
         let listed = context.project.executor.execute(&list)?;
-        if let Some((program, variables)) = listed.reports[0].split_once('\0').filter(|_| listed.exit == Exit::Code(0)) {
-            let mut start = Invocation { program: program.to_owned(), folder: self.folder.clone(), ..Invocation::default() };
+        if let Some((program, variables)) =
+            listed.reports[0].split_once('\0').filter(|_| listed.exit == Exit::Code(0))
+        {
+            let mut start = Invocation {
+                program: program.to_owned(),
+                folder: self.folder.clone(),
+                ..Invocation::default()
+            };
             // A sandbox's shell refuses a name with a hyphen.
-            let can_be_set = |name: &str| context.project.executor.original().is_some() || !name.contains('-');
+            let can_be_set =
+                |name: &str| context.project.executor.original().is_some() || !name.contains('-');
             let is_lasting = |name: &str| !PASSING_VARIABLES.contains(&name) && can_be_set(name);
-            for (name, value) in variables.split('\0').filter_map(|it| it.split_once('=')).filter(|it| is_lasting(it.0)) {
+            for (name, value) in variables
+                .split('\0')
+                .filter_map(|it| it.split_once('='))
+                .filter(|it| is_lasting(it.0))
+            {
                 start.set(name, value);
             }
             return Ok((start, listed.output));
@@ -114,16 +138,24 @@ impl Cargo {
 
     /// Builds the targets of these cases that are out of date. Gives a batch only if that fails.
     fn refresh(&self, context: &Context, cases: &[Case]) -> Result<Option<Batch>> {
-        let (targets, generation) = (&mut *locked(&self.targets), Some(context.sources.generation()));
-        let is_stale = |unit: &String, target: &Target| target.built != generation && cases.iter().any(|it| it.unit == *unit);
-        let flags: Vec<String> = targets.iter().filter(|it| is_stale(it.0, it.1)).flat_map(|it| it.1.flags.clone()).collect();
+        let (targets, generation) =
+            (&mut *locked(&self.targets), Some(context.sources.generation()));
+        let is_stale = |unit: &String, target: &Target| {
+            target.built != generation && cases.iter().any(|it| it.unit == *unit)
+        };
+        let flags: Vec<String> = targets
+            .iter()
+            .filter(|it| is_stale(it.0, it.1))
+            .flat_map(|it| it.1.flags.clone())
+            .collect();
         if flags.is_empty() {
             return Ok(None);
         }
         let failure = self.build(context, &flags)?.failure;
         for (unit, target) in targets.iter_mut() {
             // A build also replaces the libraries and programs that the other targets use.
-            let is_built = failure.is_none() && (target.built == generation || is_stale(unit, target));
+            let is_built =
+                failure.is_none() && (target.built == generation || is_stale(unit, target));
             target.built = generation.filter(|_| is_built);
         }
         Ok(failure)
@@ -138,7 +170,9 @@ impl Cargo {
             invocation.add(cases.iter().map(|it| &it.id));
             invocation.set("GOESRED_MUTANT", context.spelled_setting());
             let (mut batch, _) = context.run_tests(invocation, limits)?;
-            cases.iter().for_each(|it| batch.record(it.clone(), CaseResult::new(Status::Missing, "")));
+            cases
+                .iter()
+                .for_each(|it| batch.record(it.clone(), CaseResult::new(Status::Missing, "")));
             libtest::read(context, &self.folder, &mut batch, unit);
             whole.append(batch);
         }
@@ -149,7 +183,9 @@ impl Cargo {
 impl Runner for Cargo {
     fn run(&self, context: &Context, cases: Option<&[Case]>, limits: Limits) -> Result<Batch> {
         if let Some(cases) = cases {
-            return self.refresh(context, cases)?.map_or_else(|| self.run_built(context, cases, limits), Ok);
+            return self
+                .refresh(context, cases)?
+                .map_or_else(|| self.run_built(context, cases, limits), Ok);
         }
         let mut build = self.build(context, &["--tests"])?;
         if let Some(failure) = build.failure.take() {
@@ -158,7 +194,9 @@ impl Runner for Cargo {
         let mut batch = self.run_built(context, &self.discover(context, &build)?, limits)?;
         if context.project.executor.original().is_some() {
             batch.inputs = target_folder::compiled_files(context, &self.folder);
-            batch.inputs.extend(build.outside_packages.iter().flat_map(|it| files_within(Path::new(it))));
+            batch
+                .inputs
+                .extend(build.outside_packages.iter().flat_map(|it| files_within(Path::new(it))));
         }
         Ok(batch)
     }
@@ -188,4 +226,3 @@ fn cases_of<'a>(path: &str, id: &str, cases: impl Iterator<Item = &'a Case>) -> 
         made.iter().map(|it| &it.unit).max_by_key(|it| (*it == path, files::split(it).0.len()));
     made.iter().filter(|it| Some(&it.unit) == nearest).map(|it| (*it).clone()).collect()
 }
-

@@ -35,12 +35,23 @@ pub(super) struct JavaScript {
 }
 
 impl JavaScript {
-    pub fn new(context: &Context, tool: Tool, folder: String, paths: Vec<String>) -> Result<JavaScript> {
-        let guard = context.write_helper("goesred_trace.cjs", include_str!("../helpers/goesred_trace.cjs"))?;
+    pub fn new(
+        context: &Context,
+        tool: Tool,
+        folder: String,
+        paths: Vec<String>,
+    ) -> Result<JavaScript> {
+        let guard = context
+            .write_helper("goesred_trace.cjs", include_str!("../helpers/goesred_trace.cjs"))?;
         let helper = match tool {
-            Tool::Node => context.write_helper("goesred_node.cjs", include_str!("../helpers/goesred_node.cjs"))?,
-            Tool::Mocha => context.write_helper("goesred_mocha.cjs", include_str!("../helpers/goesred_mocha.cjs"))?,
-            Tool::Vitest => context.write_helper("goesred_vitest.mjs", include_str!("../helpers/goesred_vitest.mjs"))?,
+            Tool::Node => context
+                .write_helper("goesred_node.cjs", include_str!("../helpers/goesred_node.cjs"))?,
+            Tool::Mocha => context
+                .write_helper("goesred_mocha.cjs", include_str!("../helpers/goesred_mocha.cjs"))?,
+            Tool::Vitest => context.write_helper(
+                "goesred_vitest.mjs",
+                include_str!("../helpers/goesred_vitest.mjs"),
+            )?,
             Tool::Jest => String::new(),
         };
         let (words, node_flags) = package::command(context, tool, &folder, &paths);
@@ -51,7 +62,9 @@ impl JavaScript {
         command.set("NO_COLOR", 1);
         command.set("FORCE_COLOR", 0);
         let project = context.project;
-        let can_stay = tool == Tool::Vitest && project.command.is_none() && project.executor.original().is_some();
+        let can_stay = tool == Tool::Vitest
+            && project.command.is_none()
+            && project.executor.original().is_some();
         let warm_module = can_stay.then(|| package::vitest_module(&command.program)).flatten();
         Ok(JavaScript { tool, paths, command, helper, warm_module, titles: Mutex::default() })
     }
@@ -64,14 +77,29 @@ impl JavaScript {
                 format!("--test-reporter={}", self.helper),
                 format!("--test-reporter-destination={report}"),
             ]),
-            Tool::Mocha => invocation.add(["--reporter", &self.helper, "--exit", "--no-bail", "--no-parallel"]),
+            Tool::Mocha => {
+                invocation.add(["--reporter", &self.helper, "--exit", "--no-bail", "--no-parallel"])
+            }
             Tool::Jest => {
-                invocation.add(["--json", "--outputFile", &report, "--runInBand", "--forceExit", "--bail=0"]);
+                invocation.add([
+                    "--json",
+                    "--outputFile",
+                    &report,
+                    "--runInBand",
+                    "--forceExit",
+                    "--bail=0",
+                ]);
                 invocation.add(["--cacheDirectory", &context.in_scratch("jest-cache")]);
                 invocation.add(["--coverage=false", "--watchman=false", "--runTestsByPath"]);
             }
             Tool::Vitest => {
-                invocation.add(["--reporter=json", "--outputFile", &report, "--watch=false", "--bail=0"]);
+                invocation.add([
+                    "--reporter=json",
+                    "--outputFile",
+                    &report,
+                    "--watch=false",
+                    "--bail=0",
+                ]);
                 invocation.add(["--coverage.enabled=false", "--no-cache"]);
             }
         }
@@ -87,14 +115,23 @@ impl JavaScript {
             // A subtest runs only if its parent does, and a parent needs its subtests.
             let is_needed = |(known, _): &(&Case, _)| {
                 cases.iter().any(|it| {
-                    it.unit == known.unit && (it.id.starts_with(&known.id) || known.id.starts_with(&it.id))
+                    it.unit == known.unit
+                        && (it.id.starts_with(&known.id) || known.id.starts_with(&it.id))
                 })
             };
-            return any_of(titles.iter().filter(is_needed).filter_map(|it| it.1.last()).map(|it| escaped(it)));
+            return any_of(
+                titles.iter().filter(is_needed).filter_map(|it| it.1.last()).map(|it| escaped(it)),
+            );
         }
         // Vitest joins a suite's title and a test's with ` > ` from version 5 on.
         let whole_title = |case: &Case| {
-            titles.get(case).into_iter().flatten().map(|it| escaped(it)).collect::<Vec<_>>().join("( >)? ")
+            titles
+                .get(case)
+                .into_iter()
+                .flatten()
+                .map(|it| escaped(it))
+                .collect::<Vec<_>>()
+                .join("( >)? ")
         };
         any_of(cases.iter().map(whole_title)).replacen('^', "^ ?", 1)
     }
@@ -108,12 +145,15 @@ impl JavaScript {
         limits: Limits,
     ) -> Result<(Batch, Titles)> {
         let mut invocation = self.invocation(context)?;
-        let is_wanted = |path: &&String| cases.is_none_or(|cases| cases.iter().any(|it| it.unit == **path));
-        let paths: Vec<String> = self.paths.iter().filter(is_wanted).map(|it| context.in_workspace(it)).collect();
+        let is_wanted =
+            |path: &&String| cases.is_none_or(|cases| cases.iter().any(|it| it.unit == **path));
+        let paths: Vec<String> =
+            self.paths.iter().filter(is_wanted).map(|it| context.in_workspace(it)).collect();
         if let Some(module) = self.warm_module.as_ref().filter(|_| context.start < Start::Cold) {
             invocation.program = "node".to_owned();
             invocation.arguments.splice(..0, [self.helper.clone(), module.clone()]);
-            context.write_request(&mut invocation, &json!({ "paths": paths, "pattern": pattern }))?;
+            context
+                .write_request(&mut invocation, &json!({ "paths": paths, "pattern": pattern }))?;
             context.keep_warm(&mut invocation);
         } else {
             let flag = match self.tool {
@@ -127,7 +167,9 @@ impl JavaScript {
         let (mut batch, text) = context.run_tests(invocation, limits)?;
         let titles = report::read(context, self.tool, &text, &mut batch);
         batch.results.retain(|case, _| self.paths.contains(&case.unit));
-        batch.complaints.extend(batch.broken.as_ref().and_then(|it| context.syntax_error(&self.command.folder, it)));
+        batch.complaints.extend(
+            batch.broken.as_ref().and_then(|it| context.syntax_error(&self.command.folder, it)),
+        );
         Ok((batch, titles))
     }
 }
@@ -142,7 +184,8 @@ impl Runner for JavaScript {
         let pattern = Some(self.pattern(chosen)).filter(|it| it.len() < MAX_PATTERN_BYTES);
         let (batch, _) = self.run_files(context, cases, pattern.as_deref(), limits)?;
         // A runner calls a test that the pattern missed skipped, which must not count as a pass.
-        let is_skipped = |case| batch.results.get(case).is_some_and(|it| it.status == Status::Skipped);
+        let is_skipped =
+            |case| batch.results.get(case).is_some_and(|it| it.status == Status::Skipped);
         if pattern.is_some() && chosen.iter().any(is_skipped) {
             let limits = Limits { allowance: None, ..limits };
             return Ok(self.run_files(context, cases, None, limits)?.0);
@@ -152,7 +195,10 @@ impl Runner for JavaScript {
 
     fn identify(&self, file: &File, ran: &BTreeMap<Case, CaseResult>) -> Vec<Vec<Case>> {
         let titles = locked(&self.titles);
-        titles::identify(file, titles.iter().filter(|(case, _)| case.unit == file.path && ran.contains_key(case)))
+        titles::identify(
+            file,
+            titles.iter().filter(|(case, _)| case.unit == file.path && ran.contains_key(case)),
+        )
     }
 
     fn manner(&self) -> Manner {

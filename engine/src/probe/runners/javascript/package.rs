@@ -8,8 +8,8 @@ use serde_json::Value;
 use crate::evidence::File;
 use crate::files;
 use crate::probe::Project;
-use crate::probe::runners::Context;
 use crate::probe::production::ancestors;
+use crate::probe::runners::Context;
 
 /// The flags of a test script that take a value and decide how code is loaded.
 const LOADING_FLAGS: &[&str] = &[
@@ -146,7 +146,8 @@ pub(super) fn command(
 /// whose interface is known.
 pub(super) fn vitest_module(program: &str) -> Option<String> {
     let package = Path::new(program).parent()?.parent()?.join("vitest");
-    let manifest: Value = serde_json::from_slice(&std::fs::read(package.join("package.json")).ok()?).ok()?;
+    let manifest: Value =
+        serde_json::from_slice(&std::fs::read(package.join("package.json")).ok()?).ok()?;
     let major: u32 = manifest["version"].as_str()?.split('.').next()?.parse().ok()?;
     WARM_VITEST.contains(&major).then(|| package.join("dist/node.js").display().to_string())
 }

@@ -106,7 +106,10 @@ pub(super) fn read(
         batch.is_complete = false;
         batch.record(case, CaseResult::cut_short(batch.exit));
     }
-    if tool == Tool::Mocha && titles.is_empty() && !matches!(batch.exit, Exit::Code(0) | Exit::TimedOut) {
+    if tool == Tool::Mocha
+        && titles.is_empty()
+        && !matches!(batch.exit, Exit::Code(0) | Exit::TimedOut)
+    {
         batch.broken = Some(batch.output.clone());
     }
     titles
