@@ -208,7 +208,12 @@ impl Outline {
 
     /// The file with one mutant in it.
     pub fn mutated(&self, mutant: &Mutant) -> String {
-        apply(&self.text, vec![mutant.edit.clone()])
+        let mut edit = mutant.edit.clone();
+        // Go refuses a variable or an import that only the lost value used.
+        if (self.language, mutant.operator) == (Language::Go, Operator::DropReturn) {
+            edit.text = format!("{}; return {}", edit.text, edit.span.of(&self.text));
+        }
+        apply(&self.text, vec![edit])
     }
 
     /// The stretch to show for a mutant, which is never empty, and what takes its place. For a

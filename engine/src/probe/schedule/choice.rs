@@ -8,8 +8,10 @@ use goesred_grammars::mutation::Placement;
 use super::{Goal, Job, Pace, Schedule, Site, Task, TestId};
 use crate::probe::Status;
 
-/// Each run on a mutant takes this many times the tests that have failed to kill it, and one more.
-const GROWTH: usize = 3;
+/// The first run on a mutant takes up to this many of the tests that killed its neighbours.
+const MOST_FAVOURITES: usize = 3;
+/// Each later run takes this many times the tests that have failed to kill it.
+const GROWTH: usize = 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Pass {
@@ -145,7 +147,11 @@ impl Schedule {
                 tests.sort_by_key(|it| {
                     (Reverse(self.last_kills.get(&(scope, *it))), self.standings[it.0].cases)
                 });
-                tests.truncate(1 + GROWTH * tried.get(&file).unwrap_or(&0));
+                let favourites =
+                    tests.iter().filter(|it| self.last_kills.contains_key(&(scope, **it))).count();
+                tests.truncate(
+                    tried.get(&file).map_or(favourites.clamp(1, MOST_FAVOURITES), |it| GROWTH * it),
+                );
             }
             chosen.extend(tests);
         }
