@@ -87,7 +87,9 @@ impl<'a> Walk<'a> {
             self.outline.harmless.extend(dialect.harmless(node));
         }
         place.is_verbatim |= is_string(node) || VERBATIM.contains(&node.kind());
-        if !place.is_verbatim && !node.kind().starts_with("jsx") {
+        // Vite takes the length of `export default` for granted.
+        let keeps_gaps = node.kind().starts_with("jsx") || node.kind() == "export_statement";
+        if !place.is_verbatim && !keeps_gaps {
             self.widen_gaps(node);
         }
         let inside = dialect

@@ -207,7 +207,7 @@ fn jest() {
 
 #[test]
 fn vitest_with_typescript() {
-    let code = "export const zones = (): string[] => Array.from('ab');\n";
+    let code = "export const zones = (): string[] => Array.from('ab');\nexport default zones;\n";
     let header =
         "import { describe, expect, it } from 'vitest';\nimport { zones } from '../zones';";
     let files = ["zones.ts", "test/zones.test.ts"];

@@ -178,7 +178,7 @@ impl Runner for JavaScript {
     fn run(&self, context: &Context, cases: Option<&[Case]>, limits: Limits) -> Result<Batch> {
         let Some(chosen) = cases else {
             let (batch, titles) = self.run_files(context, None, None, limits)?;
-            *locked(&self.titles) = titles;
+            locked(&self.titles).extend(titles);
             return Ok(batch);
         };
         let pattern = Some(self.pattern(chosen)).filter(|it| it.len() < MAX_PATTERN_BYTES);
