@@ -21,9 +21,7 @@ SCRIPT = rf"\s*(?:\w+\.)?[fx]?(?:it|test|specify|Scenario)(?:\.(?:only|skip|conc
 ANNOTATED = r"\s*@(?:[\w.]+\.)?(?:\w*Test|Property|Example)\b(?!\.)"
 KINDS = "Boot|Mvc|Jpa|Json|Android|Quarkus|Integration|Before|After|Needs|Small|Medium|Large"
 NOT_A_TEST = rf"(?!\s*@\w*(?:{KINDS})Test)"
-MACRO = (
-    r"\s*(?:\w*TEST(?:_F|_P|_CASE\w*)?|SCENARIO|Test)\s*\(|(?:static\s+)?void\s+(?:\w+::)?test\w*\([^;]*$"
-)
+MACRO = r"\s*(?:\w*TEST(?:_F|_P|_CASE\w*)?|SCENARIO|Test)\s*\(|(?:static\s+)?void\s+(?:\w+::)?test\w*\([^;]*$"
 
 LINES = {
     "py": r"\s*(?:async\s+)?def test",
@@ -39,7 +37,9 @@ LINES = {
     "swift": r"""\s*(?:func test\w*\(\)|@Test\b|[fx]?it\(")""",
     "c cc cpp cxx": MACRO,
 }
-PATTERNS = {ending: re.compile(line) for endings, line in LINES.items() for ending in endings.split()}
+PATTERNS = {
+    ending: re.compile(line) for endings, line in LINES.items() for ending in endings.split()
+}
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,9 @@ class Count:
 def own_files(root: Path) -> list[str]:
     """What git tracks, or else every file."""
     if (root / ".git").exists():
-        listing = subprocess.run(["git", "ls-files", "-z"], cwd=root, capture_output=True, check=True)
+        listing = subprocess.run(
+            ["git", "ls-files", "-z"], cwd=root, capture_output=True, check=True
+        )
         return [os.fsdecode(name) for name in listing.stdout.split(b"\0") if name]
     return sorted(path.relative_to(root).as_posix() for path in root.rglob("*"))
 

@@ -47,7 +47,9 @@ def make_change(root: Path, files: dict[str, str], edits: list[dict[str, str]]) 
 
 def judge(command: list[str], root: Path) -> tuple[bool, bool]:
     """Whether a tool blocks the change, and whether it has any finding."""
-    done = subprocess.run([*command, "--format", "json"], cwd=root, capture_output=True)
+    done = subprocess.run(
+        [*command, "--format", "json"], cwd=root, capture_output=True, check=False
+    )
     if done.returncode > 1:
         raise SystemExit(f"{command[0]} gave no answer: {done.stderr.decode()}")
     report = json.loads(done.stdout)
@@ -88,10 +90,12 @@ def replay(goesred: Path, clones: Path) -> None:
             name = row["repo"].replace("/", "+")
             root = Path(folder, name)
             if not root.exists():
-                git(Path(folder), "clone", "--shared", "--no-checkout", str(clones.resolve() / name))
+                git(
+                    Path(folder), "clone", "--shared", "--no-checkout", str(clones.resolve() / name)
+                )
             git(root, "checkout", "--force", "--detach", row["commit"])
             command = [str(goesred.absolute()), "scan", "--since", "HEAD^"]
-            done = subprocess.run(command, cwd=root, capture_output=True, text=True)
+            done = subprocess.run(command, cwd=root, capture_output=True, text=True, check=False)
             statuses[done.returncode] += 1
             print(f"## {row['repo']} {row['commit'][:10]}: exit {done.returncode}\n{done.stdout}")
     print(f"of {len(rows)} commits {statuses[1]} blocked, {statuses[2]} unanswered")

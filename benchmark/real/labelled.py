@@ -28,7 +28,9 @@ def files_at(binary: Path, clone: Path, commit: str) -> dict[str, Json]:
         git = ["git", "-C", root]
         subprocess.run([*git, "clone", "--quiet", "--shared", "-n", str(clone), "."], check=True)
         # A clone may lack its largest files, which are no tests.
-        subprocess.run([*git, "read-tree", "--reset", "-u", commit], capture_output=True)
+        subprocess.run(
+            [*git, "read-tree", "--reset", "-u", commit], capture_output=True, check=False
+        )
         return {file["path"]: file for file in scan(binary, Path(root))["files"]}
 
 

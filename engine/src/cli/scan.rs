@@ -137,7 +137,7 @@ impl Arguments {
             Format::Text if let Some(change) = &evidence.change => {
                 let digest = digest();
                 summary::unread(out, prefix, &evidence.unread)?;
-                digest::text(out, change, &digest)?;
+                digest::text(out, &digest::overview(change, &evidence.unread), &digest)?;
                 summary::levels(out, evidence, digest.entries.len())
             }
             Format::Json => out.json(evidence),

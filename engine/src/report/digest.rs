@@ -9,7 +9,7 @@ use super::rows::Row;
 use super::summary::{BAD, BOLD, DOUBTFUL};
 use super::{counted, printable};
 use crate::catalogue::{self, ABOUT_CHANGES};
-use crate::evidence::{Compared, Difference, Finding, Level};
+use crate::evidence::{Compared, Difference, Finding, Level, Unread};
 
 /// Unless all notes are asked for, so many entries of them are shown.
 const MOST_NOTES: usize = 8;
@@ -83,7 +83,7 @@ impl Entry<'_> {
 }
 
 /// What the change does to the tests and to the product, in one sentence.
-pub(crate) fn overview(change: &Compared) -> String {
+pub(crate) fn overview(change: &Compared, unread: &[Unread]) -> String {
     let counts = [
         ("adds", change.added_tests),
         ("edits", change.edited_tests),
@@ -93,16 +93,16 @@ pub(crate) fn overview(change: &Compared) -> String {
     let parts: Vec<String> =
         parts.map(|(verb, count)| format!("{verb} {}", counted(*count, "test"))).collect();
     let tests = if parts.is_empty() { "touches no test".to_owned() } else { parts.join(", ") };
-    match change.product_files.len() {
-        0 => format!("This change {tests}, and leaves the product's code as it was."),
-        count => {
-            format!("This change {tests}, and changes {} of the product.", counted(count, "file"))
-        }
-    }
+    let product = match change.product_files.len() {
+        0 => "leaves the product's code as it was".to_owned(),
+        count => format!("changes {} of the product", counted(count, "file")),
+    };
+    let opening = if unread.is_empty() { "This" } else { "In the files that were read, this" };
+    format!("{opening} change {tests}, and {product}.")
 }
 
-pub(crate) fn text(out: &mut dyn Write, change: &Compared, digest: &Digest) -> io::Result<()> {
-    writeln!(out, "{BOLD}{}{BOLD:#}", overview(change))?;
+pub(crate) fn text(out: &mut dyn Write, overview: &str, digest: &Digest) -> io::Result<()> {
+    writeln!(out, "{BOLD}{overview}{BOLD:#}")?;
     let mut advised = Vec::new();
     for entry in &digest.entries {
         let Finding { rule, level, place, difference, .. } = entry.row.finding;

@@ -49,7 +49,7 @@ pub(crate) fn digest(
         format!("{} | {} | {before} | {after} |\n", first_cells(entry.row), code(&entry.message()))
     });
     let findings = digest.entries.iter().map(|entry| (entry.row.finding, entry.alike + 1));
-    let opening = opening(evidence, findings, &digest::overview(change));
+    let opening = opening(evidence, findings, &digest::overview(change, &evidence.unread));
     let table =
         table("| Level | Where | Rule | Finding | Was | Is |", lines.collect(), digest.left_out);
     write!(out, "{opening}{table}")?;

@@ -311,5 +311,7 @@ fn a_syntax_error_that_hides_a_test_is_no_deletion() {
 
     let run = repository.run(&["--since", "main"]);
 
-    assert!(run.status == 2 && run.stdout.contains("hides the test `test_tax`"), "{run:#?}");
+    assert!(run.status == 2 && run.stdout.contains("hides the test"), "{run:#?}");
+    assert!(run.stdout.contains("In the files that were read, this change"), "{run:#?}");
+    assert!(!run.stdout.contains("deleted-test"), "{run:#?}");
 }

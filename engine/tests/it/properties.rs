@@ -59,13 +59,16 @@ fn the_way_a_file_is_saved_changes_no_verdict_and_no_line() {
         }),
     ];
     for (case, files) in cases() {
-        let clean = outcome(&scan(&files, |_, text| text.into()), true);
+        let clean = scan(&files, |_, text| text.into());
+        let has_tests = |path: &str| clean.tests().any(|(file, _)| file.path == path);
         for (name, saving) in savings {
             let saved = scan(&files, saving);
             // Other bytes than UTF-8 could be why a broken file does not parse, so it is reported.
-            let is_reported =
-                name == "Latin-1" && saved.tests().next().is_none() && !saved.unread.is_empty();
-            assert!(is_reported || outcome(&saved, true) == clean, "{name}: {}", case.display());
+            let is_reported = name == "Latin-1"
+                && !saved.unread.is_empty()
+                && !saved.unread.iter().any(|it| has_tests(&it.path));
+            let is_same = outcome(&saved, true) == outcome(&clean, true);
+            assert!(is_reported || is_same, "{name}: {}", case.display());
         }
     }
 }

@@ -66,7 +66,8 @@ fn edited_evidence_does_not_hold_and_newer_evidence_is_refused() {
 fn an_edit_to_anything_that_can_be_derived_is_noticed() {
     let repository = Repository::with(&[("test_a.py", &format!("{CHECKED}{FAKE}"))]);
     let honest = repository.evidence();
-    let edits: [(&str, fn(&mut Value)); 7] = [
+    type Edit = fn(&mut Value);
+    let edits: [(&str, Edit); 7] = [
         ("is `hollow`, and not `checked`", |it| {
             it["files"][0]["tests"][1]["verdict"] = "checked".into()
         }),

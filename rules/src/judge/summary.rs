@@ -142,8 +142,11 @@ impl<'p> Judge<'_, 'p> {
             let checks = found[&callee].clone();
             for (caller, step, edge) in callers.get(&callee).into_iter().flatten() {
                 let summary = found.entry(*caller).or_default();
-                let carried = checks.iter().filter_map(|check| step.carry(edge, check));
-                if carried.fold(false, |is_new, check| offer(summary, check) || is_new) {
+                let mut is_new = false;
+                for check in checks.iter().filter_map(|check| step.carry(edge, check)) {
+                    is_new |= offer(summary, check);
+                }
+                if is_new {
                     changed.push(*caller);
                 }
             }

@@ -77,14 +77,15 @@ impl FileFacts {
         functions.chain(classes).filter(|it| !it.name.is_empty())
     }
 
-    /// Whether the file is malformed, or has a syntax error at one of these offsets.
+    /// Whether the file is malformed, or has a syntax error in the code at one of these offsets.
     pub fn is_broken_by(&self, mut offsets: impl Iterator<Item = u32>) -> bool {
-        let errors = self.recovery.as_ref().map_or(&[][..], |it| &it.errors);
-        let is_in_error = |offset: u32| {
-            let next = errors.get(errors.partition_point(|span| span.end < offset));
+        let Some(recovery) = &self.recovery else { return self.malformed.is_some() };
+        let touches = |spans: &[Span], offset: u32| {
+            let next = spans.get(spans.partition_point(|span| span.end < offset));
             next.is_some_and(|span| span.start <= offset)
         };
-        self.malformed.is_some() || offsets.any(is_in_error)
+        self.malformed.is_some()
+            || offsets.any(|at| touches(&recovery.errors, at) && !touches(&recovery.prose, at))
     }
 
     pub(crate) fn mentions(&self, name: &str) -> bool {

@@ -20,7 +20,7 @@ pub(super) struct Build {
 
 #[derive(Deserialize)]
 #[serde(tag = "reason", rename_all = "kebab-case")]
-enum Message {
+enum Event {
     CompilerArtifact {
         package_id: String,
         manifest_path: String,
@@ -75,7 +75,7 @@ impl Build {
         let (mut said, mut complaints) = (String::new(), Vec::new());
         for line in execution.output.split_inclusive('\n') {
             match serde_json::from_str(line) {
-                Ok(Message::CompilerArtifact { package_id, manifest_path, target, profile }) => {
+                Ok(Event::CompilerArtifact { package_id, manifest_path, target, profile }) => {
                     match context.in_project(&target.src_path) {
                         Some(unit) if profile.test => build.targets.push((unit, target.flags())),
                         None if package_id.contains("path+file:") => {
@@ -86,7 +86,7 @@ impl Build {
                         _ => {}
                     }
                 }
-                Ok(Message::CompilerMessage { manifest_path, message })
+                Ok(Event::CompilerMessage { manifest_path, message })
                     if message.level == "error" =>
                 {
                     said.extend(message.rendered);

@@ -47,12 +47,14 @@ def is_plain(items: list[pytest.Item]) -> bool:
     if type(first) is not pytest.Function or type(first.parent) is not pytest.Module:
         return False
     function = getattr(first.module, first.originalname, None)
-    if function is not first.obj or inspect.iscoroutinefunction(function):
+    if function is None or function is not first.obj or inspect.iscoroutinefunction(function):
         return False
     marks = (mark for item in items for mark in item.iter_markers())
     if any(mark.name != "parametrize" or set(mark.kwargs) - {"ids"} for mark in marks):
         return False
-    collected = [item.callspec.params if hasattr(item, "callspec") else {} for item in items]
+    collected: list[dict[str, Any]] = [
+        item.callspec.params if hasattr(item, "callspec") else {} for item in items
+    ]
     try:
         ours = list(cases(first.obj))
     except Exception:  # noqa: BLE001

@@ -26,9 +26,9 @@ files_read: set[str] = set()
 
 
 def note_file(event: str, arguments: tuple[Any, ...]) -> None:
-    if event == "open" and isinstance(arguments[0], (str, Path)):
-        if not arguments[2] & (os.O_WRONLY | os.O_RDWR):
-            files_read.add(str(arguments[0]))
+    is_named_file = event == "open" and isinstance(arguments[0], (str, Path))
+    if is_named_file and not arguments[2] & (os.O_WRONLY | os.O_RDWR):
+        files_read.add(str(arguments[0]))
 
 
 sys.addaudithook(note_file)

@@ -4,7 +4,6 @@ use goesred_grammars::{
     Binding, Call, Function, Kind, Literal, Loop, Node, Part as Piece, Span, Target, Try,
 };
 
-use super::scope::Scope;
 use super::{MOST_STEPS, Reader};
 use crate::model::{CheckReport, Fate, Grade, Place};
 use crate::rules::compare::account::{Check, Guard, Row, Site};
@@ -374,8 +373,7 @@ impl<'t> Reader<'t> {
                 .partition(|it| it.next().path == next.path && span.contains(it.next().span));
             routes = others;
             let is_elsewhere = source.path != self.source.path;
-            let outer_scope =
-                is_elsewhere.then(|| std::mem::replace(&mut self.scope, Scope::default()));
+            let outer_scope = is_elsewhere.then(|| std::mem::take(&mut self.scope));
             let outer = (
                 std::mem::replace(&mut self.source, source),
                 std::mem::replace(&mut self.routes, inside),
