@@ -58,6 +58,7 @@ fn the_way_a_file_is_saved_changes_no_verdict_and_no_line() {
             None => text.into(),
         }),
     ];
+    let mut changed = Vec::new();
     for (case, files) in cases() {
         let clean = scan(&files, |_, text| text.into());
         let has_tests = |path: &str| clean.tests().any(|(file, _)| file.path == path);
@@ -68,9 +69,12 @@ fn the_way_a_file_is_saved_changes_no_verdict_and_no_line() {
                 && !saved.unread.is_empty()
                 && !saved.unread.iter().any(|it| has_tests(&it.path));
             let is_same = outcome(&saved, true) == outcome(&clean, true);
-            assert!(is_reported || is_same, "{name}: {}", case.display());
+            if !is_reported && !is_same {
+                changed.push(format!("{name}: {}", case.display()));
+            }
         }
     }
+    assert!(changed.is_empty(), "{changed:#?}");
 }
 
 #[test]

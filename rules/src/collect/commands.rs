@@ -172,6 +172,12 @@ fn pieces(word: &str) -> impl Iterator<Item = &str> + Clone {
     word.split(is_separator).filter(|piece| !piece.is_empty())
 }
 
+/// The words of a runner's options, which may span lines. A runner refuses to start if their quotes
+/// are not in pairs.
+pub(crate) fn words(options: &str) -> Vec<String> {
+    shlex::split(&options.replace("\r\n", "\n")).unwrap_or_default()
+}
+
 /// The values of `--flag value`, `--flag=value` and `-fvalue` among `words`.
 pub(crate) fn flag_values<'w>(
     words: &'w [String],

@@ -103,7 +103,7 @@ impl Filters {
         let text = |folder: &str, name: &str| {
             context.project.text(&paths::join(folder, name)).unwrap_or_default()
         };
-        let options = shlex::split(&text(paths::folder(root), ".rspec")).unwrap_or_default();
+        let options = commands::words(&text(paths::folder(root), ".rspec"));
         let patterns = commands::flag_values(&options, &["--exclude-pattern"])
             .filter_map(|it| globset::Glob::new(it).ok());
         let flagged =
