@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::collect::commands::words;
-use crate::collect::commands::{self, Command, flag_values};
+use crate::collect::commands::{self, Command, flag_values, words};
 use crate::model::{Status, paths};
 use crate::resolve::Context;
 
@@ -262,4 +261,34 @@ fn read(path: &str, text: &str) -> Option<Options> {
         "setup.cfg" => from_ini(text, "[tool:pytest]"),
         _ => Some(from_ini(text, "[pytest]").unwrap_or_default()),
     }
+}
+
+fn from_toml(section: &toml::Value) -> Option<Options> {
+    let values = |value: &toml::Value| match value {
+        toml::Value::Array(items) => {
+            items.iter().filter_map(toml::Value::as_str).map(String::from).collect()
+        }
+        toml::Value::String(text) => words(text),
+        other => vec![other.to_string()],
+    };
+    Some(section.as_table()?.iter().map(|(key, value)| (key.clone(), values(value))).collect())
+}
+
+fn from_ini(text: &str, section: &str) -> Option<Options> {
+    let mut lines = text.lines().skip_while(|line| line.trim_end() != section);
+    lines.next()?;
+    let mut options = Options::new();
+    let mut key = "";
+    for line in lines.take_while(|line| !line.starts_with('[')) {
+        let line = line.split(['#', ';']).next().unwrap_or_default();
+        let value = match line.split_once(['=', ':']) {
+            Some((name, value)) if !line.starts_with([' ', '\t']) => {
+                key = name.trim();
+                value
+            }
+            _ => line,
+        };
+        options.entry(key.to_owned()).or_default().extend(words(value));
+    }
+    Some(options)
 }
