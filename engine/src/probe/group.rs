@@ -14,6 +14,8 @@ use crate::evidence::{File, Test};
 
 /// A run may take this many times as long as its tests first did, and a floor on top.
 const SLOWDOWN: u32 = 3;
+/// A glance takes one part in this many of the tests' time.
+const GLANCE_PARTS: u32 = 8;
 const BRISK_FLOOR: Usage =
     Usage { busy: Duration::from_millis(200), idle: Duration::from_millis(100) };
 const PATIENT_FLOOR: Duration = Duration::from_secs(4);
@@ -169,7 +171,11 @@ impl Group {
             Pace::Patient => Usage { busy: PATIENT_FLOOR, idle: PATIENT_FLOOR },
             _ => BRISK_FLOOR,
         };
-        let allowance = floor + Usage { busy: usage.busy * SLOWDOWN, idle: usage.idle * SLOWDOWN };
+        let scale = |time: Duration| match context.pace {
+            Pace::Glance => time / GLANCE_PARTS,
+            _ => time * SLOWDOWN,
+        };
+        let allowance = floor + Usage { busy: scale(usage.busy), idle: scale(usage.idle) };
         let is_watched = cfg!(target_os = "linux") && self.first.usage.is_some();
         let run = (PATIENT_FLOOR + (start + tests) * SLOWDOWN)
             * if is_watched { BUSY_MACHINE } else { 1 };
@@ -192,7 +198,7 @@ impl Group {
                 cases.iter().filter(|it| !batch.results.contains_key(it)).cloned().collect();
             let is_killed = context.pace == Pace::UntilKill
                 && batch.results.values().any(|it| it.status == Status::Failed);
-            let is_hung = matches!(context.pace, Pace::UntilKill | Pace::Hasty)
+            let is_hung = matches!(context.pace, Pace::Glance | Pace::UntilKill | Pace::Hasty)
                 && batch.exit == Exit::TimedOut;
             let is_stuck = hidden.len() == cases.len() && (cases.len() == 1 || batch.is_complete);
             if is_stuck {

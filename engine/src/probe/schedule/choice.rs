@@ -17,6 +17,8 @@ const GROWTH: usize = 10;
 pub(super) enum Pass {
     /// For every switch, each file's tests until one of their checks fails.
     Kill,
+    /// The start of each slow open test, on the switches that it passes itself.
+    Glance,
     /// The open tests, on the switches that they pass themselves.
     Own,
     /// Each open test alone, so that no cache which another filled hides what it runs.
@@ -31,8 +33,9 @@ pub(super) enum Pass {
 }
 
 impl Pass {
-    pub const ALL: [Pass; 7] = [
+    pub const ALL: [Pass; 8] = [
         Pass::Kill,
+        Pass::Glance,
         Pass::Own,
         Pass::Retrace,
         Pass::Rest,
@@ -50,7 +53,7 @@ impl Schedule {
             Pass::Kill if self.goal == Goal::EveryMutant => {
                 sites.sort_by_key(|it| self.faults[it.0].nearness);
             }
-            Pass::Own | Pass::Rest | Pass::Rewrite => {
+            Pass::Glance | Pass::Own | Pass::Rest | Pass::Rewrite => {
                 // A test with few other places to go is most likely about this one.
                 let mut interest = vec![0_usize; sites.len()];
                 for own in self.open().map(|it| &self.standings[it.0].reach.own) {
@@ -105,6 +108,15 @@ impl Schedule {
         };
         let open = self.open().filter(is_due);
         match pass {
+            Pass::Glance => {
+                let is_worth_a_glance = |test: &TestId| {
+                    let standing = &self.standings[test.0];
+                    standing.is_slow
+                        && standing.reach.own.contains(site.0)
+                        && !self.trials[site.0].glanced.contains(test)
+                };
+                (open.filter(is_worth_a_glance).take(1).collect(), Pace::Glance)
+            }
             Pass::Own if self.trials[site.0].has_hung => (Vec::new(), Pace::Hasty),
             Pass::Own => (
                 open.filter(|it| self.standings[it.0].reach.own.contains(site.0)).collect(),

@@ -106,6 +106,8 @@ pub(in crate::probe) struct Trial {
     pub has_hung: bool,
     /// The files in which some test hung, where the runner did not say which.
     pub hung_files: BTreeSet<usize>,
+    /// The tests whose start has been tried.
+    pub glanced: BTreeSet<TestId>,
 }
 
 impl Standing {

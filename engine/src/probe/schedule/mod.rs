@@ -35,6 +35,9 @@ pub(crate) enum Goal {
 /// What a run does about a test that seems to hang.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Pace {
+    /// It stops well before the test's usual end, which is then no result. A check that fails
+    /// mostly does so early, and waiting out the hang of a slow test is dear.
+    Glance,
     /// As `Hasty`, and it may leave a file's later tests once a check has failed.
     UntilKill,
     /// It ends soon, and leaves the later tests without a result.
@@ -190,7 +193,10 @@ impl Schedule {
         let has_time_out = results.values().any(|it| it.status == Status::TimedOut);
         let trial = &mut self.trials[site.0];
         let has_failure = results.values().any(|it| it.status == Status::Failed);
-        if matches!(pace, Pace::UntilKill | Pace::Hasty) {
+        if pace == Pace::Glance {
+            trial.glanced.extend(&job.tests);
+            results.retain(|_, it| it.status != Status::TimedOut);
+        } else if matches!(pace, Pace::UntilKill | Pace::Hasty) {
             // Some runners do not say which test hung.
             let is_unexplained = results.len() < job.tests.len() && !has_time_out && !has_failure;
             trial.has_hung |= has_time_out || is_unexplained;

@@ -61,6 +61,8 @@ impl World {
             let status = match job.task {
                 Task::Trace => return Answer::Reach(Reach::default()),
                 Task::Control(_) => Status::Passed,
+                // On every other mutant a slow test's end comes too late for a glance.
+                Task::Try(site, Pace::Glance) if site.0 % 2 == 0 => Status::TimedOut,
                 Task::Try(site, _) | Task::Confirm(site) => self.endings[test.0][site.0]
                     .expect("only a test that reaches a mutant runs on it"),
             };
@@ -200,4 +202,16 @@ fn a_proof_needs_its_control_even_when_the_time_is_up() {
     assert_eq!(schedule.proof(TestId(0)), None);
     world.run(&mut schedule, &mut fastrand::Rng::with_seed(1));
     assert_eq!(schedule.proof(TestId(0)), Some(Site(0)));
+}
+
+#[test]
+fn a_slow_test_is_glanced_at_on_every_mutant_before_a_hang_is_waited_out() {
+    let endings = vec![vec![Some(Status::TimedOut), Some(Status::Failed)]];
+    let world = World { endings, placements: vec![Placement::Switch; 2] };
+    let mut schedule = world.schedule(Goal::EachTest, 1);
+    schedule.standings[0].is_slow = true;
+    let jobs = world.run(&mut schedule, &mut fastrand::Rng::with_seed(1));
+    assert_eq!(schedule.proof(TestId(0)), Some(Site(1)));
+    let is_long = |job: &Job| matches!(job.task, Task::Try(_, pace) if pace != Pace::Glance);
+    assert!(!jobs.iter().any(is_long), "{jobs:?}");
 }
