@@ -18,6 +18,8 @@ const SLOWDOWN: u32 = 3;
 const GLANCE_PARTS: u32 = 8;
 const BRISK_FLOOR: Usage =
     Usage { busy: Duration::from_millis(200), idle: Duration::from_millis(100) };
+/// A time-out that settles a mutant gets no second try, so a mutant that is only slow has longer.
+const SETTLING_FLOOR: Usage = Usage { busy: Duration::from_millis(500), ..BRISK_FLOOR };
 const PATIENT_FLOOR: Duration = Duration::from_secs(4);
 /// Where a run's own use of time is watched, the clock only has to catch what that misses.
 const BUSY_MACHINE: u32 = 10;
@@ -169,6 +171,7 @@ impl Group {
 
         let floor = match context.pace {
             Pace::Patient => Usage { busy: PATIENT_FLOOR, idle: PATIENT_FLOOR },
+            Pace::UntilKill => SETTLING_FLOOR,
             _ => BRISK_FLOOR,
         };
         let scale = |time: Duration| match context.pace {
