@@ -21,6 +21,6 @@ WAYS = {
     "constant": CSHARP.replacing_checks("Assert.IsTrue(true)"),
     "after a return": CSHARP.wrapping("return;\n", ""),
     "under a false condition": CSHARP.wrapping("if (false) {\n", "}"),
-    "swallowed": CSHARP.wrapping("try {\n", "} catch (Exception) {}", unless=r"\breturn\b"),
+    # A handler guts nothing: NUnit records a failure before it throws.
     "unawaited": CSHARP.wrapping("Task.Run(async () => {\n", "});"),
 }
