@@ -33,8 +33,10 @@ jobs:
         env:
           IMAGE: quay.io/pypa/${{ matrix.image }}
         run: |
-          docker run --rm --volume "$(rustc --print sysroot):/rust:ro" --volume "$PWD:/source" --workdir /source \
-            "$IMAGE" sh -c 'PATH=/rust/bin:$PATH cargo build --locked --profile dist --package goesred'
+          rustup component add llvm-tools
+          python3 benchmark/real/fetch.py benchmark/real/manifest.toml "$RUNNER_TEMP/suites"
+          docker run --rm --volume "$(rustc --print sysroot):/rust:ro" --volume "$RUNNER_TEMP/suites:/suites:ro" \
+            --volume "$PWD:/source" --workdir /source "$IMAGE" sh -c 'PATH=/rust/bin:$PATH .release/build-guided /suites/*/'
       - name: Scan goesred's own tests with it
         run: target/dist/goesred scan --no-cache .
       - uses: actions/upload-artifact@v6
