@@ -23,9 +23,13 @@ class Cost:
         return f"{self.cpu:.3f} s CPU, {self.wall:.3f} s wall, {self.mebibytes:.0f} MiB"
 
 
-def resident_kibibytes(process: int) -> int:
+def resident_kibibytes(process: int, parent_command: bytes = b"") -> int:
     """The proportional memory of a process and its children, so shared pages count once."""
     try:
+        command = Path(f"/proc/{process}/cmdline").read_bytes()
+        # Until it starts its own program, a child has its parent's very memory.
+        if command == parent_command:
+            return 0
         lines = Path(f"/proc/{process}/smaps_rollup").read_text().splitlines()
         children = [
             int(child)
@@ -35,7 +39,7 @@ def resident_kibibytes(process: int) -> int:
     except OSError:  # it has just ended
         return 0
     own = sum(int(line.split()[1]) for line in lines if line.startswith("Pss:"))
-    return own + sum(map(resident_kibibytes, children))
+    return own + sum(resident_kibibytes(child, command) for child in children)
 
 
 def once(

@@ -15,7 +15,8 @@ const MOST_OPEN: usize = 8;
 const MOST_WAITING: usize = 64;
 
 pub(crate) struct Queue<'a> {
-    /// The threads of the scans. One more repository is open, to be ready when they fall idle.
+    /// The threads of the scans. As many repositories are open, and at least two, so that waiting
+    /// for one leaves work to do.
     pub threads: usize,
     /// Its message names the repositories that are open.
     pub progress: &'a ProgressBar,
@@ -60,7 +61,7 @@ impl Queue<'_> {
         };
 
         // These are not rayon's threads, which would open another repository whenever they wait.
-        let count = (self.threads + 1).min(MOST_OPEN).min(names.len());
+        let count = self.threads.clamp(2, MOST_OPEN).min(names.len());
         std::thread::scope(|scope| {
             let wake = wake;
             for _ in 0..count {
@@ -118,7 +119,7 @@ mod tests {
         };
         queue.run(&["shop"; 200], work, keep).unwrap();
 
-        assert!(most.into_inner() <= 3);
+        assert!(most.into_inner() <= 2);
         assert_eq!(seen, Vec::from_iter(0..200));
     }
 
