@@ -307,11 +307,18 @@ fn only_the_files_that_a_change_affects_are_judged() {
 fn a_syntax_error_that_hides_a_test_is_no_deletion() {
     let both = format!("{CHECKED}\ndef test_tax():\n    assert tax() == 2\n");
     let repository = Repository::committed(&[("test_a.py", &both)]);
-    repository.write("test_a.py", both.replace("def test_tax", "de test_tax"));
+    // A scan sees the first by itself. The second shows only beside the base.
+    let breaks = [
+        ("de test_tax()", "hides the test at line"),
+        ("def () test_tax", "hides the test `test_tax`"),
+    ];
+    for (broken, reason) in breaks {
+        repository.write("test_a.py", both.replace("def test_tax()", broken));
 
-    let run = repository.run(&["--since", "main"]);
+        let run = repository.run(&["--since", "main"]);
 
-    assert!(run.status == 2 && run.stdout.contains("hides the test"), "{run:#?}");
-    assert!(run.stdout.contains("In the files that were read, this change"), "{run:#?}");
-    assert!(!run.stdout.contains("deleted-test"), "{run:#?}");
+        assert!(run.status == 2 && run.stdout.contains(reason), "{run:#?}");
+        assert!(run.stdout.contains("In the files that were read, this change"), "{run:#?}");
+        assert!(!run.stdout.contains("deleted-test"), "{run:#?}");
+    }
 }

@@ -61,6 +61,7 @@ fn the_way_a_file_is_saved_changes_no_verdict_and_no_line() {
     let mut changed = Vec::new();
     for (case, files) in cases() {
         let clean = scan(&files, |_, text| text.into());
+        let expected = outcome(&clean, true);
         let has_tests = |path: &str| clean.tests().any(|(file, _)| file.path == path);
         for (name, saving) in savings {
             let saved = scan(&files, saving);
@@ -68,8 +69,7 @@ fn the_way_a_file_is_saved_changes_no_verdict_and_no_line() {
             let is_reported = name == "Latin-1"
                 && !saved.unread.is_empty()
                 && !saved.unread.iter().any(|it| has_tests(&it.path));
-            let is_same = outcome(&saved, true) == outcome(&clean, true);
-            if !is_reported && !is_same {
+            if !is_reported && outcome(&saved, true) != expected {
                 changed.push(format!("{name}: {}", case.display()));
             }
         }
