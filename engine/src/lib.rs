@@ -17,40 +17,17 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod agents;
-mod atomic;
-mod audit;
-mod baseline;
-mod batch;
-mod bench;
-mod catalogue;
-mod cli;
-mod compliance;
-mod config;
-mod document;
+mod documents;
+mod doors;
 mod error;
-pub mod evidence;
-mod files;
-mod gate;
-mod git;
-mod git_command;
-mod identity;
-mod inventory;
-mod lsp;
-mod plan;
-mod probe;
+mod input;
+mod phrases;
 mod report;
-mod sandbox;
-mod scan;
-mod setup;
-mod source;
-mod suggestion;
-mod suppression;
-mod verify;
-mod yaml;
+mod running;
+mod scanning;
 
+pub use documents::evidence::{self, Evidence};
 #[doc(hidden)]
-pub use cli::main as command_line;
+pub use doors::cli::main as command_line;
 pub use error::Error;
-pub use evidence::Evidence;
-pub use scan::{Options, scan};
+pub use scanning::scan::{Options, scan};

@@ -2,9 +2,10 @@
 
 use std::cmp::Reverse;
 
+use super::printable;
 use super::rows::{self, Row};
-use super::{counted, printable};
-use crate::evidence::{Evidence, Level, Unread};
+use crate::documents::evidence::{Evidence, Level, Unread};
+use crate::phrases::counted;
 
 /// An agent needs to see the pattern, and not every instance of it.
 const MOST_SHOWN: usize = 20;

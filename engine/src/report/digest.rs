@@ -5,11 +5,12 @@ use std::io::{self, Write};
 
 use anstyle::Style;
 
+use super::printable;
 use super::rows::Row;
 use super::summary::{BAD, BOLD, DOUBTFUL};
-use super::{counted, printable};
-use crate::catalogue::{self, ABOUT_CHANGES};
-use crate::evidence::{Compared, Difference, Finding, Level, Unread};
+use crate::documents::catalogue::{self, ABOUT_CHANGES};
+use crate::documents::evidence::{Compared, Difference, Finding, Level, Unread};
+use crate::phrases::counted;
 
 /// Unless all notes are asked for, so many entries of them are shown.
 const MOST_NOTES: usize = 8;

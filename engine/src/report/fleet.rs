@@ -4,11 +4,12 @@ use std::io::{self, Write};
 
 use anstyle::Style;
 
+use super::printable;
 use super::summary::{BAD, BOLD, DOUBTFUL, GOOD};
-use super::{counted, printable};
-use crate::batch::record::{Fake, Record, Standing};
-use crate::batch::trend::Trend;
-use crate::evidence::{Assessment, VERDICTS, Verdict};
+use crate::documents::evidence::{Assessment, VERDICTS, Verdict};
+use crate::phrases::counted;
+use crate::scanning::batch::record::{Fake, Record, Standing};
+use crate::scanning::batch::trend::Trend;
 
 /// A finished line of the table. It is all that is kept of a repository until the lines are sorted.
 pub(crate) struct Line {

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::printable;
 use super::rows::Row;
-use crate::evidence::{Finding, Level};
+use crate::documents::evidence::{Finding, Level};
 
 /// GitHub shows no more annotations of each level for one step.
 const MOST_ANNOTATIONS: usize = 10;

@@ -6,9 +6,10 @@ use std::io::{self, Write};
 
 use super::digest::{self, Digest};
 use super::rows::Row;
-use super::{counted, printable, protection};
-use crate::catalogue::DELETED_TEST;
-use crate::evidence::{Compared, Evidence, Finding, Level};
+use super::{printable, protection};
+use crate::documents::catalogue::DELETED_TEST;
+use crate::documents::evidence::{Compared, Evidence, Finding, Level};
+use crate::phrases::counted;
 
 /// A comment on GitHub holds 65,536 characters.
 const MOST_TABLE_BYTES: usize = 55_000;

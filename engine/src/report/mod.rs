@@ -33,11 +33,6 @@ pub(crate) fn printable(text: &str) -> String {
     text.chars().map(visible).collect::<String>().replace("##[", "##［")
 }
 
-/// `count` with its noun, as in "1 test" and "2 tests".
-pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 /// JSON on one line. The one control character that JSON allows bare is escaped too, since
 /// standard output would drop it.
 pub(crate) fn json_line(document: &impl Serialize) -> io::Result<String> {

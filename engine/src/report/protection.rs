@@ -3,8 +3,9 @@
 use std::cmp::Reverse;
 use std::io::{self, Write};
 
-use super::{counted, printable};
-use crate::evidence::{Evidence, Level, Test, Verdict};
+use super::printable;
+use crate::documents::evidence::{Evidence, Level, Test, Verdict};
+use crate::phrases::counted;
 
 const MOST_FILES: usize = 5;
 

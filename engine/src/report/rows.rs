@@ -6,8 +6,9 @@ use std::io::{self, Write};
 use rustc_hash::FxHashMap;
 
 use super::printable;
-use crate::evidence::{Evidence, File, Finding, Level};
-use crate::{catalogue, files};
+use crate::documents::catalogue;
+use crate::documents::evidence::{Evidence, File, Finding, Level};
+use crate::input::files;
 
 pub(crate) struct Row<'e> {
     /// Its file, as seen from the working folder.

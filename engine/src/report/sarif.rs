@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use super::printable;
 use super::rows::Row;
-use crate::catalogue;
-use crate::evidence::{Place, Unread};
+use crate::documents::catalogue;
+use crate::documents::evidence::{Place, Unread};
 
 /// GitHub rejects a run with more.
 const MOST_RESULTS: usize = 25_000;

@@ -5,8 +5,9 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
-use super::{counted, printable};
-use crate::evidence::{Evidence, Level, Unread, VERDICTS};
+use super::printable;
+use crate::documents::evidence::{Evidence, Level, Unread, VERDICTS};
+use crate::phrases::counted;
 
 pub(crate) const BOLD: Style = Style::new().bold();
 pub(crate) const GOOD: Style = AnsiColor::Green.on_default().bold();

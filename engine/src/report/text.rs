@@ -7,7 +7,7 @@ use annotate_snippets::{AnnotationKind, Renderer, Snippet};
 
 use super::printable;
 use super::rows::Row;
-use crate::evidence::{Level, Place};
+use crate::documents::evidence::{Level, Place};
 
 /// A finding that every test of a file has is shown once.
 pub(crate) fn findings(out: &mut dyn Write, rows: &[Row]) -> io::Result<()> {
@@ -50,7 +50,7 @@ fn finding(out: &mut dyn Write, Row { path, finding, in_every_test, .. }: &Row) 
         .path(printable(path))
         .line_start(first_line as usize)
         .annotations(annotations);
-    let mend = crate::catalogue::find(&finding.rule).map(|rule| rule.mend);
+    let mend = crate::documents::catalogue::find(&finding.rule).map(|rule| rule.mend);
     let title = level.primary_title(printable(&finding.message)).id(&finding.rule);
     let others =
         in_every_test.map(|count| format!("all {count} tests of this file have this finding"));

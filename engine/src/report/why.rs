@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use super::printable;
 use super::summary::{BAD, BOLD, GOOD};
-use crate::evidence::Verdict;
-use crate::scan::why::{Code, Reached, Why};
+use crate::documents::evidence::Verdict;
+use crate::scanning::scan::why::{Code, Reached, Why};
 
 /// `prefix` leads from the working folder to the paths.
 pub(crate) fn why(out: &mut dyn Write, prefix: &str, why: &Why) -> io::Result<()> {

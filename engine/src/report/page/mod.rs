@@ -8,8 +8,8 @@ use std::mem::take;
 
 use serde::Serialize;
 
-use crate::batch::record::Record;
-use crate::catalogue;
+use crate::documents::catalogue;
+use crate::scanning::batch::record::Record;
 
 pub(crate) fn begin(out: &mut dyn Write) -> io::Result<()> {
     let page = include_str!("page.html").replace("/* style */", include_str!("page.css"));

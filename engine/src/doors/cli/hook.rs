@@ -1,0 +1,137 @@
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow};
+use clap::{Args, ValueEnum};
+use serde_json::Value;
+
+use super::Outcome;
+use super::common::{Output, Scanning};
+use super::subject::Subject;
+use crate::documents::document;
+use crate::doors::agents::{Agent, Event, Moment, Session};
+use crate::input::git;
+use crate::report::advice::{self, Problem};
+use crate::report::printable;
+use crate::scanning::gate;
+
+/// Judge a coding agent's work after each edit, and before it stops.
+///
+/// It reads the agent's event on standard input and answers on standard output. Its exit status is
+/// always 0, since agents take any other for a block. `goesred init AGENT` sets it up.
+#[derive(Args)]
+pub(super) struct Arguments {
+    /// Whose protocol to speak [default: claude, unless the event is plainly another's]
+    #[arg(long, value_enum, value_name = "NAME")]
+    agent: Option<Agent>,
+    #[command(flatten)]
+    scanning: Scanning,
+}
+
+impl Arguments {
+    pub fn run(self, out: &mut Output) -> Outcome {
+        let event = document::text(io::stdin()).and_then(|text| Event::parse(&text));
+        let sender = event.as_ref().map_or(Agent::Claude, |event| event.sender);
+        // Copilot and Cursor also run what is configured for Claude Code.
+        let agent = match (self.agent, sender) {
+            (None, _) | (Some(Agent::Claude), Agent::Copilot | Agent::Cursor) => sender,
+            (Some(agent), _) => agent,
+        };
+        let answer = catch_unwind(AssertUnwindSafe(|| self.answer(agent, &event?)))
+            .unwrap_or_else(|_| Err(anyhow!("a fault in goesred stopped it; please report it")));
+        let answer = answer.unwrap_or_else(|error| complaint(agent, &format!("{error:#}")));
+        if let Some(answer) = answer {
+            out.json(&answer).and_then(|()| out.flush()).ok();
+        }
+        Outcome::Clean
+    }
+
+    fn answer(&self, agent: Agent, event: &Event) -> Result<Option<Value>> {
+        let conversation = event.conversation.as_ref().map(|it| format!("{} {it}", agent.name()));
+        let session = |root: &Path| {
+            Session::open(root, conversation.as_deref(), matches!(event.moment, Moment::Start))
+        };
+        let roots =
+            || -> BTreeSet<PathBuf> { event.folders.iter().filter_map(|it| top(it)).collect() };
+        match &event.moment {
+            Moment::Other => Ok(None),
+            Moment::Start => {
+                roots().iter().try_for_each(|root| session(root).map(drop))?;
+                Ok(None)
+            }
+            Moment::Edit(paths) => {
+                let mut problems = Vec::new();
+                for (root, paths) in by_repository(paths) {
+                    problems.extend(
+                        self.judge(&paths, root.as_deref().map(session).transpose()?.as_ref())?,
+                    );
+                }
+                Ok((!problems.is_empty()).then(|| agent.advise(&advice::after_edit(&problems))))
+            }
+            Moment::Stop { is_held, holds } => {
+                let roots = Some(roots()).filter(|it| !it.is_empty()).with_context(|| {
+                    format!("`{}` is not in a git repository", event.folders[0].display())
+                })?;
+                let mut problems = Vec::new();
+                for root in roots {
+                    let mut session = session(&root)?;
+                    let found = self.judge(&[root], Some(&session))?;
+                    let keys: Vec<String> = found.iter().map(|it| it.key.clone()).collect();
+                    if session.holds_stop(&keys, *is_held, *holds)? {
+                        problems.extend(found);
+                    }
+                }
+                Ok((!problems.is_empty()).then(|| agent.hold(&advice::before_stop(&problems))))
+            }
+        }
+    }
+
+    /// What the session did to `paths`. Outside git there is none, and the whole of each counts.
+    fn judge(&self, paths: &[PathBuf], session: Option<&Session>) -> Result<Vec<Problem>> {
+        let subject = Subject::locate(paths, &self.scanning)?;
+        let evidence = match session {
+            Some(session) => subject.judge(&session.change()?, None, false)?,
+            None => subject.scan(None, None, false)?,
+        };
+        Ok(advice::problems(&evidence, &subject.prefix()))
+    }
+}
+
+/// Answers a command line that cannot be parsed, which must not block the agent either.
+pub(super) fn refuse(error: &clap::Error, out: &mut Output) {
+    let named = std::env::args_os().find_map(|word| {
+        Agent::from_str(word.to_str()?.trim_start_matches("--agent="), false).ok()
+    });
+    let rendered = error.to_string();
+    let cause = rendered.lines().next().unwrap_or_default().trim_start_matches("error: ");
+    if let Some(answer) = complaint(named.unwrap_or(Agent::Claude), cause) {
+        out.json(&answer).and_then(|()| out.flush()).ok();
+    }
+}
+
+/// Tells the user why nothing was judged: on standard error, and in the answer if the agent shows that.
+fn complaint(agent: Agent, cause: &str) -> Option<Value> {
+    const LONGEST: usize = 1000;
+    let cause: String = printable(&cause.replace('\n', " ")).chars().take(LONGEST).collect();
+    let message = format!("goesred could not judge the tests: {cause}");
+    writeln!(io::stderr(), "{message}").ok();
+    agent.tell_user(&message)
+}
+
+/// The top of the working tree that holds `folder`.
+fn top(folder: &Path) -> Option<PathBuf> {
+    git::Repository::at(folder).top()?.canonicalize().ok()
+}
+
+/// The files that can bear on a test, by the working tree that holds them.
+fn by_repository(paths: &[PathBuf]) -> BTreeMap<Option<PathBuf>, Vec<PathBuf>> {
+    let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for path in paths.iter().filter_map(|it| it.canonicalize().ok()).filter(|it| it.is_file()) {
+        if gate::bears_on_tests(&path.to_string_lossy().replace('\\', "/")) {
+            groups.entry(path.parent().and_then(top)).or_default().push(path);
+        }
+    }
+    groups
+}

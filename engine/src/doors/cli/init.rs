@@ -1,0 +1,132 @@
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use clap::{Args, ValueEnum};
+
+use super::Outcome;
+use super::common::Output;
+use crate::doors::agents::Agent;
+use crate::doors::setup::{self, PLACEHOLDER};
+use crate::input::{atomic, git};
+
+const BYTE_ORDER_MARK: &str = "\u{feff}";
+
+/// Set goesred up in this repository, for CI, for commits or for a coding agent.
+///
+/// It adds to a file that exists, and loses nothing in it. A second run changes nothing.
+#[derive(Args)]
+pub(super) struct Arguments {
+    /// What to set it up for.
+    #[arg(required = true, value_enum, value_name = "TARGET")]
+    targets: Vec<Target>,
+    /// The repository on GitHub that a CI job gets goesred from.
+    #[arg(long, value_name = "OWNER/NAME", default_value = home(), value_parser = repository_name)]
+    from: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
+enum Target {
+    Github,
+    Gitlab,
+    PreCommit,
+    Claude,
+    Codex,
+    Gemini,
+    Copilot,
+    Cursor,
+}
+
+impl Target {
+    fn agent(self) -> Option<Agent> {
+        Agent::from_str(self.to_possible_value()?.get_name(), false).ok()
+    }
+
+    fn path(self) -> &'static str {
+        match (self.agent(), self) {
+            (Some(agent), _) => agent.settings().path,
+            (None, Target::Github) => ".github/workflows/goesred.yml",
+            (None, Target::Gitlab) => ".gitlab-ci.yml",
+            (None, _) => ".pre-commit-config.yaml",
+        }
+    }
+}
+
+impl Arguments {
+    pub fn run(mut self, out: &mut Output) -> Result<Outcome> {
+        let root = git::Repository::at(Path::new(".")).top().unwrap_or_else(|| PathBuf::from("."));
+        self.targets.sort_unstable();
+        self.targets.dedup();
+        // Nothing is written unless every file can take its addition.
+        let mut texts = Vec::new();
+        for target in &self.targets {
+            texts.push(self.new_text(*target, &root).with_context(|| {
+                format!(
+                    "cannot add to `{}`, so nothing was changed; mend it and run this again",
+                    target.path()
+                )
+            })?);
+        }
+        for (target, text) in self.targets.iter().zip(texts) {
+            let path = target.path();
+            let Some(text) = text else {
+                writeln!(out, "{path} runs goesred already.")?;
+                continue;
+            };
+            replace(&root.join(path), &text).with_context(|| format!("cannot write `{path}`"))?;
+            let next = match target {
+                Target::Github | Target::Gitlab if self.from == PLACEHOLDER => {
+                    " Replace OWNER in it with the account that holds goesred's source."
+                }
+                Target::PreCommit => " Run `pre-commit install` if you have not.",
+                Target::Codex => " Approve the hooks with `/hooks` in Codex.",
+                _ => "",
+            };
+            writeln!(out, "Wrote {path}.{next}")?;
+        }
+        Ok(Outcome::Clean)
+    }
+
+    fn new_text(&self, target: Target, root: &Path) -> Result<Option<String>> {
+        let whole = match fs::read_to_string(root.join(target.path())) {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => String::new(),
+            read => read?,
+        };
+        let text = whole.trim_start_matches(BYTE_ORDER_MARK);
+        let added = match (target.agent(), target) {
+            (Some(agent), _) => setup::agent(agent, text)?,
+            (None, Target::Github) => {
+                setup::github(text, &self.from, &git::Repository::at(root).default_branch())?
+            }
+            (None, Target::Gitlab) => setup::gitlab(text, &self.from)?,
+            (None, _) => setup::pre_commit(text)?,
+        };
+        Ok(added.map(|added| whole[..whole.len() - text.len()].to_owned() + &added))
+    }
+}
+
+fn home() -> &'static str {
+    env!("CARGO_PKG_REPOSITORY").trim_start_matches("https://github.com/")
+}
+
+fn repository_name(text: &str) -> Result<String, &'static str> {
+    let is_name = |part: &str| {
+        !part.is_empty() && part.chars().all(|it| it.is_ascii_alphanumeric() || "-_.".contains(it))
+    };
+    match text.split_once('/') {
+        Some((owner, name)) if is_name(owner) && is_name(name) => Ok(text.to_owned()),
+        _ => Err("write it as OWNER/NAME"),
+    }
+}
+
+/// A file that exists keeps its permissions, and a link stays a link.
+fn replace(path: &Path, text: &str) -> io::Result<()> {
+    path.parent().map(fs::create_dir_all).transpose()?;
+    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let permissions = fs::metadata(&path).map(|it| it.permissions());
+    let mut file = atomic::begin(path.parent().unwrap_or(Path::new(".")))?;
+    permissions.map_or(Ok(()), |it| file.as_file().set_permissions(it))?;
+    file.write_all(text.as_bytes())?;
+    Ok(file.persist(path).map(drop)?)
+}

@@ -1,0 +1,330 @@
+use std::collections::BTreeSet;
+use std::io::{IsTerminal, Write};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::{Args, ValueEnum};
+use goesred_grammars::mutation;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::Outcome;
+use super::audit::Sandboxing;
+use super::common::{Output, Scanning, prefix};
+use crate::Evidence;
+use crate::input::files::{self, Selection};
+use crate::running::probe::document::Outcome as MutantOutcome;
+use crate::running::probe::host::{Host, ProjectCopy, workspace_around};
+use crate::running::probe::{
+    self, Executor, Focus, Goal, Memory, Project, Reason, Report, Request, TestResult, findings,
+    replay, stryker,
+};
+use crate::running::sandbox::{Sandbox, Workspace};
+
+/// How often progress is written where there is no terminal to draw it on.
+const LOG_INTERVAL: Duration = Duration::from_secs(10);
+
+/// Break the code in a copy of the project, and see which tests go red.
+///
+/// This runs the project's tests. It exits 1 if a test stays green.
+#[derive(Args)]
+pub(super) struct Arguments {
+    /// Test files or folders, and any source files to try every mutant of [default: the working folder]
+    paths: Vec<PathBuf>,
+    /// Probe only the tests that are new or changed since the branch left this revision.
+    #[arg(long, value_name = "REV")]
+    since: Option<String>,
+    /// Try every mutant, or with --since those on the changed lines, and report the kill rate and the survivors.
+    #[arg(long)]
+    all: bool,
+    /// Try every mutant, and exit 1 if and only if fewer are killed than this, such as 80% or 0.8.
+    #[arg(long, value_name = "RATE", value_parser = rate)]
+    min_kill_rate: Option<f64>,
+    /// What starts the test runner, such as "go test -tags slow". goesred adds its own arguments.
+    #[arg(long, value_name = "COMMAND")]
+    command: Option<String>,
+    /// Try no more mutants after this many seconds.
+    #[arg(long, value_name = "SECONDS", default_value_t = probe::DEFAULT_BUDGET_SECONDS, value_parser = clap::value_parser!(u64).range(1..=10_000_000))]
+    budget: u64,
+    /// How many mutants to run side by side.
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=256))]
+    jobs: u16,
+    /// Write each mutant to its file, in place of switching it on at run time. This is far slower.
+    #[arg(long)]
+    rewrite: bool,
+    /// Run the mutant with this id, and show the runner's output.
+    #[arg(long, value_name = "ID", conflicts_with_all = ["since", "all", "min_kill_rate", "format"])]
+    replay: Option<String>,
+    #[command(flatten)]
+    sandboxing: Sandboxing,
+    /// How to print the result.
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+    #[command(flatten)]
+    scanning: Scanning,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    /// For people.
+    Text,
+    /// For programs.
+    Json,
+    /// One line a finding.
+    Concise,
+    /// SARIF 2.1.0, for code scanning.
+    Sarif,
+    /// Annotations in a GitHub workflow.
+    Github,
+    /// GitLab's Code Quality report.
+    Gitlab,
+    /// A summary for a pull request.
+    Markdown,
+    /// The mutation-testing-report-schema, for Stryker's report viewer.
+    Stryker,
+}
+
+impl Arguments {
+    pub fn run(self, out: &mut Output) -> Result<Outcome> {
+        let (root, selection) = locate(&self.paths)?;
+        let (evidence, _) = self.scanning.scan(std::slice::from_ref(&root), false)?;
+        let (sources, places) = divide(&root, &selection.targets, &evidence)?;
+        let request = self.request(&root, &evidence, sources, &places)?;
+        let prefix = prefix(&root.join(&selection.base));
+        if request.tests.is_empty() && request.bystanders.is_empty() {
+            self.print(out, &prefix, &Report::empty())?;
+            return Ok(Outcome::Clean);
+        }
+        if self.replay.is_some() {
+            let replayed = self.in_copy(&root, &evidence, request, replay::run)?;
+            return Ok(match replayed.write(out, &prefix, |path| selection.report(path))? {
+                MutantOutcome::Killed | MutantOutcome::Timeout => Outcome::Clean,
+                MutantOutcome::Survived | MutantOutcome::NotReached => Outcome::Findings,
+                MutantOutcome::Unviable | MutantOutcome::NotTried => Outcome::NoAnswer,
+            });
+        }
+        let probe =
+            if request.focus == Focus::Everywhere { probe::probe } else { probe::probe_change };
+        let has_only_bystanders = request.tests.is_empty();
+        let mut report = self.in_copy(&root, &evidence, request, probe)?;
+        if places.is_empty() {
+            // Nobody claimed that the project's other tests are about these sources.
+            report.tests.retain(|it| it.reason != Some(Reason::NothingReached));
+        }
+        report.rename(|path| selection.report(path));
+        self.print(out, &prefix, &report)?;
+        out.flush()?;
+        ensure!(
+            has_only_bystanders || report.tests.iter().any(|it| it.result != TestResult::NotRun),
+            "no test passes on the unchanged code and reaches it, so nothing was probed"
+        );
+        self.judge(&report)
+    }
+
+    /// It has no test if nothing has changed.
+    fn request(
+        &self,
+        root: &Path,
+        evidence: &Evidence,
+        sources: Vec<String>,
+        places: &[String],
+    ) -> Result<Request> {
+        let is_chosen = |path: &str| match places.is_empty() {
+            true => sources.iter().any(|it| probe::is_same_language(it, path)),
+            false => places.iter().any(|it| files::is_within(path, it)),
+        };
+        let tests = evidence.tests().filter(|(file, _)| is_chosen(&file.path));
+        let tests: BTreeSet<_> = tests.map(|(file, test)| (file.path.clone(), test.line)).collect();
+        let wants_rate = self.all || self.min_kill_rate.is_some() || !sources.is_empty();
+        let mut request = Request {
+            sources: sources.clone(),
+            goal: if wants_rate { Goal::EveryMutant } else { Goal::EachTest },
+            focus: self.replay.clone().map_or(Focus::Everywhere, Focus::Mutant),
+            rewrites: self.rewrite,
+            jobs: self.jobs.into(),
+            budget: Duration::from_secs(self.budget),
+            ..Request::new(tests)
+        };
+        let Some(revision) = &self.since else {
+            ensure!(
+                !request.tests.is_empty(),
+                "there is no test to probe; `goesred list` shows the tests that goesred finds"
+            );
+            return Ok(request);
+        };
+        let change =
+            probe::since::change(root, revision, evidence, &self.scanning.options()?, is_chosen)?;
+        let (changed, unchanged) =
+            request.tests.into_iter().partition(|it| change.tests.contains(it));
+        (request.tests, request.changed_lines) = (changed, change.lines);
+        if self.all {
+            request.focus = Focus::ChangedLines;
+            request.bystanders = unchanged;
+            // A test can notice only a change to the code of its own language.
+            let changed = &request.changed_lines;
+            request
+                .bystanders
+                .retain(|(test, _)| changed.keys().any(|it| probe::is_same_language(it, test)));
+        } else if !wants_rate {
+            request.focus = Focus::ChangedFiles;
+        }
+        Ok(request)
+    }
+
+    /// Does `work` in a copy of the project, on the host or in the sandbox.
+    fn in_copy<T>(
+        &self,
+        root: &Path,
+        evidence: &Evidence,
+        mut request: Request,
+        work: fn(&Project, &Request) -> Result<T>,
+    ) -> Result<T> {
+        let split = |it: &String| shlex::split(it).filter(|words| !words.is_empty());
+        let command = self
+            .command
+            .as_ref()
+            .map(|it| split(it).context("--command is empty, or leaves a quote open"));
+        let command = command.transpose()?;
+        let work = |copy: &Path, executor: &dyn Executor, request: &Request| {
+            work(&Project { copy, evidence, executor, command: command.as_deref() }, request)
+        };
+        request.progress = progress();
+        with_log(&request.progress.clone(), || {
+            if let Some(settings) = self.sandboxing.settings(self.budget) {
+                let workspace = Workspace::copy_of(root)?;
+                return work(
+                    &workspace.root(),
+                    &Sandbox::start(&settings, &workspace.root())?,
+                    &request,
+                );
+            }
+            let copy = ProjectCopy::of(root)?;
+            request.memory =
+                self.scanning.options()?.cache.map(|it| Memory::of(&it, &copy.kept.path));
+            work(Path::new(&copy.root), &Host::new(&copy, request.jobs), &request)
+        })
+    }
+
+    fn print(&self, out: &mut Output, prefix: &str, report: &Report) -> std::io::Result<()> {
+        let findings = || findings::Findings::of(report, prefix);
+        match self.format {
+            Format::Text => probe::text::write(out, prefix, report),
+            Format::Json => out.json(report),
+            Format::Concise => findings().concise(out),
+            Format::Sarif => out.json(&findings().sarif()),
+            Format::Github => findings().github(out.for_commands()?),
+            Format::Gitlab => out.json(&findings().gitlab()),
+            Format::Markdown => findings().markdown(out, report),
+            Format::Stryker => out.json(&stryker::document(report, prefix)),
+        }
+    }
+
+    fn judge(&self, report: &Report) -> Result<Outcome> {
+        let has = |result| report.tests.iter().any(|it| it.result == result);
+        if let Some((minimum, score)) = self.min_kill_rate.zip(report.score.as_ref()) {
+            ensure!(
+                !report.is_cut_short
+                    || report.mutants.iter().all(|it| it.outcome != MutantOutcome::NotTried),
+                "the time ran out before every mutant was tried, so the kill rate is not known; raise --budget"
+            );
+            let rate = score
+                .tally
+                .kill_rate
+                .context("no mutant could be tried, so there is no kill rate")?;
+            if rate >= minimum {
+                return Ok(Outcome::Clean);
+            }
+            writeln!(
+                anstream::stderr(),
+                "The kill rate of {:.1}% is below the minimum of {:.1}%.",
+                rate * 100.0,
+                minimum * 100.0
+            )?;
+            return Ok(Outcome::Findings);
+        }
+        Ok(match () {
+            () if has(TestResult::StaysGreen) => Outcome::Findings,
+            () if has(TestResult::Undecided) => Outcome::NoAnswer,
+            () => Outcome::Clean,
+        })
+    }
+}
+
+/// The folder to copy, and the place of `paths` in it.
+fn locate(paths: &[PathBuf]) -> Result<(PathBuf, Selection)> {
+    let (project, selection) = Selection::locate(paths)?;
+    let root = workspace_around(&project);
+    let inside: Vec<_> =
+        project.strip_prefix(root)?.iter().map(|it| it.to_string_lossy()).collect();
+    let moved =
+        |path: &String| files::join(&inside.join("/"), path).trim_end_matches('/').to_owned();
+    let selection = Selection {
+        targets: selection.targets.iter().map(moved).collect(),
+        base: moved(&selection.base),
+    };
+    Ok((root.to_owned(), selection))
+}
+
+/// Divides the paths into the source files to mutate and the places of the tests to run.
+fn divide(
+    root: &Path,
+    paths: &[String],
+    evidence: &Evidence,
+) -> Result<(Vec<String>, Vec<String>)> {
+    let (mut sources, mut places) = (Vec::new(), Vec::new());
+    let names_tests = paths.iter().any(|it| goesred_rules::suggests_test_support(it));
+    for path in paths {
+        let holds_tests = evidence.files.iter().any(|it| files::is_within(&it.path, path));
+        // A Rust file may hold both. Beside a file of tests, or named twice, it is the source.
+        let is_both = path.ends_with(".rs") && !goesred_rules::suggests_test_support(path);
+        let is_repeated =
+            paths.iter().filter(|it| *it == path).count() > 1 && !sources.contains(path);
+        let is_folder = root.join(path).is_dir();
+        if holds_tests && !(is_both && (names_tests || is_repeated))
+            || (is_folder && paths.len() == 1)
+        {
+            places.push(path.clone());
+        } else if is_folder || mutation::has_mutants(path) {
+            sources.push(path.clone());
+        } else {
+            bail!(
+                "`{path}` holds no test, and is not Python, Go, Rust, JavaScript or TypeScript code to mutate"
+            );
+        }
+    }
+    Ok((sources, places))
+}
+
+/// A share from 0 to 1, from a percentage or a fraction.
+fn rate(text: &str) -> Result<f64, String> {
+    let number =
+        text.trim_end_matches('%').parse::<f64>().ok().filter(|it| (0.0..=100.0).contains(it));
+    let number = number.ok_or("give a rate from 0% to 100%, such as 80% or 0.8")?;
+    Ok(if text.ends_with('%') || number > 1.0 { number / 100.0 } else { number })
+}
+
+fn progress() -> ProgressBar {
+    let style = ProgressStyle::with_template("{bar:20} {elapsed} {wide_msg}")
+        .expect("the template is valid");
+    let bar = ProgressBar::no_length().with_style(style).with_message("copying the project");
+    bar.enable_steady_tick(Duration::from_millis(500));
+    bar
+}
+
+/// Does `work`, and meanwhile keeps a log that has no terminal from looking hung.
+fn with_log<T>(progress: &ProgressBar, work: impl FnOnce() -> T) -> T {
+    let (working, ended) = mpsc::channel::<()>();
+    let bar = progress.clone();
+    std::thread::spawn(move || {
+        while !std::io::stderr().is_terminal()
+            && ended.recv_timeout(LOG_INTERVAL) == Err(RecvTimeoutError::Timeout)
+        {
+            writeln!(std::io::stderr(), "{} s: {}", bar.elapsed().as_secs(), bar.message()).ok();
+        }
+    });
+    let result = work();
+    drop(working);
+    progress.finish_and_clear();
+    result
+}

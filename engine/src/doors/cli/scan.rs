@@ -1,0 +1,165 @@
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+
+use super::Outcome;
+use super::common::{Output, Scanning};
+use super::reading::Reading;
+use super::subject::Subject;
+use crate::documents::evidence::{Evidence, Level};
+use crate::phrases::counted;
+use crate::report::digest::{self, Digest};
+use crate::report::rows::{self, Row};
+use crate::report::{forges, markdown, page, printable, protection, sarif, summary, text};
+use crate::scanning::batch::record::Record;
+
+/// Find every test, and report those that cannot fail.
+#[derive(Args)]
+pub(super) struct Arguments {
+    /// Folders or files [default: the working folder]
+    paths: Vec<PathBuf>,
+    /// How to print the result.
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+    /// The lowest level of finding that makes the exit status 1.
+    #[arg(long, value_enum, value_name = "LEVEL", default_value_t = FailOn::Warning)]
+    fail_on: FailOn,
+    /// Show notes too, and not only count them.
+    #[arg(long)]
+    notes: bool,
+    /// Judge only what changed since the merge base with this git revision.
+    #[arg(long, value_name = "REV", conflicts_with = "Reading")]
+    since: Option<String>,
+    /// Judge only what is staged in git's index.
+    #[arg(long, conflicts_with = "Reading")]
+    staged: bool,
+    /// The findings to excuse [default: goesred-baseline.json at the project's root]
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Write all present findings to the baseline, instead of reporting them.
+    #[arg(long, conflicts_with_all = ["since", "staged", "inventory", "format", "Reading"])]
+    write_baseline: bool,
+    /// Read only the files in this JSON list, and only if they have the listed size and SHA-256.
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["since", "staged"])]
+    inventory: Option<PathBuf>,
+    #[command(flatten)]
+    reading: Reading,
+    #[command(flatten)]
+    scanning: Scanning,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    /// For people.
+    Text,
+    /// The whole evidence.
+    Json,
+    /// One line a finding.
+    Concise,
+    /// SARIF 2.1.0, for code scanning.
+    Sarif,
+    /// Annotations in a GitHub workflow.
+    Github,
+    /// GitLab's Code Quality report.
+    Gitlab,
+    /// A summary for a pull request.
+    Markdown,
+    /// One page that works offline.
+    Html,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum FailOn {
+    Note,
+    Warning,
+    Error,
+    Never,
+}
+
+impl FailOn {
+    fn is_met_by(self, level: Level) -> bool {
+        match self {
+            FailOn::Note => true,
+            FailOn::Warning => level >= Level::Warning,
+            FailOn::Error => level >= Level::Error,
+            FailOn::Never => false,
+        }
+    }
+}
+
+impl Arguments {
+    pub fn run(self, out: &mut Output) -> Result<Outcome> {
+        let subject = Subject::read(&self.paths, &self.reading, &self.scanning)?;
+        let (baseline, with_digests) =
+            (self.baseline.as_deref(), matches!(self.format, Format::Json | Format::Html));
+        if self.write_baseline {
+            let (path, count, unread) = subject.write_baseline(baseline)?;
+            summary::unread(out, &subject.prefix(), &unread)?;
+            let path = printable(&path.display().to_string());
+            writeln!(out, "Wrote {} to {path}.", counted(count, "finding"))?;
+            return Ok(Outcome::Clean);
+        }
+        let evidence = match self.since.is_some() || self.staged {
+            true => subject.change(self.since.as_deref(), self.staged, baseline, with_digests)?,
+            false => subject.scan(self.inventory.as_deref(), baseline, with_digests)?,
+        };
+        self.report(out, &evidence, &subject)?;
+        Ok(if evidence.standing_findings().any(|(_, it)| self.fail_on.is_met_by(it.level)) {
+            Outcome::Findings
+        } else if evidence.unread.iter().any(|it| it.may_hold_tests) {
+            Outcome::NoAnswer
+        } else {
+            Outcome::Clean
+        })
+    }
+
+    fn is_shown(&self, Row { finding, .. }: &Row) -> bool {
+        // Whatever reads these two has a filter of its own.
+        let takes_notes = matches!(self.format, Format::Sarif | Format::Gitlab);
+        let shows_notes = self.notes || self.fail_on == FailOn::Note || takes_notes;
+        finding.suppressed.is_none()
+            && (finding.level > Level::Note || shows_notes || digest::is_for_reviewers(finding))
+    }
+
+    fn report(&self, out: &mut Output, evidence: &Evidence, subject: &Subject) -> io::Result<()> {
+        let prefix = &subject.prefix();
+        let mut rows = rows::all(evidence, prefix);
+        rows.retain(|row| self.is_shown(row));
+        if matches!(self.format, Format::Concise | Format::Github | Format::Gitlab | Format::Html) {
+            summary::unread(&mut anstream::stderr(), prefix, &evidence.unread)?;
+        }
+        let digest = || Digest::of(&rows, self.notes || self.fail_on == FailOn::Note);
+        match self.format {
+            Format::Markdown if let Some(change) = &evidence.change => {
+                markdown::digest(out, evidence, change, &digest())
+            }
+            Format::Text if let Some(change) = &evidence.change => {
+                let digest = digest();
+                summary::unread(out, prefix, &evidence.unread)?;
+                digest::text(out, &digest::overview(change, &evidence.unread), &digest)?;
+                summary::levels(out, evidence, digest.entries.len())
+            }
+            Format::Json => out.json(evidence),
+            Format::Concise => rows::concise(out, &rows),
+            Format::Sarif => out.json(&sarif::log(rows, &evidence.unread, prefix)),
+            Format::Github => forges::github(out.for_commands()?, &rows),
+            Format::Gitlab => out.json(&forges::gitlab(&rows)),
+            Format::Markdown => markdown::summary(out, evidence, rows),
+            Format::Html => {
+                let name = subject.root.file_name().unwrap_or_default().to_string_lossy();
+                page::begin(out)?;
+                page::repository(out, Record::of(name.into_owned(), evidence, subject.base()))?;
+                page::end(out, &[])
+            }
+            Format::Text => {
+                text::findings(out, &rows)?;
+                summary::unread(out, prefix, &evidence.unread)?;
+                summary::verdicts(out, evidence)?;
+                protection::text(out, prefix, evidence)?;
+                summary::levels(out, evidence, rows.len())
+            }
+        }
+    }
+}

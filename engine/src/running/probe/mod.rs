@@ -1,0 +1,188 @@
+//! Breaks the production code of a copy of a project, and sees which tests go red.
+
+mod change;
+mod conclusion;
+pub(crate) mod document;
+mod executor;
+pub(crate) mod findings;
+mod group;
+pub(crate) mod host;
+mod journal;
+pub(crate) mod outlines;
+mod production;
+mod reach;
+pub(crate) mod replay;
+mod runners;
+mod schedule;
+mod session;
+pub(crate) mod since;
+mod sources;
+mod start;
+pub(crate) mod stryker;
+mod suite;
+pub(crate) mod text;
+mod tree;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+pub(crate) use change::probe_change;
+pub(crate) use document::{ProbedMutant, ProbedTest, Reason, Report, TestResult};
+pub(crate) use executor::{Execution, Executor, Exit, Invocation, Usage};
+use indicatif::ProgressBar;
+pub(crate) use journal::Memory;
+use runners::Context;
+pub(crate) use schedule::Goal;
+use serde::{Deserialize, Serialize};
+use since::ChangedLines;
+use sources::Sources;
+use suite::Suite;
+use tree::Tree;
+
+use crate::Evidence;
+use crate::documents::evidence::{File, Test};
+
+pub(crate) const DEFAULT_BUDGET_SECONDS: u64 = 600;
+/// The folder of the copy that holds goesred's reporters and guards.
+const HELPERS: &str = ".goesred";
+
+/// A project whose tests may be run.
+pub(crate) struct Project<'a> {
+    /// A disposable copy. Mutants and reporters are written to it between commands.
+    pub copy: &'a Path,
+    /// A scan of all of it, with paths from its root.
+    pub evidence: &'a Evidence,
+    pub executor: &'a dyn Executor,
+    /// What starts the runner, in place of goesred's own command. It is not empty.
+    pub command: Option<&'a [String]>,
+}
+
+/// What to find out.
+#[derive(Clone)]
+pub(crate) struct Request {
+    /// The path and line of each test to probe.
+    pub tests: BTreeSet<(String, u32)>,
+    /// Further tests, which may kill mutants and get no result of their own.
+    pub bystanders: BTreeSet<(String, u32)>,
+    /// The files to mutate. None means all production code.
+    pub sources: Vec<String>,
+    pub goal: Goal,
+    pub focus: Focus,
+    /// By path. Their mutants are tried first.
+    pub changed_lines: BTreeMap<String, ChangedLines>,
+    /// Whether to write every mutant to its file, and use no switch.
+    pub rewrites: bool,
+    /// How many runs may go on at once.
+    pub jobs: usize,
+    pub memory: Option<Memory>,
+    pub budget: Duration,
+    pub progress: ProgressBar,
+}
+
+/// Which mutants of the sources are wanted.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Focus {
+    Everywhere,
+    ChangedFiles,
+    ChangedLines,
+    /// The one with this id.
+    Mutant(String),
+}
+
+impl Request {
+    pub fn new(tests: BTreeSet<(String, u32)>) -> Request {
+        Request {
+            tests,
+            bystanders: BTreeSet::new(),
+            sources: Vec::new(),
+            goal: Goal::EachTest,
+            focus: Focus::Everywhere,
+            changed_lines: BTreeMap::new(),
+            rewrites: false,
+            jobs: 1,
+            memory: None,
+            budget: Duration::from_secs(DEFAULT_BUDGET_SECONDS),
+            progress: ProgressBar::hidden(),
+        }
+    }
+
+    /// All the tests that are to run, in source order.
+    fn tests_in<'a>(&self, evidence: &'a Evidence) -> Vec<(&'a File, &'a Test)> {
+        let is_wanted = |(file, test): &(&File, &Test)| {
+            let place = (file.path.clone(), test.line);
+            self.tests.contains(&place) || self.bystanders.contains(&place)
+        };
+        evidence.tests().filter(is_wanted).collect()
+    }
+}
+
+/// How one test ended in one run. A test with several parts takes the last of these that applies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Status {
+    Skipped,
+    Passed,
+    /// The runner gave no result for it.
+    Missing,
+    Crashed,
+    TimedOut,
+    /// One of its checks failed.
+    Failed,
+}
+
+/// One test's result on the unchanged code.
+#[derive(Clone, Debug)]
+pub(crate) struct TestRun {
+    pub path: String,
+    pub name: String,
+    /// As in the evidence, or 0 if only the runner knows the test.
+    pub line: u32,
+    pub status: Status,
+    pub detail: String,
+}
+
+/// Runs the tests of `files` once. Code that does not build leaves its tests missing.
+pub(crate) fn run_once(
+    project: &Project,
+    files: &[String],
+    time_limit: Duration,
+) -> Result<Vec<TestRun>> {
+    let tests: Vec<_> =
+        project.evidence.tests().filter(|(file, _)| files.contains(&file.path)).collect();
+    let request = Request { focus: Focus::ChangedFiles, ..Request::new(BTreeSet::new()) };
+    let sources = Sources::find(project, &tests, &request)?;
+    let context = Context::new(project, &sources, None, Instant::now() + time_limit);
+    Ok(Suite::run_unchanged(&context, &tests)?
+        .subjects
+        .into_iter()
+        .map(|it| it.first_run)
+        .collect())
+}
+
+/// Finds out whether each test can go red.
+///
+/// # Errors
+///
+/// If a runner is missing or runs no test, or the copy cannot be written.
+pub(crate) fn probe(project: &Project, request: &Request) -> Result<Report> {
+    let deadline = Instant::now() + request.budget;
+    let tests = request.tests_in(project.evidence);
+    let sources = Sources::find(project, &tests, request)?;
+    let tree = Tree::of(project, sources.targets());
+    let context = Context::new(project, &sources, tree.as_ref(), deadline);
+    let conclusions = session::run(&context, request, &tests)?;
+    tree.as_ref().map_or(Ok(()), Tree::restore)?;
+    Ok(conclusions.report(&sources, request))
+}
+
+/// Whether one runner could load both files.
+pub(crate) fn is_same_language(source: &str, test: &str) -> bool {
+    production::family(source).is_none_or(|it| Some(it) == production::family(test))
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

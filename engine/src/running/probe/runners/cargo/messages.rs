@@ -1,0 +1,135 @@
+//! Reads the JSON messages of a build.
+
+use std::collections::BTreeSet;
+
+use serde::Deserialize;
+
+use crate::input::files;
+use crate::running::probe::production::ancestors;
+use crate::running::probe::runners::{Batch, Context};
+use crate::running::probe::sources::Complaint;
+use crate::running::probe::{Execution, Exit};
+
+pub(super) struct Build {
+    /// The root file of each test target, with the flags that select it.
+    pub targets: Vec<(String, Vec<String>)>,
+    /// The folders of the packages that are on this machine and not in the project.
+    pub outside_packages: BTreeSet<String>,
+    pub failure: Option<Batch>,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "reason", rename_all = "kebab-case")]
+enum Event {
+    CompilerArtifact {
+        package_id: String,
+        manifest_path: String,
+        target: Target,
+        profile: Profile,
+    },
+    CompilerMessage {
+        manifest_path: String,
+        message: Diagnostic,
+    },
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Deserialize)]
+struct Target {
+    kind: Vec<String>,
+    name: String,
+    src_path: String,
+}
+
+#[derive(Deserialize)]
+struct Profile {
+    test: bool,
+}
+
+#[derive(Deserialize)]
+struct Diagnostic {
+    level: String,
+    rendered: Option<String>,
+    spans: Vec<Span>,
+}
+
+#[derive(Deserialize)]
+struct Span {
+    file_name: String,
+    line_start: usize,
+    column_start: usize,
+    is_primary: bool,
+    expansion: Option<Box<Expansion>>,
+}
+
+#[derive(Deserialize)]
+struct Expansion {
+    span: Span,
+}
+
+impl Build {
+    pub fn read(context: &Context, mut execution: Execution) -> Build {
+        let mut build =
+            Build { targets: Vec::new(), outside_packages: BTreeSet::new(), failure: None };
+        let (mut said, mut complaints) = (String::new(), Vec::new());
+        for line in execution.output.split_inclusive('\n') {
+            match serde_json::from_str(line) {
+                Ok(Event::CompilerArtifact { package_id, manifest_path, target, profile }) => {
+                    match context.in_project(&target.src_path) {
+                        Some(unit) if profile.test => build.targets.push((unit, target.flags())),
+                        None if package_id.contains("path+file:") => {
+                            build
+                                .outside_packages
+                                .insert(files::split(&manifest_path).0.to_owned());
+                        }
+                        _ => {}
+                    }
+                }
+                Ok(Event::CompilerMessage { manifest_path, message })
+                    if message.level == "error" =>
+                {
+                    said.extend(message.rendered);
+                    let spans = message.spans.iter().filter(|it| it.is_primary);
+                    complaints.extend(spans.filter_map(|it| it.complaint(context, &manifest_path)));
+                }
+                Ok(_) => {}
+                Err(_) => said += line,
+            }
+        }
+        if execution.exit != Exit::Code(0) {
+            execution.output = said;
+            build.failure = Some(Batch::unbuilt(execution, complaints));
+        }
+        build
+    }
+}
+
+impl Target {
+    fn flags(self) -> Vec<String> {
+        match self.kind.first().map_or("lib", String::as_str) {
+            kind @ ("bin" | "test" | "example" | "bench") => vec![format!("--{kind}"), self.name],
+            _ => vec!["--lib".to_owned()],
+        }
+    }
+}
+
+impl Span {
+    /// For a place in a macro of another crate, it is where the macro is called.
+    fn complaint(&self, context: &Context, manifest: &str) -> Option<Complaint> {
+        let package = context.in_project(manifest)?;
+        // The path starts from the root of the Cargo workspace, which is one of these.
+        let mut paths =
+            ancestors(&package).filter_map(|root| context.resolve(root, &self.file_name));
+        let is_own = |it: &String| {
+            files::is_within(it, files::split(&package).0)
+                && context.project.copy.join(it).is_file()
+        };
+        match paths.find(is_own) {
+            Some(path) => {
+                Some(Complaint { path, line: self.line_start, column: Some(self.column_start) })
+            }
+            None => self.expansion.as_ref()?.span.complaint(context, manifest),
+        }
+    }
+}

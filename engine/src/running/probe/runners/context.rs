@@ -1,0 +1,232 @@
+//! What every runner works with, and how one run is to go.
+
+use std::fs;
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context as _, Result};
+use regex::Regex;
+
+use super::{Batch, Limits};
+use crate::running::probe::schedule::{Pace, Site, Start};
+use crate::running::probe::sources::{Complaint, Sources};
+use crate::running::probe::tree::Tree;
+use crate::running::probe::{Execution, HELPERS, Invocation, Project};
+
+/// What the switches do.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::running::probe) enum Setting {
+    Off,
+    Trace,
+    Mutant(Site),
+}
+
+#[derive(Clone, Copy)]
+pub(in crate::running::probe) struct Context<'a> {
+    pub project: &'a Project<'a>,
+    pub sources: &'a Sources<'a>,
+    pub tree: Option<&'a Tree>,
+    /// When the budget runs out.
+    pub deadline: Instant,
+    /// Runs that go on at once have different lanes.
+    pub lane: usize,
+    /// Whether no other run goes on, so that the copy's files can be put back before each command.
+    pub is_alone: bool,
+    pub setting: Setting,
+    pub start: Start,
+    pub pace: Pace,
+    /// Whether a person will read the runner's output.
+    pub is_replay: bool,
+}
+
+impl<'a> Context<'a> {
+    /// For a run by itself, with no mutant and no shortcut.
+    pub fn new(
+        project: &'a Project<'a>,
+        sources: &'a Sources<'a>,
+        tree: Option<&'a Tree>,
+        deadline: Instant,
+    ) -> Context<'a> {
+        Context {
+            project,
+            sources,
+            tree,
+            deadline,
+            lane: 0,
+            is_alone: true,
+            setting: Setting::Off,
+            start: Start::Cold,
+            pace: Pace::Patient,
+            is_replay: false,
+        }
+    }
+
+    pub fn time_left(&self) -> Duration {
+        self.deadline.saturating_duration_since(Instant::now())
+    }
+
+    pub(super) fn in_scratch(&self, name: &str) -> String {
+        format!("{}/{name}", self.project.executor.scratch())
+    }
+
+    pub(super) fn report_path(&self) -> String {
+        self.in_scratch(&format!("goesred-report-{}", self.lane))
+    }
+
+    /// A path of the project, as commands see it.
+    pub(super) fn in_workspace(&self, path: &str) -> String {
+        format!("{}/{path}", self.project.executor.workspace()).trim_end_matches('/').to_owned()
+    }
+
+    /// The reverse of [`Context::in_workspace`].
+    pub fn in_project(&self, path: &str) -> Option<String> {
+        let path = path.replace(std::path::MAIN_SEPARATOR, "/");
+        Some(path.strip_prefix(self.project.executor.workspace())?.strip_prefix('/')?.to_owned())
+    }
+
+    /// The project's path for one that a command printed in `folder`.
+    pub(super) fn resolve(&self, folder: &str, printed: &str) -> Option<String> {
+        let path = self.in_project(printed).unwrap_or_else(|| format!("{folder}/{printed}"));
+        let mut names = Vec::new();
+        for name in
+            path.split(['/', std::path::MAIN_SEPARATOR]).filter(|it| !matches!(*it, "" | "."))
+        {
+            match name {
+                ".." => _ = names.pop()?,
+                _ => names.push(name),
+            }
+        }
+        Some(names.join("/"))
+    }
+
+    /// The place in production code that an interpreter could not parse, if that is what it said.
+    pub(super) fn syntax_error(&self, folder: &str, said: &str) -> Option<Complaint> {
+        static PLACE: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r#"([^\s"'(\[:]+\.\w+)(?::|", line |: [^\n]*\()(\d+)"#)
+                .expect("the pattern is valid")
+        });
+        if !["SyntaxError", "IndentationError", "Transform failed"]
+            .iter()
+            .any(|it| said.contains(it))
+        {
+            return None;
+        }
+        let complaint = |place: regex::Captures| {
+            let path =
+                self.resolve(folder, &place[1]).filter(|it| self.sources.is_production(it, 0))?;
+            Some(Complaint { path, line: place[2].parse().ok()?, column: None })
+        };
+        // A traceback names the files that imported it first.
+        PLACE.captures_iter(said).filter_map(complaint).last()
+    }
+
+    /// Puts a file among the helpers, and gives its path as commands see it.
+    pub(super) fn write_helper(&self, name: &str, text: &str) -> Result<String> {
+        let folder = self.project.copy.join(HELPERS);
+        let path = folder.join(name);
+        let write = || {
+            fs::create_dir_all(&folder)?;
+            // Some file systems flush a file that is cut short and written again.
+            fs::remove_file(&path).ok();
+            fs::write(&path, text)?;
+            // A sandbox runs as another user.
+            #[cfg(unix)]
+            for (path, mode) in [(&folder, 0o755), (&path, 0o644)] {
+                fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(mode))?;
+            }
+            std::io::Result::Ok(())
+        };
+        write().with_context(|| format!("cannot write `{}`", path.display()))?;
+        Ok(self.in_workspace(&format!("{HELPERS}/{name}")))
+    }
+
+    /// Tells a helper what to run, in a file, since its command may be the same for every run.
+    pub(super) fn write_request(
+        &self,
+        invocation: &mut Invocation,
+        request: &serde_json::Value,
+    ) -> Result<()> {
+        let path =
+            self.write_helper(&format!("request-{}.json", self.lane), &request.to_string())?;
+        invocation.set("GOESRED_REQUEST", path);
+        Ok(())
+    }
+
+    /// The setting, as a guard reads it.
+    pub(super) fn spelled_setting(&self) -> String {
+        match self.setting {
+            Setting::Trace => "trace".to_owned(),
+            Setting::Mutant(site) => self.sources.probe(site).to_string(),
+            // It looks like any mutant's number, so that a test cannot tell a control by it.
+            Setting::Off => self.sources.probes().to_string(),
+        }
+    }
+
+    /// Gives a guard that is one of the helpers all that it needs.
+    pub(super) fn equip_guard(&self, invocation: &mut Invocation) -> Result<()> {
+        let setting =
+            self.write_helper(&format!("setting-{}", self.lane), &self.spelled_setting())?;
+        invocation.set("GOESRED_SETTING", setting);
+        invocation.set("GOESRED_TRACE", self.sources.trace_path());
+        invocation.set("GOESRED_WORKSPACE", self.in_workspace(""));
+        Ok(())
+    }
+
+    /// Lets the program stay for as long as the files that it has loaded are on disk.
+    pub(super) fn keep_warm(&self, invocation: &mut Invocation) {
+        invocation.can_stay = true;
+        invocation.set("GOESRED_GENERATION", self.sources.generation());
+    }
+
+    /// The value of a variable that commands would inherit.
+    pub(super) fn inherited(&self, name: &str) -> Option<String> {
+        self.project.executor.original().and(std::env::var(name).ok()).filter(|it| !it.is_empty())
+    }
+
+    /// The user's command, or else `default`, with no time limit but the budget.
+    pub(super) fn command(&self, default: &[impl ToString], folder: &str) -> Invocation {
+        let default = || default.iter().map(ToString::to_string).collect();
+        let mut arguments: Vec<String> =
+            self.project.command.map_or_else(default, <[String]>::to_vec);
+        let program = arguments.remove(0);
+        Invocation {
+            program,
+            arguments,
+            folder: folder.to_owned(),
+            time_limit: self.time_left(),
+            ..Invocation::default()
+        }
+    }
+
+    fn own_tree(&self) -> Option<&Tree> {
+        self.tree.filter(|_| self.is_alone)
+    }
+
+    /// Runs a compiler. What that writes in the project, such as a lock file, stays.
+    pub(super) fn build(&self, invocation: Invocation) -> Result<Execution> {
+        self.own_tree().map_or(Ok(()), Tree::restore)?;
+        let execution =
+            self.project.executor.execute(&Invocation { is_build: true, ..invocation })?;
+        self.own_tree().map_or(Ok(()), |it| it.keep(|_| true))?;
+        Ok(execution)
+    }
+
+    /// Runs tests. Gives a batch with no results yet, and the text of the runner's report.
+    pub(super) fn run_tests(
+        &self,
+        mut invocation: Invocation,
+        limits: Limits,
+    ) -> Result<(Batch, String)> {
+        self.own_tree().map_or(Ok(()), Tree::restore)?;
+        invocation.time_limit = limits.run.min(self.time_left());
+        invocation.allowance = limits.allowance;
+        invocation.reports = vec![self.report_path()];
+        invocation.reports.extend(self.is_alone.then(|| self.sources.trace_path().to_owned()));
+        let start = Instant::now();
+        let mut execution = self.project.executor.execute(&invocation)?;
+        let mut reports = std::mem::take(&mut execution.reports).into_iter();
+        let (report, trace) =
+            (reports.next().unwrap_or_default(), reports.next().unwrap_or_default());
+        Ok((Batch { trace, duration: start.elapsed(), ..Batch::of(execution) }, report))
+    }
+}

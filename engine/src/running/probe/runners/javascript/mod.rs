@@ -1,0 +1,207 @@
+//! node:test, Vitest, Jest and Mocha.
+
+mod package;
+mod report;
+mod titles;
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
+use anyhow::Result;
+pub(in crate::running::probe) use package::Tool;
+use serde_json::json;
+
+use super::{Batch, Case, CaseResult, Context, Limits, Manner, Runner, any_of, escaped};
+use crate::documents::evidence::File;
+use crate::running::probe::schedule::Start;
+use crate::running::probe::{Invocation, Status, locked};
+
+/// Past this, whole files are run: a command line has a limit.
+const MAX_PATTERN_BYTES: usize = 60_000;
+
+/// The titles that lead to each case.
+type Titles = BTreeMap<Case, Vec<String>>;
+
+pub(super) struct JavaScript {
+    tool: Tool,
+    paths: Vec<String>,
+    /// The runner's command, without goesred's flags.
+    command: Invocation,
+    /// The helper that reports for it, or that keeps it warm.
+    helper: String,
+    /// What the helper needs to keep it warm, if it can.
+    warm_module: Option<String>,
+    titles: Mutex<Titles>,
+}
+
+impl JavaScript {
+    pub fn new(
+        context: &Context,
+        tool: Tool,
+        folder: String,
+        paths: Vec<String>,
+    ) -> Result<JavaScript> {
+        let guard = context
+            .write_helper("goesred_trace.cjs", include_str!("../helpers/goesred_trace.cjs"))?;
+        let helper = match tool {
+            Tool::Node => context
+                .write_helper("goesred_node.cjs", include_str!("../helpers/goesred_node.cjs"))?,
+            Tool::Mocha => context
+                .write_helper("goesred_mocha.cjs", include_str!("../helpers/goesred_mocha.cjs"))?,
+            Tool::Vitest => context.write_helper(
+                "goesred_vitest.mjs",
+                include_str!("../helpers/goesred_vitest.mjs"),
+            )?,
+            Tool::Jest => String::new(),
+        };
+        let (words, node_flags) = package::command(context, tool, &folder, &paths);
+        let mut command = context.command(&words, &folder);
+        let inherited = context.inherited("NODE_OPTIONS").unwrap_or_default();
+        command.set("NODE_OPTIONS", format!("{inherited} {node_flags} --require {guard:?}"));
+        command.set("NODE_COMPILE_CACHE", context.in_scratch("node-cache"));
+        command.set("NO_COLOR", 1);
+        command.set("FORCE_COLOR", 0);
+        let project = context.project;
+        let can_stay = tool == Tool::Vitest
+            && project.command.is_none()
+            && project.executor.original().is_some();
+        let warm_module = can_stay.then(|| package::vitest_module(&command.program)).flatten();
+        Ok(JavaScript { tool, paths, command, helper, warm_module, titles: Mutex::default() })
+    }
+
+    /// The command without its files and its choice of tests.
+    fn invocation(&self, context: &Context) -> Result<Invocation> {
+        let (mut invocation, report) = (self.command.clone(), context.report_path());
+        match self.tool {
+            Tool::Node => invocation.add([
+                format!("--test-reporter={}", self.helper),
+                format!("--test-reporter-destination={report}"),
+            ]),
+            Tool::Mocha => {
+                invocation.add(["--reporter", &self.helper, "--exit", "--no-bail", "--no-parallel"])
+            }
+            Tool::Jest => {
+                invocation.add([
+                    "--json",
+                    "--outputFile",
+                    &report,
+                    "--runInBand",
+                    "--forceExit",
+                    "--bail=0",
+                ]);
+                invocation.add(["--cacheDirectory", &context.in_scratch("jest-cache")]);
+                invocation.add(["--coverage=false", "--watchman=false", "--runTestsByPath"]);
+            }
+            Tool::Vitest => {
+                invocation.add([
+                    "--reporter=json",
+                    "--outputFile",
+                    &report,
+                    "--watch=false",
+                    "--bail=0",
+                ]);
+                invocation.add(["--coverage.enabled=false", "--no-cache"]);
+            }
+        }
+        invocation.set("GOESRED_REPORT", report);
+        context.equip_guard(&mut invocation)?;
+        Ok(invocation)
+    }
+
+    /// The pattern that chooses these cases, and perhaps others of the same names.
+    fn pattern(&self, cases: &[Case]) -> String {
+        let titles = locked(&self.titles);
+        if self.tool == Tool::Node {
+            // A subtest runs only if its parent does, and a parent needs its subtests.
+            let is_needed = |(known, _): &(&Case, _)| {
+                cases.iter().any(|it| {
+                    it.unit == known.unit
+                        && (it.id.starts_with(&known.id) || known.id.starts_with(&it.id))
+                })
+            };
+            return any_of(
+                titles.iter().filter(is_needed).filter_map(|it| it.1.last()).map(|it| escaped(it)),
+            );
+        }
+        // Vitest joins a suite's title and a test's with ` > ` from version 5 on.
+        let whole_title = |case: &Case| {
+            titles
+                .get(case)
+                .into_iter()
+                .flatten()
+                .map(|it| escaped(it))
+                .collect::<Vec<_>>()
+                .join("( >)? ")
+        };
+        any_of(cases.iter().map(whole_title)).replacen('^', "^ ?", 1)
+    }
+
+    /// Runs the files that hold `cases`, or else all of them.
+    fn run_files(
+        &self,
+        context: &Context,
+        cases: Option<&[Case]>,
+        pattern: Option<&str>,
+        limits: Limits,
+    ) -> Result<(Batch, Titles)> {
+        let mut invocation = self.invocation(context)?;
+        let is_wanted =
+            |path: &&String| cases.is_none_or(|cases| cases.iter().any(|it| it.unit == **path));
+        let paths: Vec<String> =
+            self.paths.iter().filter(is_wanted).map(|it| context.in_workspace(it)).collect();
+        if let Some(module) = self.warm_module.as_ref().filter(|_| context.start < Start::Cold) {
+            invocation.program = "node".to_owned();
+            invocation.arguments.splice(..0, [self.helper.clone(), module.clone()]);
+            context
+                .write_request(&mut invocation, &json!({ "paths": paths, "pattern": pattern }))?;
+            context.keep_warm(&mut invocation);
+        } else {
+            let flag = match self.tool {
+                Tool::Node => "--test-name-pattern",
+                Tool::Mocha => "--grep",
+                Tool::Jest | Tool::Vitest => "--testNamePattern",
+            };
+            invocation.add(pattern.map(|it| format!("{flag}={it}")));
+            invocation.add(paths);
+        }
+        let (mut batch, text) = context.run_tests(invocation, limits)?;
+        let titles = report::read(context, self.tool, &text, &mut batch);
+        batch.results.retain(|case, _| self.paths.contains(&case.unit));
+        batch.complaints.extend(
+            batch.broken.as_ref().and_then(|it| context.syntax_error(&self.command.folder, it)),
+        );
+        Ok((batch, titles))
+    }
+}
+
+impl Runner for JavaScript {
+    fn run(&self, context: &Context, cases: Option<&[Case]>, limits: Limits) -> Result<Batch> {
+        let Some(chosen) = cases else {
+            let (batch, titles) = self.run_files(context, None, None, limits)?;
+            locked(&self.titles).extend(titles);
+            return Ok(batch);
+        };
+        let pattern = Some(self.pattern(chosen)).filter(|it| it.len() < MAX_PATTERN_BYTES);
+        let (batch, _) = self.run_files(context, cases, pattern.as_deref(), limits)?;
+        // A runner calls a test that the pattern missed skipped, which must not count as a pass.
+        let is_skipped =
+            |case| batch.results.get(case).is_some_and(|it| it.status == Status::Skipped);
+        if pattern.is_some() && chosen.iter().any(is_skipped) {
+            let limits = Limits { allowance: None, ..limits };
+            return Ok(self.run_files(context, cases, None, limits)?.0);
+        }
+        Ok(batch)
+    }
+
+    fn identify(&self, file: &File, ran: &BTreeMap<Case, CaseResult>) -> Vec<Vec<Case>> {
+        let titles = locked(&self.titles);
+        titles::identify(
+            file,
+            titles.iter().filter(|(case, _)| case.unit == file.path && ran.contains_key(case)),
+        )
+    }
+
+    fn manner(&self) -> Manner {
+        if self.warm_module.is_some() { Manner::Reloads } else { Manner::Restarts }
+    }
+}

@@ -1,0 +1,146 @@
+//! Turns the analysis's reports into the evidence's wire types.
+
+use goesred_grammars::Span;
+use goesred_rules::{self as rules, FileReport, Project, TestReport};
+
+use super::columns::Columns;
+use super::workspace::Workspace;
+use crate::documents::evidence::{
+    Basis, File, FileClass, Finding, Level, Line, Place, Test, Verdict, Witness,
+};
+
+const LONGEST_SNIPPET: usize = 200;
+
+/// The path is still the project's own. Gives nothing if the file changed before its snippets could be read.
+pub(super) fn file(report: FileReport, workspace: &Workspace) -> Option<File> {
+    let has_findings =
+        !report.findings.is_empty() || report.tests.iter().any(|it| !it.findings.is_empty());
+    let directives = &workspace.file(&report.path)?.facts.directives;
+    let needs_text = has_findings || !directives.is_empty();
+    let text = if needs_text { workspace.text(&report.path)? } else { String::new() };
+    let locator =
+        Locator { text: &text, columns: Columns::of(&text), lines: workspace.lines(&report.path) };
+    let mut file = File {
+        path: report.path.clone(),
+        language: report.language.name().to_owned(),
+        sha256: String::new(),
+        class: match report.class {
+            rules::FileClass::Collectable => FileClass::Collectable,
+            rules::FileClass::Hollow => FileClass::Hollow,
+            rules::FileClass::Placeholder => FileClass::Placeholder,
+            rules::FileClass::Malformed => FileClass::Malformed,
+        },
+        conventional: report.is_conventional,
+        findings: report.findings.into_iter().map(|it| locator.finding(it)).collect(),
+        tests: report.tests.into_iter().map(|it| locator.test(it, workspace)).collect(),
+        suppressions: Vec::new(),
+    };
+    let comments = directives.iter().map(|it| (it.of(&text), locator.place(*it, "this comment")));
+    crate::documents::suppression::read(&mut file, comments.collect(), &text);
+    Some(file)
+}
+
+pub(super) fn line(place: &rules::Place, workspace: &Workspace) -> Line {
+    let line = workspace.lines(&place.path).partition_point(|start| *start <= place.span.start);
+    Line { path: place.path.clone(), line: line.max(1) as u32 }
+}
+
+struct Locator<'a> {
+    text: &'a str,
+    columns: Columns<'a>,
+    lines: &'a [u32],
+}
+
+impl Locator<'_> {
+    fn line(&self, offset: u32) -> u32 {
+        self.lines.partition_point(|start| *start <= offset).max(1) as u32
+    }
+
+    fn last_line(&self, span: Span) -> u32 {
+        self.line(span.end.saturating_sub(1).max(span.start))
+    }
+
+    fn line_start(&self, line: u32) -> u32 {
+        self.lines.get(line as usize - 1).copied().unwrap_or_default()
+    }
+
+    fn place(&self, span: Span, label: &str) -> Place {
+        let (line, end_line) = (self.line(span.start), self.last_line(span));
+        let column = |line, at| self.columns.column(self.line_start(line), at);
+        let from_line = self.text.get(self.line_start(line) as usize..).unwrap_or_default();
+        let snippet =
+            from_line.chars().take_while(|it| !matches!(it, '\r' | '\n')).take(LONGEST_SNIPPET);
+        Place {
+            line,
+            column: column(line, span.start),
+            end_line,
+            end_column: column(end_line, span.end),
+            label: label.to_owned(),
+            snippet: snippet.collect(),
+        }
+    }
+
+    fn finding(&self, finding: rules::Finding) -> Finding {
+        Finding {
+            rule: finding.rule.id.to_owned(),
+            level: Level::of(finding.level()),
+            message: finding.message,
+            place: self.place(finding.span, finding.label),
+            cause: finding.cause.map(|(span, label)| self.place(span, label)),
+            difference: None,
+            suppressed: None,
+        }
+    }
+
+    fn test(&self, test: TestReport, workspace: &Workspace) -> Test {
+        Test {
+            name: test.name,
+            suites: test.suites,
+            ids: test.ids,
+            framework: test.framework,
+            line: self.line(test.span.start),
+            end_line: self.last_line(test.span),
+            verdict: match test.verdict {
+                rules::Verdict::Checked => Verdict::Checked,
+                rules::Verdict::Hollow => Verdict::Hollow,
+                rules::Verdict::Placeholder => Verdict::Placeholder,
+                rules::Verdict::Skipped => Verdict::Skipped,
+                rules::Verdict::Uncollected => Verdict::Uncollected,
+            },
+            basis: test.basis.map(|basis| match basis {
+                rules::Basis::Direct => Basis::Direct,
+                rules::Basis::Helper => Basis::Helper,
+                rules::Basis::Assumed => Basis::Assumed,
+            }),
+            witness: test.judgement.witness.map(|check| Witness {
+                at: line(&check.place, workspace),
+                via: check.via.iter().map(|call| line(call, workspace)).collect(),
+                guess: check.grade.guess().map(|guess| guess.page().id.to_owned()),
+            }),
+            dynamic: test.is_dynamic,
+            pending: test.is_pending,
+            findings: test.findings.into_iter().map(|it| self.finding(it)).collect(),
+        }
+    }
+}
+
+impl Level {
+    pub(crate) fn of(level: rules::Level) -> Level {
+        match level {
+            rules::Level::Note => Level::Note,
+            rules::Level::Warning => Level::Warning,
+            rules::Level::Error => Level::Error,
+        }
+    }
+}
+
+impl Place {
+    /// The code of one whole line.
+    pub(crate) fn of_line(line: u32, lines: &[&str], label: &str) -> Place {
+        let text = lines.get(line as usize - 1).copied().unwrap_or_default().trim_end();
+        let snippet: String = text.chars().take(LONGEST_SNIPPET).collect();
+        let column = snippet.chars().take_while(|it| it.is_whitespace()).count() as u32 + 1;
+        let end_column = snippet.chars().count() as u32 + 1;
+        Place { line, column, end_line: line, end_column, label: label.to_owned(), snippet }
+    }
+}

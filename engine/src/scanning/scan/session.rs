@@ -1,0 +1,171 @@
+//! What outlives a scan: each file's judgement, under what was read for it.
+//!
+//! Nothing in a session is trusted until the tree has confirmed it. So any session may be used for
+//! any tree, and an old or foreign one only saves less time.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, LazyLock};
+
+use goesred_grammars::Language;
+use goesred_rules::{FileReport, Ledger, PANIC, Project, needs_build_option};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::cache::{Shelf, Slot};
+use super::workspace::{Remembered, Workspace};
+use super::{Scan, convert};
+use crate::documents::evidence::File;
+
+/// Kept in the cache between runs, or in memory by a program that scans again and again.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Session {
+    /// The frameworks and the test paths, which every judgement depends on.
+    settings: [Vec<String>; 2],
+    ledger: Arc<Ledger>,
+    files: BTreeMap<String, Kept>,
+    remembered: Remembered,
+    /// Whether it knows anything that the cache does not.
+    #[serde(skip)]
+    has_news: bool,
+}
+
+/// All that a report needs of a file, so that its facts are not loaded again.
+#[derive(Clone, Serialize, Deserialize)]
+struct Kept {
+    /// Its evidence, before the baseline and the levels are applied.
+    json: Arc<str>,
+    needs_build_option: bool,
+    /// Why some of its tests are missing.
+    fault: Option<String>,
+}
+
+/// A tree with its judgements up to date.
+pub(super) struct Judged<'a> {
+    pub workspace: Workspace<'a>,
+    /// The selected files that are not excluded, sorted.
+    pub wanted: Vec<String>,
+    /// What is selected but cannot be opened, with the reason.
+    pub refused: Vec<(String, String)>,
+    /// The files whose judgement in the earlier session did not hold.
+    pub renewed: BTreeSet<String>,
+    pub ledger: Arc<Ledger>,
+    files: BTreeMap<String, Kept>,
+    has_news: bool,
+    /// The files that were judged, but whose evidence could not be written.
+    lost: Vec<String>,
+}
+
+impl Session {
+    /// What the cache holds for this tree, which may be nothing.
+    pub fn open(scan: &Scan) -> Session {
+        let packed = slot(scan).and_then(|slot| slot.load());
+        packed.and_then(|packed| postcard::from_bytes(packed.contents()).ok()).unwrap_or_default()
+    }
+
+    pub fn save(&self, scan: &Scan) {
+        if let Some(slot) = slot(scan).filter(|_| self.has_news) {
+            slot.save(&postcard::to_stdvec(self).expect("plain data can be encoded"));
+        }
+    }
+
+    /// Judges the files of `scan` for which this session has no judgement that holds.
+    pub(super) fn judge<'a>(&'a self, scan: &'a Scan<'a>) -> Judged<'a> {
+        static EMPTY: LazyLock<Session> = LazyLock::new(Session::default);
+        let earlier = if self.settings == settings(scan) { self } else { &EMPTY };
+        let workspace = Workspace::new(scan, &earlier.remembered);
+        let (selected, refused) = workspace.selected();
+        let (excluded, wanted): (Vec<_>, Vec<_>) =
+            selected.into_iter().partition(|path| scan.config.excludes(path));
+        let is_source = |path: &&String| Language::of_path(path).is_some();
+        let sources: Vec<String> = wanted.iter().filter(is_source).cloned().collect();
+        let is_whole = scan.selection.is_whole() && !excluded.iter().any(|it| is_source(&it));
+
+        scan.progress.set_length(sources.len() as u64);
+        let judged = workspace.with_analysis(|analysis| {
+            analysis.rejudge(&sources, is_whole, &earlier.ledger, &|| scan.progress.inc(1))
+        });
+        let encoded: Vec<_> =
+            judged.reports.into_par_iter().map(|report| encode(report, &workspace)).collect();
+        scan.progress.finish_and_clear();
+
+        let (mut files, mut lost) = (earlier.files.clone(), Vec::new());
+        files.retain(|path, _| !judged.renewed.contains(path));
+        for (path, kept) in encoded {
+            match kept {
+                Some(kept) => _ = files.insert(path, kept),
+                None => lost.push(path),
+            }
+        }
+        let (renewed, ledger) = (judged.renewed, Arc::new(judged.ledger));
+        let has_news = earlier.has_news || !judged.is_unchanged;
+        Judged { workspace, wanted, refused, renewed, ledger, files, has_news, lost }
+    }
+}
+
+impl Judged<'_> {
+    /// The evidence of the files that `is_wanted` accepts, by path.
+    pub fn files(&self, is_wanted: impl Fn(&str) -> bool + Sync) -> Vec<File> {
+        let wanted = self.files.par_iter().filter(|(path, _)| is_wanted(path));
+        wanted.map(|(_, it)| serde_json::from_str(&it.json).expect("this build wrote it")).collect()
+    }
+
+    /// The files that have evidence.
+    pub fn paths(&self) -> impl Iterator<Item = &String> {
+        self.files.keys()
+    }
+
+    /// Whether a plain build leaves the file at this path out.
+    pub fn needs_build_option(&self, path: &str) -> bool {
+        self.files.get(path).is_some_and(|it| it.needs_build_option)
+    }
+
+    /// Each file that was read, but not judged in full, with the reason.
+    pub fn faults(&self) -> impl Iterator<Item = (&str, &str)> {
+        let partial =
+            self.files.iter().filter_map(|(path, it)| Some((&**path, it.fault.as_deref()?)));
+        self.ledger.faults().chain(partial)
+    }
+
+    pub fn is_lost(&self, path: &str) -> bool {
+        self.lost.iter().any(|it| it == path)
+    }
+
+    /// All that is known by now.
+    pub fn session(&self) -> Session {
+        let (remembered, has_news) = self.workspace.remembered();
+        let (settings, has_news) = (settings(self.workspace.scan), has_news || self.has_news);
+        // The ledger would vouch for evidence that is missing.
+        let (ledger, files) = match self.lost.is_empty() {
+            true => (self.ledger.clone(), self.files.clone()),
+            false => Default::default(),
+        };
+        Session { settings, ledger, files, remembered, has_news }
+    }
+}
+
+fn encode(report: FileReport, workspace: &Workspace) -> (String, Option<Kept>) {
+    let path = report.path.clone();
+    let fault = report.hidden_test.map(|test| {
+        let line = workspace.lines(&path).partition_point(|start| *start <= test.start);
+        format!(
+            "a syntax error, or syntax that goesred does not know, hides the test at line {line}"
+        )
+    });
+    let file = catch_unwind(AssertUnwindSafe(|| convert::file(report, workspace)));
+    let file = file.inspect_err(|_| workspace.refuse(&path, PANIC)).ok().flatten();
+    let json = file.map(|file| serde_json::to_string(&file).expect("plain data can be encoded"));
+    let needs_build_option = workspace.file(&path).is_some_and(|it| needs_build_option(it.facts));
+    (path, json.map(|json| Kept { json: json.into(), needs_build_option, fault }))
+}
+
+fn settings(scan: &Scan) -> [Vec<String>; 2] {
+    [scan.analyser.frameworks().to_vec(), scan.config.test_path_patterns.clone()]
+}
+
+/// A tree has one session, and so has each part of it that is scanned by itself.
+fn slot<'a>(scan: &'a Scan) -> Option<Slot<'a>> {
+    let part = if scan.selection.is_whole() { &[][..] } else { &scan.selection.targets };
+    let cache = scan.analyser.cache()?;
+    Some(cache.slot(Shelf::Sessions, &(scan.store.name()?, part, settings(scan))))
+}
