@@ -14,6 +14,7 @@ mod judge;
 mod model;
 mod resolve;
 mod rules;
+pub mod runs;
 mod vocabulary;
 
 pub use analysis::{Analysis, FileReport, Inputs, Ledger, PANIC, Rejudged, TestReport};

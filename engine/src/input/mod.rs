@@ -4,4 +4,5 @@ pub(crate) mod atomic;
 pub(crate) mod files;
 pub(crate) mod git;
 pub(crate) mod git_command;
-pub(crate) mod yaml;
+
+pub(crate) use goesred_rules::runs::yaml;

@@ -65,13 +65,14 @@ fn each_module_of_the_rules_imports_only_what_the_architecture_allows() {
     let allowed = BTreeMap::from([
         ("model", ""),
         ("guesses", "model"),
+        ("runs", "model"),
         ("vocabulary", "guesses model"),
         ("flow", "vocabulary guesses model"),
         ("conduct", "flow vocabulary guesses model"),
         ("resolve", "vocabulary guesses model"),
-        ("collect", "resolve vocabulary guesses model"),
+        ("collect", "runs resolve vocabulary guesses model"),
         ("judge", "collect resolve vocabulary guesses model"),
-        ("ecosystems", "collect resolve vocabulary guesses model"),
+        ("ecosystems", "runs collect resolve vocabulary guesses model"),
         ("rules", "model"),
     ]);
     for (module, used) in imports("rules").iter().filter(|(module, _)| *module != "analysis") {

@@ -3,16 +3,12 @@
 //! A new lax command is nobody's business, since a project may have a script that rewrites its
 //! snapshots. What counts is a strict run that became lax.
 
-mod runners;
-mod scripts;
 mod selection;
-mod settings;
-mod shell;
 
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
-use scripts::Holder;
+use goesred_rules::runs::{Effect, Holder, Run, RunFile, Switch};
 use selection::Names;
 
 use super::{Comparison, text};
@@ -22,48 +18,6 @@ use crate::documents::evidence::{Evidence, File, Finding, Place, Test, Verdict};
 use crate::input::files::{self, Selection, Store};
 use crate::phrases::counted;
 use crate::scanning::scan::Scan;
-
-/// What makes a run prove less.
-#[derive(Clone, Debug, PartialEq, Eq)]
-enum Effect {
-    IgnoresFailure,
-    RunsNothing,
-    RewritesSnapshots,
-    Retries,
-    /// Leaves out the tests that this names.
-    Excludes(String),
-    /// Runs only the tests that this names.
-    Selects(String),
-    /// Picks tests in a way that is not read.
-    Filters(String),
-}
-
-#[derive(Clone)]
-struct Switch {
-    effect: Effect,
-    line: u32,
-}
-
-/// One command that runs tests.
-struct Run {
-    /// The name of its script, target or job.
-    scope: String,
-    runner: &'static str,
-    line: u32,
-    /// Whether it is there to build something, and runs tests on the way.
-    is_incidental: bool,
-    switches: Vec<Switch>,
-}
-
-impl Run {
-    fn switch(&self, effect: &Effect) -> Option<&Switch> {
-        self.switches.iter().find(|it| it.effect == *effect)
-    }
-
-    fn can_fail(&self) -> bool {
-        self.switch(&Effect::IgnoresFailure).or(self.switch(&Effect::RunsNothing)).is_none()
-    }
-}
 
 /// One file in one tree.
 struct Side {
@@ -78,14 +32,8 @@ impl Side {
     /// Gives nothing for a file that cannot be parsed.
     fn of(store: &dyn Store, path: &str) -> Option<Side> {
         let text = text(store, path);
-        let scripts = Holder::of(path).map_or(Some(Vec::new()), |it| it.scripts(&text))?;
-        let commands = scripts.iter().flat_map(|it| shell::commands(&it.text));
-        Some(Side {
-            runs: scripts.iter().flat_map(runners::runs).collect(),
-            commands: commands.filter(|it| !it.is_idle()).map(|it| it.words).collect(),
-            settings: settings::switches(path, &text.lines().collect::<Vec<_>>()),
-            text,
-        })
+        let RunFile { runs, commands, settings } = RunFile::read(path, &text).ok()?;
+        Some(Side { text, runs, commands, settings })
     }
 
     fn line(&self, number: u32) -> &str {
@@ -102,7 +50,7 @@ struct Added<'s> {
 
 /// Whether a file at this path can hold a command or a setting that bears on a run.
 pub(super) fn are_in(path: &str) -> bool {
-    Holder::of(path).is_some() || settings::are_in(path)
+    RunFile::may_be_at(path)
 }
 
 /// The findings about `paths`, each with its file. `judged` has the findings about the tests.

@@ -3,34 +3,11 @@
 //! Every runner has a language of its own for this. What they share is names, joined by "or" and
 //! dressed in wildcards, so only the names are read.
 
-use super::Effect;
 use crate::documents::evidence::{File, Test};
 use crate::input::files;
 
 /// A name shorter than this is in too many others.
 const SHORTEST_NAME: usize = 3;
-
-impl Effect {
-    /// What a filter does that selects, unless it is negated.
-    pub(super) fn of_selection(filter: &str) -> Effect {
-        let filter = filter.trim();
-        let negated =
-            ["not ", "!", "-", "*-", "*:-", "^(?!"].iter().find_map(|it| filter.strip_prefix(it));
-        let negated =
-            negated.or_else(|| ["!~", "!="].iter().find_map(|it| Some(filter.split_once(it)?.1)));
-        match negated {
-            // A trait or a category is a tag, and no name.
-            _ if ["Category", "Trait", "Priority"].iter().any(|it| filter.contains(it)) => {
-                Effect::Filters(filter.to_owned())
-            }
-            Some(names) => Effect::Excludes(names.to_owned()),
-            None if filter.contains(" not ") || filter.contains(",!") => {
-                Effect::Filters(filter.to_owned())
-            }
-            None => Effect::Selects(filter.to_owned()),
-        }
-    }
-}
 
 /// The alternatives of a filter, each as the names that must all be found.
 pub(super) struct Names(Vec<Vec<String>>);

@@ -3,9 +3,9 @@
 use goesred_grammars::Language;
 
 use super::shell::Shell;
-use super::{Effect, Switch};
-use crate::input::files;
-use crate::input::yaml::{self, Node};
+use super::yaml::{self, Node};
+use super::{Effect, Switch, Unreadable};
+use crate::model::paths;
 
 pub(super) struct Script {
     /// The name of its script, target or job.
@@ -18,14 +18,20 @@ pub(super) struct Script {
     pub switches: Vec<Switch>,
 }
 
+/// The kinds of file that hold commands.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Holder {
+pub enum Holder {
+    /// `package.json` and its like.
     Package,
+    /// A makefile or a justfile.
     Makefile,
+    /// A shell script.
     Shell,
+    /// The jobs of a CI service.
     Pipeline,
     /// Holds flags that pytest adds to every run, and perhaps tox's commands.
     PythonSettings,
+    /// `.rspec`.
     RspecOptions,
 }
 
@@ -36,8 +42,9 @@ const STRICT: Shell = Shell { stops_at_failure: true, sees_through_pipes: true }
 const MOST_NODES: usize = 100_000;
 
 impl Holder {
+    /// The kind of the file at `path`.
     pub fn of(path: &str) -> Option<Holder> {
-        let (folder, name) = files::split(path);
+        let (folder, name) = (paths::folder(path), paths::name(path));
         let is_in = |folders: &[&str]| folder.split('/').any(|it| folders.contains(&it));
         Some(match name {
             "package.json" | "composer.json" | "deno.json" => Holder::Package,
@@ -71,9 +78,8 @@ impl Holder {
         .filter(|_| Language::of_path(path).is_none())
     }
 
-    /// Gives nothing for a text that cannot be parsed.
-    pub fn scripts(self, text: &str) -> Option<Vec<Script>> {
-        Some(match self {
+    pub(super) fn scripts(self, text: &str) -> Result<Vec<Script>, Unreadable> {
+        Ok(match self {
             Holder::Package => package(text)?,
             Holder::Makefile => recipes(text),
             Holder::Shell => {
@@ -115,9 +121,9 @@ fn line_of(whole: &str, first: u32, text: &str) -> u32 {
     lines.find(|(_, line)| line.contains(text)).map_or(first, |(number, _)| number)
 }
 
-fn package(text: &str) -> Option<Vec<Script>> {
+fn package(text: &str) -> Result<Vec<Script>, Unreadable> {
     // JSON is YAML, whose parser knows the lines.
-    let manifest = yaml::parse(&text.replace('\t', " ")).ok()??;
+    let Some(manifest) = yaml::parse(&text.replace('\t', " "))? else { return Ok(Vec::new()) };
     let tables = ["scripts", "tasks"].into_iter().filter_map(|it| manifest.get(it));
     let mut scripts = Vec::new();
     for (name, value) in tables.flat_map(Node::entries) {
@@ -127,7 +133,7 @@ fn package(text: &str) -> Option<Vec<Script>> {
             scripts.extend(command.text().map(script));
         }
     }
-    Some(scripts)
+    Ok(scripts)
 }
 
 fn recipes(text: &str) -> Vec<Script> {
@@ -192,8 +198,8 @@ fn python(text: &str) -> Vec<Script> {
     scripts
 }
 
-fn pipeline(text: &str) -> Option<Vec<Script>> {
-    let Some(document) = yaml::parse(text).ok()? else { return Some(Vec::new()) };
+fn pipeline(text: &str) -> Result<Vec<Script>, Unreadable> {
+    let Some(document) = yaml::parse(text)? else { return Ok(Vec::new()) };
     // GitHub's default shell has no `pipefail`. GitLab's has, and so has any that is named.
     let is_default = document.get("jobs").is_some() && !text.contains("shell:");
     let mut reader = PipelineReader {
@@ -207,7 +213,7 @@ fn pipeline(text: &str) -> Option<Vec<Script>> {
         let scope = name.text().unwrap_or_default();
         reader.visit(scope, scope, job, &[], 0);
     }
-    Some(reader.scripts)
+    Ok(reader.scripts)
 }
 
 struct PipelineReader<'t> {

@@ -9,7 +9,9 @@ pub(super) struct Shell {
     pub sees_through_pipes: bool,
 }
 
-pub(super) struct Command {
+/// One simple command.
+pub struct Command {
+    /// Its words, unquoted. There is at least one.
     pub words: Vec<String>,
     /// How many lines of the script stand before it.
     pub line: u32,
@@ -37,7 +39,8 @@ pub(super) enum Fate {
 /// So many commands after a run are looked at for what they do with its status.
 const MOST_FOLLOWING: usize = 50;
 
-pub(super) fn commands(script: &str) -> Vec<Command> {
+/// The commands of a script, in order.
+pub fn commands(script: &str) -> Vec<Command> {
     let (mut commands, mut text, mut line, mut first_line) = (Vec::new(), String::new(), 0, 0);
     let mut characters = script.chars().chain(['\n']).peekable();
     let mut quote = None;

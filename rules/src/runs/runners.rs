@@ -7,7 +7,7 @@ use regex::Regex;
 use serde::Deserialize;
 
 use super::scripts::Script;
-use super::shell::{self, Fate};
+use super::shell::{Command, Fate};
 use super::{Effect, Run, Switch};
 
 /// One entry of `runners.toml`.
@@ -86,8 +86,7 @@ const SNAPSHOT_VARIABLES: &[&str] = &[
 ];
 
 /// The runs of tests in a script.
-pub(super) fn runs(script: &Script) -> Vec<Run> {
-    let commands = shell::commands(&script.text);
+pub(super) fn runs(script: &Script, commands: &[Command]) -> Vec<Run> {
     let found: Vec<_> = commands.iter().map(|it| runner_of(&it.words)).collect();
     let (mut shell, mut runs) = (script.shell, Vec::new());
     let mut second_tries = Vec::new();
@@ -100,7 +99,7 @@ pub(super) fn runs(script: &Script) -> Vec<Run> {
         let mut effects = runner.effects(arguments);
         let sets = |word: &String| SNAPSHOT_VARIABLES.iter().any(|it| word.starts_with(it));
         effects.extend(command.words.iter().any(sets).then_some(Effect::RewritesSnapshots));
-        match shell.fate(&commands, index) {
+        match shell.fate(commands, index) {
             Fate::Dropped => effects.push(Effect::IgnoresFailure),
             Fate::Replaced(other) if found[other].is_some() => {
                 second_tries.push(other);

@@ -3,13 +3,15 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use anyhow::{Result, bail, ensure};
 use yaml_rust2::parser::{Event, Parser};
+
+use super::Unreadable;
 
 const DEEPEST: usize = 64;
 
+/// A text, a list or a map.
 #[derive(Clone)]
-pub(crate) struct Node {
+pub struct Node {
     /// Where it starts, from 1.
     pub line: u32,
     value: Value,
@@ -24,19 +26,21 @@ enum Value {
 }
 
 /// The last document of `text`, if it has any.
-pub(crate) fn parse(text: &str) -> Result<Option<Node>> {
+pub fn parse(text: &str) -> Result<Option<Node>, Unreadable> {
     let mut parser = Parser::new_from_str(text.trim_start_matches('\u{feff}'));
     let mut anchors: BTreeMap<usize, Node> = BTreeMap::new();
     // The line, the anchor and the items so far of each collection that has not ended.
     let mut open: Vec<(u32, usize, Vec<Node>)> = Vec::new();
     let mut document = None;
     loop {
-        let (event, mark) = parser.next_token()?;
+        let (event, mark) = parser.next_token().map_err(|fault| Unreadable(fault.to_string()))?;
         let line = mark.line() as u32;
         let (node, anchor) = match event {
             Event::StreamEnd => return Ok(document),
             Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _) => {
-                ensure!(open.len() < DEEPEST, "it is nested more than {DEEPEST} deep");
+                if open.len() == DEEPEST {
+                    return Err(Unreadable(format!("it is nested more than {DEEPEST} deep")));
+                }
                 open.push((line, anchor, Vec::new()));
                 continue;
             }
@@ -50,7 +54,11 @@ pub(crate) fn parse(text: &str) -> Result<Option<Node>> {
             }
             Event::Alias(anchor) => match anchors.get(&anchor) {
                 Some(node) => (node.clone(), 0),
-                None => bail!("the alias on line {line} stands inside its own anchor"),
+                None => {
+                    return Err(Unreadable(format!(
+                        "the alias on line {line} names no anchor before it"
+                    )));
+                }
             },
             _ => continue,
         };
@@ -65,6 +73,7 @@ pub(crate) fn parse(text: &str) -> Result<Option<Node>> {
 }
 
 impl Node {
+    /// The text, if this is one.
     pub fn text(&self) -> Option<&str> {
         match &self.value {
             Value::Text(text) => Some(text),
@@ -72,6 +81,7 @@ impl Node {
         }
     }
 
+    /// Whether this is a map.
     pub fn is_map(&self) -> bool {
         matches!(self.value, Value::Map(_))
     }
@@ -93,10 +103,12 @@ impl Node {
         items.chunks_exact(2).map(|pair| (&pair[0], &pair[1]))
     }
 
+    /// The key of this name, with its value.
     pub fn entry(&self, name: &str) -> Option<(&Node, &Node)> {
         self.entries().find(|(key, _)| key.text() == Some(name))
     }
 
+    /// The value under this key.
     pub fn get(&self, name: &str) -> Option<&Node> {
         self.entry(name).map(|(_, value)| value)
     }

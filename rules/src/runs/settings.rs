@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use regex::{Regex, RegexSet};
 use serde::Deserialize;
 
-use super::{Effect, Switch};
-use crate::input::files;
+use super::{Effect, Switch, Unreadable};
+use crate::model::paths;
 
 /// One entry of `settings.toml`.
 #[derive(Default, Deserialize)]
@@ -40,17 +40,18 @@ static SETTINGS: LazyLock<(Vec<Setting>, RegexSet)> = LazyLock::new(|| {
 const FARTHEST_HEADING: usize = 300;
 
 pub(super) fn are_in(path: &str) -> bool {
-    SETTINGS.1.is_match(files::split(path).1)
+    SETTINGS.1.is_match(paths::name(path))
 }
 
-pub(super) fn switches(path: &str, lines: &[&str]) -> Vec<Switch> {
+pub(super) fn switches(path: &str, text: &str) -> Result<Vec<Switch>, Unreadable> {
+    let lines: Vec<&str> = text.lines().collect();
     let (settings, names) = &*SETTINGS;
     let compiled = |pattern: &String| Regex::new(pattern).expect("the pattern is valid");
     let is_code = |line: &str| {
         !["#", "//", "<!--", "*", "/*"].iter().any(|it| line.trim_start().starts_with(it))
     };
     let mut switches = Vec::new();
-    for setting in names.matches(files::split(path).1).iter().map(|index| &settings[index]) {
+    for setting in names.matches(paths::name(path)).iter().map(|index| &settings[index]) {
         let (within, unless) =
             (setting.within.as_ref().map(compiled), setting.unless.as_ref().map(compiled));
         let applies = |index: usize| {
@@ -73,7 +74,7 @@ pub(super) fn switches(path: &str, lines: &[&str]) -> Vec<Switch> {
             }
         }
     }
-    switches
+    Ok(switches)
 }
 
 /// Makes an effect from what a line names, and the line itself.
