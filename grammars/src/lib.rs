@@ -9,6 +9,7 @@ mod concrete;
 mod escape;
 mod language;
 mod languages;
+mod lines;
 mod malformed;
 pub mod mutation;
 mod parser;
@@ -19,6 +20,7 @@ mod whole;
 
 pub use arena::parse_in_arena;
 pub use language::Language;
+pub use lines::Lines;
 pub use parser::{MAX_NESTING, Refusal};
 pub use tree::*;
 

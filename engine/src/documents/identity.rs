@@ -69,9 +69,8 @@ impl Finding {
 fn code_of_each<'t>(tests: &[Test], text: &'t str) -> Vec<&'t str> {
     /// How far after one name the next on its line is looked for.
     const REACH: usize = 4096;
-    let breaks = memchr::memchr_iter(b'\n', text.as_bytes());
-    let starts: Vec<usize> = [0].into_iter().chain(breaks.map(|at| at + 1)).collect();
-    let start_of = |line: u32| starts.get(line as usize - 1).copied().unwrap_or(text.len());
+    let lines = goesred_grammars::Lines::of(text);
+    let start_of = |line: u32| lines.start(line) as usize;
     let mut codes: Vec<Range<usize>> = Vec::new();
     for (index, test) in tests.iter().enumerate() {
         let (mut start, end) = (start_of(test.line), start_of(test.end_line + 1));

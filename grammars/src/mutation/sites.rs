@@ -38,8 +38,7 @@ pub(super) fn find(language: Language, root: Syntax, text: &str) -> Outline {
         header_end: root.child("package_clause").map_or(0, |it| it.span().end),
         language,
     };
-    let line_ends = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
-    let mut walk = Walk { outline, line_ends, text, path: Vec::new() };
+    let mut walk = Walk { outline, lines: crate::Lines::of(text), text, path: Vec::new() };
     walk.visit(root, Place { scope: 0, function: None, depth: 0, is_verbatim: false, label: "" });
     let comment = format!("\n{} A harmless edit.\n", dialect.line_comment());
     walk.outline.harmless.push(Edit::insert(end, comment));
@@ -49,7 +48,7 @@ pub(super) fn find(language: Language, root: Syntax, text: &str) -> Outline {
 
 struct Walk<'a> {
     outline: Outline,
-    line_ends: Vec<usize>,
+    lines: crate::Lines,
     text: &'a str,
     /// From the root to the node that is being visited.
     path: Vec<Syntax<'a>>,
@@ -68,7 +67,7 @@ struct Place<'a> {
 
 impl<'a> Walk<'a> {
     fn line(&self, offset: u32) -> u32 {
-        self.line_ends.partition_point(|end| *end < offset as usize) as u32 + 1
+        self.lines.line(offset)
     }
 
     fn visit(&mut self, node: Syntax<'a>, mut place: Place<'a>) {

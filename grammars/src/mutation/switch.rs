@@ -9,6 +9,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::{Edit, Mutant, Outline, STATEMENT, apply};
+use crate::Lines;
 use crate::{Language, Span};
 
 /// In a switch's text, stands for the call of the guard.
@@ -78,7 +79,7 @@ pub struct Switched {
     /// The new text. In Rust every line keeps its number.
     pub text: String,
     spots: Vec<Spot>,
-    line_starts: Vec<usize>,
+    lines: Lines,
     counts_characters: bool,
 }
 
@@ -204,9 +205,8 @@ impl Outline {
             spot.whole.end = text.len();
         }
         text.push_str(&self.text[copied..]);
-        let line_ends = memchr::memchr_iter(b'\n', text.as_bytes());
-        let line_starts = [0].into_iter().chain(line_ends.map(|it| it + 1)).collect();
-        Switched { text, spots, line_starts, counts_characters: self.language == Language::Rust }
+        let lines = Lines::of(&text);
+        Switched { text, spots, lines, counts_characters: self.language == Language::Rust }
     }
 
     /// The host with the mutant in it. It has the harmless edit's spaces too, so that a test which
@@ -234,10 +234,7 @@ impl Switched {
     /// Finds the cause of a complaint about this place, which is counted as the language's
     /// compiler counts it. With no column, no mutant is blamed for certain.
     pub fn blame(&self, line: usize, column: Option<usize>) -> Blame {
-        let Some(&start) = self.line_starts.get(line.saturating_sub(1)) else {
-            return Blame::Switches(Vec::new());
-        };
-        let end = self.line_starts.get(line).copied().unwrap_or(self.text.len());
+        let [start, end] = [line, line + 1].map(|line| self.lines.start(line as u32) as usize);
         let offset =
             column.map(|it| it.saturating_sub(1)).and_then(|column| match self.counts_characters {
                 true => self.text[start..end].char_indices().nth(column).map(|it| start + it.0),

@@ -33,9 +33,9 @@ pub(super) fn check(file: &File, bytes: &[u8], vocabulary: &Vocabulary) -> Remar
         goesred_rules::conduct(language, source, vocabulary)
     }) {
         Ok(found) => {
-            let breaks: Vec<usize> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
+            let lines = goesred_grammars::Lines::of(&text);
             for (span, conduct) in found {
-                let line = breaks.partition_point(|at| *at < span.start as usize) as u32 + 1;
+                let line = lines.line(span.start);
                 let quoted: String =
                     span.of(&text).lines().next().unwrap_or_default().chars().take(80).collect();
                 remarks.add(conduct, &quoted, file, line);

@@ -20,10 +20,11 @@ impl Planner<'_> {
             tree.statements.iter().for_each(|statement| gather(statement, "", "", &mut starts));
             Ok(starts)
         })?;
-        let breaks: Vec<usize> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
-        let line = |start: u32| breaks.partition_point(|at| *at < start as usize) as u32 + 1;
-        let mut functions: Vec<Function> =
-            starts.into_iter().map(|(name, start)| Function { name, line: line(start) }).collect();
+        let lines = goesred_grammars::Lines::of(&text);
+        let mut functions: Vec<Function> = starts
+            .into_iter()
+            .map(|(name, start)| Function { name, line: lines.line(start) })
+            .collect();
         functions.sort_by_key(|function| function.line);
         functions.dedup_by(|later, earlier| later.name == earlier.name);
         Ok(functions)

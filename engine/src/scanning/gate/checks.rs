@@ -178,12 +178,11 @@ fn report(
     for (path, shifts) in by_file {
         let text = text(side.store, &path);
         let lines: Vec<&str> = text.lines().collect();
-        let breaks: Vec<usize> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
+        let numbers = goesred_grammars::Lines::of(&text);
         let file = entry(&mut after.files, &path);
         for (index, Shift { kind, place, predicate, before, after, .. }) in shifts {
             let (own, test) = &side.tests[&index];
-            let start = place.map_or(test.name_span, |it| it.span).start as usize;
-            let line = breaks.partition_point(|at| *at < start) as u32 + 1;
+            let line = numbers.line(place.map_or(test.name_span, |it| it.span).start);
             let rule = match kind {
                 ShiftKind::Skipped => BECAME_SKIPPED,
                 ShiftKind::Weakened => WEAKENED_CHECK,

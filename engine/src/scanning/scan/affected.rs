@@ -92,7 +92,7 @@ fn helpers(judged: &Judged, path: &str) -> BTreeSet<(String, String)> {
     };
     let tests = judged.files(|it| it == path).into_iter().flat_map(|it| it.tests);
     let last_lines: BTreeSet<u32> = tests.map(|test| test.end_line).collect();
-    let line = |offset: u32| workspace.lines(path).partition_point(|start| *start <= offset) as u32;
+    let line = |offset: u32| workspace.lines(path).line(offset);
     let helpers = file
         .facts
         .definitions()

@@ -1,6 +1,6 @@
 //! Turns the analysis's reports into the evidence's wire types.
 
-use goesred_grammars::Span;
+use goesred_grammars::{Lines, Span};
 use goesred_rules::{self as rules, FileReport, Project, TestReport};
 
 use super::columns::Columns;
@@ -41,33 +41,29 @@ pub(super) fn file(report: FileReport, workspace: &Workspace) -> Option<File> {
 }
 
 pub(super) fn line(place: &rules::Place, workspace: &Workspace) -> Line {
-    let line = workspace.lines(&place.path).partition_point(|start| *start <= place.span.start);
-    Line { path: place.path.clone(), line: line.max(1) as u32 }
+    let line = workspace.lines(&place.path).line(place.span.start);
+    Line { path: place.path.clone(), line }
 }
 
 struct Locator<'a> {
     text: &'a str,
     columns: Columns<'a>,
-    lines: &'a [u32],
+    lines: &'a Lines,
 }
 
 impl Locator<'_> {
     fn line(&self, offset: u32) -> u32 {
-        self.lines.partition_point(|start| *start <= offset).max(1) as u32
+        self.lines.line(offset)
     }
 
     fn last_line(&self, span: Span) -> u32 {
         self.line(span.end.saturating_sub(1).max(span.start))
     }
 
-    fn line_start(&self, line: u32) -> u32 {
-        self.lines.get(line as usize - 1).copied().unwrap_or_default()
-    }
-
     fn place(&self, span: Span, label: &str) -> Place {
         let (line, end_line) = (self.line(span.start), self.last_line(span));
-        let column = |line, at| self.columns.column(self.line_start(line), at);
-        let from_line = self.text.get(self.line_start(line) as usize..).unwrap_or_default();
+        let column = |line, at| self.columns.column(self.lines.start(line), at);
+        let from_line = self.text.get(self.lines.start(line) as usize..).unwrap_or_default();
         let snippet =
             from_line.chars().take_while(|it| !matches!(it, '\r' | '\n')).take(LONGEST_SNIPPET);
         Place {

@@ -147,7 +147,7 @@ impl Judged<'_> {
 fn encode(report: FileReport, workspace: &Workspace) -> (String, Option<Kept>) {
     let path = report.path.clone();
     let fault = report.hidden_test.map(|test| {
-        let line = workspace.lines(&path).partition_point(|start| *start <= test.start);
+        let line = workspace.lines(&path).line(test.start);
         format!(
             "a syntax error, or syntax that goesred does not know, hides the test at line {line}"
         )

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Read};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use elsa::sync::FrozenMap;
-use goesred_grammars::{Language, Source};
+use goesred_grammars::{Language, Lines, Source};
 use goesred_rules::{Analysis, File, FileFacts, Project};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -40,8 +40,7 @@ struct Analysed {
     path: String,
     fingerprint: [u8; 32],
     facts: FileFacts,
-    /// The offset at which each line starts.
-    lines: Vec<u32>,
+    lines: Lines,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -224,9 +223,10 @@ impl<'a> Workspace<'a> {
         locked(&self.failures).clone()
     }
 
-    /// The offset at which each line of an analysed file starts.
-    pub fn lines(&self, path: &str) -> &[u32] {
-        self.analysed(path, "").map_or(&[], |file| &file.lines)
+    /// The lines of an analysed file.
+    pub fn lines(&self, path: &str) -> &Lines {
+        static NONE: LazyLock<Lines> = LazyLock::new(|| Lines::of(""));
+        self.analysed(path, "").map_or(&NONE, |file| &file.lines)
     }
 
     fn analysed(&self, path: &str, outside_macros: &str) -> Option<&Analysed> {
@@ -260,10 +260,7 @@ impl<'a> Workspace<'a> {
             false => Ok(facts),
         });
         let facts = facts.map_err(|reason| self.refuse(path, &reason)).ok()?;
-        let breaks = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at as u32 + 1);
-        let mut lines: Vec<u32> = [0].into_iter().chain(breaks).collect();
-        lines.shrink_to_fit();
-        Some(Analysed { path: path.to_owned(), fingerprint, facts, lines })
+        Some(Analysed { path: path.to_owned(), fingerprint, facts, lines: Lines::of(&text) })
     }
 }
 
