@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use crate::model::paths;
 use crate::resolve::Context;
+use crate::runs::shell;
 use crate::vocabulary::{matches, matches_any};
 
 const SCRIPT_FILES: &[&str] = &[
@@ -139,10 +140,9 @@ pub(crate) fn split(script: &str) -> Vec<Command> {
     }
     let is_label = |line: &&String| line.trim_start_matches(['-', ' ']).starts_with("name:");
     let lines = lines.iter().filter(|line| !is_label(line));
-    // A line of prose or of another language need not have its quotes in pairs.
-    let unquoted = |line: &str| line.split_whitespace().map(String::from).collect();
+    // Each line is read alone: one of prose or of another language need not have its quotes in pairs.
     let lines: Vec<Vec<String>> =
-        lines.map(|it| shlex::split(it).unwrap_or_else(|| unquoted(it))).collect();
+        lines.flat_map(|line| shell::commands(line)).map(|command| command.words).collect();
     let is_path = |piece: &&str| piece.contains('/') || piece.contains("test");
     let all_paths = lines.iter().flatten().flat_map(|word| pieces(word)).filter(is_path);
     let all_paths: Arc<[String]> = all_paths.map(String::from).collect();
@@ -154,16 +154,13 @@ pub(crate) fn split(script: &str) -> Vec<Command> {
         all.clone().zip(all.skip(1)).filter(changes).map(|(_, folder)| folder.to_owned())
     });
     let folders: Arc<[String]> = entered.collect();
-    let is_separator = |word: &String| matches!(word.as_str(), "&&" | "||" | ";" | "|");
-    let commands =
-        lines.iter().flat_map(|words| words.split(is_separator)).filter(|it| !it.is_empty());
     let is_variable = |word: &String| word.contains('$') && !matches!(word.as_str(), "$@" | "$*");
     let command = |words: &[String]| Command {
         words: words.to_vec(),
         folders: folders.clone(),
         substitutes: if words.iter().any(is_variable) { all_paths.clone() } else { Arc::default() },
     };
-    commands.map(command).collect()
+    lines.iter().map(|words| command(words)).collect()
 }
 
 /// The names and paths in a word such as `--flag=value` or `{env:NAME:default}`.

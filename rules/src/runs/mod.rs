@@ -2,6 +2,9 @@
 //!
 //! Each format has one reader here, which collection, the gate and the probe share.
 
+pub(crate) mod ini;
+mod pipeline;
+pub(crate) mod pom;
 mod runners;
 mod scripts;
 mod settings;
@@ -24,6 +27,8 @@ pub enum Effect {
     IgnoresFailure,
     /// It starts no test.
     RunsNothing,
+    /// Nothing starts it but a person.
+    OnlyByHand,
     /// It writes the snapshots that it should compare with.
     RewritesSnapshots,
     /// It runs a failed test again.
@@ -55,6 +60,8 @@ pub struct Run {
     pub line: u32,
     /// Whether it is there to build something, and runs tests on the way.
     pub is_incidental: bool,
+    /// The words after the runner's name.
+    pub arguments: Vec<String>,
     /// Its own, and those of its step and job.
     pub switches: Vec<Switch>,
 }
@@ -67,7 +74,8 @@ impl Run {
 
     /// Whether a red test makes it red.
     pub fn can_fail(&self) -> bool {
-        self.switch(&Effect::IgnoresFailure).or(self.switch(&Effect::RunsNothing)).is_none()
+        let disarming = [Effect::IgnoresFailure, Effect::RunsNothing, Effect::OnlyByHand];
+        !self.switches.iter().any(|switch| disarming.contains(&switch.effect))
     }
 }
 
@@ -92,7 +100,7 @@ impl RunFile {
     pub fn read(path: &str, text: &str) -> Result<RunFile, Unreadable> {
         let mut file = RunFile { settings: settings::switches(path, text)?, ..RunFile::default() };
         let Some(holder) = Holder::of(path) else { return Ok(file) };
-        for script in holder.scripts(text)? {
+        for script in holder.scripts(path, text)? {
             let commands = shell::commands(&script.text);
             file.runs.extend(runners::runs(&script, &commands));
             let working = commands.into_iter().filter(|command| !command.is_idle());

@@ -108,13 +108,24 @@ pub(super) fn runs(script: &Script, commands: &[Command]) -> Vec<Run> {
             _ => {}
         }
         let line = script.line + command.line;
+        // `PYTEST_ADDOPTS="--co" pytest`, or the same in a job's environment.
+        let assigned = command.words.iter().find_map(|word| word.strip_prefix("PYTEST_ADDOPTS="));
+        let from_job = script.pytest_options.as_ref().map(|(words, line)| (words.as_str(), *line));
+        let mut inherited = Vec::new();
+        if let Some((options, line)) = assigned.map(|words| (words, line)).or(from_job)
+            && runner.name == "pytest"
+        {
+            let effects = runner.effects(&shlex::split(options).unwrap_or_default());
+            inherited.extend(effects.into_iter().map(|effect| Switch { effect, line }));
+        }
         let own = effects.into_iter().map(|effect| Switch { effect, line });
         runs.push(Run {
             scope: script.scope.clone(),
             runner: &runner.name,
             line,
             is_incidental: !runner.needs.is_empty() && !has_any(arguments, &runner.needs),
-            switches: own.chain(script.switches.iter().cloned()).collect(),
+            arguments: arguments.to_vec(),
+            switches: own.chain(inherited).chain(script.switches.iter().cloned()).collect(),
         });
     }
     runs

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::{Regex, RegexSet};
 use serde::Deserialize;
 
+use super::pom::Pom;
 use super::{Effect, Switch, Unreadable};
 use crate::model::paths;
 
@@ -40,10 +41,13 @@ static SETTINGS: LazyLock<(Vec<Setting>, RegexSet)> = LazyLock::new(|| {
 const FARTHEST_HEADING: usize = 300;
 
 pub(super) fn are_in(path: &str) -> bool {
-    SETTINGS.1.is_match(paths::name(path))
+    paths::name(path) == "pom.xml" || SETTINGS.1.is_match(paths::name(path))
 }
 
 pub(super) fn switches(path: &str, text: &str) -> Result<Vec<Switch>, Unreadable> {
+    if paths::name(path) == "pom.xml" && !text.is_empty() {
+        return Ok(Pom::parse(text)?.switches());
+    }
     let lines: Vec<&str> = text.lines().collect();
     let (settings, names) = &*SETTINGS;
     let compiled = |pattern: &String| Regex::new(pattern).expect("the pattern is valid");
@@ -94,13 +98,12 @@ impl Setting {
     }
 }
 
-/// The last of `lines`, and those that enclose it by their indentation. Maven names a plugin beside
-/// its configuration.
+/// The last of `lines`, and those that enclose it by their indentation.
 fn context(lines: &[&str]) -> String {
     let (mut context, mut depth) = (String::new(), usize::MAX);
     for line in lines.iter().rev().filter(|it| !it.trim().is_empty()) {
         let indent = line.len() - line.trim_start().len();
-        if indent < depth || indent == depth && line.contains("<artifactId>") {
+        if indent < depth {
             (context, depth) = (context + line + "\n", indent);
         }
     }

@@ -25,6 +25,8 @@ enum Joint {
     And,
     Or,
     Pipe,
+    /// `&`, which does not wait for it.
+    Background,
 }
 
 /// What becomes of a command's failure.
@@ -61,8 +63,15 @@ pub fn commands(script: &str) -> Vec<Command> {
             }
             (None, '\n' | ';') => Joint::Sequence,
             (None, '|') if is_doubled() => Joint::Or,
-            (None, '|') => Joint::Pipe,
+            (None, '|') => {
+                characters.next_if_eq(&'&');
+                Joint::Pipe
+            }
             (None, '&') if is_doubled() => Joint::And,
+            // Not so in `2>&1` or `&>log`.
+            (None, '&') if !text.ends_with(['>', '<']) && characters.peek() != Some(&'>') => {
+                Joint::Background
+            }
             _ => {
                 if matches!(character, '"' | '\'') && quote.is_none_or(|it| it == character) {
                     quote = quote.xor(Some(character));
@@ -78,6 +87,11 @@ pub fn commands(script: &str) -> Vec<Command> {
         if !words.is_empty() {
             commands.push(Command { words, line: first_line, then: joint });
         }
+    }
+    // A quote that is never closed takes the rest.
+    let words = words(&text);
+    if !words.is_empty() {
+        commands.push(Command { words, line: first_line, then: Joint::Sequence });
     }
     commands
 }
@@ -113,6 +127,10 @@ impl Command {
 }
 
 impl Shell {
+    pub const PLAIN: Shell = Shell { stops_at_failure: false, sees_through_pipes: false };
+    pub const STOPPING: Shell = Shell { stops_at_failure: true, sees_through_pipes: false };
+    pub const STRICT: Shell = Shell { stops_at_failure: true, sees_through_pipes: true };
+
     /// The shell as `command` leaves it.
     pub fn after(mut self, command: &Command) -> Shell {
         for word in command.words.iter().filter(|_| command.is("set")) {
@@ -131,6 +149,10 @@ impl Shell {
         let is_asked = ["if", "while", "until", "!"].iter().any(|it| rest[0].is(it));
         if is_asked || rest.iter().take(3).any(Command::reads_status) {
             return Fate::Counts;
+        }
+        if rest[0].then == Joint::Background {
+            let is_awaited = rest.iter().any(|later| later.is("wait"));
+            return if is_awaited { Fate::Counts } else { Fate::Dropped };
         }
         if rest[0].then == Joint::Pipe && !self.sees_through_pipes {
             let only_copies = rest.get(1).is_some_and(|it| {

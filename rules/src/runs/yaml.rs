@@ -1,9 +1,11 @@
 //! YAML as a tree that knows its lines. An alias shares its node, so no document is larger than its text.
+//!
+//! The parser follows libyaml, as CI services do: they take a `]` that stands under its key.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use yaml_rust2::parser::{Event, Parser};
+use libyaml_safer::{EventData, Parser};
 
 use super::Unreadable;
 
@@ -27,33 +29,37 @@ enum Value {
 
 /// The last document of `text`, if it has any.
 pub fn parse(text: &str) -> Result<Option<Node>, Unreadable> {
-    let mut parser = Parser::new_from_str(text.trim_start_matches('\u{feff}'));
-    let mut anchors: BTreeMap<usize, Node> = BTreeMap::new();
+    let text = format!("{}\n", text.trim_start_matches('\u{feff}'));
+    let mut parser = Parser::new();
+    parser.set_input(text.as_bytes());
+    let mut anchors: BTreeMap<String, Node> = BTreeMap::new();
     // The line, the anchor and the items so far of each collection that has not ended.
-    let mut open: Vec<(u32, usize, Vec<Node>)> = Vec::new();
+    let mut open: Vec<(u32, Option<String>, Vec<Node>)> = Vec::new();
     let mut document = None;
     loop {
-        let (event, mark) = parser.next_token().map_err(|fault| Unreadable(fault.to_string()))?;
-        let line = mark.line() as u32;
-        let (node, anchor) = match event {
-            Event::StreamEnd => return Ok(document),
-            Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _) => {
+        let event =
+            parser.parse().map_err(|fault| Unreadable(format!("it is not YAML: {fault}")))?;
+        let line = event.start_mark.line as u32 + 1;
+        let is_map = event.data == EventData::MappingEnd;
+        let (node, anchor) = match event.data {
+            EventData::StreamEnd => return Ok(document),
+            EventData::SequenceStart { anchor, .. } | EventData::MappingStart { anchor, .. } => {
                 if open.len() == DEEPEST {
                     return Err(Unreadable(format!("it is nested more than {DEEPEST} deep")));
                 }
                 open.push((line, anchor, Vec::new()));
                 continue;
             }
-            Event::SequenceEnd | Event::MappingEnd => {
+            EventData::SequenceEnd | EventData::MappingEnd => {
                 let Some((line, anchor, items)) = open.pop() else { continue };
-                let collection = if event == Event::MappingEnd { Value::Map } else { Value::List };
+                let collection = if is_map { Value::Map } else { Value::List };
                 (Node { line, value: collection(items.into()) }, anchor)
             }
-            Event::Scalar(text, _, anchor, _) => {
-                (Node { line, value: Value::Text(text.into()) }, anchor)
+            EventData::Scalar { value, anchor, .. } => {
+                (Node { line, value: Value::Text(value.into()) }, anchor)
             }
-            Event::Alias(anchor) => match anchors.get(&anchor) {
-                Some(node) => (node.clone(), 0),
+            EventData::Alias { anchor } => match anchors.get(&anchor) {
+                Some(node) => (node.clone(), None),
                 None => {
                     return Err(Unreadable(format!(
                         "the alias on line {line} names no anchor before it"
@@ -62,7 +68,7 @@ pub fn parse(text: &str) -> Result<Option<Node>, Unreadable> {
             },
             _ => continue,
         };
-        if anchor > 0 {
+        if let Some(anchor) = anchor {
             anchors.insert(anchor, node.clone());
         }
         match open.last_mut() {
@@ -94,6 +100,14 @@ impl Node {
         }
     }
 
+    /// The items of a list, or else this node alone.
+    pub fn each(&self) -> impl Iterator<Item = &Node> {
+        match &self.value {
+            Value::List(items) => items.iter(),
+            _ => std::slice::from_ref(self).iter(),
+        }
+    }
+
     /// Each key with its value, if this is a map.
     pub fn entries(&self) -> impl Iterator<Item = (&Node, &Node)> {
         let items = match &self.value {
@@ -111,5 +125,18 @@ impl Node {
     /// The value under this key.
     pub fn get(&self, name: &str) -> Option<&Node> {
         self.entry(name).map(|(_, value)| value)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_document_that_is_cut_anywhere_is_read_or_refused() {
+        let text = "%YAML 1.1\n---\na: &x [\"é\\u00e9\", {b: 'c'}\n]\r\n? d\n: !t |-2\n  é\n\ne: >\n f\ng: *x # h";
+        let cuts = text.char_indices().map(|(at, _)| parse(&text[..at]).is_ok());
+        assert!(cuts.filter(|is_read| !is_read).count() > 10);
+        assert_eq!(parse(text).unwrap().unwrap().get("e").map(|node| node.line), Some(10));
     }
 }

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use crate::model::paths;
 use crate::resolve::Context;
+use crate::runs::shell;
 
 /// A JSON file, which may have comments. It is null if it is missing or broken.
 pub(super) fn json_file(context: &Context, path: &str) -> Arc<Value> {
@@ -16,12 +17,8 @@ pub(super) fn json_file(context: &Context, path: &str) -> Arc<Value> {
     })
 }
 
-/// The relaxed parser recurses without a limit of its own.
 fn parse_relaxed(text: &str) -> Option<Value> {
-    const MOST_BRACKETS: usize = 500;
-    (text.matches(['{', '[']).count() <= MOST_BRACKETS)
-        .then(|| json5::from_str(text).ok())
-        .flatten()
+    jsonc_parser::parse_to_serde_value(text, &Default::default()).ok()
 }
 
 pub(super) fn manifest(context: &Context, folder: &str) -> Arc<Value> {
@@ -38,8 +35,9 @@ pub fn test_script(manifest: &str) -> Option<(String, bool)> {
 /// Whether any command of a script does more than print or set the exit status.
 fn is_real(script: &str, scripts: &Value, depth: usize) -> bool {
     const DEEPEST: usize = 3;
-    commands(script).iter().any(|command| {
-        let mut words = command.split_whitespace().skip_while(|word| word.contains('='));
+    shell::commands(script).iter().any(|command| {
+        let mut words =
+            command.words.iter().map(String::as_str).skip_while(|word| word.contains('='));
         match words.next() {
             None | Some("echo" | "printf" | "true" | "false" | ":" | "exit" | "/bin/true") => false,
             Some("npm" | "pnpm" | "yarn") if depth < DEEPEST => {
@@ -50,23 +48,4 @@ fn is_real(script: &str, scripts: &Value, depth: usize) -> bool {
             Some(_) => true,
         }
     })
-}
-
-/// Splits a script at the shell's separators, leaving out quoted text and comments.
-fn commands(script: &str) -> Vec<String> {
-    let mut commands = vec![String::new()];
-    let mut quote = None;
-    let mut previous = ' ';
-    for character in script.chars() {
-        match (quote, character) {
-            (Some(open), _) => quote = (character != open || previous == '\\').then_some(open),
-            (None, '"' | '\'') => quote = Some(character),
-            (None, '#') if previous == ' ' => break,
-            (None, '&') if previous == '>' => {}
-            (None, '&' | '|' | ';' | '\n' | '(' | ')') => commands.push(String::new()),
-            (None, _) => commands.last_mut().into_iter().for_each(|it| it.push(character)),
-        }
-        previous = character;
-    }
-    commands
 }

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use super::junit::Runner;
 use crate::model::{Status, paths};
 use crate::resolve::Context;
+use crate::runs::pom::{self, Pom};
 use crate::vocabulary::matches_any;
 
 const SUREFIRE_DEFAULTS: &[&str] = &["**/Test*", "**/*Test", "**/*Tests", "**/*TestCase"];
@@ -136,8 +137,8 @@ fn maven(text: &str) -> Option<Build> {
         "testSourceDirectory",
         "extension",
     ];
-    let pom = roxmltree::Document::parse(text).ok()?;
-    let named = |name: &'static str| pom.descendants().filter(move |it| it.has_tag_name(name));
+    let pom = Pom::parse(text).ok()?;
+    let named = |name: &'static str| pom.named(name);
     let artifacts = || named("artifactId").filter_map(|it| Some((it.text()?, it.parent()?)));
     let runs_tests_too = |name| {
         matches_any(
@@ -179,8 +180,7 @@ fn maven(text: &str) -> Option<Build> {
 
 /// Spring Boot's parent leaves Surefire's patterns alone since its second version.
 fn is_plain_parent(parent: roxmltree::Node) -> bool {
-    let child =
-        |name: &str| parent.children().find(|it| it.has_tag_name(name)).and_then(|it| it.text());
+    let child = |name: &str| pom::child(parent, name);
     child("artifactId") == Some("spring-boot-starter-parent")
         && child("version").is_some_and(|it| !it.starts_with("1."))
 }

@@ -10,6 +10,7 @@ use super::{build, classes};
 use crate::collect::Found;
 use crate::model::{Status, paths};
 use crate::resolve::Context;
+use crate::runs::pom::Pom;
 use crate::vocabulary::matches;
 
 #[derive(Default)]
@@ -98,8 +99,8 @@ fn maven(text: &str) -> Option<Filters> {
     {
         return None;
     }
-    let pom = roxmltree::Document::parse(text).ok()?;
-    let groups = pom.descendants().filter(|it| it.has_tag_name("excludedGroups"));
+    let pom = Pom::parse(text).ok()?;
+    let groups = pom.named("excludedGroups");
     let groups = groups.filter(|it| !it.ancestors().any(|it| it.has_tag_name("execution")));
     let tags = groups.filter_map(|it| it.text()).flat_map(|it| it.split(','));
     Some(Filters { tags: tags.map(|it| it.trim().to_owned()).collect(), ..Filters::default() })

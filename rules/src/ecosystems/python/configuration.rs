@@ -6,6 +6,7 @@ use std::sync::Arc;
 use crate::collect::commands::{self, Command, flag_values, words};
 use crate::model::{Status, paths};
 use crate::resolve::Context;
+use crate::runs::ini;
 
 /// In the order in which pytest tries them.
 pub(super) const FILES: &[&str] = &[
@@ -257,9 +258,9 @@ fn read(path: &str, text: &str) -> Option<Options> {
         "pytest.toml" | ".pytest.toml" => Some(
             text.parse::<toml::Table>().ok()?.get("pytest").and_then(from_toml).unwrap_or_default(),
         ),
-        "tox.ini" => from_ini(text, "[pytest]"),
-        "setup.cfg" => from_ini(text, "[tool:pytest]"),
-        _ => Some(from_ini(text, "[pytest]").unwrap_or_default()),
+        "tox.ini" => from_ini(text, "pytest"),
+        "setup.cfg" => from_ini(text, "tool:pytest"),
+        _ => Some(from_ini(text, "pytest").unwrap_or_default()),
     }
 }
 
@@ -275,20 +276,12 @@ fn from_toml(section: &toml::Value) -> Option<Options> {
 }
 
 fn from_ini(text: &str, section: &str) -> Option<Options> {
-    let mut lines = text.lines().skip_while(|line| line.trim_end() != section);
-    lines.next()?;
+    let mut entries = ini::entries(text).into_iter().filter(|entry| entry.section == section);
+    entries.next()?;
     let mut options = Options::new();
-    let mut key = "";
-    for line in lines.take_while(|line| !line.starts_with('[')) {
-        let line = line.split(['#', ';']).next().unwrap_or_default();
-        let value = match line.split_once(['=', ':']) {
-            Some((name, value)) if !line.starts_with([' ', '\t']) => {
-                key = name.trim();
-                value
-            }
-            _ => line,
-        };
-        options.entry(key.to_owned()).or_default().extend(words(value));
+    for ini::Entry { key, value, .. } in entries {
+        let without_comment = value.split(['#', ';']).next().unwrap_or_default();
+        options.entry(key.to_owned()).or_default().extend(words(without_comment));
     }
     Some(options)
 }

@@ -7,19 +7,24 @@ mod selection;
 
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
+use std::io;
 
 use goesred_rules::runs::{Effect, Holder, Run, RunFile, Switch};
 use selection::Names;
 
-use super::{Comparison, text};
+use super::Comparison;
 use crate::documents::catalogue::weakening::{NEW_CONDITION, NEW_RETRY, RUNNER_NARROWED};
 use crate::documents::catalogue::{BECAME_UNCOLLECTED, Rule};
-use crate::documents::evidence::{Evidence, File, Finding, Place, Test, Verdict};
+use crate::documents::evidence::{Evidence, File, Finding, Place, Test, Unread, Verdict};
 use crate::input::files::{self, Selection, Store};
 use crate::phrases::counted;
 use crate::scanning::scan::Scan;
 
+/// A file with more runs or settings than this is made by a program.
+const MOST_RUNS: usize = 500;
+
 /// One file in one tree.
+#[derive(Default)]
 struct Side {
     text: String,
     runs: Vec<Run>,
@@ -29,11 +34,21 @@ struct Side {
 }
 
 impl Side {
-    /// Gives nothing for a file that cannot be parsed.
-    fn of(store: &dyn Store, path: &str) -> Option<Side> {
-        let text = text(store, path);
-        let RunFile { runs, commands, settings } = RunFile::read(path, &text).ok()?;
-        Some(Side { text, runs, commands, settings })
+    /// The error says why it cannot be read. A file that is missing is empty.
+    fn of(store: &dyn Store, path: &str) -> Result<Side, String> {
+        let text = match store.read(path) {
+            Ok(bytes) => files::decode(&bytes).into_owned(),
+            Err(cause) if cause.kind() == io::ErrorKind::FileTooLarge => {
+                return Err(cause.to_string());
+            }
+            Err(_) => String::new(),
+        };
+        let RunFile { runs, commands, settings } =
+            RunFile::read(path, &text).map_err(|fault| fault.to_string())?;
+        if runs.len().max(settings.len()) > MOST_RUNS {
+            return Err(format!("it has more than {MOST_RUNS} runs or settings"));
+        }
+        Ok(Side { text, runs, commands, settings })
     }
 
     fn line(&self, number: u32) -> &str {
@@ -53,16 +68,26 @@ pub(super) fn are_in(path: &str) -> bool {
     RunFile::may_be_at(path)
 }
 
-/// The findings about `paths`, each with its file. `judged` has the findings about the tests.
+/// The findings about `paths`, each with its file. `judged` has the findings about the tests, and
+/// gains the files that cannot be read.
 pub(super) fn compare(
     comparison: &Comparison,
     paths: &[&String],
-    judged: &Evidence,
+    judged: &mut Evidence,
 ) -> Vec<(String, Finding)> {
-    let sides = paths.iter().filter_map(|path| {
-        Some((path.as_str(), Side::of(comparison.base, path)?, Side::of(comparison.head, path)?))
-    });
-    let sides: Vec<(&str, Side, Side)> = sides.collect();
+    let mut sides: Vec<(&str, Side, Side)> = Vec::new();
+    for path in paths {
+        match Side::of(comparison.head, path) {
+            // Mending a broken file takes nothing away.
+            Ok(new) => sides.push((path, Side::of(comparison.base, path).unwrap_or_default(), new)),
+            Err(reason) => judged.unread.push(Unread {
+                path: (*path).clone(),
+                reason,
+                may_hold_tests: !is_template(path),
+            }),
+        }
+    }
+    follow_renames(&mut sides);
     let judge = Judge {
         comparison,
         has_more_runs: sides
@@ -85,19 +110,49 @@ pub(super) fn compare(
     findings
 }
 
+/// Whether a file is only the pattern for another project's, as `{{name}}/package.json` is.
+fn is_template(path: &str) -> bool {
+    path.contains("{{") || path.split('/').any(|name| name.to_lowercase().contains("template"))
+}
+
+/// Sets each new file beside the deleted one of its kind whose commands and lines it shares most.
+fn follow_renames(sides: &mut [(&str, Side, Side)]) {
+    /// Beyond so many files of this kind, a change moves whole projects.
+    const MOST_FILES: usize = 200;
+    if sides.len() > MOST_FILES {
+        return;
+    }
+    for added in 0..sides.len() {
+        let (path, old, new) = &sides[added];
+        if !old.text.is_empty() || new.runs.is_empty() {
+            continue;
+        }
+        let lines: BTreeSet<&str> = new.text.lines().map(str::trim).collect();
+        let mut best = None;
+        for (index, (other, was, now)) in sides.iter().enumerate() {
+            if !now.text.is_empty() || was.runs.is_empty() || Holder::of(other) != Holder::of(path)
+            {
+                continue;
+            }
+            let shared = was.text.lines().filter(|line| lines.contains(line.trim())).count();
+            if shared * 2 >= was.text.lines().count() {
+                best = best.max(Some((shared, index)));
+            }
+        }
+        if let Some((_, deleted)) = best {
+            sides[added].1 = std::mem::take(&mut sides[deleted].1);
+        }
+    }
+}
+
 fn added<'s>(old: &'s Side, new: &'s Side) -> Vec<Added<'s>> {
-    /// A file with more runs than this is made by a program.
-    const MOST_RUNS: usize = 500;
     let mut added = Vec::new();
     let mut known: Vec<&Effect> = old.settings.iter().map(|it| &it.effect).collect();
-    for switch in new.settings.iter().take(MOST_RUNS) {
+    for switch in &new.settings {
         match known.iter().position(|it| **it == switch.effect) {
             Some(at) => _ = known.swap_remove(at),
             None => added.push(Added { switch, runs: None }),
         }
-    }
-    if old.runs.len().max(new.runs.len()) > MOST_RUNS {
-        return added;
     }
     // The runs of a scope that is in one tree alone are pooled, so that renaming it hides nothing.
     let is_in = |side: &Side, scope: &str| side.runs.iter().any(|it| it.scope == scope);
@@ -174,6 +229,11 @@ impl Judge<'_> {
             Effect::IgnoresFailure => {
                 (narrowed, format!("{subject} now passes even if tests fail"))
             }
+            // A slow suite is often left to a person, beside a quick one that still runs.
+            Effect::OnlyByHand => (
+                if self.runs_elsewhere(path, new) { NEW_CONDITION } else { RUNNER_NARROWED },
+                format!("{subject} now runs only when someone starts it by hand"),
+            ),
             Effect::RunsNothing => (narrowed, format!("{subject} no longer runs the tests")),
             Effect::RewritesSnapshots => (
                 narrowed,
@@ -291,7 +351,7 @@ impl Judge<'_> {
             .into_iter()
             .map(|it| files::join(folder, &it.name));
         let beside = beside.filter(|it| Holder::of(it) == Some(Holder::Pipeline));
-        let mut sides = beside.filter_map(|it| Side::of(head, &it));
+        let mut sides = beside.filter_map(|it| Side::of(head, &it).ok());
         new.runs.iter().any(Run::can_fail) || sides.any(|side| side.runs.iter().any(Run::can_fail))
     }
 }
