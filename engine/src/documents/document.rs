@@ -1,6 +1,6 @@
 //! Writes a JSON document, and reads back one that goesred wrote, of this release or another.
 
-use std::io::{self, Read, Write};
+use std::io::{self, BufWriter, Read, Write};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::de::DeserializeOwned;
@@ -11,8 +11,52 @@ use crate::input::files;
 const MAX_DOCUMENT_BYTES: u64 = 512 << 20;
 
 pub(crate) fn write(out: &mut dyn Write, document: &impl Serialize) -> io::Result<()> {
-    serde_json::to_writer_pretty(&mut *out, document)?;
-    writeln!(out)
+    // The serializer writes a few bytes at a time.
+    let mut buffered = BufWriter::new(FitForLogs::new(out));
+    serde_json::to_writer_pretty(&mut buffered, document)?;
+    writeln!(buffered)?;
+    buffered.flush()
+}
+
+/// JSON on one line.
+pub(crate) fn json_line(document: &impl Serialize) -> io::Result<String> {
+    let mut line = Vec::new();
+    FitForLogs::new(&mut line).write_all(&serde_json::to_vec(document)?)?;
+    String::from_utf8(line).map_err(io::Error::other)
+}
+
+/// Takes JSON, and respells two things that can stand only in its strings: `##`, which starts a
+/// command in a CI job's log, and DEL, which standard output would drop.
+struct FitForLogs<'o> {
+    out: &'o mut dyn Write,
+    last: u8,
+}
+
+impl FitForLogs<'_> {
+    fn new(out: &mut dyn Write) -> FitForLogs<'_> {
+        FitForLogs { out, last: 0 }
+    }
+}
+
+impl Write for FitForLogs<'_> {
+    fn write(&mut self, json: &[u8]) -> io::Result<usize> {
+        let mut written = 0;
+        for at in memchr::memchr2_iter(b'#', 0x7f, json) {
+            let before = at.checked_sub(1).map_or(self.last, |index| json[index]);
+            if json[at] != b'#' || before == b'#' {
+                self.out.write_all(&json[written..at])?;
+                write!(self.out, "\\u{:04x}", json[at])?;
+                written = at + 1;
+            }
+        }
+        self.out.write_all(&json[written..])?;
+        self.last = json.last().copied().unwrap_or(self.last);
+        Ok(json.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
 }
 
 /// The text of a file that the user names.

@@ -13,11 +13,8 @@ const MOST_ANNOTATIONS: usize = 10;
 
 /// Workflow commands. Nothing from the repository can end one or start another.
 pub(crate) fn github(out: &mut dyn Write, rows: &[Row]) -> io::Result<()> {
-    let data = |text: &str| {
-        // The runner also obeys an older form, `##[command]`, anywhere in a line.
-        let text = text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
-        printable(&text).replace("##[", "## [")
-    };
+    let data =
+        |text: &str| printable(&text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A"));
     let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
     let count = |level| rows.iter().filter(|row| row.finding.level == level).count();
     if [Level::Error, Level::Warning, Level::Note]

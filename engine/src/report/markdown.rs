@@ -6,7 +6,7 @@ use std::io::{self, Write};
 
 use super::digest::{self, Digest};
 use super::rows::Row;
-use super::{printable, protection};
+use super::{markdown_code as code, protection};
 use crate::documents::catalogue::DELETED_TEST;
 use crate::documents::evidence::{Compared, Evidence, Finding, Level};
 use crate::phrases::counted;
@@ -100,18 +100,4 @@ fn table(heading: &str, lines: Vec<String>, mut left_out: usize) -> String {
         text += &format!("\nAnd {}.\n", counted(left_out, "further finding"));
     }
     text
-}
-
-/// Text from the repository as code, where it can be no markup, link or mention.
-fn code(text: &str) -> String {
-    let escaped = printable(text).chars().fold(String::new(), |mut escaped, character| {
-        match character {
-            '&' | '<' | '>' | '|' | '`' | '*' | '_' | '[' | ']' | '\\' | '~' | '$' | '@' => {
-                escaped += &format!("&#{};", character as u32);
-            }
-            plain => escaped.push(plain),
-        }
-        escaped
-    });
-    format!("<code>{escaped}</code>")
 }

@@ -76,7 +76,10 @@ fn joined(prefix: &str, mut path: &str) -> String {
 /// One line a finding, as editors and `grep` expect.
 pub(crate) fn concise(out: &mut dyn Write, rows: &[Row]) -> io::Result<()> {
     for Row { path, finding: Finding { rule, level, message, place, .. }, .. } in rows {
-        let line = format!("{path}:{}:{}: {level}[{rule}]: {message}", place.line, place.column);
+        // GitHub obeys a line that starts with `::`, and `./` leaves a path as it was.
+        let start = if path.trim_start().starts_with(':') { "./" } else { "" };
+        let line =
+            format!("{start}{path}:{}:{}: {level}[{rule}]: {message}", place.line, place.column);
         writeln!(out, "{}", printable(&line))?;
     }
     Ok(())

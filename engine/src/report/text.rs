@@ -5,8 +5,8 @@ use std::io::{self, Write};
 
 use annotate_snippets::{AnnotationKind, Renderer, Snippet};
 
-use super::printable;
 use super::rows::Row;
+use super::{printable, printable_within_line};
 use crate::documents::evidence::{Level, Place};
 
 /// A finding that every test of a file has is shown once.
@@ -47,7 +47,7 @@ fn finding(out: &mut dyn Write, Row { path, finding, in_every_test, .. }: &Row) 
         );
     }
     let snippet = Snippet::source(&source)
-        .path(printable(path))
+        .path(printable_within_line(path))
         .line_start(first_line as usize)
         .annotations(annotations);
     let mend = crate::documents::catalogue::find(&finding.rule).map(|rule| rule.mend);
@@ -63,7 +63,7 @@ fn finding(out: &mut dyn Write, Row { path, finding, in_every_test, .. }: &Row) 
 }
 
 fn shown(snippet: &str) -> String {
-    snippet.split('\t').map(printable).collect::<Vec<_>>().join("\t")
+    snippet.split('\t').map(printable_within_line).collect::<Vec<_>>().join("\t")
 }
 
 /// The bytes of `line` that a place covers, up to the end of that line.

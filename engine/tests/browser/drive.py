@@ -62,6 +62,15 @@ def read_findings(page: Page, shorter: str) -> Seen:
     return seen
 
 
+def backgrounds(page: Page) -> list[str]:
+    """The page's colour in the light theme, and then in the dark one."""
+    colour = "getComputedStyle(document.body).backgroundColor"
+    page.emulate_media(color_scheme="light")
+    light = page.evaluate(colour)
+    page.emulate_media(color_scheme="dark")
+    return [light, page.evaluate(colour)]
+
+
 def main() -> None:
     pages = [Path(path).resolve().as_uri() for path in sys.argv[1:]]
     fleet, shorter, part = pages
@@ -82,6 +91,7 @@ def main() -> None:
         seen |= read_findings(page, shorter)
         page.goto(part)
         seen["part"] = [page.locator(".tile.pass").count(), page.inner_text("#remarks")]
+        seen["backgrounds"] = backgrounds(page)
         print(json.dumps({**seen, "surprises": surprises}))
 
 

@@ -32,8 +32,37 @@ fn markdown_keeps_a_title_in_its_cell() {
     let row = page.lines().last().unwrap();
 
     assert!(page.starts_with("## goesred: 1 error"));
-    assert_eq!(row.matches('|').count(), 6);
-    assert!(!row.contains("<img") && !row.contains("[x]") && !row.contains('@'), "{row}");
+    assert_eq!(row.replace("\\|", "").matches('|').count(), 6);
+    // The message quotes the title in backticks, so its own span needs two.
+    let outside_code: String = row.split("``").step_by(2).collect();
+    assert!(row.contains("<img> @all") && !outside_code.contains(['<', '[', '@']), "{row}");
+}
+
+#[test]
+fn no_format_prints_a_command_of_a_ci_system() {
+    let title = "##[error]a ##vso[task.debug]b ##teamcity[message] #\u{200d}#[c]";
+    let test = format!("test('{title}', () => {{ expect(1).toBe(1); }});\n");
+    let repository = Repository::with(&[("a.test.js", &test)]);
+
+    for format in ["text", "json", "concise", "sarif", "github", "gitlab", "markdown", "html"] {
+        let text = print(&repository, format);
+        assert!(text.contains("task.debug"), "{format}: {text}");
+        for start in ["##[", "##vso[", "##teamcity["] {
+            assert!(!text.contains(start), "{format}: {text}");
+        }
+    }
+    assert_eq!(repository.evidence()["files"][0]["tests"][0]["name"], title);
+    assert!(print(&repository, "html").contains("\n:root {"));
+}
+
+#[test]
+fn a_forge_gets_paths_from_the_top_of_the_repository() {
+    let repository = Repository::with(&[(".git/HEAD", ""), ("tests/test_a.py", FAKE)]);
+    for path in [".", ".."] {
+        let mut command = repository.command(&[path, "--format", "github"]);
+        let run = crate::support::Run::of(command.current_dir(repository.root().join("tests")));
+        assert!(run.stdout.starts_with("::error file=tests/test_a.py,"), "{run:#?}");
+    }
 }
 
 #[test]

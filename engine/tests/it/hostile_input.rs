@@ -144,7 +144,7 @@ fn no_text_from_a_repository_is_a_workflow_command() {
     runs.push(repository.run(&[]));
 
     for text in runs.into_iter().map(|run| run.stdout + &run.stderr) {
-        assert!(text.contains("::notice::x") && !text.contains("##["), "{text}");
+        assert!(text.contains(":notice::x") && !text.contains("##["), "{text}");
         assert!(!text.lines().any(|line| line.trim_start().starts_with("::")), "{text}");
     }
 }

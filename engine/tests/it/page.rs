@@ -68,5 +68,6 @@ fn a_reader_can_sort_filter_link_and_reload() {
     says("suppressed", &["Suppressed: it only has to start"]);
     says("linked", &["test_a.py:5", "Line 4", "return total([])"]);
     assert_eq!(seen["part"], json!([0, "This covers only test_a.py."]));
+    assert_eq!(seen["backgrounds"], json!(["rgb(245, 246, 248)", "rgb(20, 23, 28)"]));
     assert_eq!(seen["surprises"], json!([]));
 }

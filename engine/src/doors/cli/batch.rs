@@ -16,7 +16,7 @@ use super::reading::Reading;
 use super::reporting::Reporting;
 use crate::documents::document;
 use crate::input::atomic;
-use crate::report::json_line;
+use crate::report::{json_line, printable};
 use crate::scanning::batch::Batch;
 use crate::scanning::batch::archive::Archive;
 use crate::scanning::batch::identity::{Identity, Named};
@@ -140,7 +140,9 @@ pub(super) fn with_queue<T>(pool: &ThreadPool, work: impl FnOnce(&Queue) -> T) -
         if progress.is_hidden() && logged.get().elapsed() >= INTERVAL {
             let (done, total) = (progress.position(), progress.length().unwrap_or_default());
             let open = Some(progress.message()).filter(|it| !it.is_empty());
-            let open = open.map(|names| format!("; waiting for {names}")).unwrap_or_default();
+            let open = open
+                .map(|names| format!("; waiting for {}", printable(&names)))
+                .unwrap_or_default();
             writeln!(io::stderr(), "{done}/{total} repositories{open}").ok();
             logged.set(Instant::now());
         }

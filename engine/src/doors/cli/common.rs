@@ -58,6 +58,15 @@ pub(super) fn prefix(folder: &Path) -> String {
     if shown.is_empty() { String::new() } else { format!("{shown}/") }
 }
 
+/// `folder` as a forge knows it: from the top of its repository, wherever goesred was started.
+pub(super) fn forge_prefix(folder: &Path) -> String {
+    let top = folder.ancestors().find(|above| above.join(".git").exists());
+    let Some(inside) = top.and_then(|top| folder.strip_prefix(top).ok()) else {
+        return prefix(folder);
+    };
+    inside.iter().map(|name| format!("{}/", name.display())).collect()
+}
+
 /// A bar on standard error, which is drawn only on a terminal.
 pub(super) fn progress_bar(unit: &str) -> ProgressBar {
     let template = format!("{{bar:30}} {{pos}}/{{len}} {unit}, {{eta}} left");

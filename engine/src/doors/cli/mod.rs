@@ -122,10 +122,7 @@ pub fn main() -> ExitCode {
     let flushed = |outcome| -> anyhow::Result<Outcome> { Ok(out.flush().map(|()| outcome)?) };
     let outcome = outcome.and_then(flushed).unwrap_or_else(|error| {
         let lines: Vec<String> = format!("{error:#}").lines().map(printable).collect();
-        let message = format!("{BAD}error{BAD:#}: {}\n", lines.join("\n"));
-        anstream::stderr()
-            .write_all(&output::CommandGuard::default().pass(message.as_bytes()))
-            .ok();
+        writeln!(anstream::stderr(), "{BAD}error{BAD:#}: {}", lines.join("\n")).ok();
         Outcome::NoAnswer
     });
     ExitCode::from(outcome as u8)

@@ -11,7 +11,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::Outcome;
 use super::audit::Sandboxing;
-use super::common::{Output, Scanning, prefix};
+use super::common::{Output, Scanning, forge_prefix, prefix};
 use crate::Evidence;
 use crate::input::files::{self, Selection};
 use crate::running::probe::document::Outcome as MutantOutcome;
@@ -91,7 +91,11 @@ impl Arguments {
         let (evidence, _) = self.scanning.scan(std::slice::from_ref(&root), false)?;
         let (sources, places) = divide(&root, &selection.targets, &evidence)?;
         let request = self.request(&root, &evidence, sources, &places)?;
-        let prefix = prefix(&root.join(&selection.base));
+        let base = root.join(&selection.base);
+        let prefix = match self.format {
+            Format::Sarif | Format::Github | Format::Gitlab => forge_prefix(&base),
+            _ => prefix(&base),
+        };
         if request.tests.is_empty() && request.bystanders.is_empty() {
             self.print(out, &prefix, &Report::empty())?;
             return Ok(Outcome::Clean);
@@ -213,7 +217,7 @@ impl Arguments {
             Format::Json => out.json(report),
             Format::Concise => findings().concise(out),
             Format::Sarif => out.json(&findings().sarif()),
-            Format::Github => findings().github(out.for_commands()?),
+            Format::Github => findings().github(out),
             Format::Gitlab => out.json(&findings().gitlab()),
             Format::Markdown => findings().markdown(out, report),
             Format::Stryker => out.json(&stryker::document(report, prefix)),

@@ -124,7 +124,10 @@ impl Arguments {
     }
 
     fn report(&self, out: &mut Output, evidence: &Evidence, subject: &Subject) -> io::Result<()> {
-        let prefix = &subject.prefix();
+        let prefix = &match self.format {
+            Format::Sarif | Format::Github | Format::Gitlab => subject.forge_prefix(),
+            _ => subject.prefix(),
+        };
         let mut rows = rows::all(evidence, prefix);
         rows.retain(|row| self.is_shown(row));
         if matches!(self.format, Format::Concise | Format::Github | Format::Gitlab | Format::Html) {
@@ -144,7 +147,7 @@ impl Arguments {
             Format::Json => out.json(evidence),
             Format::Concise => rows::concise(out, &rows),
             Format::Sarif => out.json(&sarif::log(rows, &evidence.unread, prefix)),
-            Format::Github => forges::github(out.for_commands()?, &rows),
+            Format::Github => forges::github(out, &rows),
             Format::Gitlab => out.json(&forges::gitlab(&rows)),
             Format::Markdown => markdown::summary(out, evidence, rows),
             Format::Html => {

@@ -54,6 +54,11 @@ impl Subject {
         common::prefix(&self.root.join(&self.selection.base))
     }
 
+    /// What leads from the top of the repository to reported paths.
+    pub fn forge_prefix(&self) -> String {
+        common::forge_prefix(&self.root.join(&self.selection.base))
+    }
+
     /// The folder of the project that reported paths start from.
     pub fn base(&self) -> &str {
         &self.selection.base

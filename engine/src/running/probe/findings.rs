@@ -11,7 +11,7 @@ use crate::documents::evidence::{Finding, Level, Place};
 use crate::input::files;
 use crate::phrases::counted;
 use crate::report::rows::{self, Row};
-use crate::report::{forges, printable, sarif};
+use crate::report::{forges, markdown_code as code, sarif};
 
 /// A comment on GitHub holds 65,536 characters.
 const MOST_TABLE_BYTES: usize = 55_000;
@@ -206,13 +206,4 @@ pub(super) fn from_working_folder(prefix: &str, path: &str) -> String {
         }
         _ => format!("{prefix}{path}"),
     }
-}
-
-/// Text from the repository as code, where it can be no markup, link or mention.
-fn code(text: &str) -> String {
-    let escaped = |it: char| match it.is_ascii_punctuation() && !".,:;/-()=".contains(it) {
-        true => format!("&#{};", it as u32),
-        false => it.to_string(),
-    };
-    format!("<code>{}</code>", printable(text).chars().map(escaped).collect::<String>())
 }

@@ -10,7 +10,7 @@ use super::runners::Context;
 use super::schedule::TestId;
 use super::sources::{Sources, Version};
 use super::suite::Suite;
-use super::text::{place, quoted, spelled, write_diff};
+use super::text::{place, spelled, write_diff};
 use super::tree::Tree;
 use super::{ProbedMutant, Project, Request, Status, TestRun, conclusion, start};
 use crate::phrases::counted;
@@ -73,7 +73,7 @@ impl Replay {
         renamed: impl Fn(&str) -> String,
     ) -> io::Result<Outcome> {
         for line in self.output.trim().lines() {
-            writeln!(out, "{}", quoted(&line.replace('\t', "    ")))?;
+            writeln!(out, "{}", printable(&line.replace('\t', "    ")))?;
         }
         let ProbedMutant { path, line, operator, outcome, .. } = &self.mutant;
         writeln!(

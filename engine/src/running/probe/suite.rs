@@ -153,7 +153,7 @@ impl Suite {
                 first.broken.as_ref().unwrap_or(&first.output).trim().lines().collect();
             let quoted = said[said.len().saturating_sub(QUOTED_LINES)..]
                 .iter()
-                .map(|it| super::text::quoted(it));
+                .map(|it| crate::report::printable(it));
             let quoted = quoted.collect::<Vec<_>>().join("\n  ");
             bail!(
                 "{name} ran no test on the unchanged code; make the tests run, or name the runner with --command\n  {quoted}"

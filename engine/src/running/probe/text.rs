@@ -34,7 +34,7 @@ pub(crate) fn write(out: &mut dyn Write, prefix: &str, report: &Report) -> io::R
     }
     for file in &report.unmutated {
         let path = place(prefix, &file.path, 0);
-        writeln!(out, "{DOUBTFUL}not mutated{DOUBTFUL:#}  {path}: {}", file.reason)?;
+        writeln!(out, "{DOUBTFUL}not mutated{DOUBTFUL:#}  {path}: {}", printable(&file.reason))?;
     }
     let gap = if report.tests.is_empty() && report.score.is_none() { "" } else { "\n" };
     writeln!(out, "{gap}{BOLD}{}{BOLD:#}", summary(report))
@@ -79,7 +79,7 @@ fn write_test(
     }
     writeln!(out)?;
     for line in [explanation, printable(&test.detail)].iter().filter(|it| !it.is_empty()) {
-        writeln!(out, "    {}", quoted(line))?;
+        writeln!(out, "    {}", printable(line))?;
     }
     mutant.map_or(Ok(()), |it| write_diff(out, it))
 }
@@ -114,7 +114,7 @@ pub(super) fn write_diff(out: &mut dyn Write, mutant: &ProbedMutant) -> io::Resu
             _ => Style::new(),
         };
         let shown: String = line.replace('\t', "    ").chars().take(200).collect();
-        writeln!(out, "    {style}{}{style:#}", quoted(&shown))?;
+        writeln!(out, "    {style}{}{style:#}", printable(&shown))?;
     }
     Ok(())
 }
@@ -222,12 +222,6 @@ pub(super) fn share(tally: &Tally) -> String {
         .checked_div(tally.counted)
         .map_or("-".to_owned(), |it| format!("{it}%"));
     format!("{percent:>4}  {} of {}", tally.killed, tally.counted)
-}
-
-/// A line of a repository's text, which a CI system must not take for a command.
-pub(super) fn quoted(line: &str) -> String {
-    let bar = if line.trim_start().starts_with("::") { "| " } else { "" };
-    format!("{bar}{}", printable(line).replace("##[", "## ["))
 }
 
 pub(super) fn place(prefix: &str, path: &str, line: u32) -> String {

@@ -21,7 +21,7 @@ fn findings_reach_each_forge_and_the_mutation_report_viewer() {
 
     assert_eq!(run("gitlab").json()[0]["check_name"], "stays-green");
     assert!(run("concise").stdout.starts_with("test_meter.py:6:1: error[stays-green]"));
-    assert!(run("markdown").stdout.contains("| error | <code>test&#95;meter.py:6</code> |"));
+    assert!(run("markdown").stdout.contains("| error | `test_meter.py:6` |"));
     let sarif = &run("sarif").json()["runs"][0];
     assert_eq!(entries(sarif, "results").count(), lines.len());
     for result in entries(sarif, "results") {
