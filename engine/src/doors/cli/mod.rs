@@ -30,7 +30,7 @@ use clap::{Parser, Subcommand};
 
 use crate::report::printable;
 use crate::report::summary::BAD;
-use crate::running::probe::host::supervisor;
+use crate::running::host::supervisor;
 use crate::running::probe::outlines;
 use crate::scanning::scan::worker;
 

@@ -14,11 +14,12 @@ use super::audit::Sandboxing;
 use super::common::{Output, Scanning, forge_prefix, prefix};
 use crate::Evidence;
 use crate::input::files::{self, Selection};
+use crate::running::executor::Executor;
+use crate::running::host::{Host, ProjectCopy, workspace_around};
 use crate::running::probe::document::Outcome as MutantOutcome;
-use crate::running::probe::host::{Host, ProjectCopy, workspace_around};
 use crate::running::probe::{
-    self, Executor, Focus, Goal, Memory, Project, Reason, Report, Request, TestResult, findings,
-    replay, stryker,
+    self, Focus, Goal, Memory, Project, Reason, Report, Request, TestResult, findings, replay,
+    stryker,
 };
 use crate::running::sandbox::{Sandbox, Workspace};
 

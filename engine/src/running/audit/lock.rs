@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 
 use crate::input::files;
-use crate::running::probe::{Executor, Exit, Invocation};
+use crate::running::executor::{Executor, Exit, Invocation};
 use crate::running::sandbox::Workspace;
 
 /// Prints the workspace's root and then its lock file, which is made in a copy, unless it has one.

@@ -3,10 +3,8 @@
 mod change;
 mod conclusion;
 pub(crate) mod document;
-mod executor;
 pub(crate) mod findings;
 mod group;
-pub(crate) mod host;
 mod journal;
 pub(crate) mod outlines;
 mod production;
@@ -25,13 +23,11 @@ mod tree;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 pub(crate) use change::probe_change;
 pub(crate) use document::{ProbedMutant, ProbedTest, Reason, Report, TestResult};
-pub(crate) use executor::{Execution, Executor, Exit, Invocation, Usage};
 use indicatif::ProgressBar;
 pub(crate) use journal::Memory;
 use runners::Context;
@@ -42,6 +38,8 @@ use sources::Sources;
 use suite::Suite;
 use tree::Tree;
 
+use super::executor::{Execution, Executor, Exit, Invocation, Usage};
+use super::locked;
 use crate::Evidence;
 use crate::documents::evidence::{File, Test};
 
@@ -181,8 +179,4 @@ pub(crate) fn probe(project: &Project, request: &Request) -> Result<Report> {
 /// Whether one runner could load both files.
 pub(crate) fn is_same_language(source: &str, test: &str) -> bool {
     production::family(source).is_none_or(|it| Some(it) == production::family(test))
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

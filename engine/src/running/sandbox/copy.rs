@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::running::probe::host::KeptFolder;
+use crate::running::host::KeptFolder;
 
 /// History is no business of a test, and stale bytecode could stand in for a mutant.
 const LEFT_OUT: &[&str] = &[".git", ".hg", ".svn", ".goesred", "__pycache__", VITE_TEMP];

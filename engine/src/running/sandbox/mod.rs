@@ -20,7 +20,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use shell::{Shell, Stop, quoted};
 
-use crate::running::probe::{Execution, Executor, Exit, Invocation};
+use crate::running::executor::{Execution, Executor, Exit, Invocation};
 
 const WORKSPACE: &str = "/workspace";
 const SCRATCH: &str = "/tmp";

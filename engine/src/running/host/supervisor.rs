@@ -10,7 +10,7 @@ use std::sync::mpsc;
 
 use anyhow::{Context, Result};
 
-use crate::running::probe::Invocation;
+use crate::running::executor::Invocation;
 
 /// The first argument of such a child.
 pub(crate) const ARGUMENT: &str = "--internal-supervisor";

@@ -14,7 +14,7 @@ use tempfile::TempDir;
 
 use super::supervisor;
 use super::watch::Stopwatch;
-use crate::running::probe::{Exit, Invocation, Usage};
+use crate::running::executor::{Exit, Invocation, Usage};
 
 /// Output past this is dropped.
 const MAX_OUTPUT_BYTES: usize = 16 << 20;

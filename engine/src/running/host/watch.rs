@@ -5,7 +5,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use crate::running::probe::Usage;
+use crate::running::executor::Usage;
 
 /// The unit of a process's times in `/proc`, and so the shortest time between two looks.
 const TICK: Duration = Duration::from_millis(10);

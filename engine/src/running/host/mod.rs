@@ -15,7 +15,8 @@ pub(crate) use copy::{ProjectCopy, workspace_around};
 pub(crate) use folder::KeptFolder;
 use process::{Process, Run};
 
-use super::{Execution, Executor, Invocation, locked};
+use super::executor::{Execution, Executor, Invocation};
+use super::locked;
 
 /// These would point a test at the user's own repository, or make its runner a child of another.
 const UNINHERITED: &[&str] = &["GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE", "NODE_TEST_CONTEXT"];
