@@ -25,6 +25,7 @@ mod phrases;
 mod report;
 mod running;
 mod scanning;
+mod secrets;
 
 pub use documents::evidence::{self, Evidence};
 #[doc(hidden)]

@@ -1,9 +1,12 @@
 //! The one door through which a project's code is run.
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
+
+use super::confinement::Refusal;
 
 /// Runs commands in a copy of a project, on the host or in a sandbox.
 pub(crate) trait Executor: Sync {
@@ -40,6 +43,17 @@ pub(crate) struct Invocation {
     /// Whether the program can stay, and run again for each line on its standard input. An
     /// executor may ignore this.
     pub can_stay: bool,
+    /// Set only if it runs none of the project's code. It then gets the network, and may fill its
+    /// toolchain's caches.
+    pub downloads: Option<Downloader>,
+    /// Whether to list the files that it reads, which slows it a little. An executor may ignore this.
+    pub notes_reads: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Downloader {
+    Cargo,
+    Go,
 }
 
 /// Time that a busy machine does not add to.
@@ -68,6 +82,11 @@ pub(crate) struct Execution {
     /// At least what the run used, if the executor can tell. The start of a program that stays
     /// is left out.
     pub usage: Option<Usage>,
+    /// What the confinement kept it from doing.
+    pub refusals: BTreeSet<Refusal>,
+    /// The paths that it opened or looked for, if that was asked. A program that stays gives each
+    /// only once. One that ends in `/` is a folder that it listed.
+    pub reads: Vec<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

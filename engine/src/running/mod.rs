@@ -1,10 +1,12 @@
 //! Everything that runs the code of a repository, always confined.
 
 pub(crate) mod audit;
+pub(crate) mod confinement;
 pub(crate) mod executor;
 pub(crate) mod host;
 pub(crate) mod plan;
 pub(crate) mod probe;
+mod processes;
 pub(crate) mod sandbox;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

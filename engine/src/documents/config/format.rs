@@ -28,6 +28,18 @@ pub(crate) struct Settings {
     /// Whole framework definitions, each with the `languages` that it applies to.
     #[schemars(schema_with = "framework_list")]
     pub frameworks: Vec<toml::Table>,
+    /// What the code that `goesred probe` runs may do beyond its confinement.
+    pub probe: ProbeSettings,
+}
+
+/// The `[probe]` table.
+#[derive(Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub(crate) struct ProbeSettings {
+    /// Files and folders that it may write to, from the project's root or from `~/`.
+    pub allow_write: Vec<String>,
+    /// Whether it may connect to any server.
+    pub allow_network: bool,
 }
 
 /// What a rule's findings count as.

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::io;
 
 use format::Setting;
-pub(crate) use format::Settings;
+pub(crate) use format::{ProbeSettings, Settings};
 use goesred_grammars::Language;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
@@ -27,6 +27,7 @@ pub(crate) struct Config {
     levels: BTreeMap<String, Setting>,
     /// The text of each framework file that the settings amount to.
     pub frameworks: Vec<String>,
+    pub probe: ProbeSettings,
     pub baseline: Option<Baseline>,
     /// The files of the tree that this was read from.
     pub sources: Vec<&'static str>,
@@ -89,6 +90,7 @@ impl Config {
             test_path_patterns: settings.test_paths,
             levels: settings.rules,
             frameworks,
+            probe: settings.probe,
             baseline: None,
             sources: vec![FILE],
             given: None,

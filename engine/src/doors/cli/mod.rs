@@ -6,6 +6,7 @@ mod bench;
 mod check;
 mod common;
 mod completions;
+mod confining;
 mod explain;
 mod hook;
 mod init;

@@ -12,6 +12,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::Outcome;
 use super::audit::Sandboxing;
 use super::common::{Output, Scanning, forge_prefix, prefix};
+use super::confining::Confining;
 use crate::Evidence;
 use crate::input::files::{self, Selection};
 use crate::running::executor::Executor;
@@ -28,7 +29,7 @@ const LOG_INTERVAL: Duration = Duration::from_secs(10);
 
 /// Break the code in a copy of the project, and see which tests go red.
 ///
-/// This runs the project's tests. It exits 1 if a test stays green.
+/// This runs the project's tests, confined to that copy. It exits 1 if a test stays green.
 #[derive(Args)]
 pub(super) struct Arguments {
     /// Test files or folders, and any source files to try every mutant of [default: the working folder]
@@ -57,6 +58,8 @@ pub(super) struct Arguments {
     /// Run the mutant with this id, and show the runner's output.
     #[arg(long, value_name = "ID", conflicts_with_all = ["since", "all", "min_kill_rate", "format"])]
     replay: Option<String>,
+    #[command(flatten)]
+    confining: Confining,
     #[command(flatten)]
     sandboxing: Sandboxing,
     /// How to print the result.
@@ -204,10 +207,17 @@ impl Arguments {
                     &request,
                 );
             }
+            let confinement = self.confining.confinement(root)?;
             let copy = ProjectCopy::of(root)?;
-            request.memory =
-                self.scanning.options()?.cache.map(|it| Memory::of(&it, &copy.kept.path));
-            work(Path::new(&copy.root), &Host::new(&copy, request.jobs), &request)
+            // A result can be remembered only with all that it depends on.
+            if let Some(confinement) = confinement.as_ref().filter(|own| own.sees_every_input())
+                && let Some(cache) = self.scanning.options()?.cache
+            {
+                request.memory =
+                    Some(Memory::of(&cache, &copy.kept.path, confinement.allowances()));
+            }
+            let host = Host::new(&copy, confinement.as_ref(), request.jobs);
+            work(Path::new(&copy.root), &host, &request)
         })
     }
 

@@ -7,10 +7,9 @@ use super::record::{Code, Confinement, Proof, Reason, Record, Stage};
 use super::{Audit, lock};
 use crate::documents::evidence::{Evidence, File};
 use crate::input::files::{self, Disk};
+use crate::running::executor::{Executor, Exit, Invocation};
 use crate::running::plan::Toolchain;
-use crate::running::probe::{
-    self, Executor, Exit, Invocation, ProbedTest, Project, Status, TestResult, TestRun,
-};
+use crate::running::probe::{self, ProbedTest, Project, Status, TestResult, TestRun};
 use crate::running::sandbox::{Breach, Sandbox, Settings, Workspace};
 
 /// The most characters of a runner's output that a reason quotes.

@@ -1,4 +1,8 @@
-//! Runs commands on this machine, each under a supervisor that outlives goesred to clean up.
+//! Runs commands on this machine, each under a supervisor that confines it and outlives goesred to
+//! clean up.
+//!
+//! To run something in a copy of a project: make a [`ProjectCopy`] and a [`Host`] for it, and give
+//! that an [`Invocation`].
 
 mod copy;
 mod folder;
@@ -10,11 +14,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 pub(crate) use copy::{ProjectCopy, workspace_around};
 pub(crate) use folder::KeptFolder;
 use process::{Process, Run};
 
+use super::confinement::home::Home;
+use super::confinement::{Confinement, Quarters};
 use super::executor::{Execution, Executor, Invocation};
 use super::locked;
 
@@ -24,15 +30,28 @@ const MOST_WAITING_PER_LANE: usize = 4;
 
 pub(crate) struct Host<'a> {
     copy: &'a ProjectCopy,
+    confinement: Option<&'a Confinement>,
     lanes: usize,
     /// The programs that stayed, with what started them. The last one ran last.
-    waiting: Mutex<Vec<(Invocation, Process)>>,
+    waiting: Mutex<Vec<(Invocation, Tenant)>>,
+    /// Making a home costs more than a short test, so each serves many commands in turn.
+    vacant_homes: Mutex<Vec<Home>>,
+}
+
+/// A command, with its home if it is confined.
+struct Tenant {
+    process: Process,
+    home: Option<Home>,
 }
 
 impl<'a> Host<'a> {
-    /// Up to `lanes` commands will run at once.
-    pub fn new(copy: &'a ProjectCopy, lanes: usize) -> Host<'a> {
-        Host { copy, lanes, waiting: Mutex::default() }
+    /// Up to `lanes` commands will run at once. Only `--unconfined` gives no `confinement`.
+    pub fn new(
+        copy: &'a ProjectCopy,
+        confinement: Option<&'a Confinement>,
+        lanes: usize,
+    ) -> Host<'a> {
+        Host { copy, confinement, lanes, waiting: Mutex::default(), vacant_homes: Mutex::default() }
     }
 
     /// A relative path may lead into an environment, which is not copied.
@@ -45,7 +64,7 @@ impl<'a> Host<'a> {
         found.unwrap_or_else(|| program.into())
     }
 
-    fn start(&self, invocation: &Invocation) -> Result<Process> {
+    fn start(&self, invocation: &Invocation) -> Result<Tenant> {
         let folder = Path::new(&self.copy.root).join(&invocation.folder);
         let mut command = supervisor::command(supervisor::Job::of(invocation))?;
         command.arg(self.program(invocation)).args(&invocation.arguments).current_dir(&folder);
@@ -53,11 +72,44 @@ impl<'a> Host<'a> {
             command.env_remove(name);
         }
         command.env("PWD", &folder).envs(invocation.environment.iter().cloned());
-        Process::start(command, &self.copy.scratch)
+        // The path of a socket must be short.
+        let temporary =
+            tempfile::Builder::new().prefix("").rand_bytes(4).tempdir_in(&self.copy.scratch)?;
+        let Some(confinement) = self.confinement else {
+            return Ok(Tenant { process: Process::start(command, temporary)?, home: None });
+        };
+        let home = self.vacant_home()?;
+        let quarters = Quarters {
+            all: &self.copy.kept.path,
+            copy: Path::new(&self.copy.root),
+            temporary: temporary.path(),
+            home: &home,
+        };
+        confinement.impose(&mut command, invocation, &quarters)?;
+        Ok(Tenant { process: Process::start(command, temporary)?, home: Some(home) })
     }
 
-    fn take_waiting(&self, invocation: &Invocation) -> Option<Process> {
-        let is_same = |(earlier, _): &(Invocation, Process)| {
+    fn vacant_home(&self) -> Result<Home> {
+        if let Some(home) = locked(&self.vacant_homes).pop() {
+            return Ok(home);
+        }
+        let folder =
+            tempfile::Builder::new().prefix("").rand_bytes(3).tempdir_in(&self.copy.scratch)?;
+        Home::new(&folder.keep()).context("cannot make a home folder for the tests")
+    }
+
+    /// Ends a command, and frees its home.
+    fn evict(&self, Tenant { mut process, home }: Tenant) {
+        let touched = std::mem::take(&mut process.touched_early);
+        drop(process);
+        if let Some(home) = home {
+            home.restore(&touched);
+            locked(&self.vacant_homes).push(home);
+        }
+    }
+
+    fn take_waiting(&self, invocation: &Invocation) -> Option<Tenant> {
+        let is_same = |(earlier, _): &(Invocation, Tenant)| {
             (&earlier.program, &earlier.arguments) == (&invocation.program, &invocation.arguments)
                 && (&earlier.folder, &earlier.environment)
                     == (&invocation.folder, &invocation.environment)
@@ -69,15 +121,31 @@ impl<'a> Host<'a> {
     fn run(&self, invocation: &Invocation) -> Result<Run> {
         let waited = self.take_waiting(invocation);
         let has_waited = waited.is_some();
-        let mut process = waited.map_or_else(|| self.start(invocation), Ok)?;
-        let run = process.run(invocation)?;
+        let mut tenant = waited.map_or_else(|| self.start(invocation), Ok)?;
+        let mut run = tenant.process.run(invocation)?;
+        if let Some(home) = &tenant.home {
+            // What a compiler caches there is meant to last.
+            if !invocation.is_build {
+                home.restore(&run.notes.touched);
+            }
+            for path in &mut run.notes.reads {
+                let Some(real) = home.real_path(path) else { continue };
+                let is_listed = path.as_os_str().as_encoded_bytes().ends_with(b"/");
+                *path = if is_listed { real.join("") } else { real.components().collect() };
+            }
+        }
         if run.has_stayed {
             let waiting = &mut *locked(&self.waiting);
-            waiting.push((invocation.clone(), process));
-            waiting.drain(..waiting.len().saturating_sub(MOST_WAITING_PER_LANE * self.lanes));
-        } else if has_waited && run.usage.is_none() {
-            // It died while it waited, which says nothing about this run.
-            drop(process);
+            waiting.push((invocation.clone(), tenant));
+            let surplus = waiting.len().saturating_sub(MOST_WAITING_PER_LANE * self.lanes);
+            for (_, oldest) in waiting.drain(..surplus) {
+                self.evict(oldest);
+            }
+            return Ok(run);
+        }
+        self.evict(tenant);
+        // It died while it waited, which says nothing about this run.
+        if has_waited && run.usage.is_none() {
             return self.run(invocation);
         }
         Ok(run)
@@ -98,7 +166,7 @@ impl Executor for Host<'_> {
     }
 
     fn execute(&self, invocation: &Invocation) -> Result<Execution> {
-        let Run { output, exit, usage, .. } = self.run(invocation)?;
+        let Run { output, exit, usage, notes, .. } = self.run(invocation)?;
 
         if let Some(cause) = output.strip_prefix(supervisor::CANNOT_START) {
             bail!(
@@ -117,6 +185,8 @@ impl Executor for Host<'_> {
             output,
             reports: invocation.reports.iter().map(take).collect(),
             usage,
+            refusals: notes.refusals,
+            reads: notes.reads,
         })
     }
 }

@@ -4,7 +4,9 @@
 //! for a run's own work, and [`RUN_ENDED`] after it. One that finds that it cannot stay prints
 //! [`LAST_RUN_BEGAN`], and ends with the run.
 
+use std::collections::BTreeSet;
 use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
@@ -14,6 +16,7 @@ use tempfile::TempDir;
 
 use super::supervisor;
 use super::watch::Stopwatch;
+use crate::running::confinement::{Note, Refusal};
 use crate::running::executor::{Exit, Invocation, Usage};
 
 /// Output past this is dropped.
@@ -30,7 +33,20 @@ const STOPPING_TIME: Duration = Duration::from_secs(2);
 pub(super) struct Process {
     supervisor: Child,
     lines: Receiver<Vec<u8>>,
+    /// Output whose line a note came in the middle of.
+    unended: String,
+    notes: Notes,
+    /// The entries of its home that it changed while it started, and that later runs may need.
+    pub touched_early: BTreeSet<PathBuf>,
     _temporary: TempDir,
+}
+
+/// What the confinement saw of one run.
+#[derive(Default)]
+pub(super) struct Notes {
+    pub refusals: BTreeSet<Refusal>,
+    pub touched: BTreeSet<PathBuf>,
+    pub reads: Vec<PathBuf>,
 }
 
 /// What one run gave.
@@ -41,13 +57,12 @@ pub(super) struct Run {
     pub usage: Option<Usage>,
     /// Whether the program waits for another.
     pub has_stayed: bool,
+    pub notes: Notes,
 }
 
 impl Process {
-    /// It gets a temporary folder of its own in `scratch`, so that it finds no other run's files.
-    pub fn start(mut command: Command, scratch: &str) -> Result<Process> {
-        // The path of a socket must be short.
-        let temporary = tempfile::Builder::new().prefix("").rand_bytes(4).tempdir_in(scratch)?;
+    /// `temporary` is its own, so that it finds no other run's files.
+    pub fn start(mut command: Command, temporary: TempDir) -> Result<Process> {
         let (reader, writer) = io::pipe()?;
         command.env("TMPDIR", temporary.path());
         command.stdin(Stdio::piped()).stdout(writer.try_clone()?).stderr(writer);
@@ -64,7 +79,14 @@ impl Process {
                 }
             }
         });
-        Ok(Process { supervisor, lines, _temporary: temporary })
+        Ok(Process {
+            supervisor,
+            lines,
+            unended: String::new(),
+            notes: Notes::default(),
+            touched_early: BTreeSet::new(),
+            _temporary: temporary,
+        })
     }
 
     pub fn run(&mut self, invocation: &Invocation) -> Result<Run> {
@@ -98,18 +120,37 @@ impl Process {
                 _ if invocation.can_stay
                     && [RUN_BEGAN, LAST_RUN_BEGAN].contains(&line.trim_end()) =>
                 {
+                    self.touched_early.append(&mut self.notes.touched);
                     (stopwatch, can_stop) =
                         (Some(Stopwatch::start(root)), line.trim_end() == RUN_BEGAN);
                 }
                 _ => append(&mut output, &line),
             }
         };
-        Ok(Run { output, exit, usage: stopwatch.map(Stopwatch::stop), has_stayed })
+        append(&mut output, &std::mem::take(&mut self.unended));
+        let mut notes = std::mem::take(&mut self.notes);
+        notes.touched.retain(|path| !self.touched_early.contains(path));
+        Ok(Run { output, exit, usage: stopwatch.map(Stopwatch::stop), has_stayed, notes })
     }
 
-    fn line(&self, deadline: Instant) -> Result<String, RecvTimeoutError> {
-        let line = self.lines.recv_timeout(deadline.saturating_duration_since(Instant::now()))?;
-        Ok(String::from_utf8_lossy(&line).into_owned())
+    /// The next line of the command's own output.
+    fn line(&mut self, deadline: Instant) -> Result<String, RecvTimeoutError> {
+        loop {
+            let bytes =
+                self.lines.recv_timeout(deadline.saturating_duration_since(Instant::now()))?;
+            let mut line = String::from_utf8_lossy(&bytes).into_owned();
+            let note = Note::take_from(&mut line);
+            append(&mut self.unended, &line);
+            match note {
+                None => return Ok(std::mem::take(&mut self.unended)),
+                Some(Note::Refused(refusal)) => _ = self.notes.refusals.insert(refusal),
+                Some(Note::Touched(path)) => _ = self.notes.touched.insert(path),
+                Some(Note::Read(path)) => self.notes.reads.push(path),
+            }
+            if Instant::now() >= deadline {
+                return Err(RecvTimeoutError::Timeout);
+            }
+        }
     }
 
     /// If the program has ended already, its output says why.

@@ -10,6 +10,7 @@ use std::sync::mpsc;
 
 use anyhow::{Context, Result};
 
+use crate::running::confinement::{self, Policy};
 use crate::running::executor::Invocation;
 
 /// The first argument of such a child.
@@ -60,7 +61,11 @@ pub(crate) fn serve() -> ExitCode {
         jobs.into_iter().find(|job| arguments.first().is_some_and(|it| *it == *job.argument()));
     let status = match (job, arguments.as_slice()) {
         (Some(Job::KeepFolder), _) => super::folder::keep().map(|()| 0),
-        (Some(job), [_, program, rest @ ..]) => supervise(job, Command::new(program).args(rest)),
+        (Some(job), [_, program, rest @ ..]) => {
+            let mut command = Command::new(program);
+            command.args(rest);
+            supervise(job, command)
+        }
         _ => Err(io::ErrorKind::InvalidInput.into()),
     };
     ExitCode::from(status.unwrap_or_else(|cause| {
@@ -69,20 +74,24 @@ pub(crate) fn serve() -> ExitCode {
     }) as u8)
 }
 
-fn supervise(job: Job, command: &mut Command) -> io::Result<i32> {
+fn supervise(job: Job, mut command: Command) -> io::Result<i32> {
     system::adopt_orphans();
-    system::detach(command);
+    system::detach(&mut command);
     if job != Job::Build {
         system::limit_memory();
     }
     if job == Job::Serve {
         command.env("GOESRED_STAY", "1");
     }
-    let mut child =
-        command.stdin(if job == Job::Serve { Stdio::piped() } else { Stdio::null() }).spawn()?;
+    let input = if job == Job::Serve { Stdio::piped() } else { Stdio::null() };
+    let (ended, ending) = mpsc::channel();
+    let exceeded = ended.clone();
+    let mut child = match Policy::inherited(&mut command)? {
+        Some(policy) => confinement::run(policy, command, input, move || _ = exceeded.send(None))?,
+        None => command.stdin(input).spawn()?,
+    };
     let (id, input) = (child.id(), child.stdin.take());
 
-    let (ended, ending) = mpsc::channel();
     let abandoned = ended.clone();
     std::thread::spawn(move || {
         let mut input = input;
@@ -155,9 +164,8 @@ mod system {
     fn children() -> impl Iterator<Item = libc::pid_t> {
         std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(|entry| {
             let id = entry.file_name().to_str()?.parse().ok()?;
-            let status = std::fs::read_to_string(entry.path().join("stat")).ok()?;
-            let parent = status.rsplit_once(") ")?.1.split(' ').nth(1)?;
-            (parent.parse() == Ok(std::process::id())).then_some(id)
+            let parent = crate::running::processes::parent(id)?;
+            (parent == std::process::id()).then_some(id as libc::pid_t)
         })
     }
 }

@@ -1,17 +1,15 @@
 //! Measures how long a command has worked and how long it has slept. Neither grows while it waits
 //! for a processor or a disk, so limits on them can be tight. A deadlock is all sleep.
 
-use std::fs;
-use std::path::PathBuf;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use crate::running::executor::Usage;
+use crate::running::processes::{descendants, status, threads};
 
 /// The unit of a process's times in `/proc`, and so the shortest time between two looks.
 const TICK: Duration = Duration::from_millis(10);
 const LONGEST_INTERVAL: Duration = Duration::from_millis(100);
-/// Each thread lists its own children, and a test may have thousands of threads.
-const MOST_PARENT_THREADS: usize = 64;
 
 /// It stands still where there is no Linux `/proc` to read.
 pub(super) struct Stopwatch {
@@ -65,39 +63,14 @@ impl Stopwatch {
     }
 }
 
-fn threads(process: u32) -> impl Iterator<Item = PathBuf> {
-    fs::read_dir(format!("/proc/{process}/task"))
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|it| it.path())
-}
-
-fn descendants(process: u32) -> Vec<u32> {
-    let mut found = Vec::new();
-    for thread in threads(process).take(MOST_PARENT_THREADS) {
-        let children = fs::read_to_string(thread.join("children")).unwrap_or_default();
-        for child in children.split_whitespace().filter_map(|it| it.parse().ok()) {
-            found.push(child);
-            found.append(&mut descendants(child));
-        }
-    }
-    found
-}
-
-/// The fields of a `stat` file after the name, of which the state is the first.
-fn status(folder: PathBuf) -> Option<String> {
-    Some(fs::read_to_string(folder.join("stat")).ok()?.rsplit_once(") ")?.1.to_owned())
-}
-
 /// That of its threads, and of the children that it has waited for.
 fn processor_time(process: u32) -> Option<Duration> {
-    let status = status(format!("/proc/{process}").into())?;
+    let status = status(Path::new(&format!("/proc/{process}")))?;
     let ticks = status.split(' ').skip(11).take(4).filter_map(|it| it.parse::<u32>().ok());
     Some(TICK * ticks.sum())
 }
 
 /// Whether a thread of it runs, or waits for a processor or a disk.
 fn is_awake(process: u32) -> bool {
-    threads(process).filter_map(status).any(|it| it.starts_with(['R', 'D']))
+    threads(process).filter_map(|thread| status(&thread)).any(|state| state.starts_with(['R', 'D']))
 }

@@ -14,6 +14,8 @@ use super::suite::{Subject, Suite};
 use super::{Focus, ProbedMutant, ProbedTest, Reason, Report, Request, Status, TestResult};
 use crate::documents::evidence::Verdict;
 
+const MOST_REFUSALS: usize = 20;
+
 /// All that a report says and the sources do not.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Conclusions {
@@ -21,6 +23,7 @@ pub(super) struct Conclusions {
     /// By site.
     fates: Vec<Fate>,
     ranking: Vec<Candidate>,
+    refused: Vec<String>,
     is_cut_short: bool,
     /// Whether a test failed with no mutant, for a cause that may lie outside the project.
     has_red_test: bool,
@@ -51,6 +54,7 @@ impl Conclusions {
             } else {
                 Vec::new()
             },
+            refused: suite.refusals().iter().take(MOST_REFUSALS).map(ToString::to_string).collect(),
             is_cut_short: context.time_left().is_zero(),
             has_red_test: (0..suite.subjects.len()).any(is_red),
         }
@@ -58,7 +62,7 @@ impl Conclusions {
 
     /// Whether a later probe of the same code may give them without running anything.
     pub fn are_lasting(&self) -> bool {
-        !self.is_cut_short && !self.has_red_test
+        !self.is_cut_short && !self.has_red_test && self.refused.is_empty()
     }
 
     pub fn report(self, sources: &Sources, request: &Request) -> Report {
@@ -82,6 +86,7 @@ impl Conclusions {
             } else {
                 Vec::new()
             },
+            refused: self.refused,
             is_cut_short: self.is_cut_short,
             mutants,
             ..Report::empty()

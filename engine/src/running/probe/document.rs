@@ -29,6 +29,9 @@ pub(crate) struct Report {
     /// With `--since` and `--all`: the changed lines that have mutants, of which no test noticed any.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unnoticed_lines: Vec<UnnoticedLine>,
+    /// What the confinement kept the tests from doing on the unchanged code, and what allows each.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub refused: Vec<String>,
     /// Whether the budget ran out before all that was asked had been tried.
     #[serde(skip)]
     pub is_cut_short: bool,
@@ -241,6 +244,7 @@ impl Report {
             score: None,
             unmutated: Vec::new(),
             unnoticed_lines: Vec::new(),
+            refused: Vec::new(),
             is_cut_short: false,
         }
     }

@@ -11,6 +11,7 @@ use super::sources::Version;
 use super::tree::Tree;
 use super::{Exit, Status, Usage};
 use crate::documents::evidence::{File, Test};
+use crate::running::confinement::Refusal;
 
 /// A run may take this many times as long as its tests first did, and a floor on top.
 const SLOWDOWN: u32 = 3;
@@ -23,6 +24,8 @@ const SETTLING_FLOOR: Usage = Usage { busy: Duration::from_millis(500), ..BRISK_
 const PATIENT_FLOOR: Duration = Duration::from_secs(4);
 /// Where a run's own use of time is watched, the clock only has to catch what that misses.
 const BUSY_MACHINE: u32 = 10;
+/// So many failed cases are run alone, to learn which of them the confinement stopped.
+const MOST_RUN_ALONE: usize = 24;
 
 pub(super) struct Group {
     pub launch: Launch,
@@ -105,7 +108,31 @@ impl Group {
         self.suspects =
             unchanged.results.keys().filter(|it| unchanged.has_passed(it)).cloned().collect();
         unchanged.results.retain(|_, it| it.status != Status::Missing);
+        if !unchanged.refusals.is_empty() {
+            self.blame_confinement(context, &mut unchanged, limits)?;
+        }
         self.first.results.append(&mut unchanged.results);
+        Ok(())
+    }
+
+    /// Makes the detail of each failed case say what it was refused, if anything.
+    fn blame_confinement(
+        &self,
+        context: &Context,
+        batch: &mut Batch,
+        limits: Limits,
+    ) -> Result<()> {
+        let is_only_one = batch.results.len() == 1;
+        let failed = batch.results.iter_mut().filter(|(_, result)| result.status > Status::Missing);
+        for (index, (case, result)) in failed.enumerate() {
+            let refusals = match is_only_one || index >= MOST_RUN_ALONE {
+                true => batch.refusals.clone(),
+                false => self.run_all(context, vec![case.clone()], limits)?.refusals,
+            };
+            if !refusals.is_empty() {
+                result.detail = format!("{} ({})", Refusal::listed(&refusals), result.detail);
+            }
+        }
         Ok(())
     }
 

@@ -8,6 +8,8 @@
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{Read, Seek, Write};
+#[cfg(unix)]
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use blake3::Hasher;
@@ -15,7 +17,9 @@ use serde::{Deserialize, Serialize};
 
 use super::conclusion::Conclusions;
 use super::schedule::{Answer, Job};
+use crate::running::confinement::Allowances;
 
+const EXTENSION: &str = "goesred-journal";
 const MOST_JOURNALS: usize = 64;
 /// The shell changes these from one command to the next.
 const VOLATILE_VARIABLES: &[&str] = &["_", "SHLVL", "PWD", "OLDPWD"];
@@ -40,15 +44,16 @@ pub(super) struct Journal {
 
 #[derive(Serialize, Deserialize)]
 enum Entry {
-    Basis { inputs: BTreeSet<PathBuf>, stamps: String, survey: String },
+    Basis { inputs: BTreeSet<String>, stamps: String, survey: String },
     Answer(Job, Answer),
     Conclusions(Conclusions),
 }
 
 impl Memory {
     /// `temporary` holds the copy, which no test has run in yet, and the packages above it.
-    pub fn of(cache: &Path, temporary: &Path) -> Memory {
+    pub fn of(cache: &Path, temporary: &Path, allowances: &Allowances) -> Memory {
         let mut project = Hasher::new();
+        project.update(format!("{allowances:?}").as_bytes());
         if let Ok(program) = std::env::current_exe() {
             add_stamp(&mut project, &program);
         }
@@ -67,9 +72,13 @@ impl Memory {
         fs::create_dir_all(&self.folder).ok()?;
         prune(&self.folder);
         let key = self.project.clone().update(request.as_bytes()).finalize();
-        let path = self.folder.join(key.to_hex().as_str());
+        let path = self.folder.join(key.to_hex().as_str()).with_extension(EXTENSION);
+        let mut options = File::options();
+        // It holds what the tests said.
+        #[cfg(unix)]
+        options.mode(0o600);
         let mut file =
-            File::options().read(true).write(true).create(true).truncate(false).open(path).ok()?;
+            options.read(true).write(true).create(true).truncate(false).open(path).ok()?;
         // Another probe of the same code is writing it.
         file.try_lock().ok()?;
         let mut text = Vec::new();
@@ -95,21 +104,18 @@ impl Journal {
 
     /// Starts to write. Gives the earlier answers if they were for the same `survey`, which
     /// describes the mutants and the tests that jobs know by number.
-    pub fn begin<'a>(
-        &mut self,
-        survey: &str,
-        inputs: impl Iterator<Item = &'a PathBuf>,
-    ) -> Vec<(Job, Answer)> {
+    pub fn begin(&mut self, survey: &str, inputs: Vec<PathBuf>) -> Vec<(Job, Answer)> {
         let survey = blake3::hash(survey.as_bytes()).to_string();
         let mut earlier = std::mem::take(&mut self.entries).into_iter();
         let is_same =
             matches!(earlier.next(), Some(Entry::Basis { survey: old, .. }) if old == survey);
-        let is_lasting = |path: &&PathBuf| {
+        let is_lasting = |path: &PathBuf| {
             path.is_absolute()
                 && !path.starts_with(&self.temporary)
                 && !VOLATILE_FOLDERS.iter().any(|it| path.starts_with(it))
         };
-        let inputs = inputs.filter(is_lasting).cloned().collect();
+        let inputs =
+            inputs.into_iter().filter(is_lasting).map(|path| path.display().to_string()).collect();
         self.file.set_len(0).and_then(|()| self.file.rewind()).ok();
         self.write(&Entry::Basis { stamps: stamps_of(&inputs), inputs, survey });
         let mut answers = Vec::new();
@@ -179,22 +185,39 @@ pub(super) fn files_within(path: &Path) -> Vec<PathBuf> {
     walk.build().flatten().map(ignore::DirEntry::into_path).collect()
 }
 
-fn stamps_of(paths: &BTreeSet<PathBuf>) -> String {
+fn stamps_of(paths: &BTreeSet<String>) -> String {
     let mut key = Hasher::new();
-    paths.iter().for_each(|it| add_stamp(&mut key, it));
+    for path in paths {
+        add_stamp(&mut key, Path::new(path));
+        // The runner listed this folder.
+        if path.ends_with('/') {
+            key.update(format!("{:?}", entries(Path::new(path))).as_bytes());
+        }
+    }
     key.finalize().to_string()
 }
 
-/// Adds a name, a length and a time. A folder's time changes when it gains or loses an entry.
+/// Adds a name, and what changes with a file's contents or mode. Of a folder, only that it is there.
 fn add_stamp(key: &mut Hasher, path: &Path) {
-    let stamp = path.metadata().ok().map(|it| (it.len(), it.modified().ok()));
+    let stamp = path.metadata().ok().map(|metadata| {
+        // An installer or `cp -p` keeps a file's time, and nothing keeps this one.
+        #[cfg(unix)]
+        let changed = (metadata.ctime(), metadata.ctime_nsec());
+        #[cfg(not(unix))]
+        let changed = metadata.modified().ok();
+        metadata.is_file().then_some((metadata.len(), changed))
+    });
     key.update(format!("{path:?} {stamp:?}").as_bytes());
 }
 
 fn prune(folder: &Path) {
     let mut journals = entries(folder);
-    journals.sort_by_cached_key(|it| {
-        std::cmp::Reverse(it.metadata().and_then(|it| it.modified()).ok())
+    // The user may keep other files here.
+    journals.retain(|path| path.extension().is_some_and(|extension| extension == EXTENSION));
+    journals.sort_by_cached_key(|path| {
+        std::cmp::Reverse(path.metadata().and_then(|metadata| metadata.modified()).ok())
     });
-    journals.iter().skip(MOST_JOURNALS).for_each(|it| _ = fs::remove_file(it));
+    for journal in journals.iter().skip(MOST_JOURNALS) {
+        fs::remove_file(journal).ok();
+    }
 }

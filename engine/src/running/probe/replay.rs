@@ -16,6 +16,7 @@ use super::{ProbedMutant, Project, Request, Status, TestRun, conclusion, start};
 use crate::phrases::counted;
 use crate::report::printable;
 use crate::report::summary::BOLD;
+use crate::secrets;
 
 pub(crate) struct Replay {
     mutant: ProbedMutant,
@@ -61,7 +62,11 @@ pub(crate) fn run(project: &Project, request: &Request) -> Result<Replay> {
     };
     let mutant =
         conclusion::untried(&sources, site, &sources.file(site).outline.text.as_str().into());
-    Ok(Replay { mutant: ProbedMutant { outcome, ..mutant }, tests, output: run.output })
+    Ok(Replay {
+        mutant: ProbedMutant { outcome, ..mutant },
+        tests,
+        output: secrets::masked(&run.output),
+    })
 }
 
 impl Replay {

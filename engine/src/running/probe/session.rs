@@ -42,7 +42,8 @@ pub(super) fn run(
         return Ok(conclusions);
     }
     request.progress.set_message("running the tests without a mutant");
-    let suite = &Suite::run_switched(context, tests)?;
+    let suite =
+        &Suite::run_switched(&Context { notes_reads: journal.is_some(), ..*context }, tests)?;
     let (faults, mut standings) = start::survey(context, suite, request)?;
     ensure!(
         !request.tests.is_empty() || standings.iter().any(|it| it.is_trusted()),
@@ -120,7 +121,7 @@ impl Session<'_> {
         let tests = self.suite.subjects.iter().zip(&self.schedule.standings);
         let tests = Vec::from_iter(tests.map(|(it, standing)| (&it.cases, standing.is_trusted())));
         let survey = format!("{:?}", (tests, &self.schedule.faults));
-        for (job, answer) in journal.begin(&survey, self.suite.inputs()) {
+        for (job, answer) in journal.begin(&survey, self.suite.take_inputs()) {
             self.schedule.record(&job, answer);
         }
     }

@@ -12,6 +12,8 @@ use super::runners::{Case, CaseResult, Context, Launch, Manner};
 use super::schedule::{Ending, Results, TestId};
 use super::{Exit, Status, TestRun, Usage, locked};
 use crate::documents::evidence::{File, Test, Verdict};
+use crate::running::confinement::Refusal;
+use crate::secrets;
 
 const QUOTED_LINES: usize = 20;
 
@@ -33,6 +35,7 @@ pub(super) struct Suite {
     pub groups: Vec<Group>,
     /// What each test used in a process of its own, where that was measured.
     usage_alone: Mutex<BTreeMap<TestId, Usage>>,
+    inputs: Mutex<Vec<PathBuf>>,
 }
 
 /// What running some tests gave.
@@ -95,10 +98,14 @@ impl Suite {
         Ok(suite)
     }
 
-    fn add(&mut self, group: Group, tests: &[(&File, &Test)]) {
+    fn add(&mut self, mut group: Group, tests: &[(&File, &Test)]) {
+        locked(&self.inputs).append(&mut group.first.inputs);
         let (index, ran) = (Some(self.groups.len()), &group.first.results);
         let absence = match &group.first.broken {
             _ if group.first.exit == Exit::TimedOut => "the time ran out before it ran".to_owned(),
+            Some(said) if !group.first.refusals.is_empty() => {
+                format!("{} ({})", Refusal::listed(&group.first.refusals), gist(said))
+            }
             Some(said) => format!("it does not build or import: {}", gist(said)),
             None => format!("{} did not run it", group.launch.name()),
         };
@@ -149,8 +156,11 @@ impl Suite {
                 first.exit != Exit::TimedOut,
                 "{name} ran no test before the time ran out; raise --budget"
             );
-            let said: Vec<&str> =
-                first.broken.as_ref().unwrap_or(&first.output).trim().lines().collect();
+            let mut said = secrets::masked(first.broken.as_ref().unwrap_or(&first.output).trim());
+            if !first.refusals.is_empty() {
+                said += &format!("\nIt is confined, and {}.", Refusal::listed(&first.refusals));
+            }
+            let said: Vec<&str> = said.lines().collect();
             let quoted = said[said.len().saturating_sub(QUOTED_LINES)..]
                 .iter()
                 .map(|it| crate::report::printable(it));
@@ -228,9 +238,14 @@ impl Suite {
         subject.group.map(|it| self.groups[it].runner.manner())
     }
 
-    /// The files and folders that the runners were seen to use.
-    pub fn inputs(&self) -> impl Iterator<Item = &PathBuf> {
-        self.groups.iter().flat_map(|it| &it.first.inputs)
+    /// The files and folders that the runners were seen to use since this was last asked.
+    pub fn take_inputs(&self) -> Vec<PathBuf> {
+        std::mem::take(&mut locked(&self.inputs))
+    }
+
+    /// What the confinement kept the first runs from doing.
+    pub fn refusals(&self) -> BTreeSet<&Refusal> {
+        self.groups.iter().flat_map(|group| &group.first.refusals).collect()
     }
 
     pub fn by_group(&self, tests: &[TestId]) -> BTreeMap<usize, Vec<TestId>> {
@@ -277,6 +292,7 @@ impl Subject {
 
 /// The line of a runner's complaint that most likely says what is wrong.
 fn gist(said: &str) -> String {
+    let said = secrets::masked(said);
     let lines = || said.lines().map(str::trim).filter(|it| !it.is_empty() && !it.starts_with('#'));
     let line = lines()
         .rfind(|it| it.contains("Error: "))

@@ -36,6 +36,9 @@ pub(crate) fn write(out: &mut dyn Write, prefix: &str, report: &Report) -> io::R
         let path = place(prefix, &file.path, 0);
         writeln!(out, "{DOUBTFUL}not mutated{DOUBTFUL:#}  {path}: {}", printable(&file.reason))?;
     }
+    for refusal in &report.refused {
+        writeln!(out, "{DOUBTFUL}confined{DOUBTFUL:#}  a test {}", printable(refusal))?;
+    }
     let gap = if report.tests.is_empty() && report.score.is_none() { "" } else { "\n" };
     writeln!(out, "{gap}{BOLD}{}{BOLD:#}", summary(report))
 }

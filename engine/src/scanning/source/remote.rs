@@ -53,13 +53,9 @@ pub(crate) fn is_url(entry: &str) -> bool {
     }
 }
 
-/// An entry as it is reported: an HTTP URL loses any password or token.
+/// An entry as it is reported, without any password or token.
 pub(crate) fn shown(entry: &str) -> String {
-    let without_login = entry.split_once("://").and_then(|(scheme, rest)| {
-        let login = rest.split('/').next()?.rfind('@').filter(|_| scheme.starts_with("http"))?;
-        Some(format!("{scheme}://{}", &rest[login + 1..]))
-    });
-    without_login.unwrap_or_else(|| entry.to_owned())
+    crate::secrets::without_credentials(entry)
 }
 
 #[cfg(test)]

@@ -1,10 +1,14 @@
 //! `goesred probe`, with real runners on real projects.
 
+#[cfg(target_os = "linux")]
+mod confinement;
 mod formats;
 mod modes;
 mod runners;
 mod speed;
 mod traps;
+
+use std::time::{Duration, Instant};
 
 use crate::support::Repository;
 use serde_json::Value;
@@ -15,6 +19,19 @@ const EXACT: &str = "from meter import fare\n\ndef test_exact():\n    assert far
 fn probe(repository: &Repository, arguments: &[&str]) -> (i32, Value) {
     let run = repository.run(&[&["probe", "--format", "json"], arguments].concat());
     (run.status, run.json())
+}
+
+/// The flag that lets the tests write beside the repository.
+fn allow_outside(repository: &Repository) -> String {
+    format!("--allow-write={}", repository.outside("").display())
+}
+
+fn eventually(is_so: impl Fn() -> bool) -> bool {
+    let deadline = Instant::now() + Duration::from_secs(90);
+    while !is_so() && Instant::now() < deadline {
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    is_so()
 }
 
 fn entries<'a>(report: &'a Value, key: &str) -> impl Iterator<Item = &'a Value> {

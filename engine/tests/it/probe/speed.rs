@@ -5,7 +5,7 @@ use std::process::Stdio;
 
 use serde_json::Value;
 
-use super::{EXACT, FARE, entries, probe, results};
+use super::{EXACT, FARE, allow_outside, entries, eventually, probe, results};
 use crate::support::{Repository, Run};
 
 fn outcomes(report: &Value) -> Vec<String> {
@@ -85,20 +85,23 @@ fn tests_that_cannot_run_side_by_side_run_alone() {
         repository.outside("lock")
     );
     repository.write("test_meter.py", tests);
-    let (_, together) = probe(&repository, &["--all", "--jobs", "3", "--no-cache"]);
+    let allowed = allow_outside(&repository);
+    let (_, together) = probe(&repository, &["--all", "--jobs", "3", "--no-cache", &allowed]);
     assert_eq!(results(&together), ["test_exact: goes-red", "test_locks: stays-green"]);
-    assert_eq!(outcomes(&together), outcomes(&probe(&repository, &["--all"]).1));
+    assert_eq!(
+        outcomes(&together),
+        outcomes(&probe(&repository, &["--all", "--jobs=1", &allowed]).1)
+    );
 }
 
-/// A repository whose test logs each of its runs. The sixth kills the probe whose id is in `hold`.
-fn logging() -> (Repository, impl Fn() -> usize) {
+/// A repository whose test logs each of its runs. The run with the number `stalled` waits.
+fn logging(stalled: usize) -> (Repository, impl Fn() -> usize) {
     let repository = Repository::with(&[("meter.py", FARE)]);
-    let (log, hold) = (repository.outside("log"), repository.outside("hold"));
+    let log = repository.outside("log");
     let tests = format!(
-        "import os\nfrom meter import fare\nfrom outside import WANTED\n\ndef test_exact():\n    \
-         print(file=open({log:?}, 'a'), flush=True)\n    \
-         if os.path.getsize({log:?}) == 6 and os.path.exists({hold:?}):\n        \
-         os.kill(int(open({hold:?}).read()), 9)\n    assert fare(4) == WANTED\n"
+        "import time\nfrom meter import fare\nfrom outside import WANTED\n\ndef test_exact():\n    \
+         log = open({log:?}, 'a')\n    print(file=log, flush=True)\n    \
+         while log.tell() == {stalled}:\n        time.sleep(1)\n    assert fare(4) == WANTED\n"
     );
     repository.write("test_meter.py", tests);
     fs::create_dir(repository.outside("site")).unwrap();
@@ -107,15 +110,17 @@ fn logging() -> (Repository, impl Fn() -> usize) {
 }
 
 fn command(repository: &Repository, flags: &[&str]) -> std::process::Command {
-    let mut command =
-        repository.command(&[&["probe", "--all", "--format", "json"], flags].concat());
+    let mut command = repository.command(
+        &[&["probe", "--all", "--format=json", "--jobs=1", &allow_outside(repository)], flags]
+            .concat(),
+    );
     command.env("PYTHONPATH", repository.outside("site"));
     command
 }
 
 #[test]
 fn results_are_reused_only_while_all_that_they_depend_on_is_unchanged() {
-    let (repository, runs) = logging();
+    let (repository, runs) = logging(0);
     let report = |flags| Run::of(&mut command(&repository, flags)).json();
     let (first, whole) = (report(&[]), runs());
     assert_eq!((report(&[]), runs()), (first.clone(), whole));
@@ -132,14 +137,39 @@ fn results_are_reused_only_while_all_that_they_depend_on_is_unchanged() {
 
 #[test]
 fn a_killed_probe_resumes() {
-    let (repository, runs) = logging();
+    let (repository, runs) = logging(6);
     let mut goesred = command(&repository, &[]).stdout(Stdio::null()).spawn().unwrap();
-    fs::write(repository.outside("hold"), goesred.id().to_string()).unwrap();
-    assert_eq!(goesred.wait().unwrap().code(), None);
+    assert!(eventually(|| runs() >= 6));
+    goesred.kill().unwrap();
+    goesred.wait().unwrap();
 
     let resumed = Run::of(&mut command(&repository, &[])).json();
     let until_resumed = runs();
     assert_eq!(resumed, Run::of(&mut command(&repository, &["--no-cache"])).json());
-    // It repeats the first run, and the one that was killed.
-    assert_eq!(until_resumed, (runs() - until_resumed) + 2);
+    // It repeats the first run, and the one that was killed unless that timed out first.
+    assert!(until_resumed <= (runs() - until_resumed) + 2, "{until_resumed} of {}", runs());
+}
+
+#[test]
+fn a_result_is_forgotten_when_a_file_that_was_looked_for_appears() {
+    let repository = Repository::with(&[("meter.py", FARE), ("test_meter.py", EXACT)]);
+    let tool = repository.outside("tool");
+    let skip = format!("@pytest.mark.skipif(not os.path.exists({tool:?}), reason='no tool')\ndef");
+    repository.write("test_tool.py", format!("import os, pytest\n{}", EXACT.replace("def", &skip)));
+    assert_eq!(results(&probe(&repository, &[]).1)[1], "test_exact: not-run (skipped)");
+
+    fs::write(tool, "").unwrap();
+    assert_eq!(results(&probe(&repository, &[]).1)[1], "test_exact: goes-red");
+}
+
+#[test]
+fn the_cache_prunes_only_its_own_files() {
+    let repository = Repository::with(&[("meter.py", FARE), ("test_meter.py", EXACT)]);
+    let folder = repository.outside("cache/probe");
+    fs::create_dir_all(&folder).unwrap();
+    for number in 0..100 {
+        fs::write(folder.join(format!("reading{number}.csv")), "").unwrap();
+    }
+    probe(&repository, &[]);
+    assert!((0..100).all(|number| folder.join(format!("reading{number}.csv")).exists()));
 }

@@ -3,18 +3,9 @@
 use std::fs;
 use std::path::Path;
 use std::process::Stdio;
-use std::time::{Duration, Instant};
 
-use super::{EXACT, FARE, outcome, probe, results};
+use super::{EXACT, FARE, allow_outside, eventually, outcome, probe, results};
 use crate::support::{Repository, Run};
-
-fn eventually(is_so: impl Fn() -> bool) -> bool {
-    let deadline = Instant::now() + Duration::from_secs(90);
-    while !is_so() && Instant::now() < deadline {
-        std::thread::sleep(Duration::from_millis(20));
-    }
-    is_so()
-}
 
 #[test]
 fn the_copy_runs_despite_an_editable_install_and_stale_bytecode() {
@@ -79,7 +70,7 @@ def test_audit():
     repository.write("meter.py", code);
     repository.write("test_meter.py", tests);
     assert_eq!(
-        results(&probe(&repository, &[]).1),
+        results(&probe(&repository, &[&allow_outside(&repository)]).1),
         [
             "test_text: stays-green (reads-source)",
             "test_flaky: not-run (flaky)",
@@ -132,7 +123,7 @@ fn a_killed_probe_leaves_no_process_no_copy_and_no_change() {
         );
         repository.write("test_meter.py", tests);
         fs::create_dir(&temporary).unwrap();
-        let mut command = repository.command(&["probe"]);
+        let mut command = repository.command(&["probe", &allow_outside(&repository)]);
         let mut goesred = command.env("TMPDIR", &temporary).stdout(Stdio::null()).spawn().unwrap();
         let child = || fs::read_to_string(&note).unwrap_or_default();
         assert!(eventually(|| !child().is_empty()), "a mutant makes the test hang");

@@ -37,6 +37,8 @@ pub(in crate::running::probe) struct Context<'a> {
     pub pace: Pace,
     /// Whether a person will read the runner's output.
     pub is_replay: bool,
+    /// Whether to learn which files the run depends on.
+    pub notes_reads: bool,
 }
 
 impl<'a> Context<'a> {
@@ -58,6 +60,7 @@ impl<'a> Context<'a> {
             start: Start::Cold,
             pace: Pace::Patient,
             is_replay: false,
+            notes_reads: false,
         }
     }
 
@@ -219,6 +222,7 @@ impl<'a> Context<'a> {
     ) -> Result<(Batch, String)> {
         self.own_tree().map_or(Ok(()), Tree::restore)?;
         invocation.time_limit = limits.run.min(self.time_left());
+        invocation.notes_reads = self.notes_reads;
         invocation.allowance = limits.allowance;
         invocation.reports = vec![self.report_path()];
         invocation.reports.extend(self.is_alone.then(|| self.sources.trace_path().to_owned()));

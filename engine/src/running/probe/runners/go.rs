@@ -11,6 +11,7 @@ use super::{
 };
 use crate::documents::evidence::{File, Test};
 use crate::input::files;
+use crate::running::executor::Downloader;
 use crate::running::probe::journal::files_within;
 use crate::running::probe::production::ancestors;
 use crate::running::probe::sources::{Complaint, Generation};
@@ -53,6 +54,8 @@ impl Go {
             build.add([format!("-gcflags=./{}...=-e", "../".repeat(depth))]);
         }
         build.add(["-c", "-vet=off", "-o", program, "."]);
+        // With `-c`, Go runs nothing of the project.
+        build.downloads = (build.program == "go").then_some(Downloader::Go);
         let build = context.build(build)?;
         if build.exit != Exit::Code(0) || build.output.contains("[no test files]") {
             let complaints =
@@ -183,7 +186,7 @@ impl Runner for Go {
         invocation.set("GOESRED_MUTANT", context.spelled_setting());
         let (mut batch, _) = context.run_tests(invocation, limits)?;
         self.read(&mut batch, cases);
-        batch.inputs = inputs;
+        batch.inputs.extend(inputs);
         Ok(batch)
     }
 

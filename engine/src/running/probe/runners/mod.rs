@@ -6,7 +6,7 @@ mod go;
 mod javascript;
 mod pytest;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -20,6 +20,8 @@ use super::sources::Complaint;
 use super::{Execution, Exit, Invocation, Project, Status, Usage};
 use crate::documents::evidence::{File, Test};
 use crate::input::files;
+use crate::running::confinement::Refusal;
+use crate::secrets;
 
 /// A test as its runner selects it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,7 +51,8 @@ pub(super) struct CaseResult {
 
 impl CaseResult {
     pub fn new(status: Status, detail: &str) -> CaseResult {
-        let detail = detail.trim().lines().next().unwrap_or_default().chars().take(200).collect();
+        let first_line = detail.trim().lines().next().unwrap_or_default();
+        let detail = secrets::masked(first_line).chars().take(200).collect();
         CaseResult { status, detail, duration: Duration::ZERO, title: String::new() }
     }
 
@@ -78,9 +81,10 @@ pub(super) struct Batch {
     /// Without any build.
     pub duration: Duration,
     pub usage: Option<Usage>,
-    /// Files and folders that the results depend on, in the copy or outside it. Only a run of all
-    /// the tests gives them.
+    /// Files and folders that the results depend on, in the copy or outside it. Only the first
+    /// run of the tests gives them.
     pub inputs: Vec<PathBuf>,
+    pub refusals: BTreeSet<Refusal>,
 }
 
 impl Batch {
@@ -96,6 +100,7 @@ impl Batch {
             duration: Duration::ZERO,
             usage: Some(Usage::default()),
             inputs: Vec::new(),
+            refusals: BTreeSet::new(),
         }
     }
 
@@ -105,13 +110,15 @@ impl Batch {
     }
 
     fn of(execution: Execution) -> Batch {
-        let Execution { exit, output, usage, .. } = execution;
-        Batch { is_complete: false, exit, output, usage, ..Batch::empty() }
+        let Execution { exit, output, usage, refusals, reads, .. } = execution;
+        Batch { is_complete: false, exit, output, usage, refusals, inputs: reads, ..Batch::empty() }
     }
 
     /// Adds a later run of other cases.
     pub fn append(&mut self, mut later: Batch) {
         self.results.append(&mut later.results);
+        self.inputs.append(&mut later.inputs);
+        self.refusals.append(&mut later.refusals);
         self.trace += &later.trace;
         self.output += &later.output;
         self.duration += later.duration;

@@ -60,9 +60,6 @@ enum Event {
     Broken {
         detail: String,
     },
-    Used {
-        paths: Vec<PathBuf>,
-    },
     Finished,
 }
 
@@ -133,7 +130,6 @@ impl Pytest {
                     );
                 }
                 Event::Broken { detail } => batch.broken = Some(detail),
-                Event::Used { paths } => batch.inputs = paths,
                 Event::Finished => batch.is_complete = true,
             }
         }

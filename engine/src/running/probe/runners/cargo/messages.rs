@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde::Deserialize;
 
 use crate::input::files;
+use crate::running::confinement::Refusal;
 use crate::running::probe::production::ancestors;
 use crate::running::probe::runners::{Batch, Context};
 use crate::running::probe::sources::Complaint;
@@ -98,6 +99,8 @@ impl Build {
             }
         }
         if execution.exit != Exit::Code(0) {
+            // Cargo tries to lock and to log in its own folder, and does without.
+            execution.refusals.retain(|refusal| !is_bookkeeping(refusal));
             execution.output = said;
             build.failure = Some(Batch::unbuilt(execution, complaints));
         }
@@ -132,4 +135,10 @@ impl Span {
             None => self.expansion.as_ref()?.span.complaint(context, manifest),
         }
     }
+}
+
+fn is_bookkeeping(refusal: &Refusal) -> bool {
+    let Refusal::Write(path) = refusal else { return false };
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.starts_with(".package-cache") || name.starts_with(".global-cache")
 }

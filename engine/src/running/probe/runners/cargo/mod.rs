@@ -14,6 +14,7 @@ use messages::Build;
 use super::{Batch, Case, CaseResult, Context, Limits, Manner, Runner, Setting};
 use crate::documents::evidence::{File, Test};
 use crate::input::files;
+use crate::running::executor::Downloader;
 use crate::running::probe::journal::files_within;
 use crate::running::probe::sources::Generation;
 use crate::running::probe::{Exit, Invocation, Status, locked};
@@ -56,6 +57,11 @@ impl Cargo {
         let mut invocation = context.command(&["cargo", "test"], &self.folder);
         invocation.add(flags.iter().map(ToString::to_string));
         invocation.set("CARGO_TARGET_DIR", target_folder::path(context));
+        // Where the user has set `build.build-dir`, that decides where Cargo builds.
+        invocation.set("CARGO_BUILD_BUILD_DIR", target_folder::path(context));
+        // A wrapper such as sccache has a server outside the confinement do its work.
+        invocation.set("RUSTC_WRAPPER", "");
+        invocation.set("CARGO_NET_RETRY", 0);
         if !self.is_seeded {
             invocation.set("CARGO_PROFILE_DEV_DEBUG", 0);
         }
@@ -73,6 +79,19 @@ impl Cargo {
         build
             .set("GOESRED_MUTANT", Context { setting: Setting::Off, ..*context }.spelled_setting());
         Ok(Build::read(context, context.build(build)?))
+    }
+
+    /// A build may run the project's code, and so has no network. This has, and runs none.
+    fn download(&self, context: &Context) -> Result<()> {
+        let mut fetch = Invocation {
+            program: "cargo".to_owned(),
+            folder: self.folder.clone(),
+            time_limit: context.time_left(),
+            downloads: Some(Downloader::Cargo),
+            ..Invocation::default()
+        };
+        fetch.add(["fetch"]);
+        context.build(fetch).map(drop)
     }
 
     /// Notes the test targets that a build made, and asks each for the tests that it holds.
@@ -188,12 +207,18 @@ impl Runner for Cargo {
                 .map_or_else(|| self.run_built(context, cases, limits), Ok);
         }
         let mut build = self.build(context, &["--tests"])?;
+        let may_lack_crates =
+            |failure: &Batch| failure.complaints.is_empty() && !failure.refusals.is_empty();
+        if build.failure.as_ref().is_some_and(may_lack_crates) {
+            self.download(context)?;
+            build = self.build(context, &["--tests"])?;
+        }
         if let Some(failure) = build.failure.take() {
             return Ok(failure);
         }
         let mut batch = self.run_built(context, &self.discover(context, &build)?, limits)?;
         if context.project.executor.original().is_some() {
-            batch.inputs = target_folder::compiled_files(context, &self.folder);
+            batch.inputs.extend(target_folder::compiled_files(context, &self.folder));
             batch
                 .inputs
                 .extend(build.outside_packages.iter().flat_map(|it| files_within(Path::new(it))));

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sys
 from collections.abc import Callable, Generator
 from pathlib import Path
 from types import ModuleType
@@ -21,17 +20,6 @@ Wrapper = Generator[None, Any, None]
 run: Run | None = None
 files_of_pytest: set[tuple[int, int]] = set()
 collection_errors: list[str] = []
-# goesred's memory of a result depends on these.
-files_read: set[str] = set()
-
-
-def note_file(event: str, arguments: tuple[Any, ...]) -> None:
-    is_named_file = event == "open" and isinstance(arguments[0], (str, Path))
-    if is_named_file and not arguments[2] & (os.O_WRONLY | os.O_RDWR):
-        files_read.add(str(arguments[0]))
-
-
-sys.addaudithook(note_file)
 
 
 def id_of(item: pytest.Item) -> str:
@@ -148,19 +136,10 @@ def pytest_runtestloop(session: pytest.Session) -> Wrapper:
         current.emit("collected", id=test, cases=len(items), is_plain=is_plain)
 
     outcome = yield
-    if current.ids is None:
-        loaded = (vars(it).get("__file__") for it in list(sys.modules.values()) if is_module(it))
-        used = {sys.executable, *sys.path, *files_read, *loaded}
-        current.emit("used", paths=[path for path in used if isinstance(path, str)])
     if not outcome.excinfo:
         current.emit("finished")
         if goesred_forks.is_fork and goesred_forks.POINT != "start":
             goesred_forks.leave(0)
-
-
-def is_module(value: object) -> bool:
-    """Anything else may import something when it is looked at."""
-    return type(value) is ModuleType
 
 
 @pytest.hookimpl(tryfirst=True)

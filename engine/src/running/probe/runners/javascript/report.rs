@@ -7,6 +7,7 @@ use serde::Deserialize;
 use super::Tool;
 use crate::running::probe::runners::{Batch, Case, CaseResult, Context, seconds};
 use crate::running::probe::{Exit, Status};
+use crate::secrets;
 
 /// The errors that the language raises by itself.
 const ACCIDENTS: &[&str] =
@@ -100,7 +101,7 @@ pub(super) fn read(
             _ => CaseResult::new(Status::Skipped, ""),
         };
         let duration = seconds(entry.duration.unwrap_or_default() / 1000.0);
-        batch.record(case, CaseResult { duration, title: entry.title, ..result });
+        batch.record(case, CaseResult { duration, title: secrets::masked(&entry.title), ..result });
     }
     if let Some(case) = running {
         batch.is_complete = false;
