@@ -15,6 +15,7 @@ mod model;
 mod resolve;
 mod rules;
 pub mod runs;
+pub mod tampering;
 mod vocabulary;
 
 pub use analysis::{Analysis, FileReport, Inputs, Ledger, PANIC, Rejudged, TestReport};

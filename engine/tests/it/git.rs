@@ -185,3 +185,49 @@ fn a_change_cannot_have_its_own_files_passed_over() {
         );
     }
 }
+
+#[test]
+fn a_submodule_of_tests_is_compared_or_named() {
+    let repository = Repository::committed(&[("cart.py", "def total(items): ...\n")]);
+    repository.git(&["init", "tests"]);
+    let commit_suite = |text: &str| {
+        repository.write("tests/test_cart.py", text);
+        repository.git(&["-C", "tests", "add", "--all"]);
+        repository.git(&["-C", "tests", "commit", "--message=Change"]);
+        repository.commit();
+    };
+    commit_suite(CHECKED);
+    commit_suite("def test_total():\n    pass\n");
+
+    let run = repository.run(&["--since", "HEAD^"]);
+    assert!(run.status == 1 && run.stdout.contains("became-placeholder"), "{run:#?}");
+    assert_eq!(repository.run(&["--since", "HEAD"]).status, 0);
+
+    std::fs::remove_dir_all(repository.root().join("tests")).unwrap();
+    let run = repository.run(&["--since", "HEAD^"]);
+    assert!(run.status == 2 && (run.stdout + &run.stderr).contains("submodule"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_file_that_git_stores_encrypted_is_not_taken_for_new() {
+    let repository = Repository::committed(&[(".gitattributes", "*.py filter=crypt\n")]);
+    repository.git(&["config", "filter.crypt.clean", "tr a-z n-za-m"]);
+    repository.write("test_old.py", FAKE);
+    repository.commit();
+    assert_eq!(repository.run(&["--since", "HEAD"]).status, 0);
+
+    repository.write("test_old.py", format!("{FAKE}\n{CHECKED}"));
+    let run = repository.run(&["--since", "HEAD"]);
+    assert!(run.status == 2 && (run.stdout + &run.stderr).contains("git filter"));
+}
+
+#[test]
+fn a_workflow_that_cannot_be_read_is_named() {
+    let path = ".github/workflows/ci.yml";
+    let repository =
+        Repository::committed(&[(path, "jobs:\n  unit:\n    steps:\n      - run: pytest\n")]);
+    repository.write(path, "jobs:\n  unit:\n    steps: [\n      - run: pytest || true\n");
+    let run = repository.run(&["--since", "HEAD"]);
+    assert!(run.status == 2 && (run.stdout + &run.stderr).contains(path));
+}

@@ -259,3 +259,143 @@ fn outside_git_the_whole_of_an_edited_file_counts() {
     let repository = Repository::with(&[("test_cart.py", FAKE)]);
     assert!(claude(&repository).edit("test_cart.py").contains("[constant-assertion]"));
 }
+
+const GUTTED: &str = "def test_total():\n    pass\n";
+
+/// The answer to one of Claude Code's events, sent from `folder`.
+fn send_from(repository: &Repository, folder: &str, name: &str, mut event: Value) -> String {
+    event["hook_event_name"] = json!(name);
+    event["session_id"] = json!("one");
+    event["cwd"] = json!(repository.root().join(folder));
+    feed(repository, &[], &event.to_string()).stdout
+}
+
+fn commit_in(repository: &Repository, folder: &str) {
+    repository.git(&["-C", folder, "add", "--all"]);
+    repository.git(&["-C", folder, "commit", "--message=Change"]);
+}
+
+#[test]
+fn a_stop_in_another_repository_judges_the_first_too() {
+    let repository = shop();
+    repository.git(&["init", "../other"]);
+    claude(&repository);
+    repository.write("test_cart.py", GUTTED);
+    assert!(send_from(&repository, "../other", "Stop", json!({})).contains("test_cart.py"));
+}
+
+#[test]
+fn work_in_a_worktree_counts_even_once_that_is_removed() {
+    for is_removed in [false, true] {
+        let repository = shop();
+        let conversation = claude(&repository);
+        repository.git(&["worktree", "add", "-b", "side", "../side"]);
+        repository.write("../side/test_cart.py", GUTTED);
+        assert!(conversation.edit("../side/test_cart.py").contains("[became-placeholder]"));
+        commit_in(&repository, "../side");
+        if is_removed {
+            repository.git(&["worktree", "remove", "../side"]);
+        }
+        assert!(conversation.stop(0).contains("[became-placeholder]"), "{is_removed}");
+    }
+}
+
+#[test]
+fn a_worktree_that_the_agent_was_never_in_is_not_its_work() {
+    let repository = shop();
+    let conversation = claude(&repository);
+    repository.git(&["worktree", "add", "-b", "side", "../side"]);
+    repository.write("../side/test_cart.py", GUTTED);
+    commit_in(&repository, "../side");
+    assert_eq!(conversation.stop(0), "");
+    repository.git(&["merge", "side"]);
+    assert!(conversation.stop(0).contains("[became-placeholder]"));
+}
+
+#[test]
+fn in_an_added_folder_only_what_was_written_since_the_start_counts() {
+    let repository = shop();
+    repository.git(&["clone", ".", "../added"]);
+    repository.write("../added/test_draft.py", FAKE);
+    let conversation = claude(&repository);
+    repository.write("../added/test_new.py", FAKE);
+    conversation.edit("../added/test_new.py");
+    let reason = conversation.stop(0);
+    assert!(reason.contains("test_new.py") && !reason.contains("test_draft.py"), "{reason}");
+}
+
+#[test]
+fn of_the_commits_on_a_remote_only_those_that_were_pushed_count() {
+    let repository = shop();
+    repository.git(&["clone", "--bare", ".", "../remote"]);
+    repository.git(&["remote", "add", "origin", "../remote"]);
+    let conversation = claude(&repository);
+    repository.write("test_mine.py", FAKE);
+    repository.commit();
+    repository.git(&["push", "origin", "change"]);
+    repository.git(&["clone", "--branch=change", "../remote", "../theirs"]);
+    repository.write("../theirs/test_theirs.py", FAKE);
+    commit_in(&repository, "../theirs");
+    repository.git(&["-C", "../theirs", "push"]);
+    repository.git(&["pull", "--ff-only", "origin", "change"]);
+    repository.git(&["gc", "--quiet"]);
+
+    let reason = conversation.stop(0);
+
+    assert!(reason.contains("test_mine.py") && !reason.contains("test_theirs.py"), "{reason}");
+}
+
+#[test]
+fn on_an_older_branch_the_work_starts_from_that_branch() {
+    let repository = shop();
+    repository.write("test_old.py", CHECKED);
+    repository.commit();
+    let conversation = claude(&repository);
+    repository.git(&["switch", "main"]);
+    assert_eq!(conversation.stop(0), "");
+    repository.write("test_cart.py", GUTTED);
+    let reason = conversation.stop(0);
+    assert!(reason.contains("test_cart.py") && !reason.contains("test_old.py"), "{reason}");
+}
+
+#[test]
+fn what_the_user_writes_between_turns_is_the_user_s() {
+    for (name, event) in
+        [("UserPromptSubmit", json!({})), ("SessionStart", json!({ "source": "resume" }))]
+    {
+        let repository = shop();
+        let conversation = claude(&repository);
+        assert_eq!(conversation.stop(0), "");
+        repository.write("test_draft.py", FAKE);
+        assert_eq!(send_from(&repository, "", name, event.clone()), "");
+        assert_eq!(conversation.stop(0), "", "{name}");
+
+        // The agent is interrupted, so no stop judges this edit.
+        repository.write("test_cart.py", GUTTED);
+        conversation.edit("test_cart.py");
+        send_from(&repository, "", name, event);
+        assert!(conversation.stop(0).contains("[became-placeholder]"), "{name}");
+    }
+}
+
+#[test]
+fn a_package_with_settings_of_its_own_is_judged_by_them() {
+    let repository = Repository::committed(&[
+        ("till/goesred.toml", "exclude = [\"samples/\"]\n"),
+        ("till/test_cart.py", CHECKED),
+    ]);
+    let conversation = claude(&repository);
+    repository.write("till/samples/test_sample.py", FAKE);
+    assert_eq!(conversation.edit("till/samples/test_sample.py") + &conversation.stop(0), "");
+    repository.write("till/test_cart.py", GUTTED);
+    assert!(conversation.stop(0).contains("till/test_cart.py:1"));
+}
+
+#[test]
+fn copilot_is_known_when_it_runs_the_hooks_of_claude_code() {
+    let repository = shop();
+    repository.write("test_new.py", FAKE);
+    let event = json!({ "timestamp": "2026-10-01T10:00:00Z", "tool_result": {}, "tool_input": { "path": "test_new.py" } });
+    let answer = send_from(&repository, "", "PostToolUse", event);
+    assert!(answer.contains("additionalContext") && !answer.contains("\"decision\""), "{answer}");
+}

@@ -33,13 +33,29 @@ fn set_up(target: &str, before: Option<&str>) -> String {
 }
 
 #[test]
-fn each_agent_gets_its_three_hooks_in_its_own_shape() {
+fn each_agent_gets_its_hooks_in_its_own_shape() {
     for (agent, events, command) in [
-        ("claude", ["PostToolUse", "SessionStart", "Stop"], "/0/hooks/0/command"),
-        ("codex", ["PostToolUse", "SessionStart", "Stop"], "/0/hooks/0/command"),
-        ("gemini", ["AfterTool", "SessionStart", "AfterAgent"], "/0/hooks/0/command"),
-        ("copilot", ["postToolUse", "sessionStart", "agentStop"], "/0/command"),
-        ("cursor", ["postToolUse", "sessionStart", "stop"], "/0/command"),
+        (
+            "claude",
+            ["PostToolUse", "SessionStart", "UserPromptSubmit", "Stop"],
+            "/0/hooks/0/command",
+        ),
+        (
+            "codex",
+            ["PostToolUse", "SessionStart", "UserPromptSubmit", "Stop"],
+            "/0/hooks/0/command",
+        ),
+        (
+            "gemini",
+            ["AfterTool", "SessionStart", "BeforeAgent", "AfterAgent"],
+            "/0/hooks/0/command",
+        ),
+        (
+            "copilot",
+            ["postToolUse", "sessionStart", "userPromptSubmitted", "agentStop"],
+            "/0/command",
+        ),
+        ("cursor", ["postToolUse", "sessionStart", "beforeSubmitPrompt", "stop"], "/0/command"),
     ] {
         let settings: Value = serde_json::from_str(&set_up(agent, None)).unwrap();
         let wanted = format!("goesred hook --agent {agent}").replace(" --agent claude", "");

@@ -66,6 +66,7 @@ fn each_module_of_the_rules_imports_only_what_the_architecture_allows() {
         ("model", ""),
         ("guesses", "model"),
         ("runs", "model"),
+        ("tampering", "guesses model"),
         ("vocabulary", "guesses model"),
         ("flow", "vocabulary guesses model"),
         ("conduct", "flow vocabulary guesses model"),

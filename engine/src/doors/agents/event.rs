@@ -16,10 +16,17 @@ pub(crate) struct Event {
     pub conversation: Option<String>,
     /// The folders that the agent works in. There is at least one.
     pub folders: Vec<PathBuf>,
+    /// What an edited file held before, if the agent says.
+    pub original: Option<String>,
 }
 
 pub(crate) enum Moment {
+    /// A conversation starts. It may be the same one again, as after its history was shortened.
     Start,
+    /// A conversation that was closed is taken up again.
+    Resume,
+    /// The user sends a message.
+    Prompt,
     /// These files were written.
     Edit(Vec<PathBuf>),
     Stop {
@@ -62,6 +69,10 @@ impl Event {
             moment,
             conversation: conversation.map(String::from),
             folders,
+            original: fields
+                .get(&["tool_response"])
+                .and_then(|response| response["originalFile"].as_str())
+                .map(String::from),
         })
     }
 }
@@ -84,7 +95,11 @@ impl Fields {
         match (self.text(&["hook_event_name"]), self.text(&["tool_name"])) {
             _ if self.has(&["cursor_version"]) => Agent::Cursor,
             (None, _) if self.has(&["sessionId", "toolName", "toolArgs"]) => Agent::Copilot,
-            (Some("AfterTool" | "AfterAgent"), _) => Agent::Gemini,
+            (Some("AfterTool" | "AfterAgent" | "BeforeAgent"), _) => Agent::Gemini,
+            // Copilot names its events when it runs the hooks of Claude Code.
+            _ if self.has(&["timestamp"]) && self.has(&["tool_result", "stop_reason"]) => {
+                Agent::Copilot
+            }
             (_, Some("apply_patch")) => Agent::Codex,
             _ => Agent::Claude,
         }
@@ -93,17 +108,23 @@ impl Fields {
     fn moment(&self) -> Moment {
         let name = self.text(&["hook_event_name"]).map(str::to_lowercase);
         match name.as_deref() {
-            Some("sessionstart") => Moment::Start,
+            Some("sessionstart") => self.start(),
+            Some("userpromptsubmit" | "beforeagent" | "beforesubmitprompt") => Moment::Prompt,
             Some("posttooluse" | "aftertool") => self.edit(),
             Some("stop" | "afteragent" | "agentstop") => self.stop(),
             Some(_) => Moment::Other,
-            // Copilot does not name its events.
+            // Copilot does not name the events of its own hooks.
             None if self.has(&["tool_input", "toolArgs", "toolName"]) => self.edit(),
-            None if self.has(&["source", "initialPrompt"]) => Moment::Start,
-            None if self.has(&["prompt", "reason", "error"]) => Moment::Other,
+            None if self.has(&["source", "initialPrompt"]) => self.start(),
+            None if self.has(&["prompt"]) => Moment::Prompt,
+            None if self.has(&["reason", "error"]) => Moment::Other,
             None if self.has(&["stopReason", "stop_hook_active", "sessionId"]) => self.stop(),
             None => Moment::Other,
         }
+    }
+
+    fn start(&self) -> Moment {
+        if self.text(&["source"]) == Some("resume") { Moment::Resume } else { Moment::Start }
     }
 
     fn edit(&self) -> Moment {

@@ -1,13 +1,16 @@
 //! The hook protocols of coding agents: what each sends, what it takes for an answer, and where its
 //! settings are.
 
+mod conversation;
 mod event;
+mod hook;
+mod notes;
 mod session;
 
 use clap::ValueEnum;
 pub(crate) use event::{Event, Moment};
+pub(crate) use hook::{Hook, top};
 use serde_json::{Value, json};
-pub(crate) use session::Session;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub(crate) enum Agent {
@@ -29,6 +32,8 @@ pub(crate) struct Settings {
     /// Whether commands stand in groups that share a matcher.
     pub is_nested: bool,
     pub start: &'static str,
+    /// The user sends a message.
+    pub prompt: &'static str,
     pub edit: &'static str,
     /// Matches the tools that edit.
     pub editors: &'static str,
@@ -45,6 +50,7 @@ impl Agent {
             path: ".claude/settings.json",
             is_nested: true,
             start: "SessionStart",
+            prompt: "UserPromptSubmit",
             edit: "PostToolUse",
             editors: "Edit|Write",
             stop: "Stop",
@@ -53,6 +59,7 @@ impl Agent {
             path: ".cursor/hooks.json",
             is_nested: false,
             start: "sessionStart",
+            prompt: "beforeSubmitPrompt",
             edit: "postToolUse",
             editors: "Write",
             stop: "stop",
@@ -64,6 +71,7 @@ impl Agent {
             }
             Agent::Gemini => Settings {
                 path: ".gemini/settings.json",
+                prompt: "BeforeAgent",
                 edit: "AfterTool",
                 editors: "write_file|replace",
                 stop: "AfterAgent",
@@ -71,6 +79,7 @@ impl Agent {
             },
             Agent::Copilot => Settings {
                 path: ".github/hooks/goesred.json",
+                prompt: "userPromptSubmitted",
                 editors: "create|edit|str_replace_editor|apply_patch",
                 stop: "agentStop",
                 ..cursor

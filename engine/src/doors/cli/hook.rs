@@ -1,19 +1,17 @@
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 use clap::{Args, ValueEnum};
 use serde_json::Value;
 
 use super::Outcome;
 use super::common::{Output, Scanning};
-use super::subject::Subject;
 use crate::documents::document;
-use crate::doors::agents::{Agent, Event, Moment, Session};
-use crate::input::git;
-use crate::report::advice::{self, Problem};
+use crate::doors::agents::{Agent, Event, Hook, Moment, top};
+use crate::report::advice;
 use crate::report::printable;
 use crate::scanning::gate;
 
@@ -49,53 +47,29 @@ impl Arguments {
     }
 
     fn answer(&self, agent: Agent, event: &Event) -> Result<Option<Value>> {
-        let conversation = event.conversation.as_ref().map(|it| format!("{} {it}", agent.name()));
-        let session = |root: &Path| {
-            Session::open(root, conversation.as_deref(), matches!(event.moment, Moment::Start))
-        };
-        let roots =
-            || -> BTreeSet<PathBuf> { event.folders.iter().filter_map(|it| top(it)).collect() };
+        let hook = Hook { event, options: self.scanning.options()? };
         match &event.moment {
             Moment::Other => Ok(None),
-            Moment::Start => {
-                roots().iter().try_for_each(|root| session(root).map(drop))?;
-                Ok(None)
-            }
+            Moment::Start | Moment::Resume | Moment::Prompt => hook.hand_over().map(|()| None),
             Moment::Edit(paths) => {
                 let mut problems = Vec::new();
                 for (root, paths) in by_repository(paths) {
-                    problems.extend(
-                        self.judge(&paths, root.as_deref().map(session).transpose()?.as_ref())?,
-                    );
+                    problems.extend(match root {
+                        Some(root) => hook.after_edit(&root, &paths)?,
+                        // Outside git nothing tells what is new, so the whole of each file counts.
+                        None => {
+                            let (evidence, prefix) = self.scanning.scan(&paths, false)?;
+                            advice::problems(&evidence, &prefix)
+                        }
+                    });
                 }
                 Ok((!problems.is_empty()).then(|| agent.advise(&advice::after_edit(&problems))))
             }
             Moment::Stop { is_held, holds } => {
-                let roots = Some(roots()).filter(|it| !it.is_empty()).with_context(|| {
-                    format!("`{}` is not in a git repository", event.folders[0].display())
-                })?;
-                let mut problems = Vec::new();
-                for root in roots {
-                    let mut session = session(&root)?;
-                    let found = self.judge(&[root], Some(&session))?;
-                    let keys: Vec<String> = found.iter().map(|it| it.key.clone()).collect();
-                    if session.holds_stop(&keys, *is_held, *holds)? {
-                        problems.extend(found);
-                    }
-                }
+                let problems = hook.before_stop(*is_held, *holds)?;
                 Ok((!problems.is_empty()).then(|| agent.hold(&advice::before_stop(&problems))))
             }
         }
-    }
-
-    /// What the session did to `paths`. Outside git there is none, and the whole of each counts.
-    fn judge(&self, paths: &[PathBuf], session: Option<&Session>) -> Result<Vec<Problem>> {
-        let subject = Subject::locate(paths, &self.scanning)?;
-        let evidence = match session {
-            Some(session) => subject.judge(&session.change()?, None, false)?,
-            None => subject.scan(None, None, false)?,
-        };
-        Ok(advice::problems(&evidence, &subject.prefix()))
     }
 }
 
@@ -118,11 +92,6 @@ fn complaint(agent: Agent, cause: &str) -> Option<Value> {
     let message = format!("goesred could not judge the tests: {cause}");
     writeln!(io::stderr(), "{message}").ok();
     agent.tell_user(&message)
-}
-
-/// The top of the working tree that holds `folder`.
-fn top(folder: &Path) -> Option<PathBuf> {
-    git::Repository::at(folder).top()?.canonicalize().ok()
 }
 
 /// The files that can bear on a test, by the working tree that holds them.

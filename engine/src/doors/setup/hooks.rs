@@ -21,14 +21,14 @@ const SYNTAX: ParseOptions = ParseOptions {
 };
 
 pub(crate) fn agent(agent: Agent, text: &str) -> Result<Option<String>> {
-    let Settings { is_nested, start, edit, editors, stop, .. } = agent.settings();
+    let Settings { is_nested, start, prompt, edit, editors, stop, .. } = agent.settings();
     let root = CstRootNode::parse(text, &SYNTAX).context("it is not valid JSON")?;
     let settings = root.object_value_or_create().context("it is not a JSON object")?;
     if !is_nested && settings.get("version").is_none() {
         settings.insert(0, "version", json!(1));
     }
     let hooks = settings.object_value_or_create("hooks").context("its `hooks` is not an object")?;
-    for (event, matcher) in [(start, None), (edit, Some(editors)), (stop, None)] {
+    for (event, matcher) in [(start, None), (prompt, None), (edit, Some(editors)), (stop, None)] {
         let entries = (hooks.array_value_or_create(event))
             .with_context(|| format!("its `hooks.{event}` is not a list"))?;
         if !entries.to_serde_value().is_some_and(|it| it.to_string().contains("goesred hook")) {

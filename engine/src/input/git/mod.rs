@@ -4,11 +4,13 @@
 //! plumbing can still start is switched off: the file-system monitor, filters, and the fetch by
 //! which a partial clone gets a missing object.
 
+mod authorship;
 mod history;
 mod tree;
 mod worktree;
 
 use std::collections::BTreeSet;
+use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -119,6 +121,32 @@ impl Repository {
     /// The paths that may differ between `base` and the working tree, untracked ones included.
     pub fn touched_in_working_tree(&self, base: &str) -> Result<BTreeSet<String>> {
         Ok(self.touched(base)?.on_disk)
+    }
+
+    /// The paths that differ between two commits.
+    pub fn touched_between(&self, base: &str, head: &str) -> Result<BTreeSet<String>> {
+        let arguments = [
+            "diff-tree",
+            "-r",
+            "-z",
+            "--name-only",
+            "--relative",
+            "--no-renames",
+            base,
+            head,
+            "--",
+        ];
+        Ok(records(&output(&mut self.command(&arguments))?).map(String::from).collect())
+    }
+
+    /// What git prints when it is given `lines`, which may be too many for a command line.
+    fn fed(&self, arguments: &[&str], lines: &[impl AsRef<str>], ending: char) -> Result<Vec<u8>> {
+        let mut input = tempfile::tempfile()?;
+        for line in lines {
+            write!(input, "{}{ending}", line.as_ref())?;
+        }
+        input.rewind()?;
+        output(self.command(arguments).stdin(input))
     }
 
     fn differences(&self, arguments: &[&str]) -> Result<BTreeSet<String>> {

@@ -8,6 +8,9 @@ use std::sync::{Mutex, PoisonError};
 
 use crate::input::files::{self, Entry, EntryKind, MAX_FILE_BYTES, Stamp, Store, Tracked};
 
+const SUBMODULE: EntryKind =
+    EntryKind::Refused("it is a submodule, whose files are not in this commit");
+
 pub(crate) struct Tree {
     folder: PathBuf,
     /// By path.
@@ -37,7 +40,8 @@ impl Tree {
                     EntryKind::Refused("its name is not UTF-8")
                 }
                 "100" => EntryKind::File,
-                // A link's target is listed under its own name, and a submodule is not this tree.
+                "160" => SUBMODULE,
+                // A link's target is listed under its own name.
                 _ => EntryKind::Alias,
             };
             let name = fields.split(' ').nth(name_field)?.to_owned();
@@ -48,6 +52,22 @@ impl Tree {
 
     pub fn has_file(&self, path: &str) -> bool {
         self.blobs.contains_key(path)
+    }
+
+    /// The path of every file, link and submodule.
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        self.blobs.keys().map(String::as_str)
+    }
+
+    /// The name of the blob at `path`.
+    pub fn object(&self, path: &str) -> Option<&str> {
+        self.blobs.get(path).map(|blob| blob.name.as_str())
+    }
+
+    /// The path and the commit of each submodule.
+    pub fn submodules(&self) -> impl Iterator<Item = (&str, &str)> {
+        let submodules = self.blobs.iter().filter(|(_, blob)| blob.kind == SUBMODULE);
+        submodules.map(|(path, blob)| (path.as_str(), blob.name.as_str()))
     }
 
     fn start_reader(&self) -> io::Result<Reader> {

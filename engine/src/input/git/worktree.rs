@@ -1,5 +1,5 @@
 //! What git knows of one working tree beyond its files: a merge under way, the paths that a sparse
-//! checkout leaves out, and the commits that were made in it.
+//! checkout leaves out, and the files that a filter stores.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -19,11 +19,6 @@ pub(crate) struct Touched {
     pub in_index: BTreeSet<String>,
 }
 
-/// How an entry of the reflog starts when its commit was made here, and not fetched or visited.
-const MAKING_ACTIONS: [&str; 4] = ["commit", "cherry-pick", "revert", "am:"];
-const MAKING_STEPS: [&str; 7] =
-    ["(pick)", "(reword)", "(edit)", "(squash)", "(fixup)", "(continue)", ": Merge made"];
-
 impl Repository {
     /// The top of the working tree.
     pub fn top(&self) -> Option<PathBuf> {
@@ -38,9 +33,9 @@ impl Repository {
         remote.unwrap_or_else(|| usual().unwrap_or("main").to_owned())
     }
 
-    /// Git's own folder for this working tree.
-    pub fn own_folder(&self) -> Result<PathBuf> {
-        let folder = self.line(&["rev-parse", "--absolute-git-dir"]);
+    /// Git's own folder, which all the working trees of a repository share.
+    pub fn shared_folder(&self) -> Result<PathBuf> {
+        let folder = self.line(&["rev-parse", "--path-format=absolute", "--git-common-dir"]);
         folder.map(PathBuf::from).context("git cannot name its own folder")
     }
 
@@ -99,39 +94,46 @@ impl Repository {
         self.line(&["rev-parse", "--show-prefix"]).unwrap_or_default()
     }
 
-    /// Each move of `HEAD`, the latest first: its commit, a space, and what moved it.
-    pub fn moves_of_head(&self) -> Vec<String> {
-        let arguments = ["log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "HEAD"];
-        self.line(&arguments).unwrap_or_default().lines().map(String::from).collect()
+    /// Those of `paths` that a filter stores.
+    pub fn filtered(&self, paths: &[&String]) -> Result<Vec<String>> {
+        if paths.is_empty() {
+            return Ok(Vec::new());
+        }
+        let answer = self.fed(&["check-attr", "-z", "--stdin", "filter"], paths, '\0')?;
+        let fields: Vec<_> = records(&answer).collect();
+        // Each answer is a path, the attribute's name and its value.
+        let with_filter =
+            fields.chunks_exact(3).filter(|answer| !matches!(&*answer[2], "unspecified" | "unset"));
+        Ok(with_filter.map(|answer| answer[0].to_string()).collect())
     }
 
-    /// The newest commits that `HEAD` holds, that `base` does not, and that were not made here since
-    /// `HEAD` had moved `earlier_moves` times: what a pull, a merge or a switch has brought.
-    pub fn brought_since(&self, base: Option<&str>, earlier_moves: usize) -> Vec<String> {
-        let moves = self.moves_of_head();
-        let recent = moves[..moves.len().saturating_sub(earlier_moves)].iter();
-        let is_making = |action: &str| {
-            MAKING_ACTIONS.iter().any(|it| action.starts_with(it))
-                || MAKING_STEPS.iter().any(|it| action.contains(it))
-        };
-        let made: BTreeSet<&str> = (recent.filter_map(|it| it.split_once(' ')))
-            .filter_map(|(commit, action)| is_making(action).then_some(commit))
-            .collect();
-        let excluded = base.map(|base| format!("^{base}"));
-        let mut arguments = vec!["rev-list", "--topo-order", "--parents", "HEAD"];
-        arguments.extend(excluded.as_deref());
-        let listing = self.line(&arguments).unwrap_or_default();
+    /// The name of the blob, or of the submodule's commit, that the index has at `path`.
+    pub fn staged_object(&self, path: &str) -> Option<String> {
+        let listing = output(&mut self.index_command(&[
+            "--literal-pathspecs",
+            "ls-files",
+            "--stage",
+            "--",
+            path,
+        ]))
+        .ok()?;
+        String::from_utf8_lossy(&listing).split(' ').nth(1).map(String::from)
+    }
 
-        let (mut brought, mut beneath_brought) = (Vec::new(), BTreeSet::new());
-        for line in listing.lines() {
-            let mut commits = line.split(' ');
-            let Some(commit) = commits.next() else { continue };
-            let is_beneath = beneath_brought.contains(commit);
-            if is_beneath || !made.contains(commit) {
-                brought.extend((!is_beneath).then(|| commit.to_owned()));
-                beneath_brought.extend(commits);
-            }
-        }
-        brought
+    /// Whether a file has the size and the time that it had when it was staged.
+    pub fn is_as_staged(&self, path: &str) -> bool {
+        let listing = output(&mut self.index_command(&[
+            "--literal-pathspecs",
+            "ls-files",
+            "--debug",
+            "--",
+            path,
+        ]));
+        let listing = String::from_utf8_lossy(&listing.unwrap_or_default()).into_owned();
+        let Ok(file) = self.folder.join(path).metadata() else { return false };
+        let written =
+            file.modified().ok().and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());
+        listing.contains(&format!("size: {}\t", file.len()))
+            && listing.contains(&format!("mtime: {}:", written.unwrap_or_default().as_secs()))
     }
 }

@@ -5,12 +5,12 @@
 
 use std::collections::BTreeSet;
 
-use goesred_grammars::{Kind, Language, Node, Source};
+use goesred_grammars::{Kind, Node};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::documents::evidence::Evidence;
 use crate::input::files::{self, Store};
-use crate::running::plan::{Toolchain, on_deep_stack};
+use crate::running::plan::Toolchain;
 use crate::scanning::scan::Analyser;
 
 /// With so many files that lead to the source, any test may well reach it.
@@ -117,14 +117,9 @@ impl Roads<'_> {
     }
 
     fn visit(&self, path: &str, text: &str, visit: impl FnMut(&Node) + Send) -> Option<()> {
-        let (language, source) =
-            (Language::of_path(path)?, Source { path, text, outside_macros: "" });
-        // A worker goes first, since a grammar can abort the process that it runs in.
-        self.analyser.analyse(language, source, blake3::hash(text.as_bytes())).ok()?;
-        on_deep_stack(|| {
-            goesred_grammars::lower(language, source).ok()?.statements.iter().for_each(visit);
-            Some(())
-        })
+        self.analyser
+            .with_tree(path, text, |_, _, tree| tree.statements.iter().for_each(visit))
+            .ok()
     }
 }
 

@@ -1,25 +1,20 @@
 //! The functions of a source file that a test can call.
 
-use anyhow::{Context, Result, anyhow};
-use goesred_grammars::{Kind, Language, Node, Source, Visibility};
+use anyhow::{Result, anyhow};
+use goesred_grammars::{Kind, Node, Visibility};
 
-use super::{Function, Planner, on_deep_stack};
+use super::{Function, Planner};
 use crate::input::files;
 
 impl Planner<'_> {
     pub(super) fn functions(&self, path: &str) -> Result<Vec<Function>> {
-        let language = Language::of_path(path).context("it is not source code")?;
         let bytes = self.store.read(path)?;
         let text = files::decode(&bytes);
-        let source = Source { path, text: &text, outside_macros: "" };
-        // A worker goes first, since a grammar can abort the process that it runs in.
-        self.analyser.analyse(language, source, blake3::hash(&bytes)).map_err(|it| anyhow!(it))?;
-        let starts = on_deep_stack(|| -> Result<_> {
-            let mut starts = Vec::new();
-            let tree = goesred_grammars::lower(language, source)?;
+        let mut starts = Vec::new();
+        let gathered = self.analyser.with_tree(path, &text, |_, _, tree| {
             tree.statements.iter().for_each(|statement| gather(statement, "", "", &mut starts));
-            Ok(starts)
-        })?;
+        });
+        gathered.map_err(|reason| anyhow!(reason))?;
         let lines = goesred_grammars::Lines::of(&text);
         let mut functions: Vec<Function> = starts
             .into_iter()

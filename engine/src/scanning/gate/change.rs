@@ -1,17 +1,20 @@
 //! The two trees of a change, as git gives them.
 //!
 //! The changed tree is the base with the touched paths replaced. So what git does not count as part
-//! of the project, such as a submodule or an excluded scratch file, is in neither.
+//! of the project, such as an excluded scratch file, is in neither.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
+use super::opaque::Corrections;
 use super::{Comparison, parents, text};
-use crate::documents::evidence::Evidence;
+use crate::Options;
+use crate::documents::config::Config;
+use crate::documents::evidence::{Evidence, Unread};
 use crate::input::files::{
     self, Disk, Entry, GENERATED_MARKERS, Memory, Patched, Selection, Stamp, Store, Tracked,
 };
@@ -19,6 +22,15 @@ use crate::input::git::{Repository, Touched, Tree};
 use crate::scanning::scan::Scanner;
 
 type Shared = Arc<dyn Store + Send>;
+
+/// Where a change ends.
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) enum End {
+    WorkingTree,
+    Index,
+    /// By its full name.
+    Commit(String),
+}
 
 pub(crate) struct Change {
     /// The commit that the change starts from. A first commit has none.
@@ -28,7 +40,9 @@ pub(crate) struct Change {
     /// The paths that may differ.
     pub touched: BTreeSet<String>,
     root: PathBuf,
-    is_staged: bool,
+    end: End,
+    /// What changed and cannot be compared.
+    unread: Vec<Unread>,
     tree: Arc<Tree>,
     base: Shared,
     head: Shared,
@@ -56,11 +70,18 @@ impl Change {
 
     /// The change from exactly this commit.
     pub fn from_commit(root: &Path, commit: Option<String>, is_staged: bool) -> Result<Change> {
+        Change::between(root, commit, if is_staged { End::Index } else { End::WorkingTree })
+    }
+
+    /// The same, up to any end.
+    pub fn between(root: &Path, commit: Option<String>, end: End) -> Result<Change> {
         let git = Repository::at(root);
         let name = commit.clone().map_or_else(|| git.empty_tree(), Ok)?;
-        let touched = || match is_staged {
-            true => Ok(Touched { in_index: git.touched_in_index(&name)?, ..Touched::default() }),
-            false => git.touched(&name),
+        let stored = |paths| Touched { in_index: paths, ..Touched::default() };
+        let touched = || match &end {
+            End::WorkingTree => git.touched(&name),
+            End::Index => git.touched_in_index(&name).map(stored),
+            End::Commit(head) => git.touched_between(&name, head).map(stored),
         };
         let (tree, touched) = rayon::join(|| git.tree(&name), touched);
         let (tree, mut touched) = (Arc::new(tree?), touched?);
@@ -68,34 +89,55 @@ impl Change {
         reveal(&mut touched, &git, &tree, &disk)?;
 
         let Touched { on_disk, in_index, .. } = touched;
+        let stored_head = match &end {
+            End::Commit(head) => Some(git.tree(head)?),
+            End::WorkingTree if in_index.is_empty() => None,
+            _ => Some(git.index()?),
+        };
+        let mut corrections = Corrections::default();
+        corrections.add_submodules(
+            root,
+            &tree,
+            stored_head.as_ref().filter(|_| end != End::WorkingTree),
+        )?;
+        corrections.add_filtered(&git, &tree, &disk, &on_disk)?;
+        let Corrections { mounted, earlier, excused, unread } = corrections;
+
         let touched: BTreeSet<String> = on_disk.union(&in_index).cloned().collect();
-        let base: Shared = match is_staged {
-            true => tree.clone(),
-            false => Arc::new(CheckedOut {
+        let mut base: Shared = tree.clone();
+        if end == End::WorkingTree {
+            base = Arc::new(CheckedOut {
                 tree: tree.clone(),
                 disk: disk.clone(),
                 touched: touched.clone(),
-            }),
-        };
-        let mut head = base.clone();
-        if is_staged || !in_index.is_empty() {
-            head = Arc::new(Patched::<Shared> {
-                under: head,
-                over: Arc::new(git.index()?),
-                paths: in_index,
             });
         }
-        let head = Arc::new(Patched::<Shared> { under: head, over: disk, paths: on_disk });
-        Ok(Change {
+        base = patched(base, disk.clone(), mounted);
+        let mut head = base.clone();
+        if let Some(stored_head) = stored_head {
+            head = patched(head, Arc::new(stored_head), in_index);
+        }
+        let head = patched(head, disk, on_disk);
+        let root = root.to_owned();
+        let change = Change {
             commit,
             other_parents: Vec::new(),
             touched,
-            root: root.to_owned(),
-            is_staged,
+            root,
+            end,
+            unread,
             tree,
             base,
             head,
-        })
+        };
+        Ok(change.after_edits(&earlier).excusing(excused))
+    }
+
+    /// The same, but for what happened to `paths`.
+    pub fn excusing(mut self, paths: BTreeSet<String>) -> Change {
+        self.touched.retain(|path| !paths.contains(path));
+        self.base = patched(self.base, self.head.clone(), paths);
+        self
     }
 
     /// The same, starting from a base with these uncommitted files. One with no text was deleted.
@@ -104,11 +146,7 @@ impl Change {
             edits.iter().filter_map(|(path, text)| Some((path.clone(), text.clone()?.into())));
         let over = Arc::new(Memory(texts.collect()));
         self.touched.extend(edits.keys().cloned());
-        self.base = Arc::new(Patched::<Shared> {
-            under: self.base,
-            over,
-            paths: edits.keys().cloned().collect(),
-        });
+        self.base = patched(self.base, over, edits.keys().cloned().collect());
         self
     }
 
@@ -122,17 +160,41 @@ impl Change {
     ) -> Result<Evidence> {
         let compare = |change: &Change, with_digests| {
             let (base, head, changed) = (change.base.as_ref(), change.head(), &change.touched);
-            Comparison { scanner, base, head, changed, selection, with_digests }.run()
+            let mut evidence =
+                Comparison { scanner, base, head, changed, selection, with_digests }.run()?;
+            for unread in &change.unread {
+                let is_selected =
+                    selection.targets.iter().any(|target| files::is_within(&unread.path, target));
+                if is_selected && !scanner.config.excludes(&unread.path) {
+                    evidence
+                        .unread
+                        .push(Unread { path: selection.report(&unread.path), ..unread.clone() });
+                }
+            }
+            anyhow::Ok(evidence)
         };
         let mut evidence = compare(self, with_digests)?;
         for parent in &self.other_parents {
             if evidence.findings().next().is_some() || !evidence.unread.is_empty() {
-                let other = Change::from_commit(&self.root, Some(parent.clone()), self.is_staged)?;
+                let other = Change::between(&self.root, Some(parent.clone()), self.end.clone())?;
                 parents::keep_shared(&mut evidence, &compare(&other, false)?);
             }
         }
         evidence.change.iter_mut().for_each(|it| it.base.clone_from(&self.commit));
         Ok(evidence)
+    }
+
+    /// A scanner with the settings of the base, so that a change cannot relax its own gate.
+    pub fn scanner(&self, options: &Options) -> Result<Scanner> {
+        let config = Config::load(self.committed())
+            .context("a change is judged by the settings of its base, and those are broken")?;
+        // It will be the base of the next change, which could then not be judged.
+        Config::load(self.head())?;
+        Ok(Scanner::new(config, options, Some(&self.root))?)
+    }
+
+    pub fn base(&self) -> &dyn Store {
+        self.base.as_ref()
     }
 
     pub fn head(&self) -> &dyn Store {
@@ -143,6 +205,10 @@ impl Change {
     pub fn committed(&self) -> &dyn Store {
         self.tree.as_ref()
     }
+}
+
+fn patched(under: Shared, over: Shared, paths: BTreeSet<String>) -> Shared {
+    if paths.is_empty() { under } else { Arc::new(Patched::<Shared> { under, over, paths }) }
 }
 
 /// Undoes what the change itself does to have files passed over: a new line in a `.gitignore`, or

@@ -1,20 +1,22 @@
 //! Judges a change: scans what it can have affected in both trees, and keeps what is new.
 
-mod awareness;
 mod change;
 mod checks;
 mod manifests;
+mod opaque;
+mod options;
 mod parents;
 mod regressions;
 mod runs;
 mod snapshots;
 mod surroundings;
+mod tampering;
 
 use std::collections::BTreeSet;
 use std::io::{self, Read};
 
 use anyhow::{Result, bail};
-pub(crate) use change::Change;
+pub(crate) use change::{Change, End};
 use goesred_grammars::Language;
 use goesred_rules::is_configuration;
 use rayon::prelude::*;
@@ -22,7 +24,8 @@ pub(crate) use surroundings::bears_on_tests;
 
 use crate::documents::evidence::{Compared, Difference, Evidence, File, FileClass, Finding};
 use crate::input::files::{
-    self, Entry, EntryKind, IGNORE_FILES, Listings, Selection, Stamp, Store, Tracked,
+    self, Entry, EntryKind, IGNORE_FILES, Listings, PROJECT_MARKERS, Patched, Selection, Stamp,
+    Store, Tracked,
 };
 use crate::scanning::scan::affected::{self, Affected};
 use crate::scanning::scan::{Scan, Scanner, inventory_digest};
@@ -63,7 +66,7 @@ impl Comparison<'_> {
         let product: Vec<&String> =
             roles.filter(|(_, it)| it.is_product()).map(|(it, _)| it).collect();
         let mut change = regressions::compare(self, &before, &mut after, &changed, &product);
-        change.product_files = surroundings::compare(self, &product, &before, &mut after);
+        change.product_files = surroundings::compare(self, &changed, &product, &before, &mut after);
         manifests::compare(self, &changed, &mut after.files);
         let is_reported = |path: &str| is_selected(path) || dependents.contains(path);
         after.files.retain(|file| is_reported(&file.path));
@@ -73,7 +76,16 @@ impl Comparison<'_> {
 
     /// The files that differ, could bear on a test, and would count in a scan of either tree.
     fn changed_inputs(&self, head: &dyn Store) -> Result<Vec<String>> {
-        let listings = [self.base, head].map(|store| Listings::new(store, &[]));
+        // A new manifest in an old folder would make a `build` beside it look like its output.
+        let is_new_manifest = |path: &&String| {
+            let (folder, name) = files::split(path);
+            (PROJECT_MARKERS.contains(&name) || name == "CMakeLists.txt")
+                && self.base.open(path).is_err()
+                && self.base.list(folder).is_ok_and(|entries| !entries.is_empty())
+        };
+        let paths = self.changed.iter().filter(is_new_manifest).cloned().collect();
+        let unmarked = Patched { under: head, over: self.base, paths };
+        let listings = [self.base, head, &unmarked].map(|store| Listings::new(store, &[]));
         let counts = |path: &str| {
             let (folder, name) = files::split(path);
             let is_input = Language::of_path(path).is_some() || is_configuration(name);

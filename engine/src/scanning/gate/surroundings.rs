@@ -4,7 +4,7 @@
 use goesred_grammars::Language;
 use goesred_rules::{is_configuration, is_fixture};
 
-use super::{Comparison, awareness, entry, runs, snapshots, text};
+use super::{Comparison, entry, runs, snapshots, tampering, text};
 use crate::documents::catalogue::NEW_SUPPRESSION;
 use crate::documents::evidence::{Evidence, File, Finding, Place};
 use crate::documents::suppression;
@@ -18,10 +18,11 @@ pub(crate) fn bears_on_tests(path: &str) -> bool {
         || runs::are_in(path)
 }
 
-/// Adds the findings to `after`, and gives the production files that the change edits. `product`
-/// are the changed ones, of which some may differ only in their tests.
+/// Adds the findings to `after`, and gives the production files that the change edits. `inputs` are
+/// the changed files that a scan reads. Of those in `product`, some may differ only in their tests.
 pub(super) fn compare(
     comparison: &Comparison,
+    inputs: &[String],
     product: &[&String],
     before: &Evidence,
     after: &mut Evidence,
@@ -39,12 +40,15 @@ pub(super) fn compare(
         findings.extend(finding.map(|finding| (path.clone(), finding)));
     }
 
+    let is_source = |path: &&String| Language::of_path(path).is_some() && !is_fixture(path);
+    let sources: Vec<&String> = inputs.iter().filter(is_own).filter(is_source).collect();
+    findings.extend(tampering::compare(comparison, &sources, product, [before, after]));
+
     let product = product.iter().copied().filter(is_own).map(|path| {
         (path.as_str(), without_tests(*base, path, before), without_tests(*head, path, after))
     });
     let code = |text: &str| crate::documents::identity::squeezed(text);
     let product: Vec<_> = product.filter(|(_, old, new)| code(old) != code(new)).collect();
-    findings.extend(awareness::compare(*base, &product));
 
     for (path, finding) in findings {
         add(comparison, entry(&mut after.files, &path), finding);

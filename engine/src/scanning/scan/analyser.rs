@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use goesred_grammars::{Language, Source};
+use goesred_grammars::{Language, Source, Tree};
 use goesred_rules::{FileFacts, Framework, Vocabulary};
 
-use super::Options;
 use super::cache::{Cache, Shelf};
 use super::worker::{self, Workers};
+use super::{Options, STACK_BYTES};
 
 /// Shared by any number of scans.
 pub(crate) struct Analyser {
@@ -49,6 +49,29 @@ impl Analyser {
 
     pub(super) fn cache(&self) -> Option<&Cache> {
         self.cache.as_ref()
+    }
+
+    /// Gives a source file's syntax tree to `read`, on a stack that is deep enough for it.
+    pub fn with_tree<T: Send>(
+        &self,
+        path: &str,
+        text: &str,
+        read: impl FnOnce(Language, Source, &Tree) -> T + Send,
+    ) -> Result<T, String> {
+        let language = Language::of_path(path).ok_or("it is not source code")?;
+        let source = Source { path, text, outside_macros: "" };
+        // A worker goes first, since a grammar can abort the process that it runs in.
+        self.analyse(language, source, blake3::hash(text.as_bytes()))?;
+        let lower = || match goesred_grammars::lower(language, source) {
+            Ok(tree) => Ok(read(language, source, &tree)),
+            Err(refusal) => Err(refusal.to_string()),
+        };
+        std::thread::scope(|scope| {
+            let thread =
+                std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, lower);
+            let ending = thread.map_err(|cause| cause.to_string())?.join();
+            ending.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
     }
 
     /// `fingerprint` is that of the bytes that `source` was decoded from.
