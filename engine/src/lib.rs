@@ -23,6 +23,8 @@ mod error;
 mod input;
 mod phrases;
 mod report;
+#[allow(dead_code, unused_imports, reason = "no command reads reports yet")]
+mod results;
 mod running;
 mod scanning;
 mod secrets;

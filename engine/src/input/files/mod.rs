@@ -4,6 +4,7 @@ mod disk;
 mod foreign;
 mod listing;
 mod memory;
+mod packages;
 mod patched;
 mod selection;
 
@@ -13,6 +14,7 @@ pub(crate) use disk::Disk;
 pub(crate) use foreign::{GENERATED_MARKERS, has_dependency_name};
 pub(crate) use listing::{CI_FOLDERS, IGNORE_FILES, Listings};
 pub(crate) use memory::Memory;
+pub(crate) use packages::Packages;
 pub(crate) use patched::Patched;
 pub(crate) use selection::{PROJECT_MARKERS, Selection};
 

@@ -1,12 +1,12 @@
 //! A repository's tests by the package that holds them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::documents::evidence::{Evidence, Verdict};
-use crate::input::files::{self, PROJECT_MARKERS};
+use crate::input::files::Packages;
 
 /// A folder with a manifest, and the tests that are in no package below it.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -23,17 +23,10 @@ pub(crate) struct Package {
 
 /// The packages that have tests, by path. There are none if all tests are in the top one.
 pub(super) fn of(evidence: &Evidence) -> Vec<Package> {
-    let is_manifest = |name: &str| {
-        PROJECT_MARKERS.contains(&name) || name.ends_with(".csproj") || name.ends_with(".gemspec")
-    };
-    let inputs = evidence.inventory.iter().map(|entry| files::split(&entry.path));
-    let tops: BTreeSet<&str> = inputs.filter(|it| is_manifest(it.1)).map(|it| it.0).collect();
+    let tops = Packages::among(evidence.inventory.iter().map(|entry| entry.path.as_str()));
     let mut packages: BTreeMap<&str, Package> = BTreeMap::new();
     for file in evidence.files.iter().filter(|file| !file.tests.is_empty()) {
-        let mut top = files::split(&file.path).0;
-        while !top.is_empty() && !tops.contains(top) {
-            top = files::split(top).0;
-        }
+        let top = tops.of(&file.path);
         let package = packages.entry(top).or_default();
         package.path = if top.is_empty() { "." } else { top }.to_owned();
         package.tests += file.tests.len();
