@@ -81,6 +81,12 @@ impl<'a> Syntax<'a> {
         self.tokens().filter(|child| child.is_named())
     }
 
+    /// The node that starts next after this one ends, at whatever depth.
+    pub fn following(self) -> Option<Syntax<'a>> {
+        let index = self.entry().after;
+        ((index as usize) < self.document.table.entries.len()).then_some(Syntax { index, ..self })
+    }
+
     /// This node and everything below it, in source order.
     pub fn descendants(self) -> impl Iterator<Item = Syntax<'a>> {
         (self.index..self.entry().after).map(move |index| Syntax { index, ..self })

@@ -14,6 +14,10 @@ pub(crate) fn collect<'p>(file: File<'p>, separator: &str) -> Vec<Found<'p>> {
         functions().filter(|it| it.facts().declares(Role::Hook) && it.facts().skip.is_some());
     let skipped_suites: FxHashSet<usize> =
         skipping_hooks.filter_map(|hook| hook.facts().parent).collect();
+    let counting_hooks =
+        functions().filter(|it| it.facts().declares(Role::Hook) && it.facts().counts_assertions);
+    let counting_suites: FxHashSet<usize> =
+        counting_hooks.filter_map(|hook| hook.facts().parent).collect();
     let tests = functions().filter_map(|function| {
         let declared = function.facts().declared().filter(|it| it.role == Role::Test)?;
         let titled = [function]
@@ -30,6 +34,7 @@ pub(crate) fn collect<'p>(file: File<'p>, separator: &str) -> Vec<Found<'p>> {
             |it: FunctionRef| it.facts().declared().is_some_and(|it| it.is_pending);
         found.is_skipped |=
             function.enclosing().any(|it| skipped_suites.contains(&it.id) || is_pending_suite(it));
+        found.must_assert = function.enclosing().any(|suite| counting_suites.contains(&suite.id));
         Some(found)
     });
     tests.collect()

@@ -92,6 +92,10 @@ pub(crate) struct Found<'p> {
     pub returns_verdict: bool,
     /// Whether the runner waits for matchers that the test does not.
     pub awaits_matchers: bool,
+    /// Whether a `then` of unknown type may be that of the runner's own queue of commands.
+    pub queues_callbacks: bool,
+    /// Whether a hook or a setting fails it if no assertion runs.
+    pub must_assert: bool,
     /// Whether the runner, as it is configured, leaves out the other tests when one is focused.
     pub honours_focus: bool,
     /// The calls in its body whose callbacks nobody waits for, as only declared types can show.
@@ -121,6 +125,8 @@ impl<'p> Found<'p> {
             records_failures: false,
             returns_verdict: false,
             awaits_matchers: false,
+            queues_callbacks: false,
+            must_assert: false,
             honours_focus: true,
             unawaited: Vec::new(),
             reached_through: None,

@@ -1,13 +1,18 @@
-//! xUnit, NUnit and MSTest.
+//! xUnit, NUnit, MSTest and TUnit.
 
-use goesred_grammars::{Language, Text, Visibility};
+use goesred_grammars::{Language, Span, Text, Visibility};
 
 use super::jvm::classes;
 use super::jvm::packages;
+use super::msbuild::Project;
 use crate::collect::{Collector, Found, unmarked};
 use crate::guesses::folders;
-use crate::model::{Attribute, Deferral, File, Flaw, FlawKind, FunctionFacts, Status, paths};
-use crate::resolve::{ClassRef, Companions, Context, Entity, FunctionRef, Linker, Modules, Scope};
+use crate::model::{
+    Attribute, Deferral, Excuse, File, Flaw, FlawKind, FunctionFacts, Status, paths,
+};
+use crate::resolve::{
+    ClassRef, Companions, Context, Entity, FunctionRef, Linker, Modules, Scope, words,
+};
 
 pub(super) struct CSharp;
 
@@ -16,17 +21,18 @@ enum Runner {
     XUnit,
     NUnit,
     MsTest,
+    TUnit,
 }
 
 /// The package of xUnit 2, which waits only for a `Task`. That of xUnit 3 is `xunit.v3`.
-const XUNIT_2: &str = "Include=\"xunit\"";
+const XUNIT_2: &str = "xunit";
 
 const TEARDOWN: &[&str] =
-    &["TearDown", "OneTimeTearDown", "TestCleanup", "Dispose", "DisposeAsync"];
+    &["TearDown", "OneTimeTearDown", "TestCleanup", "After", "Dispose", "DisposeAsync"];
 
 impl Collector for CSharp {
     fn configuration_files(&self) -> &'static [&'static str] {
-        &["*.csproj", "*.sln"]
+        &["*.csproj", "*.sln", "Directory.Build.props", "Directory.Build.targets"]
     }
 
     fn is_named_like_test(&self, path: &str) -> bool {
@@ -40,18 +46,18 @@ impl Collector for CSharp {
         self.is_support(context, path)
     }
 
+    fn is_conventional(&self, context: &Context, path: &str) -> bool {
+        self.is_named_like_test(path)
+            || folders::suggests_test_support(paths::folder(path))
+            || self.is_for_tests(context, path)
+    }
+
     fn declaration_line(&self) -> &'static str {
         r"\[(?:Fact|Theory|Test|TestMethod)\b"
     }
 
     fn collect<'p>(&self, linker: &Linker<'_, 'p>, file: File<'p>) -> Vec<Found<'p>> {
-        // TUnit spells its attribute as NUnit does, and asserts in a way of its own.
-        let is_tunit = file.facts.imports.iter().any(|it| it.starts_with("TUnit"))
-            || project_mentions(linker.context, file.path, "TUnit");
-        ClassRef::all_in(file)
-            .filter(|_| !is_tunit)
-            .flat_map(|class| class_tests(linker, class))
-            .collect()
+        ClassRef::all_in(file).flat_map(|class| class_tests(linker, class)).collect()
     }
 
     fn hooks<'p>(&self, linker: &Linker<'_, 'p>, test: &Found<'p>) -> Vec<Scope<'p>> {
@@ -60,6 +66,14 @@ impl Collector for CSharp {
 }
 
 impl Modules for CSharp {
+    fn is_support(&self, context: &Context, path: &str) -> bool {
+        folders::suggests_test_support(path) || self.is_for_tests(context, path)
+    }
+
+    fn is_for_tests(&self, context: &Context, path: &str) -> bool {
+        Project::of(context, path).is_for_tests
+    }
+
     fn module<'p>(
         &self,
         linker: &Linker<'_, 'p>,
@@ -98,16 +112,36 @@ impl Modules for CSharp {
     }
 }
 
-/// Whether the nearest project file holds `word`.
-fn project_mentions(context: &Context, path: &str, word: &str) -> bool {
-    let project_in = |folder| {
-        let name =
-            context.project.files_in(folder)?.iter().find(|name| name.ends_with(".csproj"))?;
-        Some(paths::join(folder, name))
+/// TUnit spells its attribute as NUnit does. Its assertions alone may serve any runner.
+fn is_run_by_tunit(context: &Context, file: File) -> bool {
+    let project = Project::of(context, file.path);
+    ["tunit", "tunit.engine", "tunit.core"].iter().any(|package| project.depends_on(package))
+        || file.facts.imports.iter().any(|namespace| namespace == "TUnit.Core")
+}
+
+/// Whether a test has rows, and each of them is switched off.
+fn skips_every_row(test: &FunctionFacts) -> bool {
+    const ROWS: &[&str] =
+        &["InlineData", "MemberData", "ClassData", "DataRow", "DynamicData", "Arguments"];
+    let is_skipped = |row: &Attribute| {
+        let is_conditional = row.argument("SkipUnless").or(row.argument("SkipWhen")).is_some();
+        row.argument("Skip").or(row.argument("IgnoreMessage")).is_some() && !is_conditional
     };
-    paths::ancestors(path)
-        .find_map(project_in)
-        .is_some_and(|project| context.text_contains(&project, &[word]))
+    let is_source =
+        |name: &str| ROWS.contains(&name) || name.ends_with("Data") || name.ends_with("DataSource");
+    let mut rows = test.attributes.iter().filter(|it| is_source(it.name.name())).peekable();
+    rows.peek().is_some() && rows.all(is_skipped)
+}
+
+/// Whether xUnit 3 is told to take a failed assertion for a reason to skip.
+fn skips_on_failure(context: &Context, test: FunctionRef, mark: &Attribute) -> bool {
+    const FAILURES: &[&str] = &["XunitException", "EqualException", "TrueException", "Exception"];
+    if mark.argument("SkipExceptions").is_none() {
+        return false;
+    }
+    let text = context.project.text(test.file.path).unwrap_or_default();
+    let header = Span { end: test.facts().name_span.start, ..test.facts().span };
+    words(header.of(&text)).any(|word| FAILURES.contains(&word))
 }
 
 impl Runner {
@@ -116,6 +150,7 @@ impl Runner {
             Runner::XUnit => "xunit",
             Runner::NUnit => "nunit",
             Runner::MsTest => "mstest",
+            Runner::TUnit => "tunit",
         }
     }
 
@@ -168,6 +203,11 @@ fn class_tests<'p>(linker: &Linker<'_, 'p>, class: ClassRef<'p>) -> Vec<Found<'p
             unmarked.extend((method.overridden.is_empty()).then_some(method.function));
             continue;
         };
+        let runner = if runner == Runner::NUnit && is_run_by_tunit(linker.context, class.file) {
+            Runner::TUnit
+        } else {
+            runner
+        };
         let status = class_exclusion(linker, &parts, runner)
             .or_else(|| method_exclusion(facts, runner))
             .unwrap_or(Status::Runs);
@@ -200,7 +240,12 @@ fn class_tests<'p>(linker: &Linker<'_, 'p>, class: ClassRef<'p>) -> Vec<Found<'p
         test.is_skipped |= (attribute.argument("Skip").is_some() && !is_conditional)
             || (marks.peek().is_some() && marks.all(is_switched_off))
             || (fixtures.peek().is_some() && fixtures.all(is_switched_off))
-            || parts.iter().any(|it| it.body().facts().skip.is_some());
+            || parts.iter().any(|it| it.body().facts().skip.is_some())
+            || (runner == Runner::TUnit && facts.attribute(|name| name == "Skip").is_some())
+            || skips_every_row(facts);
+        if skips_on_failure(linker.context, method.function, attribute) {
+            test.lost = Some(Flaw::new(FlawKind::Swallowed).excused(Excuse::Optional));
+        }
         // Without its import, NUnit's `Assert.ThrowsAsync` is taken for the one that gives a task.
         test.awaits_matchers = runner == Runner::NUnit
             && !method.function.file.facts.imports.iter().any(|it| it == "NUnit.Framework");
@@ -209,7 +254,7 @@ fn class_tests<'p>(linker: &Linker<'_, 'p>, class: ClassRef<'p>) -> Vec<Found<'p
             facts.result_type.as_deref().is_some_and(|it| it.ends_with("ValueTask"));
         if runner == Runner::XUnit
             && gives_value_task
-            && project_mentions(linker.context, class.file.path, XUNIT_2)
+            && Project::of(linker.context, class.file.path).depends_on(XUNIT_2)
         {
             test.lost = Some(Flaw::new(FlawKind::Unawaited(Deferral::Promise)));
         }
@@ -293,7 +338,7 @@ fn method_exclusion(method: &FunctionFacts, runner: Runner) -> Option<Status> {
         _ if matches!(method.modifiers.visibility, Visibility::Private | Visibility::Protected) => {
             "it is not public"
         }
-        Runner::NUnit => return None,
+        Runner::NUnit | Runner::TUnit => return None,
         Runner::MsTest if method.modifiers.is_static => "MSTest passes over static methods",
         Runner::MsTest => match method.result_type.as_deref() {
             None if method.modifiers.is_async => "MSTest passes over `async void` methods",

@@ -2,7 +2,7 @@
 
 use goesred_grammars::ClassForm;
 
-use crate::collect::{Collector, Found, declared, unmarked};
+use crate::collect::{Collector, Found, commands, declared, unmarked};
 use crate::guesses::folders;
 use crate::model::{
     Declared, File, Flaw, FlawKind, FunctionFacts, FunctionForm, Status, TOP_LEVEL, paths,
@@ -31,7 +31,8 @@ impl Collector for Go {
         // A suite can import its specs from ordinary files.
         let has_specs =
             || folders::suggests_test_support(path) && context.text_contains(path, &["/ginkgo"]);
-        !is_hidden(path)
+        !is_hidden(paths::folder(path))
+            && !name.starts_with('.')
             && (name.ends_with("_test.go")
                 || name.starts_with("test_")
                 || is_misnamed
@@ -407,6 +408,14 @@ fn file_status<'p>(linker: &Linker<'_, 'p>, file: File<'p>) -> Option<Status> {
     if !file.path.ends_with("_test.go") {
         return Some(Status::missed("its file's name does not end in `_test.go`"));
     }
+    if is_hidden(file.path) {
+        return Some(Status::opted_out("its file's name starts with `_`"));
+    }
+    if is_ignored_by_module(context, file.path) {
+        return Some(Status::opted_out(
+            "an `ignore` line in `go.mod` keeps its folder out of `./...`",
+        ));
+    }
     if file.facts.build_constraint.as_deref().is_some_and(needs_ignore) {
         return Some(Status::opted_out("its file's build constraint is `ignore`"));
     }
@@ -418,6 +427,34 @@ fn file_status<'p>(linker: &Linker<'_, 'p>, file: File<'p>) -> Option<Status> {
         SkipsRun(mains.peek().is_some() && !mains.any(|runs| runs))
     });
     skips_run.0.then(|| Status::missed("its package's `TestMain` never calls `m.Run`"))
+}
+
+/// `ignore ./docs` names one folder of the module, and `ignore docs` each folder of that name.
+fn is_ignored_by_module(context: &Context, path: &str) -> bool {
+    struct Ignored(Vec<String>);
+    let Some(module) = context.nearest_with(path, "go.mod") else { return false };
+    let ignored = context.memo(module, || {
+        let text = context.project.text(&paths::join(module, "go.mod")).unwrap_or_default();
+        let (mut folders, mut is_in_block) = (Vec::new(), false);
+        for line in text.lines() {
+            let code = line.split("//").next().unwrap_or_default();
+            match Vec::from_iter(code.split_whitespace())[..] {
+                ["ignore", "("] => is_in_block = true,
+                [")"] => is_in_block = false,
+                ["ignore", folder] => folders.push(folder.trim_matches('"').to_owned()),
+                [folder] if is_in_block => folders.push(folder.trim_matches('"').to_owned()),
+                _ => {}
+            }
+        }
+        Ignored(folders)
+    });
+    let inside = format!("/{}", paths::relative(path, module).unwrap_or(path));
+    let covers = |folder: &String| match folder.trim_end_matches('/').strip_prefix("./") {
+        Some(from_top) => inside.starts_with(&format!("/{from_top}/")),
+        None => inside.contains(&format!("/{}/", folder.trim_end_matches('/'))),
+    };
+    let names_it = |command: &commands::Command| command.runs(&["go"], path, paths::folder(path));
+    ignored.0.iter().any(covers) && !commands::any(context, path, names_it)
 }
 
 /// Whether every alternative of a build constraint demands the tag `ignore`.

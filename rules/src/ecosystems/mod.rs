@@ -8,6 +8,7 @@ mod csharp;
 mod go;
 mod javascript;
 mod jvm;
+mod msbuild;
 mod php;
 mod python;
 mod ruby;

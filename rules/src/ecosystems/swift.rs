@@ -1,6 +1,9 @@
 //! XCTest and Swift Testing.
 
+use std::sync::LazyLock;
+
 use goesred_grammars::{ClassForm, Text, Visibility};
+use regex::Regex;
 
 use crate::collect::{Collector, Found, declared, methods, unmarked, usage};
 use crate::guesses::{folders, naming};
@@ -27,10 +30,14 @@ impl Collector for Swift {
     }
 
     fn may_hold_tests(&self, context: &Context, path: &str) -> bool {
+        let declarers = ["func test", "@Test", "XCTestCase", "import Quick"];
         self.is_named_like_test(path)
-            || (folders::suggests_test_support(path)
-                && context
-                    .text_contains(path, &["func test", "@Test", "XCTestCase", "import Quick"]))
+            || (self.is_support(context, path) && context.text_contains(path, &declarers))
+    }
+
+    /// A target of tests may have any name, and only such a target can import a runner.
+    fn is_conventional(&self, context: &Context, path: &str) -> bool {
+        self.is_support(context, path)
     }
 
     fn declaration_line(&self) -> &'static str {
@@ -56,6 +63,23 @@ impl Collector for Swift {
 }
 
 impl Modules for Swift {
+    fn is_support(&self, context: &Context, path: &str) -> bool {
+        const IMPORTS: &[&str] = &[
+            "import XCTest",
+            "import Testing\n",
+            "import Testing\r",
+            "import Quick\n",
+            "@testable import",
+        ];
+        folders::suggests_test_support(path)
+            || self.is_for_tests(context, path)
+            || context.text_contains(path, IMPORTS)
+    }
+
+    fn is_for_tests(&self, context: &Context, path: &str) -> bool {
+        test_target(context, path).is_some()
+    }
+
     /// What a target of helpers brings is found among the companions.
     fn module<'p>(&self, _: &Linker<'_, 'p>, _: File<'p>, _: &str) -> Option<Entity<'p>> {
         None
@@ -68,7 +92,8 @@ impl Modules for Swift {
         };
         let imported = file.facts.imports.iter().filter(is_helpers);
         let imported: Vec<_> = imported.filter_map(|module| folder_of(context, module)).collect();
-        let own = target(file.path);
+        let declared = test_target(context, file.path);
+        let own = declared.as_deref().unwrap_or(target(file.path));
         let folders =
             [own].into_iter().chain(imported.iter().map(String::as_str).filter(|it| *it != own));
         let packages = folders.map(|folder| Package::named(context, file.language, folder));
@@ -77,9 +102,35 @@ impl Modules for Swift {
 
     fn files_of(&self, context: &Context, target: &str) -> Vec<String> {
         let is_support =
-            |path: &&String| path.ends_with(".swift") && folders::suggests_test_support(path);
+            |path: &&String| path.ends_with(".swift") && self.is_support(context, path);
         context.files_under(target).iter().filter(is_support).cloned().collect()
     }
+}
+
+/// The folder above `path` that `Package.swift` gives a test target as its `path`.
+fn test_target(context: &Context, path: &str) -> Option<String> {
+    struct Folders(Vec<String>);
+    static PATH: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"\bpath:\s*"([^"]+)""#).expect("the pattern is valid"));
+    let package = context.nearest_with(path, "Package.swift")?;
+    let folders = context.memo(package, || {
+        let text = context.project.text(&paths::join(package, "Package.swift")).unwrap_or_default();
+        let mut folders = Vec::new();
+        for rest in text.split(".testTarget(").skip(1) {
+            // Its arguments end at the bracket that closes the call.
+            let mut depth = 1;
+            let closes = |letter| {
+                depth += i32::from(letter == '(') - i32::from(letter == ')');
+                depth == 0
+            };
+            let arguments = &rest[..rest.find(closes).unwrap_or(0)];
+            folders.extend(PATH.captures(arguments).map(|found| paths::join(package, &found[1])));
+        }
+        // A target at the top picks its files in some other way.
+        folders.retain(|folder| folder != package);
+        Folders(folders)
+    });
+    folders.0.iter().find(|folder| paths::relative(path, folder).is_some()).cloned()
 }
 
 /// The folder of a module, which by convention has its name.

@@ -92,7 +92,11 @@ impl<'t> Walker<'t> {
                 self.unit.exits_process = true;
             }
             Meaning::Pass => {
-                self.add_dead_check(Flaw::new(FlawKind::Constant).excused(Excuse::Marker), span);
+                // A call whose only use is to pass says so to the runner, in any language.
+                let token =
+                    if self.unit.last_call == 0 { Token::Alone } else { Token::ForTheRunner };
+                let flaw = Flaw { token: Some(token), ..Flaw::new(FlawKind::Constant) };
+                self.add_dead_check(flaw.excused(Excuse::Marker), span);
             }
             Meaning::Incomplete => drop(self.add_dead_check(Flaw::new(FlawKind::Incomplete), span)),
             Meaning::Flush => self.unit.unflushed.clear(),

@@ -35,7 +35,13 @@ impl<'t> Walker<'t> {
         if !matches!(meaning, Meaning::Log | Meaning::Probe | Meaning::Recover) && !are_constant {
             self.unit.does_work = true;
             self.operate(invocation.span);
+            let before = self.real_calls;
             self.real_calls += usize::from(derived.is_none());
+            // `len(found)` changes nothing that a branch has found.
+            let standing = self.unit.guards.assumptions.iter_mut().rev();
+            for (_, calls) in standing.take_while(|it| meaning == Meaning::Pure && it.1 == before) {
+                *calls = self.real_calls;
+            }
         }
         let derived = if are_constant {
             Origin::Constant(Constant::Other)
@@ -47,7 +53,11 @@ impl<'t> Walker<'t> {
         Some(match meaning {
             Meaning::Same if operands.len() == 1 => plain(first),
             Meaning::Pure if first.is_probe() => plain(first),
-            Meaning::Pure | Meaning::Same => Value { origin: derived, ..invocation.result() },
+            Meaning::Pure | Meaning::Same => {
+                let term = first.term.filter(|_| operands.len() == 1 && !is_on_object);
+                let term = term.map(|operand| Term::of((callee.name(), operand)));
+                Value { origin: derived, term, ..invocation.result() }
+            }
             Meaning::Collection => {
                 operands.iter().for_each(|operand| self.hand_over(operand));
                 // One argument may be a collection to copy, or a size.

@@ -3,7 +3,7 @@
 use goesred_grammars::{Call, CallStyle, Kind, Span, Text};
 
 use super::Walker;
-use super::value::{Hint, MockPart, Origin, Value};
+use super::value::{Hint, MockPart, Origin, Pending, Value};
 use crate::guesses::naming;
 use crate::model::*;
 use crate::vocabulary::{Api, Meaning, Sense, matches_any};
@@ -68,6 +68,8 @@ impl<'t> Walker<'t> {
                 self.assume_check(Guess::NamedLikeACheck, Delivery::Assertion, span);
                 return self.unknown_call(&invocation);
             }
+            // Another function's closure has its sites there, so only its name can tell what it does.
+            Origin::Closure { .. } if self.is_of_another_function(&invocation.callee) => {}
             Origin::Closure { sites, is_async } => {
                 self.arguments(call, Usage::Kept);
                 self.unit.does_work = true;
@@ -81,9 +83,17 @@ impl<'t> Walker<'t> {
             _ => {}
         }
         let is_given = |patterns: &[Text]| {
-            let texts = call.arguments.iter().map(|it| it.value.span.of(self.text));
-            { texts }.any(|text| matches_any(patterns, text))
+            call.arguments.iter().any(|argument| {
+                let text = argument.value.span.of(self.text);
+                let labelled = argument.label.as_ref().map(|label| format!("{label}={text}"));
+                matches_any(patterns, text) || labelled.is_some_and(|it| matches_any(patterns, &it))
+            })
         };
+        if usage == Usage::Read
+            && let Some(chain) = self.dialect.continued_chain(&invocation.callee.reference)
+        {
+            return self.open_chain(chain, &invocation);
+        }
         let open = &self.facts.imported_whole;
         let sense = self.dialect.lookup_call(&invocation.callee.reference, open, &is_given);
         let is_past = |most: Option<usize>| most.is_some_and(|most| call.arguments.len() > most);
@@ -115,6 +125,10 @@ impl<'t> Walker<'t> {
         known
             .or_else(|| self.declare_by_guess(&invocation))
             .unwrap_or_else(|| self.unknown_call(&invocation))
+    }
+
+    fn is_of_another_function(&self, value: &Value) -> bool {
+        value.variable.is_some_and(|id| self.scopes.variables[id].owner != self.unit.id)
     }
 
     fn ends_test(&self, usage: Usage) -> bool {
@@ -174,10 +188,20 @@ impl<'t> Walker<'t> {
             | Timer => self.callback_call(meaning, invocation)?,
             Outlast => {
                 let task = invocation.receiver.as_ref()?.pending.as_ref()?;
+                if self.semantics.tasks_give_results {
+                    // The failure is now a value, which is lost only if that is dropped.
+                    let pending = Some(Pending { deferral: None, ..task.clone() });
+                    return Some(Value { pending, ..invocation.result() });
+                }
                 self.abandon(task, invocation.span);
                 Value::default()
             }
             Query => self.query(invocation),
+            Tolerate => self.tolerate(invocation),
+            // `spy.calledWith(3);` only answers.
+            Calls if invocation.usage == Usage::Dropped => {
+                Value { is_comparison: true, ..self.unknown_call(invocation) }
+            }
             Plain => Value { is_comparison: false, hint: Hint::None, ..self.query(invocation) },
             Command => return self.define_command(invocation),
             Alias => {
@@ -268,6 +292,11 @@ impl<'t> Walker<'t> {
         }
         if self.is_callback_of_enclosing_function(callee) {
             self.assume_check(Guess::OutOfSight, Delivery::Assertion, *span);
+        }
+        if !matches!(call.callee.kind, Kind::Name(_) | Kind::Member { .. } | Kind::Function(_))
+            && let Some(guess) = self.guesses.picks_an_assertion(call.callee.span.of(self.text))
+        {
+            self.assume_check(guess, Delivery::Assertion, *span);
         }
         self.answers += usize::from(self.may_be_product(callee));
         self.doubt_callback(invocation, arguments);

@@ -27,6 +27,8 @@ pub(super) struct OpenChain<'t> {
     skips_null: bool,
     /// The sites of the closures that it was given, which only a matcher runs.
     callbacks: Option<Range<usize>>,
+    /// The site of its latest matcher.
+    last_check: Option<usize>,
 }
 
 impl<'t> OpenChain<'t> {
@@ -63,6 +65,7 @@ impl<'t> Walker<'t> {
             has_asserted: false,
             skips_null: false,
             callbacks: None,
+            last_check: None,
         }
         .into_value()
     }
@@ -169,6 +172,13 @@ impl<'t> Walker<'t> {
         invocation: &Invocation<'t>,
     ) -> Value<'t> {
         let (call, span) = (invocation.call, invocation.span);
+        // `expect(…).toHaveText(…).catch(() => {})`, where `expect` is a project's own export.
+        if let Some(check) = chain.last_check
+            && self.meaning_of(&call.callee) == Some(Meaning::Rescue)
+            && let Some(handler) = self.dropping_callback(Meaning::Rescue, invocation)
+        {
+            self.catch(check..check + 1, Catch::all(handler));
+        }
         match chain.step {
             // `x.should(matcher)` and `x.Should()`.
             None if call.arguments.is_empty() => OpenChain { step: None, ..chain }.into_value(),
@@ -271,7 +281,15 @@ impl<'t> Walker<'t> {
         let is_known = chain.subject.is_constant() || chain.subject.mock().is_some();
         let keeps_subject = is_known && meaning != Meaning::Inspect;
         let subject = if keeps_subject { chain.subject } else { Value::default() };
-        OpenChain { step: None, has_asserted: true, is_negated: false, subject, ..chain }
-            .into_value()
+        let last_check = (first_site < self.unit.sites.len()).then_some(first_site);
+        OpenChain {
+            step: None,
+            has_asserted: true,
+            is_negated: false,
+            subject,
+            last_check,
+            ..chain
+        }
+        .into_value()
     }
 }

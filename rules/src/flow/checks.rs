@@ -169,6 +169,9 @@ impl<'t> Walker<'t> {
     /// Adds a check that `claim` holds.
     pub(super) fn expect_true(&mut self, claim: &Value<'t>, delivery: Delivery, span: Span) {
         let is_guarded = self.unit.conditions > 0 || self.unit.may_have_returned;
+        if self.is_result_of_a_slip(claim) {
+            return;
+        }
         let (certainty, assumed) = (self.certainty(claim), self.assumed(claim));
         let constant = Flaw::new(FlawKind::Constant);
         let flaw = match certainty {
@@ -181,8 +184,9 @@ impl<'t> Walker<'t> {
             _ if claim.is_constant() => {
                 let is_marker = self.unit.conditions > self.unit.closures || self.unit.attempts > 0;
                 let is_premise = self.unit.last_constant > span.start;
+                let is_token = claim.constant() == Some(&Constant::Bool(true)) && !is_premise;
                 Some(
-                    constant
+                    Flaw { token: is_token.then(|| self.token(span)), ..constant }
                         .excused_if(is_marker, Excuse::Marker)
                         .excused_if(is_premise, Excuse::Premise),
                 )
@@ -208,6 +212,31 @@ impl<'t> Walker<'t> {
                 claim.reference.callee().map(|it| Box::new(Doubt::TruthOf(it)));
         }
         self.qualify(site, claim);
+    }
+
+    /// `assert mock.called_once_with(1)` holds whatever happened, and the slip has been noted.
+    fn is_result_of_a_slip(&self, claim: &Value<'t>) -> bool {
+        let is_slip = |flaw: Flaw| flaw.kind == FlawKind::Incomplete;
+        self.unit.sites.last().is_some_and(|site| site.flaw.is_some_and(is_slip))
+            && !claim.is_negated
+            && claim.reference.callee().is_some_and(|callee| {
+                matches!(
+                    self.dialect.exact(&callee, &[]),
+                    Some(Sense::Api { meaning: Meaning::Incomplete, .. })
+                )
+            })
+    }
+
+    /// What a check of a bare literal at `span` stands for.
+    fn token(&self, span: Span) -> Token {
+        let has_message = span.of(self.text).contains(['"', '\'']);
+        if self.unit.last_call == 0 {
+            Token::Alone
+        } else if self.semantics.runner_wants_assertion && !has_message {
+            Token::ForTheRunner
+        } else {
+            Token::AfterCode
+        }
     }
 
     /// Weakens a check site by what is known of the claim that it makes.
@@ -316,6 +345,7 @@ impl<'t> Walker<'t> {
     /// itself it checks nothing.
     pub(super) fn settle_plan(&mut self) {
         let Some(plan) = self.unit.plan else { return };
+        self.function_facts().counts_assertions = true;
         let mut counts_something = self.unit.sites.len() == 1;
         for site in &mut self.unit.sites {
             let is_constant = site.flaw.is_some_and(|flaw| flaw.kind == FlawKind::Constant);

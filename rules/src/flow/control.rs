@@ -126,7 +126,7 @@ impl<'t> Walker<'t> {
             matches!(condition.kind, Kind::Literal(_)) && span.contains(condition.span);
         let mut exits = [None; 2];
         let mut sites = [0..0, 0..0];
-        let mut skips = false;
+        let mut skipping_arm = None;
         let mut declarer = None;
         for (index, (arm, taken_when)) in arms.into_iter().zip([true, false]).enumerate() {
             let first_site = self.unit.sites.len();
@@ -151,7 +151,9 @@ impl<'t> Walker<'t> {
                 walker.unit.dead
             });
             sites[index] = first_site..self.unit.sites.len();
-            skips |= arm.statements().iter().any(|it| self.is_skip(it));
+            if arm.statements().iter().any(|it| self.is_skip(it)) {
+                skipping_arm = Some(index);
+            }
             if truth == Some(!taken_when) {
                 self.unit.may_have_returned = may_have_returned;
             }
@@ -166,11 +168,15 @@ impl<'t> Walker<'t> {
         self.note_gate(&test, condition.span, arms, span);
         self.operate(span);
         let leaves = exits.map(|exit| exit.is_some() && self.unit.dead.is_none());
-        if is_answer && truth.is_none() && !skips {
+        if is_answer && truth.is_none() && skipping_arm.is_none() {
             self.guard_arms(sites, leaves);
         }
         if leaves[0] != leaves[1] && arms[usize::from(leaves[0])].is_nothing() {
             self.assume(&test, leaves[1]);
+        }
+        // After `if found > LIMIT: skip()`, the opposite holds.
+        if skipping_arm == Some(0) && arms[1].is_nothing() {
+            self.assume(&test, false);
         }
         let always_exits = match truth {
             Some(taken) if is_written_out => exits[usize::from(!taken)],
@@ -218,8 +224,12 @@ impl<'t> Walker<'t> {
     /// The `return` of an arm that does nothing else but log.
     pub(super) fn quiet_exit(&self, arm: &Node) -> Option<Span> {
         let (last, others) = arm.statements().split_last()?;
-        let Kind::Return(value) = &last.kind else { return None };
-        (self.is_inert(value) && others.iter().all(|it| self.is_inert(it))).then_some(last.span)
+        let exit = match &last.kind {
+            Kind::Return(value) if self.is_inert(value) => last.span,
+            Kind::Block { .. } => self.quiet_exit(last)?,
+            _ => return None,
+        };
+        others.iter().all(|it| self.is_inert(it)).then_some(exit)
     }
 
     /// Whether a statement does nothing that the outcome of a test could depend on.
@@ -227,10 +237,14 @@ impl<'t> Walker<'t> {
         match &statement.kind {
             Kind::Nothing | Kind::Literal(_) | Kind::Name(_) => true,
             Kind::Block { statements, .. } => statements.iter().all(|it| self.is_inert(it)),
-            Kind::Binding(binding) if binding.targets.is_empty() => self.is_inert(&binding.value),
-            Kind::Binding(binding) => {
-                matches!(binding.value.kind, Kind::Opaque(_)) && binding.declares
+            // The pattern of a `match` arm.
+            Kind::Binding(binding)
+                if binding.declares
+                    && matches!(&binding.value.kind, Kind::Opaque(parts) if parts.is_empty() || !binding.targets.is_empty()) =>
+            {
+                true
             }
+            Kind::Binding(binding) => binding.targets.is_empty() && self.is_inert(&binding.value),
             Kind::Call(call) => matches!(
                 self.meaning_of(&call.callee),
                 Some(
@@ -267,6 +281,20 @@ impl<'t> Walker<'t> {
         }
     }
 
+    /// `for count.Load() != 3 { time.Sleep(…) }` ends at the runner's deadline if the effect never comes.
+    fn only_waits(&self, each: &Loop) -> bool {
+        let pauses = |statement: &Node| {
+            let statement =
+                if let Kind::Await(inner) = &statement.kind { inner } else { statement };
+            matches!(&statement.kind, Kind::Call(call) if self.guesses.named_like_a_pause(call.callee.last_name().unwrap_or_default()))
+        };
+        let mut steps = Vec::new();
+        flatten(&each.body, &mut steps);
+        !matches!(each.condition.kind, Kind::Nothing | Kind::Literal(_))
+            && !steps.is_empty()
+            && steps.into_iter().all(pauses)
+    }
+
     pub(super) fn repetition(&mut self, each: &'t Loop, usage: Usage) {
         self.unit.does_work = true;
         let scope = self.scopes.open();
@@ -292,11 +320,24 @@ impl<'t> Walker<'t> {
         });
         self.unit.last_failure = None;
         self.operate(each.body.span);
+        if self.only_waits(each) {
+            self.add_check(Grade::Implicit, Delivery::Record, each.condition.span);
+        }
         if is_answer {
             self.guard(first_site..self.unit.sites.len(), Guard::Answer);
         }
         if !self.semantics.assignment_declares {
             self.scopes.close(scope);
         }
+    }
+}
+
+fn flatten<'t>(node: &'t Node, steps: &mut Vec<&'t Node>) {
+    match &node.kind {
+        Kind::Block { statements, .. } | Kind::Group(statements) => {
+            statements.iter().for_each(|statement| flatten(statement, steps));
+        }
+        Kind::Nothing => {}
+        _ => steps.push(node),
     }
 }

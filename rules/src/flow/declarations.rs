@@ -324,6 +324,7 @@ impl<'t> Walker<'t> {
             focus: None,
             arguments: names.map(Text::from).collect(),
             has_options: !parts.others.is_empty(),
+            tags: tags(&parts.others),
             first_wait: parts.body.filter(|_| declarer.role == Role::Suite).and_then(first_wait),
         };
         let id =
@@ -460,4 +461,16 @@ fn first_wait(callback: &Node) -> Option<Span> {
     }
     let Kind::Function(function) = &callback.kind else { return None };
     function.body.statements().iter().find(|it| waits(it)).map(|it| it.span)
+}
+
+/// The strings of an option `tags`, which holds one or a list.
+fn tags(options: &[&Argument]) -> Vec<Text> {
+    let mut tags = Vec::new();
+    for option in options.iter().filter(|option| option.label.as_deref() == Some("tags")) {
+        option.value.any(&mut |node| {
+            tags.extend(node.as_text().map(Text::from));
+            false
+        });
+    }
+    tags
 }

@@ -3,7 +3,7 @@
 //! A closure that is passed or stored may run, so its body is walked in place. Anything with a
 //! name becomes a function of its own, which each mention then refers to.
 
-use goesred_grammars::{Binding, Class, ClassForm, Function, Kind, Node, Part, Span};
+use goesred_grammars::{Argument, Binding, Class, ClassForm, Function, Kind, Node, Part, Span};
 
 use super::Walker;
 use super::calls::Invocation;
@@ -139,8 +139,20 @@ impl<'t> Walker<'t> {
 
     /// `add("name", () => …)` makes a helper that other files call by that name.
     pub(super) fn define_command(&mut self, invocation: &Invocation<'t>) -> Option<Value<'t>> {
-        let [name, .., body] = &invocation.call.arguments[..] else { return None };
-        let (name, node) = (name.value.as_text()?, &body.value);
+        match &invocation.call.arguments[..] {
+            [name, .., body] => self.add_command(name.value.as_text()?, &body.value),
+            // `addAll({ name() { … } })`
+            [.., Argument { value: Node { kind: Kind::Collection(commands), .. }, .. }] => {
+                for command in commands {
+                    self.add_command(command.label.as_deref().unwrap_or_default(), &command.value);
+                }
+            }
+            _ => return None,
+        }
+        Some(Value::default())
+    }
+
+    fn add_command(&mut self, name: &str, node: &'t Node) {
         let value = match &node.kind {
             Kind::Function(function) => {
                 let id = self.new_function(name, node.span, FunctionForm::Plain);
@@ -149,7 +161,6 @@ impl<'t> Walker<'t> {
             _ => self.eval(node, Usage::Read),
         };
         self.add_member(name, &value, node.span);
-        Some(Value::default())
     }
 
     fn define(
@@ -201,6 +212,8 @@ impl<'t> Walker<'t> {
         if is_decorated {
             self.touch_name(reference);
             self.add_call(reference.clone(), Usage::Passed, node.span);
+        } else if self.facts.functions[id].is_unused && self.is_for_the_compiler(id, function) {
+            self.add_check(Grade::Static, Delivery::Record, node.span);
         } else if self.facts.functions[id].is_unused {
             let site = self.add_call(reference.clone(), Usage::Passed, node.span);
             let cause = self.facts.functions[id].name_span;
@@ -209,6 +222,15 @@ impl<'t> Walker<'t> {
             self.unit.sites[site].flaw =
                 Some(flaw.excused_if(!function.parameters.is_empty(), Excuse::LeftOver));
         }
+    }
+
+    /// A function that only matches its argument stops compiling when that gains a case.
+    fn is_for_the_compiler(&self, id: FunctionId, function: &Function) -> bool {
+        let [only] = function.body.statements() else { return false };
+        self.semantics.types_run_code
+            && !function.parameters.is_empty()
+            && matches!(only.kind, Kind::Switch { .. } | Kind::Branch { .. })
+            && !self.facts.functions[id].sites.iter().any(Site::is_check)
     }
 
     /// Whether a name stands outside its definition where the tree keeps no names: in a type, in a
@@ -242,7 +264,8 @@ impl<'t> Walker<'t> {
             self.declare(receiver, Reference::new(Root::This, "").into());
         }
         // After a handle, a runner that passes anything more passes a `done` callback.
-        let given = handle.map(|handle| vec![handle, Origin::Done.into()]).unwrap_or_default();
+        let given =
+            handle.map_or_else(|| self.passed_mocks(), |handle| vec![handle, Origin::Done.into()]);
         self.declare_parameters(function, &given, false);
         let parameters = function.parameters.iter().map(|targets| Parameter {
             name: targets.first().map(|target| target.name.clone()).unwrap_or_default(),

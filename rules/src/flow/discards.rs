@@ -67,6 +67,10 @@ impl<'t> Walker<'t> {
             Some(Sense::Api { meaning, .. }) if asserts(meaning) => {
                 self.add_dead_check(Flaw::new(FlawKind::Incomplete), span);
             }
+            // Kotlin writes a matcher as a property: `assertThat(crate).isFull`.
+            _ if self.guesses.follows_assert_that(&value.reference).is_some() => {
+                self.assume_check(Guess::NamedLikeACheck, Delivery::Assertion, span);
+            }
             // A property may run code, and that code may check.
             _ => drop(self.add_call(value.reference.clone(), Usage::Passed, span)),
         }

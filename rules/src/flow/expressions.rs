@@ -44,6 +44,7 @@ impl<'t> Walker<'t> {
                 let object = self.eval(object, Usage::Read);
                 let value = self.member_of(object, name);
                 self.unit.does_work |= usage == Usage::Dropped;
+                self.note_getter(&value, usage, span);
                 return self.named(value, usage, span);
             }
             Kind::This => {
@@ -132,6 +133,18 @@ impl<'t> Walker<'t> {
         Value::default()
     }
 
+    /// In `reply().wasRefused.asText`, a getter on the way may check too.
+    fn note_getter(&mut self, value: &Value<'t>, usage: Usage, span: Span) {
+        let is_on_the_way = matches!(usage, Usage::Read | Usage::Kept | Usage::Returned);
+        if self.semantics.extension_properties
+            && is_on_the_way
+            && matches!(value.origin, Origin::Unknown)
+            && value.reference.text.contains("().")
+        {
+            self.add_call(value.reference.clone(), Usage::Passed, span);
+        }
+    }
+
     /// Each child may run or not, so none of them ends the others.
     fn opaque(&mut self, children: &'t [Node]) {
         self.unit.does_work |= !children.is_empty();
@@ -171,6 +184,10 @@ impl<'t> Walker<'t> {
             Origin::Unknown if self.means_failure(&value.reference) => {
                 self.fail(Grade::Implicit, Delivery::Assertion, span);
             }
+            // `mocks.forEach(Mockito::verifyNoMoreInteractions)`
+            Origin::Unknown if self.means_verification(&value.reference) => {
+                self.add_check(Grade::Mock, Delivery::Assertion, span);
+            }
             Origin::Unknown if value.reference.root != Root::Unknown => {
                 self.add_call(value.reference.clone(), Usage::Passed, span);
             }
@@ -185,6 +202,11 @@ impl<'t> Walker<'t> {
                 self.dialect.exact(name, &[]),
                 Some(Sense::Api { meaning: Meaning::Fail, .. })
             )
+    }
+
+    fn means_verification(&self, name: &Reference) -> bool {
+        name.root == Root::Module
+            && matches!(self.dialect.exact(name, &[]), Some(Sense::Api { meaning: Meaning::Verify, api, .. }) if !api.receiver)
     }
 
     /// Gives a name the origin that the vocabulary has for it, if that does not need a call.
@@ -234,7 +256,19 @@ impl<'t> Walker<'t> {
             _ => Origin::Unknown,
         };
         let is_declarer = matches!(origin, Origin::Declarer(_));
-        let value = Value { origin, reference, term, hint: Hint::ByName, ..Value::default() };
+        // `spawnSync("git", ["--version"]).error` is set when the program is missing.
+        let is_probe = matches!(origin, Origin::Probe { .. });
+        let error = self.guesses.named_like_an_error(name).filter(|_| is_probe);
+        let (is_negated, grounds) = (error.is_some(), error.into());
+        let value = Value {
+            origin,
+            reference,
+            term,
+            is_negated,
+            grounds,
+            hint: Hint::ByName,
+            ..Value::default()
+        };
         if is_declarer { value } else { self.with_meaning(value) }
     }
 
@@ -307,6 +341,11 @@ impl<'t> Walker<'t> {
             }
             (Operator::Index, [collection, indices @ ..]) => {
                 let collection = self.eval(collection, Usage::Read);
+                // `expect(total)[matcher](3)`
+                if let (Origin::Chain(chain), [index]) = (&collection.origin, indices) {
+                    self.eval(index, Usage::Read);
+                    return self.chain_step((**chain).clone(), index.as_text().unwrap_or("?"));
+                }
                 let is_constant = collection.is_constant();
                 let key = match indices {
                     [Node { kind: Kind::Literal(_), span }] => Some(span.of(self.text)),

@@ -176,8 +176,14 @@ impl<'t> Walker<'t> {
             comment.start <= facts.span.end || between.of(self.text).bytes().all(|it| it == b' ')
         };
         let comments = self.comments[first..].iter().take(MOST_REMARKS).take_while(is_own);
-        let remarks = comments.map(|it| it.of(self.text)).chain(self.unit.documentation());
+        // A display name is an attribute's argument.
+        let arguments = facts.attributes.iter().flat_map(|attribute| &attribute.arguments);
+        let sentences =
+            arguments.map(|(_, value)| value.as_str()).filter(|value| value.contains(' '));
+        let remarks =
+            comments.map(|it| it.of(self.text)).chain(self.unit.documentation()).chain(sentences);
         let smoke = self.guesses.only_must_not_crash(&facts.name, remarks);
         self.function_facts().smoke = smoke;
+        self.function_facts().remains = self.remains_of_a_check(self.unit.body);
     }
 }

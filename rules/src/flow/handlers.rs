@@ -31,6 +31,7 @@ impl<'t> Walker<'t> {
         self.unit.expects_exception |= expects;
         let (expecting, real_calls) = (self.unit.guards.expecting.take(), self.real_calls);
         let value = self.managed(manager, body, usage);
+        self.note_recording(manager, first_site..self.unit.sites.len());
         if let Some(expecting) =
             expecting.filter(|site| (before_manager..first_site).contains(site))
         {
@@ -138,8 +139,15 @@ impl<'t> Walker<'t> {
     }
 
     pub(super) fn catch(&mut self, sites: std::ops::Range<usize>, catch: Catch) {
-        if catch.deliveries != 0 {
-            self.unit.sites[sites].iter_mut().for_each(|site| site.catches.push(catch));
+        if catch.deliveries == 0 {
+            return;
+        }
+        for site in sites {
+            // Blocks are noted as they end, so the first that ends after a site is the likeliest to hold it.
+            let next = self.unit.recorded.partition_point(|block| block.end <= site);
+            if !self.unit.recorded.get(next).is_some_and(|block| block.contains(&site)) {
+                self.unit.sites[site].catches.push(catch);
+            }
         }
     }
 

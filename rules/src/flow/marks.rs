@@ -127,6 +127,7 @@ impl<'t> Walker<'t> {
             (Some(Modifier::Skip), Some(true)) | (Some(Modifier::Enable), Some(false)) => {
                 self.skip(span)
             }
+            (Some(Modifier::Each), _) if value.is_empty_collection() => self.skip(span),
             (Some(Modifier::Raises), _) => {
                 self.apply_mark(Mark::MustFail, span);
                 if !value.is_constant() {
@@ -151,6 +152,7 @@ impl<'t> Walker<'t> {
             self.function_facts().attributes.push(attribute);
 
             let value = self.eval(node, Usage::Decorator);
+            self.note_patch_decorator(node, &value);
             if self.meaning_of(name) == Some(Meaning::Smoke) {
                 self.function_facts().smoke = Some(Smoke::Marked);
             }

@@ -140,6 +140,10 @@ impl<'t> Walker<'t> {
                 self.add_dead_check(Flaw::new(FlawKind::Incomplete), invocation.span);
                 return Value::default();
             }
+            Meaning::Verify if api.needs_call && invocation.usage == Usage::Dropped => {
+                self.add_dead_check(Flaw::new(FlawKind::Incomplete), invocation.span);
+                return Value::default();
+            }
             Meaning::Expectation => {
                 let mock = self.confirmed(&subject);
                 self.mocks[mock].has_expectation = true;
@@ -176,6 +180,9 @@ impl<'t> Walker<'t> {
         arguments: &[Value<'t>],
     ) -> usize {
         let mock = self.new_mock(meaning != Meaning::MaybeMock);
+        if api.strict {
+            self.unit.strict_mocks.push((mock, invocation.span));
+        }
         let mut replacements = api.first;
         if matches!(meaning, Meaning::Patch | Meaning::Spy) {
             let (target, named_by) = match arguments {
@@ -232,7 +239,7 @@ impl<'t> Walker<'t> {
         }
     }
 
-    fn own(&mut self, mock: usize) {
+    pub(super) fn own(&mut self, mock: usize) {
         if !self.unit.own_mocks.contains(&mock) && self.unit.own_mocks.len() < MOST_PATCHES {
             self.unit.own_mocks.push(mock);
         }

@@ -22,12 +22,14 @@ mod mocks;
 mod occurrences;
 mod patches;
 mod promises;
+mod remains;
 mod scope;
 mod settings;
+mod tolerance;
 mod touches;
 mod trace;
 mod unit;
-mod validators;
+
 mod value;
 
 use goesred_grammars::{Kind, Language, Node, Refusal, Source, Text, Tree};
@@ -158,7 +160,7 @@ impl Walker<'_> {
         self.close_unit();
         self.finish_touches();
         let mut facts = self.facts;
-        validators::settle(&mut facts.functions, self.guesses);
+
         facts.mentions = self.mentions.into_iter().map(Text::from).collect();
         facts.mentions.sort_unstable();
         let classes = facts.classes.iter_mut().map(|class| &mut class.members);

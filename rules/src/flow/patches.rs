@@ -59,6 +59,28 @@ impl<'t> Walker<'t> {
         Value::default()
     }
 
+    /// `@patch("shop.send")` passes its mock to the function, unless it is given a replacement.
+    pub(super) fn note_patch_decorator(&mut self, decorator: &Node, value: &Value) {
+        let Kind::Call(call) = &decorator.kind else { return };
+        let Some((mock, _)) = value.mock() else { return };
+        let unlabelled = call.arguments.iter().filter(|argument| argument.label.is_none()).count();
+        let naming = if call.callee.last_name() == Some("object") { 2 } else { 1 };
+        let has_label = |name| call.arguments.iter().any(|it| it.label.as_deref() == Some(name));
+        if unlabelled == naming && !has_label("new") {
+            self.own(mock);
+            self.unit.passed_mocks.push((!has_label("new_callable")).then_some(mock));
+        }
+    }
+
+    /// The values of a function's first parameters: the innermost decorator's mock comes first.
+    pub(super) fn passed_mocks(&self) -> Vec<Value<'t>> {
+        let as_value = |mock: &Option<usize>| match *mock {
+            Some(mock) => Origin::Mock { mock, part: MockPart::Itself }.into(),
+            None => Value::default(),
+        };
+        self.unit.passed_mocks.iter().rev().map(as_value).collect()
+    }
+
     /// `object.method = mock`.
     pub(super) fn replace_by_store(&mut self, place: &Reference, stored: &Value) {
         let Some((mock, MockPart::Itself)) = stored.mock() else { return };

@@ -51,8 +51,14 @@ impl<'t> Walker<'t> {
         self.unit.guards.assumptions.clear();
         self.operate(span);
         let pending = pending.map(|it| Pending { deferral: None, ..it });
+        let length = self.nature(&value).filter(|(nature, _)| *nature == Nature::Length);
+        let length = length.map(|(nature, grounds)| Hint::Is(nature, grounds));
         match value.hint {
             Hint::Answer(_) => Value { pending, ..value },
+            // `await rows.count()` is still a count.
+            _ if length.is_some() => {
+                Value { pending, hint: length.unwrap_or_default(), ..value.derived() }
+            }
             _ => Value { pending, is_comparison: false, ..value.derived() },
         }
     }
@@ -81,7 +87,9 @@ impl<'t> Walker<'t> {
             else {
                 continue;
             };
-            let is_queued = self.uses_queue && grounds != Grounds::Proof;
+            // What only looks like a promise may be settled by a later call, as by `$httpBackend.flush()`.
+            let is_queued =
+                grounds != Grounds::Proof && (self.uses_queue || sequel(cause) >= Sequel::Call);
             if is_queued || deferral.is_in_time(sequel(cause)) {
                 site.flaw = None;
             }
@@ -120,6 +128,12 @@ impl<'t> Walker<'t> {
             Meaning::Each | Meaning::Map => return Some(self.iterate(meaning, invocation)),
             Meaning::Promise => return self.promise(invocation),
             Meaning::Finish if earlier.is_none() => return None,
+            // `runCatching { … }.onFailure { … }` keeps its failure, unless the callback acts on it.
+            Meaning::Rescue if earlier.as_ref().is_some_and(|it| it.deferral.is_none()) => {
+                let is_kept = self.dropping_callback(meaning, invocation).is_some();
+                let pending = earlier.filter(|_| is_kept);
+                return Some(Value { pending, ..self.unknown_call(invocation) });
+            }
             Meaning::Rescue | Meaning::Finish => {
                 if let Some((span, earlier)) =
                     self.dropping_callback(meaning, invocation).zip(earlier.as_ref())
@@ -177,6 +191,12 @@ impl<'t> Walker<'t> {
         if meaning != Meaning::Timer {
             pending.sites.end = pending.sites.end.saturating_sub(1).max(first_site);
         }
+        if let Some(object) = invocation.receiver.as_ref().filter(|_| grounds != Grounds::Proof) {
+            for site in &mut self.unit.sites[pending.sites.clone()] {
+                site.doubt
+                    .get_or_insert_with(|| Box::new(Doubt::PromiseOf(object.reference.clone())));
+            }
+        }
         result.pending = Some(pending);
         Some(result)
     }
@@ -212,7 +232,11 @@ impl<'t> Walker<'t> {
     }
 
     /// `.catch(() => {})`, or `.end(() => …)` with no use for its error.
-    fn dropping_callback(&mut self, meaning: Meaning, invocation: &Invocation<'t>) -> Option<Span> {
+    pub(super) fn dropping_callback(
+        &mut self,
+        meaning: Meaning,
+        invocation: &Invocation<'t>,
+    ) -> Option<Span> {
         if let [logger] = &invocation.call.arguments[..]
             && meaning == Meaning::Rescue
             && matches!(logger.value.kind, Kind::Member { .. })

@@ -49,6 +49,7 @@ fn visit(node: &Node, key: &str, settings: &mut Vec<Setting>) {
 fn strings(node: &Node) -> Option<Vec<Text>> {
     match &node.kind {
         Kind::Literal(Literal::Text(text)) => Some(vec![text.clone()]),
+        Kind::Literal(Literal::Bool(truth)) => Some(vec![truth.to_string().into()]),
         Kind::Collection(items) if items.iter().all(|item| item.label.is_none()) => {
             items.iter().map(|item| item.value.as_text().map(Text::from)).collect()
         }

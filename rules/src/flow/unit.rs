@@ -17,7 +17,7 @@ use crate::model::*;
 pub(super) struct Unit<'t> {
     pub id: FunctionId,
     pub sites: Vec<Site>,
-    body: &'t [Node],
+    pub body: &'t [Node],
     counts: OnceCell<Counts<'t>>,
     /// Whether this is the body of a file or class, whose bindings are members.
     pub is_body: bool,
@@ -65,10 +65,18 @@ pub(super) struct Unit<'t> {
     pub patched: Vec<(Text, usize)>,
     /// The mocks that this function made or stubbed.
     pub own_mocks: Vec<usize>,
+    /// What its patching decorators pass to it, the outermost first. Nothing stands for a value that is not known.
+    pub passed_mocks: Vec<Option<usize>>,
     pub real_calls_before: usize,
     /// The sites of code that a mock runs when it is called.
     pub implementations: Vec<Range<usize>>,
     pub guards: Guards,
+    /// The sites whose failures a subtest has recorded before any handler around it is reached.
+    pub recorded: Vec<Range<usize>>,
+    /// The first block whose failures the runner lets pass.
+    pub tolerated: Option<Span>,
+    /// The mocks that fail on a call which nobody expected, each with the place where it was made.
+    pub strict_mocks: Vec<(usize, Span)>,
     /// What it has touched so far, with repeats.
     pub touched: Vec<Touch>,
 }
@@ -173,6 +181,8 @@ impl<'t> Walker<'t> {
     }
 
     pub(super) fn close_unit(&mut self) {
+        self.settle_strict_mocks();
+        self.settle_tolerance();
         self.settle_self_comparisons();
         self.settle_mock_checks();
         self.settle_deferred_checks();

@@ -4,6 +4,7 @@
 
 pub(crate) mod folders;
 pub(crate) mod naming;
+mod remains;
 mod smoke;
 
 use naming::{ends_with_word, has_word, starts_with_word};
@@ -96,7 +97,6 @@ impl Guesses {
         const WORDS: &[&str] = &[
             "reflexive",
             "reflexivity",
-            "identity",
             "hash",
             "hashcode",
             "hashable",
@@ -137,36 +137,43 @@ impl Guesses {
         remarks: impl Iterator<Item = &'a str>,
     ) -> Option<Smoke> {
         self.make(Guess::OnlyMustNotCrash, true)?;
-        let remarks = Vec::from_iter(remarks);
-        if smoke::title_says_so(title) || remarks.iter().any(|it| smoke::says_so(it)) {
-            return Some(Smoke::Said);
-        }
-        let is_implied = smoke::title_implies_it(title)
-            || !smoke::names_an_effect(title) && remarks.into_iter().any(smoke::remark_implies_it);
-        is_implied.then_some(Smoke::Implied)
+        let is_said = smoke::title_says_so(title) || remarks.into_iter().any(smoke::says_so);
+        is_said.then_some(Smoke::Said)
     }
 
-    /// A test that ends by calling a validator of the product leaves the judging to that.
-    pub fn leaves_it_to_a_validator(self, title: &str, validator: &str) -> Option<Smoke> {
-        const CHANGES: &[&str] =
-            &["add", "create", "delete", "remove", "save", "send", "set", "store", "update"];
-        let has_effect = smoke::names_an_effect(title) || starts_with_word(validator, CHANGES);
-        self.make(Guess::OnlyMustNotCrash, !has_effect).map(|_| Smoke::Implied)
+    /// A comment that is the code of a check.
+    pub fn check_in_comment(self, comment: &str) -> Option<Guess> {
+        self.make(Guess::NamedLikeACheck, remains::holds_a_check(comment))
+    }
+
+    /// The text of a message that reports a wrong result.
+    pub fn reports_failure(self, message: &str) -> Option<Guess> {
+        self.make(Guess::NamedLikeAnError, remains::reports_failure(message))
+    }
+
+    /// A callee that is looked up at run time, as in `assert[name](…)` or `getattr(self, assertion)(…)`.
+    pub fn picks_an_assertion(self, code: &str) -> Option<Guess> {
+        const LONGEST: usize = 80;
+        let is_named = code.len() <= LONGEST && has_word(code, &["assert", "assertion"]);
+        self.make(Guess::NamedLikeACheck, is_named)
+    }
+
+    /// A call that only lets time pass, so that a loop of it waits for its condition.
+    pub fn named_like_a_pause(self, name: &str) -> bool {
+        let is_named = has_word(name, &["sleep", "usleep", "delay", "yield", "gosched"]);
+        self.make(Guess::NamedLikeACheck, is_named).is_some()
     }
 
     /// What the name of a test's file, and those of the helpers that it calls, say of its purpose.
-    /// `assertValid(x)` may well leave it to the product to throw.
+
     pub fn surroundings_only_must_not_crash<'a>(
         self,
         path: &str,
         mut helpers: impl Iterator<Item = &'a str>,
     ) -> Option<Smoke> {
         let is_meant = smoke::file_says_so(paths::stem(path))
-            || helpers.any(|it| {
-                naming::promises_assertion(it)
-                    && (smoke::says_so(it) || smoke::title_implies_it(it))
-            });
-        self.make(Guess::OnlyMustNotCrash, is_meant).map(|_| Smoke::Implied)
+            || helpers.any(|name| naming::promises_assertion(name) && smoke::says_so(name));
+        self.make(Guess::OnlyMustNotCrash, is_meant).map(|_| Smoke::Said)
     }
 
     /// A type that is named like a mock, unless one of the `suites` around is named after it.

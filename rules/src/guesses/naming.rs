@@ -8,7 +8,15 @@ pub(super) fn words(name: &str) -> impl Iterator<Item = &[u8]> {
             && is_letter(right)
             && !(left.is_ascii_lowercase() && right.is_ascii_uppercase())
     };
-    name.as_bytes().chunk_by(is_one_word).filter(move |word| is_letter(&word[0]))
+    let runs = name.as_bytes().chunk_by(is_one_word).filter(move |run| is_letter(&run[0]));
+    runs.flat_map(without_acronym).filter(|word| !word.is_empty())
+}
+
+/// Parts `UITests` into `UI` and `Tests`. The `s` of `URLs` makes no word.
+fn without_acronym(run: &[u8]) -> [&[u8]; 2] {
+    let capitals = run.iter().take_while(|letter| letter.is_ascii_uppercase()).count();
+    let has_both = capitals >= 2 && run.len() >= capitals + 2;
+    run.split_at(if has_both { capitals - 1 } else { 0 }).into()
 }
 
 pub(super) fn is_among(word: &[u8], wanted: &[&str]) -> bool {

@@ -113,6 +113,13 @@ impl<'a, 'p> Judge<'a, 'p> {
             smoke: facts
                 .smoke
                 .or_else(|| (verdict == Verdict::Hollow).then(|| self.smoke_around(walk.scope))?),
+            // A script that calls its own tests may go by what they return.
+            remains: facts.remains.filter(|_| {
+                let returns =
+                    facts.sites.iter().any(|site| matches!(site.action, Action::Result { .. }));
+                !(returns && found.function.file.facts.mentions(&facts.name))
+            }),
+            must_assert: found.must_assert,
             live: walk.live().map(|it| walk.live_check(it)).collect(),
             dead: if verdict <= Verdict::Hollow { walk.faults() } else { Vec::new() },
             gate: facts.gates.iter().find(is_closed),

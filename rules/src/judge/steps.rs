@@ -190,7 +190,10 @@ impl<'p> Judge<'_, 'p> {
         let step = |site: &'p Site| Step {
             site,
             at: Spot { path, span: site.span },
-            flaw: site.flaw.or_else(|| self.settle_doubt(scope, site.doubt.as_ref()?)),
+            flaw: site
+                .flaw
+                .filter(|_| !self.is_queued(scope, site))
+                .or_else(|| self.settle_doubt(scope, site.doubt.as_ref()?)),
             catches: site.catches.iter().filter(|it| !rescued[&it.span]).copied().collect(),
         };
         sites.iter().map(step).collect()
@@ -226,8 +229,17 @@ impl<'p> Judge<'_, 'p> {
             || targets.edges.iter().any(|edge| !edge.to.function.facts().sites.is_empty())
     }
 
+    /// Whether a site is in a `then` of an unknown library, which may queue its callback for the runner.
+    fn is_queued(&self, scope: Scope<'p>, site: &Site) -> bool {
+        let Some(Doubt::PromiseOf(object)) = site.doubt.as_deref() else { return false };
+        site.flaw.is_some_and(|flaw| matches!(flaw.kind, FlawKind::Unawaited(_)))
+            && matches!(self.linker.resolve(scope, object), Entity::Outside(name) if name.root == Root::Module)
+    }
+
     fn settle_doubt(&self, scope: Scope<'p>, doubt: &Doubt) -> Option<Flaw> {
-        let (Doubt::TruthOf(callee) | Doubt::CallbackOf { callee, .. }) = doubt;
+        let (Doubt::TruthOf(callee) | Doubt::CallbackOf { callee, .. }) = doubt else {
+            return None;
+        };
         let Entity::Functions(functions) = self.linker.resolve(scope, callee) else { return None };
         let mut functions = functions.iter().map(|it| it.function.facts());
         // A decorator or an heir may do anything.
@@ -235,6 +247,7 @@ impl<'p> Judge<'_, 'p> {
             it.name == callee.name() && it.attributes.is_empty() && !it.modifiers.is_abstract
         };
         match doubt {
+            Doubt::PromiseOf(_) => None,
             Doubt::TruthOf(_) => functions
                 .all(|it| is_final(it) && it.modifiers.is_async)
                 .then_some(Flaw::new(FlawKind::Constant)),

@@ -93,7 +93,8 @@ impl<'p> Judge<'_, 'p> {
         let semantics = &self.lexicon(file).semantics;
         let may_be_extension = (semantics.implicit_this || semantics.extension_methods)
             && !callee.is_bare()
-            && *usage != Usage::Passed
+            && (*usage != Usage::Passed
+                || (semantics.extension_properties && callee.callee().is_none()))
             && targets.check.is_none()
             && !targets.edges.iter().any(is_named);
         let Some(guess) = self.guesses(file).make(Guess::MethodByName, may_be_extension) else {

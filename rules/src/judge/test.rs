@@ -112,6 +112,9 @@ impl<'a, 'p> Walk<'a, 'p> {
         for check in &mut self.checks {
             let is_heard = check.flaw.is_some_and(|(flaw, _)| match flaw.kind {
                 FlawKind::Unawaited(Deferral::Matcher) => found.awaits_matchers,
+                FlawKind::Unawaited(Deferral::Promise) => {
+                    found.queues_callbacks && flaw.grounds != Grounds::Proof
+                }
                 FlawKind::Swallowed => {
                     found.records_failures
                         && matches!(check.grade, Grade::Strong | Grade::Weak | Grade::Mock)

@@ -188,6 +188,10 @@ pub(crate) struct FunctionFacts {
     pub is_predicate: Option<Grounds>,
     /// Set if it has no check, and says that it only must not crash.
     pub smoke: Option<Smoke>,
+    /// Set if it has no check, and seems to have lost one.
+    pub remains: Option<Remains>,
+    /// Whether it tells the runner to fail a test in which no assertion runs.
+    pub counts_assertions: bool,
     /// Whether it names the object that it is called on, and so may be declared outside its type.
     pub is_extension: bool,
     pub reads_environment: bool,
@@ -244,6 +248,8 @@ pub(crate) struct Declared {
     pub arguments: Vec<Text>,
     /// Whether it is given anything besides its title and its body.
     pub has_options: bool,
+    /// The tags among its options, to which the runner's settings may give a meaning.
+    pub tags: Vec<Text>,
     /// Where the callback of a suite first awaits something.
     pub first_wait: Option<Span>,
 }
@@ -323,8 +329,26 @@ pub(crate) enum Smoke {
     Marked,
     /// In so many words.
     Said,
-    /// By a title that promises nothing more.
-    Implied,
+}
+
+/// What shows that a test with no check was meant to have one.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Remains {
+    pub sign: Sign,
+    pub span: Span,
+    pub grounds: Grounds,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Sign {
+    /// `try: run()` with `except Exception: pass`.
+    HandlerForEverything,
+    /// `# assert total == 3`.
+    CheckInComment,
+    /// `if total != 3: print("FAILED")`.
+    PrintedFailure,
+    /// `total = add(1, 2)` as the last step.
+    UnreadResult,
 }
 
 /// The key under which a spread or another merge of unseen settings is recorded.

@@ -46,6 +46,19 @@ pub(crate) struct Flaw {
     pub grounds: Grounds,
     /// With one, it deserves a word only in a test that has no live check.
     pub excuse: Option<Excuse>,
+    /// Set for a check such as `assertTrue(true)`, which nobody took for a real one.
+    pub token: Option<Token>,
+}
+
+/// A check of a bare literal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Token {
+    /// No code runs before it.
+    Alone,
+    /// It says that the code before it came to its end.
+    AfterCode,
+    /// The same, with no message, for a runner that objects to a test with no assertion.
+    ForTheRunner,
 }
 
 /// Why a dead check may be there on purpose.
@@ -74,7 +87,7 @@ pub(crate) enum Excuse {
 
 impl Flaw {
     pub fn new(kind: FlawKind) -> Flaw {
-        Flaw { kind, cause: None, grounds: Grounds::Proof, excuse: None }
+        Flaw { kind, cause: None, grounds: Grounds::Proof, excuse: None, token: None }
     }
 
     pub fn because(kind: FlawKind, cause: Span) -> Flaw {

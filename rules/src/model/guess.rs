@@ -116,13 +116,10 @@ pub static GUESSES: &[GuessPage] = &[
         guess: Guess::OnlyMustNotCrash,
         id: "only-must-not-crash",
         assumes: "the test only must not crash",
-        explanation: "A test with no check gets a note in place of a warning if its title or a \
-            comment says so: \"does not raise\", \"without error\", `smoke`, `fuzz`, `race`, \
-            `contextLoads`. So does one whose title names no effect (`returns`, `saves`), and \
-            either promises only that an input is taken (`accepts`, `handles`, `missing`), or ends \
-            by calling what its file otherwise only expects to throw. So does one in a file named \
-            for speed, stress or smoke, and one that runs the product through a helper such as \
-            `assertValid`.",
+        explanation: "A test with no check gets only a note, even in the gate, if its title, its \
+            display name or a comment says so: \"does not raise\", \"without error\", `smoke`, \
+            `fuzz`, `race`, `contextLoads`. So does one in a file named for speed, stress or \
+            smoke, and one that runs the product through a helper such as `assertNoErrors`.",
     },
     GuessPage {
         guess: Guess::NamedLikeAMock,
@@ -141,9 +138,10 @@ pub static GUESSES: &[GuessPage] = &[
     GuessPage {
         guess: Guess::NamedLikeAnError,
         id: "named-like-an-error",
-        assumes: "a variable called `err` is set when something is missing",
+        assumes: "a word such as `err` or `FAILED` stands for a failure",
         explanation: "After `_, err := exec.LookPath(\"git\")`, a return under `err != nil` is a \
-            `silent-skip`.",
+            `silent-skip`. A test with no check that prints `FAILED` in a branch or a handler was \
+            meant to have one.",
     },
     GuessPage {
         guess: Guess::StandardMethod,

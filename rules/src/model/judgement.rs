@@ -2,7 +2,7 @@
 
 use goesred_grammars::Span;
 
-use super::{Basis, Flaw, Gate, Grade, Grounds, Guard, Guess, Smoke, Verdict};
+use super::{Basis, Flaw, Gate, Grade, Grounds, Guard, Guess, Remains, Smoke, Verdict};
 
 /// How much is said of each test. The verdicts and findings are the same at either depth.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -93,6 +93,9 @@ pub(crate) struct Examined<'a> {
     pub skip: Option<Span>,
     pub focus: Option<Span>,
     pub smoke: Option<Smoke>,
+    pub remains: Option<Remains>,
+    /// Whether its runner fails it if no assertion runs.
+    pub must_assert: bool,
     pub live: Vec<LiveCheck>,
     /// The dead checks that deserve a word, in source order.
     pub dead: Vec<DeadCheck>,

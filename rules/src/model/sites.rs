@@ -78,6 +78,8 @@ pub(crate) enum Sequel {
 pub(crate) enum Doubt {
     /// The check is only that this function's result is there, as a promise always is.
     TruthOf(Reference),
+    /// The site is in a callback of this object's `then`, and is lost only if that is a promise.
+    PromiseOf(Reference),
     /// The site is in the closure that is the last of a call's arguments.
     CallbackOf { callee: Reference, arguments: usize, call: Span },
 }

@@ -25,7 +25,8 @@ assert strategy.score == 5
 fn check(test: &Examined) -> Vec<Finding> {
     let is_optional =
         |it: &LiveCheck| it.guard == Guard::Answer && !it.is_failure && it.grade.is_explicit();
-    let Some(first) = test.live.first().filter(|_| test.has_only(is_optional)) else {
+    let Some(first) = test.live.first().filter(|_| !test.must_assert && test.has_only(is_optional))
+    else {
         return Vec::new();
     };
     let finding =

@@ -1,6 +1,6 @@
 use super::Finding;
 use super::{Check, Rule};
-use crate::model::{Examined, FlawKind, Level, Smoke};
+use crate::model::{Examined, FlawKind, Level, Token};
 
 pub(super) static RULE: Rule = Rule {
     id: "constant-assertion",
@@ -10,6 +10,10 @@ pub(super) static RULE: Rule = Rule {
     explanation: r#"The assertion is about literals, or about constants that the test made itself: `assert True`,
 `1 == 1`, a non-empty tuple, `x or True`. A constant that is always false marks a wrong path and is
 never reported. Nor is a variable that is reassigned, borrowed or handed to other code.
+
+A bare `assertTrue(true)` is a note beside a live check, and a warning after code that it only says
+was reached. Where it is there for a runner that wants an assertion, as in PHPUnit, or is a call such
+as `t.pass()`, it has the level that `no-assertion` would have.
 
 ```python
 assert (total(cart) == 3, "wrong total")  # a tuple is always true
@@ -23,14 +27,19 @@ The check is still dead, and the test goes red only by a crash",
 };
 
 fn check(test: &Examined) -> Vec<Finding> {
-    let findings = RULE.for_dead_checks(test, |kind| {
-        (kind == FlawKind::Constant).then_some((
-            "has an assertion that always holds",
-            "the code under test has no say in this",
-            "",
-        ))
-    });
-    // In a test that only must not crash, `assert True` is there to quieten a linter.
-    let smoke = test.smoke.filter(|it| *it != Smoke::Implied);
-    findings.into_iter().map(|it| it.lowered_for(smoke)).collect()
+    let wording =
+        ("has an assertion that always holds", "the code under test has no say in this", "");
+    let mut findings = Vec::new();
+    for dead in test.dead.iter().filter(|dead| dead.flaw.kind == FlawKind::Constant) {
+        let finding = RULE.for_dead_check(test, dead, wording);
+        let finding = match dead.flaw.token {
+            Some(_) if !test.live.is_empty() => finding.into_note(),
+            Some(Token::ForTheRunner) if test.remains.is_none() => finding.warning_when_new(),
+            Some(Token::ForTheRunner | Token::AfterCode) => finding.at_most(Level::Warning),
+            Some(Token::Alone) | None => finding,
+        };
+        // In a test that only must not crash, `assert True` is there to quieten a linter.
+        findings.push(finding.lowered_for(test.smoke));
+    }
+    findings
 }

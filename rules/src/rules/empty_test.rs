@@ -1,6 +1,6 @@
 use super::Finding;
 use super::{Check, Rule};
-use crate::model::{Examined, Level, Smoke, Verdict};
+use crate::model::{Examined, Level, Verdict};
 
 pub(super) static RULE: Rule = Rule {
     id: "empty-test",
@@ -29,8 +29,8 @@ fn check(test: &Examined) -> Vec<Finding> {
     }
     vec![match test.is_pending {
         true => RULE.on(test, "is pending", "not written yet").into_note(),
-        false => RULE
-            .on(test, "is empty", "passes without running anything")
-            .lowered_for(test.smoke.filter(|it| *it != Smoke::Implied)),
+        false => {
+            RULE.on(test, "is empty", "passes without running anything").lowered_for(test.smoke)
+        }
     }]
 }

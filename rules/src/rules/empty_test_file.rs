@@ -20,7 +20,8 @@ def test_total():
 };
 
 fn check(file: &FileFacts) -> Vec<Finding> {
-    if file.has_code || file.malformed.is_some() {
+    // A file under a build constraint may stand in for tests that another platform has.
+    if file.has_code || file.build_constraint.is_some() || file.malformed.is_some() {
         return Vec::new();
     }
     let message = "this file is named like a test, but holds only comments and imports";

@@ -1,5 +1,5 @@
 use super::{Check, Finding, Rule};
-use crate::model::{Examined, Grade, Guard, Level, LiveCheck, Smoke};
+use crate::model::{Examined, Grade, Guard, Level, LiveCheck};
 
 pub(super) static RULE: Rule = Rule {
     id: "missing-fail",
@@ -29,13 +29,12 @@ fn check(test: &Examined) -> Vec<Finding> {
             && !it.is_failure
             && matches!(it.grade, Grade::Strong | Grade::Weak | Grade::Mock)
     };
-    let Some(first) = test.live.first().filter(|_| test.has_only(is_in_handler)) else {
+    let Some(first) =
+        test.live.first().filter(|_| !test.must_assert && test.has_only(is_in_handler))
+    else {
         return Vec::new();
     };
     let finding =
         RULE.on(test, "passes when nothing is thrown", "this runs only after an exception");
-    vec![
-        Finding { span: first.span, ..finding }
-            .lowered_for(test.smoke.filter(|it| *it != Smoke::Implied)),
-    ]
+    vec![Finding { span: first.span, ..finding }.lowered_for(test.smoke)]
 }

@@ -29,7 +29,7 @@ mod weak_assertion;
 use goesred_grammars::Span;
 
 use crate::model::{
-    Examined, Excuse, FileFacts, FlawKind, Grounds, Level, LiveCheck, Smoke, Verdict,
+    DeadCheck, Examined, Excuse, FileFacts, FlawKind, Grounds, Level, LiveCheck, Smoke, Verdict,
 };
 
 /// Every rule, the most serious first.
@@ -87,6 +87,8 @@ pub struct Finding {
     pub rule: &'static Rule,
     /// Private, so that only [`Finding::level`] can tell it.
     level: Level,
+    /// Whether it is only a note, unless a change brings it in.
+    waits_for_change: bool,
     /// What it rests on.
     pub grounds: Grounds,
     /// Where it is.
@@ -134,6 +136,7 @@ impl Rule {
         Finding {
             rule: self,
             level: self.level,
+            waits_for_change: false,
             grounds: Grounds::Proof,
             span,
             message,
@@ -156,26 +159,53 @@ impl Rule {
         test: &Examined,
         wording: impl Fn(FlawKind) -> Option<Wording>,
     ) -> Vec<Finding> {
-        let findings = test.dead.iter().filter_map(|dead| {
-            let (predicate, label, cause) = wording(dead.flaw.kind)?;
-            let label = if dead.is_in_helper { "the check is inside this helper" } else { label };
-            // What is not written as an assertion may never have been meant as one.
-            let is_optional = dead.flaw.excuse == Some(Excuse::Optional);
-            let level = if is_optional { Level::Warning } else { self.level };
-            let finding = Finding { span: dead.span, level, ..self.on(test, predicate, label) };
-            Some(finding.caused_by(dead.flaw.cause, cause).resting_on(dead.flaw.grounds))
-        });
-        findings.collect()
+        test.dead
+            .iter()
+            .filter_map(|dead| Some(self.for_dead_check(test, dead, wording(dead.flaw.kind)?)))
+            .collect()
+    }
+
+    fn for_dead_check(
+        &'static self,
+        test: &Examined,
+        dead: &DeadCheck,
+        wording: Wording,
+    ) -> Finding {
+        let (predicate, label, cause) = wording;
+        let label = if dead.is_in_helper { "the check is inside this helper" } else { label };
+        // What is not written as an assertion may never have been meant as one.
+        let is_optional = dead.flaw.excuse == Some(Excuse::Optional);
+        let level = if is_optional { Level::Warning } else { self.level };
+        let finding = Finding { span: dead.span, level, ..self.on(test, predicate, label) };
+        finding.caused_by(dead.flaw.cause, cause).resting_on(dead.flaw.grounds)
     }
 }
 
 impl Finding {
     /// Its level here, which may be below the rule's own. On a guess it is never an error.
     pub fn level(&self) -> Level {
+        self.full_level()
+    }
+
+    /// Its level in the gate and the hook, if that is higher than in a whole scan.
+    pub fn level_when_new(&self) -> Option<Level> {
+        self.waits_for_change.then(|| self.full_level())
+    }
+
+    fn full_level(&self) -> Level {
         match self.grounds {
             Grounds::Proof => self.level,
             Grounds::Guess(_) => self.level.min(Level::Warning),
         }
+    }
+
+    /// A warning where a change brings it in, and otherwise a note: an old test may be so on purpose.
+    fn warning_when_new(self) -> Finding {
+        Finding { waits_for_change: true, ..self.at_most(Level::Warning) }
+    }
+
+    fn at_most(self, level: Level) -> Finding {
+        Finding { level: self.level.min(level), ..self }
     }
 
     /// Says in the message what was guessed, if anything was.

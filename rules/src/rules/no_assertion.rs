@@ -1,6 +1,6 @@
 use super::Finding;
 use super::{Check, Rule};
-use crate::model::{Examined, Level, Verdict};
+use crate::model::{Examined, Level, Sign, Verdict};
 
 pub(super) static RULE: Rule = Rule {
     id: "no-assertion",
@@ -9,6 +9,16 @@ pub(super) static RULE: Rule = Rule {
     mend: "assert on the result, or on the effect, of the code that it calls",
     explanation: r#"The test runs code, but neither it nor any helper, hook or decorator that it reaches holds a check.
 It goes red only if the code crashes.
+
+Many an old test is meant just so, and its title does not tell. So the level depends on the case:
+
+| The test | Level |
+|---|---|
+| is one that a change brings in, in the gate and the hook | warning |
+| has a sign that a check was meant: a last result that is kept and never read, a check left as a comment, a printed failure, a handler for everything | warning |
+| says that it only must not crash, or is any other | note |
+
+`no-assertion = "warning"` under `[rules]` warns of all but those that say so.
 
 ```python
 def test_total():
@@ -27,5 +37,33 @@ fn check(test: &Examined) -> Vec<Finding> {
     if test.verdict != Verdict::Hollow || !test.dead.is_empty() || !test.live.is_empty() {
         return Vec::new();
     }
-    vec![RULE.on(test, "checks nothing", "goes red only on a crash").lowered_for(test.smoke)]
+    let finding = |predicate| RULE.on(test, predicate, "goes red only on a crash");
+    let Some(remains) = test.remains else {
+        return vec![finding("checks nothing").warning_when_new().lowered_for(test.smoke)];
+    };
+    let (predicate, cause) = match remains.sign {
+        Sign::HandlerForEverything => {
+            let finding = RULE.on(
+                test,
+                "checks nothing, and has a handler for everything",
+                "not even a crash shows",
+            );
+            return vec![
+                finding
+                    .caused_by(Some(remains.span), "every error ends here")
+                    .resting_on(remains.grounds),
+            ];
+        }
+        Sign::CheckInComment => {
+            ("checks nothing, and has a check left as a comment", "this does not run")
+        }
+        Sign::PrintedFailure => {
+            ("checks nothing, and only prints a failure", "the runner does not read this")
+        }
+        Sign::UnreadResult => {
+            ("checks nothing, and keeps a result that it never reads", "nothing looks at this")
+        }
+    };
+    let finding = finding(predicate).caused_by(Some(remains.span), cause);
+    vec![finding.resting_on(remains.grounds).lowered_for(test.smoke)]
 }

@@ -1,6 +1,6 @@
 use super::Finding;
 use super::{Check, Rule};
-use crate::model::{Deferral, Examined, FlawKind, Level};
+use crate::model::{Deferral, Examined, FlawKind, Grounds, Guess, Level};
 
 pub(super) static RULE: Rule = Rule {
     id: "unawaited-assertion",
@@ -22,12 +22,12 @@ it('converts', async () => {
 });
 ```",
     wrong_when: "the promise settles before the run ends, and the runner fails on its unhandled rejection. That is a
-race, and names no test. A `then` of unknown type rests on the guess `standard-method`",
+race, and names no test. A `then` of unknown type rests on the guess `standard-method`, and gives a note",
     check: Check::Test(check),
 };
 
 fn check(test: &Examined) -> Vec<Finding> {
-    RULE.for_dead_checks(test, |kind| {
+    let findings = RULE.for_dead_checks(test, |kind| {
         let FlawKind::Unawaited(deferral) = kind else { return None };
         let cause = match deferral {
             Deferral::Matcher | Deferral::Promise => "nothing waits for this",
@@ -35,5 +35,11 @@ fn check(test: &Examined) -> Vec<Finding> {
             Deferral::Thread => "nothing asks how this ended",
         };
         Some(("has a check that nothing waits for", "the test can pass before this fails", cause))
-    })
+    });
+    // Many a `then` is a queue's, and no promise's.
+    let is_unsure = |finding: &Finding| finding.grounds == Grounds::Guess(Guess::StandardMethod);
+    findings
+        .into_iter()
+        .map(|finding| if is_unsure(&finding) { finding.into_note() } else { finding })
+        .collect()
 }

@@ -22,7 +22,7 @@ pub(super) fn frameworks(language: Language) -> &'static [&'static str] {
             files!("c": "googletest", "catch2", "boost", "unity", "cmocka", "criterion", "check", "cunit", "acutest", "qt", "c")
         }
         Language::CSharp => {
-            files!("csharp": "xunit", "mstest", "nunit", "fluent", "moq", "nsubstitute", "libraries", "csharp")
+            files!("csharp": "xunit", "tunit", "mstest", "nunit", "fluent", "moq", "nsubstitute", "libraries", "csharp")
         }
         Language::Go => {
             files!("go": "testify", "gomega", "gomock", "go")
@@ -31,7 +31,7 @@ pub(super) fn frameworks(language: Language) -> &'static [&'static str] {
             jvm!()
         }
         Language::JavaScript | Language::TypeScript => {
-            files!("javascript": "testing-library", "playwright", "node-test", "ava", "tape", "deno", "vitest", "jest",
+            files!("javascript": "testing-library", "node-test", "playwright", "ava", "tape", "deno", "vitest", "jest",
                 "expect", "assert", "sinon", "supertest", "libraries", "javascript")
         }
         Language::Kotlin => {

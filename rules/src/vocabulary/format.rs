@@ -82,6 +82,12 @@ pub(crate) struct Api {
     /// Whether, with no arguments, it verifies only what a call that means `expectation` marked.
     #[serde(default)]
     pub needs_expectation: bool,
+    /// Whether it verifies only the call that follows it, as in `mock.Received().Ring()`.
+    #[serde(default)]
+    pub needs_call: bool,
+    /// Whether the mock that it makes fails the test on any call that was not expected.
+    #[serde(default)]
+    pub strict: bool,
     /// Whether the object accepts any name, so that a misspelt one does nothing.
     #[serde(default)]
     pub accepts_any_name: bool,
@@ -148,6 +154,8 @@ pub(crate) struct Chain {
     pub promise: bool,
     /// Whether the start may be no assertion at all, so that it needs no matcher.
     pub uncertain: bool,
+    /// Whether the start opens a chain only if a member follows it, and otherwise has another meaning.
+    pub needs_step: bool,
     /// Whether it compares through the callback of a call that means `comparer`.
     pub delegated: bool,
     /// Any other matcher is a check that the code under test decides.

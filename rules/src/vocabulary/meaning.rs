@@ -161,6 +161,8 @@ pub(crate) enum Meaning {
     Map,
     /// A context manager that drops the exceptions named by its arguments.
     Suppress,
+    /// Runs a callback, and leaves the test green whether or not that fails.
+    Tolerate,
     /// Runs a callback and gives its failure as a value.
     Capture,
     /// Stops a failure from inside deferred code.

@@ -59,6 +59,8 @@ pub(crate) struct Lexicon {
     frameworks: Vec<Framework>,
     exact: FxHashMap<Text, Vec<Entry>>,
     patterns: Vec<(Text, Entry)>,
+    /// The chains that need a step after their start.
+    continued: Vec<Chain>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -85,6 +87,7 @@ impl Lexicon {
     fn new(frameworks: Vec<Framework>) -> Lexicon {
         let mut exact: FxHashMap<Text, Vec<Entry>> = FxHashMap::default();
         let mut patterns = Vec::new();
+        let mut continued = Vec::new();
         for (framework, definition) in frameworks.iter().enumerate() {
             let mut add = |names: &[Text], group, sense| {
                 let entry = Entry { framework, group, sense };
@@ -96,6 +99,10 @@ impl Lexicon {
                 }
             };
             for (group, chain) in definition.chain.iter().enumerate() {
+                if chain.needs_step {
+                    continued.push(chain.clone());
+                    continue;
+                }
                 add(&chain.start, group, EntrySense::Chain { on_subject: false });
                 add(&chain.start_on_subject, group, EntrySense::Chain { on_subject: true });
             }
@@ -109,7 +116,7 @@ impl Lexicon {
         let guesses = Guesses::without(frameworks.iter().flat_map(|it| &it.distrust).copied());
         let libraries = semantics.self_contained.iter().chain(&semantics.file_readers);
         let library_roots = libraries.map(|it| first_word(it).into()).collect();
-        Lexicon { semantics, guesses, library_roots, frameworks, exact, patterns }
+        Lexicon { semantics, guesses, library_roots, frameworks, exact, patterns, continued }
     }
 
     /// Whether a name starts as some known library's does. It is a quick test, and a rough one.
@@ -185,6 +192,14 @@ impl<'v> Dialect<'v> {
             && on.iter().any(|pattern| qualifies(pattern, reference, open))
             && (given.is_empty() || is_given(given));
         applies.then_some(sense)
+    }
+
+    /// The chain that a call of `callee` opens if a member of its result is used.
+    pub fn continued_chain(&self, callee: &Reference) -> Option<&'v Chain> {
+        self.lexicon.continued.iter().find(|chain| {
+            matches_any(&chain.start, callee.split().1)
+                && chain.on.iter().any(|pattern| qualifies(pattern, callee, &[]))
+        })
     }
 
     /// What is known of the value that `reference` names.

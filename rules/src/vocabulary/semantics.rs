@@ -46,6 +46,8 @@ pub(crate) struct Semantics {
     pub only_null_is_false: bool,
     /// An empty collection is false.
     pub empty_is_false: bool,
+    /// The runners object to a test with no assertion, so `assertTrue(true)` ends one that needs none.
+    pub runner_wants_assertion: bool,
     /// The handler types that catch each kind of failure; `""` is a bare handler.
     pub catches: BTreeMap<Thrown, Vec<Text>>,
     /// The errors which mean that a module or program is not installed.

@@ -18,10 +18,29 @@ static GRAMMAR: Grammar = Grammar::new(|| tree_sitter_java::LANGUAGE.into());
 fn lower_file(source: Source) -> Result<Tree, Refusal> {
     // The grammar takes a NUL in a comment or a string for the end of the file.
     let text = without_varargs_annotations(source.text.replace('\0', " "));
+    let text = with_module_imports_respelled(text);
     let table = GRAMMAR.parse(&text)?;
     let document = Document::new(&table, &text, &lower);
     let package = document.root().child("package_declaration").and_then(|it| it.children().last());
     Ok(Tree { package: package.map_or("", Syntax::text).into(), ..document.to_tree() })
+}
+
+/// The grammar does not know Java 25's `import module a.b;`. Most modules are named after their
+/// main package, so it is written as `import a.b.*;`, in as many bytes.
+fn with_module_imports_respelled(mut text: String) -> String {
+    const KEYWORDS: &str = "import module ";
+    let starts = Vec::from_iter(text.match_indices(KEYWORDS).map(|(at, _)| at));
+    for start in starts {
+        let line = text[start..].lines().next().unwrap_or_default();
+        let is_own_line = text[..start].is_empty() || text[..start].ends_with('\n');
+        if let Some((module, _)) =
+            line.get(KEYWORDS.len()..).and_then(|rest| rest.split_once(';')).filter(|_| is_own_line)
+        {
+            let respelled = format!("import      {module}.*");
+            text.replace_range(start..start + respelled.len(), &respelled);
+        }
+    }
+    text
 }
 
 /// Blanks the annotation in `Object @Nullable... values`, at which the grammar loses its way.

@@ -43,11 +43,16 @@ fn is_title(node: &Node) -> bool {
 pub(super) fn infix(node: Syntax) -> Kind {
     let Some(name) = node.children().nth(1) else { return node.opaque() };
     let left = node.lower_first();
-    if left.as_text().is_some()
-        && node.has("lambda_literal")
-        && matches!(identifier(name), "should" | "when" | "When")
+    let container = match identifier(name) {
+        "should" | "when" | "When" => Some("-"),
+        "xshould" | "xwhen" | "xWhen" => Some("x-"),
+        "fshould" | "fwhen" | "fWhen" => Some("f-"),
+        _ => None,
+    };
+    if let Some(container) =
+        container.filter(|_| left.as_text().is_some() && node.has("lambda_literal"))
     {
-        let callee = Kind::Name("-".into()).at(name.span());
+        let callee = Kind::Name(container.into()).at(name.span());
         return Kind::call(callee, vec![left.into(), last(node).into()], CallStyle::Plain);
     }
     let span = left.span.to(name.span());

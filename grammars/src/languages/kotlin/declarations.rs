@@ -39,12 +39,33 @@ pub(super) fn targets(node: Syntax) -> Vec<Target> {
 }
 
 pub(super) fn property(node: Syntax) -> Kind {
+    if let Some(getter) = getter(node) {
+        return Kind::function(getter);
+    }
     let initializer = node.tokens().skip_while(|token| token.kind() != "=").nth(1);
     let value = initializer.or(node.child("property_delegate"));
     Kind::declare(
         node.children().flat_map(targets).collect(),
         value.map(Syntax::lower).unwrap_or_default(),
     )
+}
+
+/// A property with a getter is a function that runs when it is named.
+fn getter(property: Syntax) -> Option<Function> {
+    // On a line of its own, the grammar takes the getter for the next declaration.
+    let getter =
+        property.child("getter").or(property.following().filter(|it| it.kind() == "getter"))?;
+    let written = getter.child("function_body")?;
+    let name = property.child("variable_declaration")?.child("simple_identifier")?;
+    Some(Function {
+        name: identifier(name).into(),
+        name_span: name.span(),
+        modifiers: modifiers(property),
+        receiver: property.field("receiver").map(|_| "this".into()),
+        returns: property.child("variable_declaration").and_then(declared_type).map(Syntax::lower),
+        body: getter.lower_body(written.first().filter(|_| written.has("=")).or(Some(written))),
+        ..Function::default()
+    })
 }
 
 pub(super) fn lambda(node: Syntax) -> Function {

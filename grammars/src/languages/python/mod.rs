@@ -139,6 +139,10 @@ fn string(node: Syntax) -> Kind {
 fn comparison(node: Syntax) -> Kind {
     let operands = node.lower_children();
     let operator = match node.field("operators") {
+        Some(symbol) if operands.len() == 2 && symbol.kind() == "not in" => {
+            let contains = Kind::operator(Operator::Test, operands).at(node.span());
+            return Kind::operator(Operator::Not, vec![contains]);
+        }
         Some(symbol) if operands.len() == 2 => Operator::from_symbol(symbol.kind()),
         _ => Operator::Test,
     };

@@ -56,7 +56,18 @@ fn is_postfix(node: Syntax) -> bool {
 pub(super) fn lower(node: Syntax) -> Kind {
     let mut pieces = Vec::new();
     lay_out(node, &mut pieces);
+    drop_type_arguments(&mut pieces);
     fold(&mut pieces.into_iter().peekable(), LOWEST).kind
+}
+
+/// The grammar reads `Shelf<Jar>.stocked()` as two comparisons. Swift has no such chain, so
+/// they are a type's arguments, and what follows is an expression of its own.
+fn drop_type_arguments(pieces: &mut Vec<Piece>) {
+    let is_generic =
+        |run: &[Piece]| matches!(run, [Piece::Infix("<"), Piece::Operand(_), Piece::Infix(">")]);
+    if let Some(at) = pieces.windows(3).position(is_generic) {
+        pieces.splice(at..at + 3, [Piece::Infix("of")]);
+    }
 }
 
 fn lay_out<'a>(node: Syntax<'a>, pieces: &mut Vec<Piece<'a>>) {

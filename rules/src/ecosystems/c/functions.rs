@@ -2,7 +2,10 @@
 
 use crate::collect::{Found, unmarked};
 use crate::guesses::folders;
-use crate::model::{Action, File, FunctionForm, Registration, Status, TOP_LEVEL, Usage};
+use crate::model::{
+    Action, Excuse, File, Flaw, FlawKind, FunctionForm, Registration, Site, Status, TOP_LEVEL,
+    Usage,
+};
 use crate::resolve::{Entity, FunctionRef, Linker, Scope};
 
 /// The name of the test that a call registers. Those of Check and CUnit take the suite first.
@@ -39,15 +42,27 @@ pub(super) fn collect<'p>(
     let is_plain = |it: &FunctionRef| {
         it.facts().form == FunctionForm::Plain && it.facts().parent == Some(TOP_LEVEL)
     };
+    let lost = dropped_summary(file).filter(|_| framework == "unity");
     let tests = FunctionRef::all_in(file).filter(is_plain).filter_map(|function| {
         let status = status(linker, function, framework)?;
         Some(
-            Found::new(function, framework)
+            Found { lost, ..Found::new(function, framework) }
                 .with(status, function.facts().name.to_string())
                 .collected_by("the runner's table or its generated `main`"),
         )
     });
     tests.collect()
+}
+
+/// `UNITY_END()` gives the number of failures. A `main` that drops it, and has no other result
+/// than a constant, exits with 0 whatever fails. A board's own `setup` reports by its output.
+fn dropped_summary(file: File) -> Option<Flaw> {
+    let main = file.facts.functions.iter().find(|function| function.name == "main")?;
+    let is_dropped_end = |site: &&Site| matches!(&site.action, Action::Call { callee, usage: Usage::Dropped, .. } if callee.name() == "UNITY_END");
+    let end = main.sites.iter().find(is_dropped_end)?;
+    let is_last = main.sites.iter().all(|site| site.span.start <= end.span.start);
+    // The output may be what counts, as under PlatformIO, so this is no certain fault.
+    is_last.then(|| Flaw::because(FlawKind::Swallowed, end.span).excused(Excuse::Optional))
 }
 
 fn status(linker: &Linker, function: FunctionRef, framework: &str) -> Option<Status> {

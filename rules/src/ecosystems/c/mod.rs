@@ -58,14 +58,21 @@ impl Collector for C {
             Regex::new(&pattern).expect("the pattern is valid")
         });
         let declares = || context.project.text(path).is_some_and(|text| DECLARES.is_match(&text));
-        // doctest is made for tests that stand beside their code.
+        // A file of any name holds tests if it includes a framework and uses its macros.
         let has_own_tests = || {
+            static INCLUDES: LazyLock<Regex> = LazyLock::new(|| {
+                Regex::new(
+                    r#"(?m-u)^[ \t]*#[ \t]*include[ \t]*[<"](?:gtest/|gmock/|catch2/|boost/test/)"#,
+                )
+                .expect("the pattern is valid")
+            });
+            let declares_own = |text: String| {
+                INCLUDES.is_match(&text) && text.contains("TEST") && DECLARES.is_match(&text)
+                    || text.contains("doctest") && text.contains("TEST_CASE(")
+            };
             Language::of_path(path) == Some(Language::Cpp)
                 && !includes::is_framework(path)
-                && context
-                    .project
-                    .text(path)
-                    .is_some_and(|it| it.contains("doctest") && it.contains("TEST_CASE("))
+                && context.project.text(path).is_some_and(declares_own)
         };
         self.is_named_like_test(path)
             || if self.is_support(context, path) { declares() } else { has_own_tests() }

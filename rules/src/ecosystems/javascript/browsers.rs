@@ -8,7 +8,11 @@ use crate::resolve::Context;
 
 /// Why the runner passes over a file, if its one configuration says so for every project.
 pub(super) fn exclusion(context: &Context, path: &str, framework: &str) -> Option<Status> {
-    struct Ignored(Vec<Pattern>);
+    /// The files that are passed over, and those that alone are taken, if that is known.
+    struct Patterns {
+        ignored: Vec<Pattern>,
+        taken: Vec<Pattern>,
+    }
     let (runner, key) = match framework {
         "playwright" => ("playwright", "testIgnore"),
         _ if path.contains(".cy.") => ("cypress", "e2e.excludeSpecPattern"),
@@ -22,21 +26,34 @@ pub(super) fn exclusion(context: &Context, path: &str, framework: &str) -> Optio
     let [source] = &paths::ancestors(path).flat_map(named).collect::<Vec<_>>()[..] else {
         return None;
     };
-    let ignored = context.memo(source, || {
+    let patterns = context.memo(source, || {
         let settings = Settings::read(context, runner, source);
-        let is_overridden = settings.has(&format!("projects[].{key}"));
-        let globs = settings.certain(key).iter().filter(|_| !is_overridden);
-        // Both runners match a pattern at any depth.
-        Ignored(
+        let patterns = |key: &str| {
+            let is_overridden = settings.has(&format!("projects[].{key}"));
+            let globs = settings.certain(key).iter().filter(|_| !is_overridden);
+            // Both runners match a pattern at any depth.
             globs
-                .map(|it| Pattern::glob(&format!("**/{}", it.trim_start_matches("./")), ""))
-                .collect(),
-        )
+                .map(|glob| Pattern::glob(&format!("**/{}", glob.trim_start_matches("./")), ""))
+                .collect()
+        };
+        let is_known =
+            settings.is_whole("testMatch") && !settings.is_partial && !settings.has("projects...");
+        Patterns {
+            ignored: patterns(key),
+            taken: if is_known { patterns("testMatch") } else { Vec::new() },
+        }
     });
     let has_other_settings = |it: &commands::Command| {
         it.has_flag(&[runner], &["--config", "-c", "--config-file", "--spec"])
     };
-    (ignored.0.iter().any(|it| it.matches(path) == Some(true))
-        && !commands::any(context, path, has_other_settings))
-    .then(|| Status::opted_out(format!("`{key}` in `{source}` matches its file")))
+    let status = if patterns.ignored.iter().any(|glob| glob.matches(path) == Some(true)) {
+        Status::opted_out(format!("`{key}` in `{source}` matches its file"))
+    } else if !patterns.taken.is_empty()
+        && patterns.taken.iter().all(|glob| glob.matches(path) == Some(false))
+    {
+        Status::missed(format!("`testMatch` in `{source}` does not match its file"))
+    } else {
+        return None;
+    };
+    (!commands::any(context, path, has_other_settings)).then_some(status)
 }

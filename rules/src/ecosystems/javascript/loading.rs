@@ -55,6 +55,17 @@ impl Runs {
         self.selections.iter().find(|it| it.names(path)).map(|it| it.source.as_str())
     }
 
+    /// Whether every run fails a test in which no assertion runs.
+    pub fn demand_assertions(&self) -> bool {
+        !self.selections.is_empty() && self.selections.iter().all(|run| run.demands_assertions)
+    }
+
+    /// Whether every run skips the tests that have this tag.
+    pub fn skip_tag(&self, tag: &str) -> bool {
+        let skips = |run: &Arc<Selection>| run.skipping_tags.iter().any(|skipping| skipping == tag);
+        !self.selections.is_empty() && self.selections.iter().all(skips)
+    }
+
     pub fn takes_source(&self, path: &str) -> bool {
         self.selections.iter().any(|it| it.takes_source(path))
     }

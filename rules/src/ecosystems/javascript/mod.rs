@@ -8,6 +8,7 @@ mod package;
 mod runners;
 mod selection;
 mod settings;
+mod versions;
 
 pub use package::test_script;
 pub use runners::package_runner;
@@ -85,7 +86,7 @@ impl Collector for JavaScript {
 
     fn collect<'p>(&self, linker: &Linker<'_, 'p>, file: File<'p>) -> Vec<Found<'p>> {
         let runs = Runs::of(linker.context, file.path);
-        let mut found = declared::collect(file, runs.package.vitest_joint());
+        let mut found = declared::collect(file, runs.package.vitest_joint(linker.context));
         found.retain(|test| is_declared_by_a_runner(linker, test.function));
         if found.is_empty() {
             return found;
@@ -108,6 +109,9 @@ impl Collector for JavaScript {
                 test.collected_by = format!("{}, and {settings}", test.collected_by).into();
             }
             test.awaits_matchers = test.framework == "vitest" || is_bun;
+            test.queues_callbacks = is_cypress || file.path.contains(".cy.");
+            test.must_assert |= test.framework == "ava" || runs.demand_assertions();
+            test.is_skipped |= has_skipping_tag(&runs, test.function);
             test.records_failures = matches!(test.framework.as_str(), "jasmine" | "karma");
             // A type test is compiled and not run, so any code in it is a check.
             let facts = test.function.facts();
@@ -183,6 +187,12 @@ impl Modules for JavaScript {
     fn plain_file(&self, context: &Context, from: &str, name: &str) -> Option<String> {
         modules::resolve(context, from, name)?.only_file()
     }
+}
+
+fn has_skipping_tag(runs: &Runs, test: FunctionRef) -> bool {
+    let declarations =
+        [test].into_iter().chain(test.enclosing()).filter_map(|it| it.facts().declared());
+    declarations.flat_map(|declared| &declared.tags).any(|tag| runs.skip_tag(tag))
 }
 
 /// Only some runners have subtests.

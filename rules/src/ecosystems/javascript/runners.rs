@@ -127,12 +127,11 @@ impl Package {
     }
 
     /// What Vitest's `-t` sees between a suite's title and a test's.
-    pub fn vitest_joint(&self) -> &'static str {
-        let range = ["devDependencies", "dependencies"]
-            .iter()
-            .find_map(|it| self.manifest[it]["vitest"].as_str());
-        let major =
-            range.and_then(|it| it.trim_start_matches(['^', '~', '>', '=']).split('.').next());
-        if major.and_then(|it| it.parse::<u32>().ok()) >= Some(5) { " > " } else { " " }
+    pub fn vitest_joint(&self, context: &Context) -> &'static str {
+        struct Major(Option<u32>);
+        let major = context.memo(&self.folder, || {
+            Major(super::versions::major(context, &self.folder, &self.manifest, "vitest"))
+        });
+        if major.0 >= Some(5) { " > " } else { " " }
     }
 }

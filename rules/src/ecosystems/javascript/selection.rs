@@ -64,6 +64,9 @@ pub(super) struct Selection {
     in_source: Vec<Pattern>,
     /// Matches the full titles of the tests that are passed over.
     deselected: Option<Regex>,
+    /// Whether a test in which no assertion runs fails.
+    pub demands_assertions: bool,
+    pub skipping_tags: Vec<String>,
 }
 
 impl Selection {
@@ -87,6 +90,9 @@ impl Selection {
             selection = Selection { written: selection.written, ..Selection::default() };
         }
         selection.is_complete &= !settings.is_partial;
+        selection.demands_assertions = demands_assertions(context, &settings, path);
+        let tags = settings.items("test.tags").into_iter().filter(|tag| tag.is_on("skip"));
+        selection.skipping_tags = tags.flat_map(|tag| tag.certain("name").to_vec()).collect();
         Selection { source: format!("{runner}'s settings in `{path}`"), ..selection }
     }
 
@@ -140,6 +146,38 @@ impl Selection {
     pub fn deselects(&self, title: &str) -> bool {
         self.deselected.as_ref().is_some_and(|filter| filter.is_match(title))
     }
+}
+
+/// By Vitest's own setting, or by a hook in a file that sets every test up.
+fn demands_assertions(context: &Context, settings: &Settings, path: &str) -> bool {
+    let set_up = settings.anywhere("setupFiles").chain(settings.anywhere("setupFilesAfterEnv"));
+    let mut set_up =
+        set_up.map(|file| paths::join(paths::folder(path), file.trim_start_matches("<rootDir>")));
+    let counts = |path: String| {
+        context.project.has_file(&path)
+            && context.text_contains(&path, &["hasAssertions"])
+            && context
+                .project
+                .file(&path)
+                .is_some_and(|file| file.facts.functions.iter().any(|it| it.counts_assertions))
+    };
+    settings.is_on("test.expect.requireAssertions") || set_up.any(counts)
+}
+
+/// Whether each of Vitest's projects is written in place, and takes only the files that it names.
+fn has_plain_projects(settings: &Settings) -> bool {
+    let is_plain = |project: &Settings| {
+        project.has("test.include")
+            && project.is_whole("test.include")
+            && !["root", "test.root", "test.dir", "extends", "...", "test..."]
+                .iter()
+                .any(|key| project.has(key))
+    };
+    let projects = settings.items("test.projects");
+    !projects.is_empty()
+        && settings.anywhere("test.projects").next().is_none()
+        && !settings.has("test.projects...")
+        && projects.iter().all(is_plain)
 }
 
 fn globs<'s>(written: impl Iterator<Item = &'s String>, root: &str) -> Vec<Pattern> {
@@ -208,7 +246,9 @@ fn vitest(settings: &Settings, folder: &str, arguments: &[String]) -> Selection 
     let in_source = globs(settings.anywhere("test.includeSource"), folder);
     if MOVES.iter().any(|key| settings.has(key)) {
         written.retain(|it| !it.is_negated);
-        return Selection { written, in_source, ..Selection::default() };
+        let is_complete =
+            has_plain_projects(settings) && !MOVES[1..].iter().any(|key| settings.has(key));
+        return Selection { written, in_source, is_complete, ..Selection::default() };
     }
     let mut excluded = globs(settings.certain("test.exclude").iter(), folder);
     excluded.extend(flag_values(arguments, &["--exclude"]).map(|it| Pattern::glob(it, folder)));

@@ -14,6 +14,7 @@ pub(super) struct Settings {
     pub is_partial: bool,
 }
 
+#[derive(Clone)]
 struct Entry {
     key: String,
     strings: Vec<String>,
@@ -105,7 +106,7 @@ impl Settings {
             is_whole: it.truth.is_some(),
         }));
         let is_known = |module: &str| {
-            ["node:", "vitest", "vite-", "@vitejs/", "@jest/", "ts-jest"]
+            ["node:", "vitest", "vite-", "@vitejs/", "@jest/", "ts-jest", "@playwright/"]
                 .iter()
                 .any(|it| module.starts_with(it))
                 || matches!(module, "vite" | "jest" | "path" | "url" | "fs" | "os" | "dotenv")
@@ -147,6 +148,27 @@ impl Settings {
     /// Whether [`Settings::certain`] gives all of a setting.
     pub fn is_whole(&self, key: &str) -> bool {
         self.all(key).count() <= 1 && self.all(key).all(|it| it.is_whole)
+    }
+
+    pub fn is_on(&self, key: &str) -> bool {
+        self.certain(key) == ["true"]
+    }
+
+    /// The settings of each object in the list under `key`, in code.
+    pub fn items(&self, key: &str) -> Vec<Settings> {
+        let start = format!("{key}[]");
+        let mut items = Vec::new();
+        for entry in &self.entries {
+            match (entry.key.strip_prefix(&start), items.last_mut()) {
+                (Some(""), _) => items.push(Settings::default()),
+                (Some(inner), Some(item)) => {
+                    let key = if inner == MERGED { inner } else { &inner[1..] };
+                    item.entries.push(Entry { key: key.to_owned(), ..entry.clone() });
+                }
+                _ => {}
+            }
+        }
+        items
     }
 
     /// The strings under a key of this name, at any depth.

@@ -42,7 +42,8 @@ impl Runner {
         Some(match (package, name) {
             ("org.junit", "Test") | ("org.junit.experimental.theories", "Theory") => Runner::JUnit4,
             ("org.junit.jupiter.api", "Test" | "RepeatedTest" | "TestFactory" | "TestTemplate")
-            | ("org.junit.jupiter.params", "ParameterizedTest") => Runner::Jupiter,
+            | ("org.junit.jupiter.params", "ParameterizedTest")
+            | ("com.code_intelligence.jazzer.junit", "FuzzTest") => Runner::Jupiter,
             ("org.testng.annotations", "Test") => Runner::TestNg,
             ("com.tngtech.archunit.junit", "ArchTest") => Runner::ArchUnit,
             ("net.jqwik.api", "Property" | "Example") => Runner::Jqwik,

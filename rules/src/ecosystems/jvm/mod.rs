@@ -6,6 +6,7 @@ pub(super) mod classes;
 mod filters;
 mod junit;
 pub(super) mod packages;
+mod sources;
 mod specs;
 
 use crate::collect::{Collector, Found, commands, declared};
@@ -45,8 +46,8 @@ impl Collector for Jvm {
         self.is_support(context, path)
     }
 
-    fn is_conventional(&self, _: &Context, path: &str) -> bool {
-        is_in_test_sources(path)
+    fn is_conventional(&self, context: &Context, path: &str) -> bool {
+        is_in_test_sources(path) || is_unnamed_test_source(context, path)
     }
 
     fn declaration_line(&self) -> &'static str {
@@ -95,9 +96,14 @@ impl Collector for Jvm {
 }
 
 impl Modules for Jvm {
-    fn is_support(&self, _: &Context, path: &str) -> bool {
+    fn is_support(&self, context: &Context, path: &str) -> bool {
         let named = if is_in_main_sources(path) { paths::folder(path) } else { path };
-        (folders::suggests_test_support(named) || is_in_test_sources(path)) && !is_resource(path)
+        let is_named = folders::suggests_test_support(named) || is_in_test_sources(path);
+        !is_resource(path) && (is_named || is_unnamed_test_source(context, path))
+    }
+
+    fn is_for_tests(&self, context: &Context, path: &str) -> bool {
+        sources::is_built_for_tests(context, path)
     }
 
     fn module<'p>(
@@ -146,6 +152,12 @@ fn is_in_test_sources(path: &str) -> bool {
         || path.contains("javatests/")
         || folders::suggests_test_support(paths::folder(path));
     is_for_tests && !is_in_main_sources(path)
+}
+
+/// Whether the build, or else the code, says that a file is for tests.
+fn is_unnamed_test_source(context: &Context, path: &str) -> bool {
+    sources::is_built_for_tests(context, path)
+        || (!is_in_main_sources(path) && sources::imports_a_runner(context, path))
 }
 
 /// Source files among the resources are inputs, and are never compiled.

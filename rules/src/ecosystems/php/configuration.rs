@@ -14,6 +14,8 @@ const PROGRAMS: &[&str] = &["phpunit", "simple-phpunit", "paratest", "pest", "ar
 struct Configuration {
     suites: Vec<Suite>,
     excluded_groups: Vec<String>,
+    /// Whether a test in which no assertion runs fails.
+    fails_on_risky: bool,
 }
 
 struct Suite {
@@ -63,9 +65,27 @@ impl Configuration {
         let groups = named("group").filter(is_excluded).filter_map(|it| it.text());
         Some(Configuration {
             suites: named("testsuite").map(suite).collect(),
+            fails_on_risky: document.root_element().attribute("failOnRisky") == Some("true")
+                && document.root_element().attribute("beStrictAboutTestsThatDoNotTestAnything")
+                    != Some("false"),
             excluded_groups: groups.map(|it| it.trim().to_owned()).collect(),
         })
     }
+}
+
+/// Whether a suite of some configuration above a file takes it.
+pub(super) fn takes(context: &Context, path: &str) -> bool {
+    struct Above(Vec<Arc<Configuration>>);
+    let above = context.memo(paths::folder(path), || Above(Configuration::above(context, path)));
+    let mut included = above.0.iter().flat_map(|it| &it.suites).flat_map(|suite| &suite.included);
+    // With a bare `.php`, a suite's folder may well hold the product too.
+    included.any(|(place, suffix)| {
+        suffix != ".php" && path.ends_with(suffix) && covered(place, path).is_some()
+    })
+}
+
+pub(super) fn demands_assertions(context: &Context, path: &str) -> bool {
+    Configuration::above(context, path).first().is_some_and(|nearest| nearest.fails_on_risky)
 }
 
 /// The outermost of the file and its folders that `pattern` names.
@@ -187,7 +207,7 @@ pub(super) fn oldest_version(context: &Context, path: &str) -> Option<u32> {
     let read = || {
         let text = context.project.text(&paths::join(folder, "composer.json"))?;
         let manifest: serde_json::Value = serde_json::from_str(&text).ok()?;
-        let allowed = manifest["require-dev"]["phpunit/phpunit"].as_str()?;
+
         let major = |range: &str| {
             range
                 .trim_start_matches(['^', '~', '>', '=', ' '])
@@ -197,7 +217,12 @@ pub(super) fn oldest_version(context: &Context, path: &str) -> Option<u32> {
                 .parse::<u32>()
                 .ok()
         };
-        allowed.split('|').filter(|it| !it.is_empty()).map(major).min()?
+        let oldest = |package: &str| {
+            let allowed = manifest["require-dev"][package].as_str()?;
+            allowed.split('|').filter(|it| !it.is_empty()).map(major).min()?
+        };
+        // Each major version of Pest brings its own of PHPUnit: Pest 4 has PHPUnit 12.
+        oldest("phpunit/phpunit").max(oldest("pestphp/pest").map(|pest| pest + 8))
     };
     context.memo(folder, || Oldest(read())).0
 }

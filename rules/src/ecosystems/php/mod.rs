@@ -29,6 +29,12 @@ impl Collector for Php {
             || (self.is_support(context, path) && context.text_contains(path, &declarers))
     }
 
+    fn is_conventional(&self, context: &Context, path: &str) -> bool {
+        self.is_named_like_test(path)
+            || folders::suggests_test_support(paths::folder(path))
+            || configuration::takes(context, path)
+    }
+
     fn declaration_line(&self) -> &'static str {
         r#"(?:public )?function test|(?:it|test)\(["']"#
     }
@@ -46,6 +52,9 @@ impl Collector for Php {
             found.iter_mut().for_each(|test| test.exclude(status.clone()));
         }
         configuration::exclude_groups(linker.context, file, &mut found);
+        if !found.is_empty() && configuration::demands_assertions(linker.context, file.path) {
+            found.iter_mut().for_each(|test| test.must_assert = true);
+        }
         found
     }
 
@@ -63,10 +72,11 @@ impl Collector for Php {
 }
 
 impl Modules for Php {
-    fn is_support(&self, _: &Context, path: &str) -> bool {
+    fn is_support(&self, context: &Context, path: &str) -> bool {
         folders::suggests_test_support(paths::folder(path))
             || path.ends_with("Test.php")
             || path.ends_with("TestCase.php")
+            || configuration::takes(context, path)
     }
 
     /// An included file, or a class by its full name.

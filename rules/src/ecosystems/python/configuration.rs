@@ -79,6 +79,11 @@ impl Pytest {
         self.option("addopts").unwrap_or_default()
     }
 
+    pub fn collects_imported_tests(&self) -> bool {
+        let value = self.option("collect_imported_tests").and_then(<[String]>::first);
+        !value.is_some_and(|value| value.eq_ignore_ascii_case("false"))
+    }
+
     pub fn sets_file_names(&self) -> bool {
         self.option("python_files").is_some()
     }

@@ -81,6 +81,29 @@ fn find<'p>(linker: &Linker<'_, 'p>, scope: Scope<'p>, name: &str) -> Option<Sco
     })
 }
 
+/// Whether pytest itself, or a plugin that most projects have, gives a fixture of this name, and
+/// nothing else would name a parameter so.
+pub(super) fn is_built_in(name: &str) -> bool {
+    const NAMES: &[&str] = &[
+        "capfd",
+        "caplog",
+        "capsys",
+        "monkeypatch",
+        "mocker",
+        "pytestconfig",
+        "recwarn",
+        "subtests",
+        "tmp_path",
+        "tmp_path_factory",
+        "tmpdir",
+    ];
+    NAMES.contains(&name)
+}
+
+pub(super) fn exists<'p>(linker: &Linker<'_, 'p>, scope: Scope<'p>, name: &str) -> bool {
+    is_built_in(name) || name == "request" || find(linker, scope, name).is_some()
+}
+
 /// What the parameter at the root of `reference` holds.
 pub(super) fn value<'p>(
     linker: &Linker<'_, 'p>,

@@ -147,11 +147,25 @@ impl Placement {
                 .any(|sign| code_of(context, it).contains(sign))
         };
         let is_evident = package.is_some_and(|folder| {
-            let is_in_sources = paths::relative(path, folder)
-                .is_some_and(|it| it.starts_with("src/") || it.starts_with("tests/"));
-            Package::at(context, folder).name.is_some() && is_in_sources
-        }) && usual.iter().any(|it| it != path && context.project.has_file(it))
-            && !usual.iter().any(is_generated);
+            let package = Package::at(context, folder);
+            let is_under =
+                |sources: &str| !sources.is_empty() && paths::relative(path, sources).is_some();
+            let (sources, tests) = (paths::join(folder, "src"), paths::join(folder, "tests"));
+            let library = paths::folder(&package.library);
+            let is_in_library = library != folder && is_under(library);
+            let has_parent = usual.iter().any(|it| it != path && context.project.has_file(it));
+            // A module that is written inline, or a folder with no root, leaves no parent to look at.
+            let is_plain = || {
+                let within = if is_under(&tests) { &tests } else { folder };
+                let mut roots =
+                    context.files_under(within).iter().filter(|it| is_root(context, it));
+                !roots.any(is_generated)
+            };
+            package.name.is_some()
+                && (is_under(&sources) || is_under(&tests) || is_in_library)
+                && (has_parent
+                    || (paths::folder(path) != paths::folder(&package.library) && is_plain()))
+        }) && !usual.iter().any(is_generated);
         let exclusion = is_evident
             .then(|| Status::missed("no `mod` declaration brings its file into the crate"));
         Placement { modules: vec![name.to_owned()], exclusion, ..Placement::default() }

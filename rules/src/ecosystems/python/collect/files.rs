@@ -24,7 +24,8 @@ pub(super) fn is_stray(linker: &Linker, pytest: &Pytest, file: File, has_plugins
         && (!pytest.is_configured()
             || has_plugins
             || file.facts.mentions("__name__")
-            || usage::is_named_elsewhere(context, file, &[paths::stem(path)]))
+            || (pytest.collects_imported_tests()
+                && usage::is_named_elsewhere(context, file, &[paths::stem(path)])))
 }
 
 pub(super) fn module_exclusion(file: File, conftests: &[File]) -> Option<Status> {

@@ -100,6 +100,9 @@ impl<'p> Collector<'_, 'p> {
             if !is_own && !is_test_name && !member.name.contains("Test") {
                 continue;
             }
+            if (!is_own || owner != self.file) && !self.pytest.collects_imported_tests() {
+                continue;
+            }
             let shadowed = replacement(names, member, owner).map(|by| Status::Shadowed { by });
             let id = format!("{prefix}::{}", member.name);
             match self.linker.resolve(Scope::top_of(owner), &member.value) {
@@ -115,9 +118,11 @@ impl<'p> Collector<'_, 'p> {
                     let status =
                         shadowed.or(switched_off).or_else(|| self.function_status(&member.name));
                     // What the module calls itself is a helper, or is run by hand.
-                    let is_helper = status.is_some()
-                        && (!is_declared_here || owner.facts.mentions(&member.name));
-                    let is_helper = is_helper || self.is_unittest_helper(found[0].function);
+                    let is_called = owner.facts.mentions(&member.name) && !is_switched_off;
+                    let is_helper = status.is_some() && (!is_declared_here || is_called);
+                    let is_helper = is_helper
+                        || self.is_unittest_helper(found[0].function)
+                        || self.is_step_of_a_script(found[0].function);
                     if !is_helper && found[0].function.facts().form == FunctionForm::Plain {
                         self.add(found[0].function, None, status.unwrap_or(Status::Runs), id);
                     }
@@ -158,11 +163,24 @@ impl<'p> Collector<'_, 'p> {
             ClassRef::all_in(function.file)
                 .any(|it| is_unittest(&self.linker.lineage(it), &it.facts().name))
         };
-        let is_used = !facts.parameters.is_empty() || function.file.facts.mentions(&facts.name);
+        let takes_arguments = facts.parameters.iter().any(|it| !fixtures::is_built_in(&it.name));
+        let is_used = takes_arguments || function.file.facts.mentions(&facts.name);
         !uses_pytest
             && is_used
             && fixtures::conftests(self.linker, self.file).next().is_none()
             && has_cases()
+    }
+
+    /// A script's own `main` calls such a function, with an argument that no fixture gives.
+    fn is_step_of_a_script(&self, function: FunctionRef<'p>) -> bool {
+        let (file, facts) = (function.file.facts, function.facts());
+        file.mentions("__name__")
+            && file.mentions(&facts.name)
+            && facts.attributes.is_empty()
+            && facts
+                .parameters
+                .first()
+                .is_some_and(|first| !fixtures::exists(self.linker, function.into(), &first.name))
     }
 
     fn may_inherit_class(&mut self) -> bool {
