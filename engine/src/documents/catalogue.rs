@@ -45,7 +45,16 @@ pub(crate) fn unknown(id: &str) -> String {
 impl Rule {
     pub fn finding(&self, message: String, place: Place) -> Finding {
         let (rule, level) = (self.id.to_owned(), self.level.unwrap_or(Level::Note));
-        Finding { rule, level, message, place, cause: None, difference: None, suppressed: None }
+        Finding {
+            rule,
+            level,
+            message,
+            place,
+            cause: None,
+            difference: None,
+            level_when_new: None,
+            suppressed: None,
+        }
     }
 
     pub fn level_name(&self) -> String {

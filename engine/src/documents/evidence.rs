@@ -38,6 +38,9 @@ pub struct Evidence {
     pub files: Vec<File>,
     /// What could not be read, by path.
     pub unread: Vec<Unread>,
+    /// The languages in the tree that goesred does not read, by name.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unread_languages: Vec<UnreadLanguage>,
     /// Every source, manifest, configuration and ignore file that the result depends on, by path.
     pub inventory: Vec<InventoryEntry>,
     /// Whether only the files of a given inventory were read.
@@ -105,6 +108,7 @@ impl Evidence {
             checks: Vec::new(),
             files: Vec::new(),
             unread: Vec::new(),
+            unread_languages: Vec::new(),
             inventory: Vec::new(),
             from_inventory: false,
             also_listed: Vec::new(),
@@ -341,6 +345,9 @@ pub struct Finding {
     pub rule: String,
     /// How much it matters.
     pub level: Level,
+    /// The higher level that it has in the gate and the hook, where a change brings it in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub level_when_new: Option<Level>,
     /// What is wrong.
     pub message: String,
     /// Where it is.
@@ -432,6 +439,18 @@ pub struct Unread {
     pub reason: String,
     /// Whether it may hold tests, so that the scan is incomplete without it.
     pub may_hold_tests: bool,
+}
+
+/// A language in the tree that goesred does not read.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct UnreadLanguage {
+    /// Its name, in lower case.
+    pub language: String,
+    /// How many files are written in it.
+    pub files: usize,
+    /// How many of those are named or placed like tests.
+    pub test_files: usize,
 }
 
 /// One file that the result depends on.

@@ -41,7 +41,7 @@ impl Tally {
 }
 
 fn is_smoke(test: &Test) -> bool {
-    matches!(&test.findings[..], [only] if only.rule == "no-assertion" && only.level == Level::Note)
+    matches!(&test.findings[..], [only] if only.rule == "no-assertion" && only.level == Level::Note && only.level_when_new.is_none())
 }
 
 /// Such as "Of 40 tests, 3 protect nothing and 1 is weak."

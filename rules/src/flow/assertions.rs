@@ -94,7 +94,7 @@ impl<'t> Walker<'t> {
             Meaning::Pass => {
                 // A call whose only use is to pass says so to the runner, in any language.
                 let token =
-                    if self.unit.last_call == 0 { Token::Alone } else { Token::ForTheRunner };
+                    if self.unit.last_call == 0 { Token::Bare } else { Token::ForTheRunner };
                 let flaw = Flaw { token: Some(token), ..Flaw::new(FlawKind::Constant) };
                 self.add_dead_check(flaw.excused(Excuse::Marker), span);
             }

@@ -230,13 +230,8 @@ impl<'t> Walker<'t> {
     /// What a check of a bare literal at `span` stands for.
     fn token(&self, span: Span) -> Token {
         let has_message = span.of(self.text).contains(['"', '\'']);
-        if self.unit.last_call == 0 {
-            Token::Alone
-        } else if self.semantics.runner_wants_assertion && !has_message {
-            Token::ForTheRunner
-        } else {
-            Token::AfterCode
-        }
+        let is_wanted = self.semantics.runner_wants_assertion && self.unit.last_call > 0;
+        if is_wanted && !has_message { Token::ForTheRunner } else { Token::Bare }
     }
 
     /// Weakens a check site by what is known of the claim that it makes.

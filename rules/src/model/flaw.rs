@@ -53,11 +53,8 @@ pub(crate) struct Flaw {
 /// A check of a bare literal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Token {
-    /// No code runs before it.
-    Alone,
-    /// It says that the code before it came to its end.
-    AfterCode,
-    /// The same, with no message, for a runner that objects to a test with no assertion.
+    Bare,
+    /// It follows other code and has no message, and the runner objects to a test with no assertion.
     ForTheRunner,
 }
 

@@ -11,9 +11,8 @@ pub(super) static RULE: Rule = Rule {
 `1 == 1`, a non-empty tuple, `x or True`. A constant that is always false marks a wrong path and is
 never reported. Nor is a variable that is reassigned, borrowed or handed to other code.
 
-A bare `assertTrue(true)` is a note beside a live check, and a warning after code that it only says
-was reached. Where it is there for a runner that wants an assertion, as in PHPUnit, or is a call such
-as `t.pass()`, it has the level that `no-assertion` would have.
+A bare `assertTrue(true)` is a note beside a live check. Where it ends a test for a runner that wants
+an assertion, as PHPUnit does, or is a call such as `t.pass()`, it has the level that `no-assertion` would have.
 
 ```python
 assert (total(cart) == 3, "wrong total")  # a tuple is always true
@@ -35,8 +34,8 @@ fn check(test: &Examined) -> Vec<Finding> {
         let finding = match dead.flaw.token {
             Some(_) if !test.live.is_empty() => finding.into_note(),
             Some(Token::ForTheRunner) if test.remains.is_none() => finding.warning_when_new(),
-            Some(Token::ForTheRunner | Token::AfterCode) => finding.at_most(Level::Warning),
-            Some(Token::Alone) | None => finding,
+            Some(Token::ForTheRunner) => finding.at_most(Level::Warning),
+            Some(Token::Bare) | None => finding,
         };
         // In a test that only must not crash, `assert True` is there to quieten a linter.
         findings.push(finding.lowered_for(test.smoke));

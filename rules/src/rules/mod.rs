@@ -184,12 +184,12 @@ impl Rule {
 impl Finding {
     /// Its level here, which may be below the rule's own. On a guess it is never an error.
     pub fn level(&self) -> Level {
-        self.full_level()
+        if self.waits_for_change { Level::Note } else { self.full_level() }
     }
 
     /// Its level in the gate and the hook, if that is higher than in a whole scan.
     pub fn level_when_new(&self) -> Option<Level> {
-        self.waits_for_change.then(|| self.full_level())
+        Some(self.full_level()).filter(|level| *level > self.level())
     }
 
     fn full_level(&self) -> Level {

@@ -118,6 +118,10 @@ impl Config {
     pub fn apply_levels(&self, file: &mut File) {
         let of_tests = file.tests.iter_mut().map(|test| &mut test.findings);
         for findings in of_tests.chain([&mut file.findings]) {
+            for finding in findings.iter_mut().filter(|it| self.levels.contains_key(&it.rule)) {
+                // A configured level holds in a whole scan and in the gate alike.
+                finding.take_as_new();
+            }
             findings.retain_mut(|it| self.level(it).map(|level| it.level = level).is_some());
         }
     }
@@ -133,6 +137,13 @@ impl Config {
         };
         // What the rule itself found harmless, such as a pending test, is not raised with it.
         Some(if Some(finding.level) < usual { finding.level } else { configured })
+    }
+}
+
+impl Finding {
+    /// Gives it the level that it has where a change brings it in.
+    pub(crate) fn take_as_new(&mut self) {
+        self.level = self.level_when_new.take().unwrap_or(self.level);
     }
 }
 

@@ -154,6 +154,7 @@ impl Entry {
             place,
             cause: None,
             difference: None,
+            level_when_new: None,
             suppressed: None,
         };
         Entry { path: path.to_owned(), finding, key }

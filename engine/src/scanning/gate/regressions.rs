@@ -59,6 +59,7 @@ pub(super) fn compare(
             earlier_file.map_or(&[], |index| &before.files[index].findings),
         );
         for (test, was) in file.tests.iter_mut().zip(&mut earlier) {
+            test.findings.iter_mut().for_each(Finding::take_as_new);
             let Some(was) = was else { continue };
             let regression = regression(was, test, &lines);
             keep_new(&mut test.findings, &was.findings);
@@ -139,7 +140,9 @@ fn broken_files(
 fn keep_new(findings: &mut Vec<Finding>, earlier: &[Finding]) {
     // A finding that was only a note, such as a deliberate opt-out, does not excuse a worse one.
     let marks = |findings: &[Finding]| -> Vec<_> {
-        let mark = |it: &Finding| (format!("{} {}", it.rule, it.level), it.mark().1);
+        let mark = |it: &Finding| {
+            (format!("{} {}", it.rule, it.level_when_new.unwrap_or(it.level)), it.mark().1)
+        };
         findings.iter().map(mark).collect()
     };
     let mut known = identity::are_known(&marks(earlier), &marks(findings)).into_iter();

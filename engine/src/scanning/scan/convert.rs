@@ -80,6 +80,7 @@ impl Locator<'_> {
         Finding {
             rule: finding.rule.id.to_owned(),
             level: Level::of(finding.level()),
+            level_when_new: finding.level_when_new().map(Level::of),
             message: finding.message,
             place: self.place(finding.span, finding.label),
             cause: finding.cause.map(|(span, label)| self.place(span, label)),
