@@ -21,6 +21,8 @@ import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from notices import notices
+
 HERE = Path(__file__).resolve().parent
 NAME = "goesred"
 SUMMARY = "Finds the tests in a repository that cannot fail"
@@ -36,6 +38,7 @@ PLATFORMS = {
     "darwin-arm64": ("macosx_11_0_arm64", rb"\xcf\xfa\xed\xfe\x0c"),
     "win32-x64": ("win_amd64", rb"MZ"),
 }
+NOTICES = "THIRD-PARTY-NOTICES.txt"
 OLDEST_GLIBC = 17
 EARLIEST_ZIP_TIME = (1980, 1, 1, 0, 0, 0)
 
@@ -50,6 +53,10 @@ class Binary:
     @property
     def name(self) -> str:
         return f"{NAME}.exe" if self.platform.startswith("win32") else NAME
+
+    @property
+    def files(self) -> Files:
+        return {self.name: self.contents, NOTICES: notices(self.platform)}
 
     @property
     def wheel_tag(self) -> str:
@@ -98,6 +105,7 @@ def wheel(binary: Binary) -> Files:
     files = {
         f"{stem}.data/scripts/{binary.name}": binary.contents,
         f"{stem}.dist-info/METADATA": metadata.encode() + (HERE.parent / "README.md").read_bytes(),
+        f"{stem}.dist-info/licenses/{NOTICES}": notices(binary.platform),
         f"{stem}.dist-info/WHEEL": about.encode(),
     }
     record = ""
@@ -127,7 +135,7 @@ def platform_package(binary: Binary) -> Files:
     if system == "linux":
         limits["libc"] = ["glibc"]
     name = f"{NAME}-{binary.platform}"
-    return {"package.json": manifest(name, **limits), binary.name: binary.contents}
+    return {"package.json": manifest(name, **limits), **binary.files}
 
 
 def inside(folder: str, files: Files) -> Files:
@@ -177,7 +185,7 @@ def main() -> int:
     files = npm_packages(arguments.binaries) | {"install.sh": installer()}
     for binary in arguments.binaries:
         files |= wheel(binary)
-        files[f"{NAME}-{binary.platform}.tar.gz"] = tarball({binary.name: binary.contents})
+        files[f"{NAME}-{binary.platform}.tar.gz"] = tarball(binary.files)
     sums = (f"{hashlib.sha256(files[name]).hexdigest()}  {name}\n" for name in sorted(files))
     files["SHA256SUMS"] = "".join(sums).encode()
 

@@ -34,7 +34,11 @@ jobs:
           IMAGE: quay.io/pypa/${{ matrix.image }}
         run: |
           rustup component add llvm-tools
-          python3 benchmark/real/fetch.py benchmark/real/manifest.toml "$RUNNER_TEMP/suites"
+          fetch="python3 benchmark/real/fetch.py benchmark/real/manifest.toml"
+          $fetch "$RUNNER_TEMP/suites" --registries pypi crates npm
+          # Ubuntu's mirror does not have Debian's releases.
+          docker run --rm --volume "$RUNNER_TEMP/suites:/suites" --volume "$PWD:/source:ro" --workdir /source \
+            python:3.12-bookworm sh -c "$fetch /suites --registries debian debian-source && chmod -R a+rX /suites"
           docker run --rm --volume "$(rustc --print sysroot):/rust:ro" --volume "$RUNNER_TEMP/suites:/suites:ro" \
             --volume "$PWD:/source" --workdir /source "$IMAGE" sh -c 'PATH=/rust/bin:$PATH .release/build-guided /suites/*/'
       - name: Scan goesred's own tests with it
@@ -59,6 +63,8 @@ jobs:
       - uses: actions/download-artifact@v7
         with:
           path: binaries
+      # Cargo lists the crates whose notices go into each package.
+      - run: rustup default "$(sed -n 's/^rust-version = "\([0-9.]*\)".*/\1/p' Cargo.toml)"
       - name: Pack
         run: |
           binaries=()

@@ -39,6 +39,12 @@ static URL_SECRETS: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is valid")
 });
 
+/// The login of an address with no scheme, such as `me:token@example.com/shop.git`.
+static BARE_LOGIN: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(?<before>^|[\s"'`])[\w.%-]+:[^\s/]+@(?<host>[\w.-]+[/:])"#)
+        .expect("the pattern is valid")
+});
+
 /// Text in which no URL has a password, a token or a query.
 pub(crate) fn without_credentials(text: &str) -> String {
     let cleaned = URL_SECRETS.replace_all(text, |url: &regex::Captures| {
@@ -48,7 +54,7 @@ pub(crate) fn without_credentials(text: &str) -> String {
         let is_address = scheme.to_lowercase().contains("ssh") && !login.contains(':');
         format!("{scheme}{}{}", if is_address { login } else { "" }, &url["place"])
     });
-    cleaned.into_owned()
+    BARE_LOGIN.replace_all(&cleaned, "$before$host").into_owned()
 }
 
 /// A runner's output, without the values of the environment that it repeats.
@@ -155,6 +161,8 @@ mod tests {
             ("git+https://me:pl/u@m@example.com/a", "git+https://example.com/a"),
             ("https://example.com/a.git?private_token=plum#plum", "https://example.com/a.git"),
             ("ssh://me:plum@example.com/a", "ssh://example.com/a"),
+            ("me:plum@example.com/a.git", "example.com/a.git"),
+            ("git@example.com:a/b", "git@example.com:a/b"),
             ("ssh://git@example.com:22/a", "ssh://git@example.com:22/a"),
             ("https://example.com/a@b", "https://example.com/a@b"),
             ("https://example.com:8443/a@b", "https://example.com:8443/a@b"),

@@ -83,7 +83,12 @@ impl Grammar {
 
     pub fn parse(&'static self, text: &str) -> Result<Table, Refusal> {
         let grammar = self.loaded.get_or_init(|| Loaded::new((self.load)()));
-        let tree = parse_within_budget(&grammar.language, text.as_bytes());
+        // Tree-sitter takes a NUL for the end of its input, though a string may hold one.
+        let without_nul = text.contains('\0').then(|| text.replace('\0', "\u{1}"));
+        let tree = parse_within_budget(
+            &grammar.language,
+            without_nul.as_deref().unwrap_or(text).as_bytes(),
+        );
         let table = tree.as_ref().ok_or(Refusal::TooMuchWork).and_then(|it| grammar.flatten(it));
         // SAFETY: the parser and the cursor are gone, and nothing else in this crate makes any.
         unsafe { arena::release(tree) };

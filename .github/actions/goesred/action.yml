@@ -29,9 +29,10 @@ runs:
         cd "$GITHUB_ACTION_PATH/../../.."
         digest=$(find Cargo.toml Cargo.lock engine grammars rules -type f | sort | git hash-object --stdin-paths | git hash-object --stdin)
         echo "digest=$digest" >> "$GITHUB_OUTPUT"
+    # Pinned, since a repository that demands pins refuses even a step that it would skip.
     - id: cache
       if: steps.release.outputs.absent
-      uses: actions/cache/restore@v5
+      uses: actions/cache/restore@9255dc7a253b0ccc959486e2bca901246202afeb # v5.0.1
       with:
         path: ${{ runner.temp }}/goesred
         key: goesred-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.digest }}
@@ -43,7 +44,7 @@ runs:
         cargo install --locked --path engine --root "$RUNNER_TEMP/goesred" --target-dir "$RUNNER_TEMP/goesred-build"
     # Saved before the scan, since a job that fails saves nothing at its end.
     - if: steps.release.outputs.absent && steps.cache.outputs.cache-hit != 'true'
-      uses: actions/cache/save@v5
+      uses: actions/cache/save@9255dc7a253b0ccc959486e2bca901246202afeb # v5.0.1
       with:
         path: ${{ runner.temp }}/goesred
         key: ${{ steps.cache.outputs.cache-primary-key }}

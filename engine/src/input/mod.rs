@@ -4,5 +4,7 @@ pub(crate) mod atomic;
 pub(crate) mod files;
 pub(crate) mod git;
 pub(crate) mod git_command;
+pub(crate) mod processes;
+pub(crate) mod scratch;
 
 pub(crate) use goesred_rules::runs::yaml;

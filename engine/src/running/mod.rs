@@ -6,7 +6,6 @@ pub(crate) mod executor;
 pub(crate) mod host;
 pub(crate) mod plan;
 pub(crate) mod probe;
-mod processes;
 pub(crate) mod sandbox;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -58,7 +58,9 @@ fn each_agent_gets_its_hooks_in_its_own_shape() {
         ("cursor", ["postToolUse", "sessionStart", "beforeSubmitPrompt", "stop"], "/0/command"),
     ] {
         let settings: Value = serde_json::from_str(&set_up(agent, None)).unwrap();
-        let wanted = format!("goesred hook --agent {agent}").replace(" --agent claude", "");
+        let wanted = format!("goesred hook --agent {agent}")
+            .replace(" --agent claude", "")
+            .replace("gemini", "gemini; exit 0");
         for event in events {
             assert_eq!(settings["hooks"][event].pointer(command), Some(&json!(wanted)));
         }

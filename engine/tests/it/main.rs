@@ -18,6 +18,8 @@ mod gate;
 #[cfg(unix)]
 mod getting_started;
 mod git;
+#[cfg(unix)]
+mod harmless_setup;
 mod history;
 mod hook;
 mod hostile_input;
@@ -29,6 +31,7 @@ mod lsp;
 #[cfg(feature = "real-integrations")]
 mod page;
 mod plan;
+mod privacy;
 #[cfg(all(feature = "real-runners", unix))]
 mod probe;
 mod properties;

@@ -72,6 +72,8 @@ fn the_wheel_installs_with_pip_and_runs_with_uvx() {
     let installed = Run::of(pip.args(["-m", "pip", "install", "--target", "../site"]).arg(&wheel));
 
     assert_eq!(installed.status, 0, "{installed:#?}");
+    let notices = format!("site/goesred-{VERSION}.dist-info/licenses/THIRD-PARTY-NOTICES.txt");
+    assert!(fs::read_to_string(repository.outside(&notices)).unwrap().contains("Max Brunsfeld"));
     assert_finds_the_fake(&mut without_rust(&repository, repository.outside("site/bin/goesred")));
     let mut uvx = without_rust(&repository, Path::new(&python).with_file_name("uvx"));
     assert_finds_the_fake(uvx.args(["--python", &python, "--from"]).arg(wheel).arg("goesred"));

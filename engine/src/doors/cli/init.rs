@@ -2,7 +2,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use clap::{Args, ValueEnum};
 
 use super::Outcome;
@@ -10,6 +10,7 @@ use super::common::Output;
 use crate::doors::agents::Agent;
 use crate::doors::setup::{self, PLACEHOLDER};
 use crate::input::{atomic, git};
+use crate::report::printable;
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
@@ -43,6 +44,20 @@ impl Target {
         Agent::from_str(self.to_possible_value()?.get_name(), false).ok()
     }
 
+    /// The files to add to, from the repository's `root`.
+    fn paths(self, root: &Path) -> Vec<String> {
+        let mut paths = vec![self.path().to_owned()];
+        // These two read the settings of the folder that they start in, and do not look above it.
+        if matches!(self, Target::Claude | Target::Gemini)
+            && let Ok(working) = Path::new(".").canonicalize()
+            && let Ok(inside) = working.strip_prefix(root)
+            && inside != ""
+        {
+            paths.push(format!("{}/{}", inside.display(), self.path()));
+        }
+        paths
+    }
+
     fn path(self) -> &'static str {
         match (self.agent(), self) {
             (Some(agent), _) => agent.settings().path,
@@ -59,37 +74,49 @@ impl Arguments {
         self.targets.sort_unstable();
         self.targets.dedup();
         // Nothing is written unless every file can take its addition.
-        let mut texts = Vec::new();
+        let mut files = Vec::new();
         for target in &self.targets {
-            texts.push(self.new_text(*target, &root).with_context(|| {
-                format!(
-                    "cannot add to `{}`, so nothing was changed; mend it and run this again",
-                    target.path()
-                )
-            })?);
+            for path in target.paths(&root) {
+                let text = self.new_text(*target, &root, &path).with_context(|| {
+                    format!(
+                        "cannot add to `{path}`, so nothing was changed; mend it and run this again"
+                    )
+                })?;
+                files.push((target, path, text));
+            }
         }
-        for (target, text) in self.targets.iter().zip(texts) {
-            let path = target.path();
+        for (target, path, text) in files {
+            let shown = printable(&path);
             let Some(text) = text else {
-                writeln!(out, "{path} runs goesred already.")?;
+                writeln!(out, "{shown} runs goesred already.")?;
                 continue;
             };
-            replace(&root.join(path), &text).with_context(|| format!("cannot write `{path}`"))?;
+            replace(&root.join(&path), &text).with_context(|| format!("cannot write `{path}`"))?;
             let next = match target {
                 Target::Github | Target::Gitlab if self.from == PLACEHOLDER => {
                     " Replace OWNER in it with the account that holds goesred's source."
                 }
                 Target::PreCommit => " Run `pre-commit install` if you have not.",
-                Target::Codex => " Approve the hooks with `/hooks` in Codex.",
+                Target::Codex => {
+                    " Approve the hooks with `/hooks` in Codex: until then `codex exec` skips them in silence."
+                }
+                Target::Claude | Target::Gemini => {
+                    " If you start the agent in another folder, run this there too."
+                }
                 _ => "",
             };
-            writeln!(out, "Wrote {path}.{next}")?;
+            writeln!(out, "Wrote {shown}.{next}")?;
         }
         Ok(Outcome::Clean)
     }
 
-    fn new_text(&self, target: Target, root: &Path) -> Result<Option<String>> {
-        let whole = match fs::read_to_string(root.join(target.path())) {
+    fn new_text(&self, target: Target, root: &Path, path: &str) -> Result<Option<String>> {
+        let path = root.join(path);
+        // As when it leads into a submodule that is not checked out. Writing would replace the link.
+        if let Some(link) = path.ancestors().find(|above| above.is_symlink() && !above.exists()) {
+            bail!("`{}` is a link to something that is not there", link.display());
+        }
+        let whole = match fs::read_to_string(path) {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => String::new(),
             read => read?,
         };

@@ -122,7 +122,8 @@ pub fn main() -> ExitCode {
     };
     let flushed = |outcome| -> anyhow::Result<Outcome> { Ok(out.flush().map(|()| outcome)?) };
     let outcome = outcome.and_then(flushed).unwrap_or_else(|error| {
-        let lines: Vec<String> = format!("{error:#}").lines().map(printable).collect();
+        let message = crate::secrets::without_credentials(&format!("{error:#}"));
+        let lines: Vec<String> = message.lines().map(printable).collect();
         writeln!(anstream::stderr(), "{BAD}error{BAD:#}: {}", lines.join("\n")).ok();
         Outcome::NoAnswer
     });

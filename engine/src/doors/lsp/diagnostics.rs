@@ -60,9 +60,9 @@ pub(super) fn suppressions(
         let mut chosen: Vec<&Finding> = test.findings.iter().filter(is_chosen).collect();
         chosen.sort_by_key(|it| &it.rule);
         let first = lines.get(test.line);
-        let indent = &first[..first.len() - first.trim_start().len()];
         let ending = if document.text.contains("\r\n") { "\r\n" } else { "\n" };
-        let start = Position { line: test.line - 1, character: 0 };
+        let (character, indent) = room_for_comment(first);
+        let start = Position { line: test.line - 1, character };
         for findings in chosen.chunk_by(|left, right| left.rule == right.rule) {
             let rule = &findings[0].rule;
             let comment = format!("{indent}{marker} goesred: allow({rule}) TODO: say why{ending}");
@@ -75,4 +75,26 @@ pub(super) fn suppressions(
         }
     }
     actions
+}
+
+/// Where on a test's first line a comment can go, and the blanks to put before it.
+fn room_for_comment(line: &str) -> (u32, &str) {
+    const PHP_TAG: &str = "<?php";
+    // A byte-order mark must stay first, and what stands before PHP's tag is printed.
+    let code = line.trim_start_matches('\u{feff}');
+    let (before, indent) = match code.find(PHP_TAG).filter(|at| code[..*at].trim().is_empty()) {
+        Some(at) => (line.len() - code.len() + at + PHP_TAG.len(), " "),
+        None => (line.len() - code.len(), &code[..code.len() - code.trim_start().len()]),
+    };
+    (line[..before].encode_utf16().count() as u32, indent)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_comment_goes_after_a_byte_order_mark_and_after_the_tag_of_php() {
+        assert_eq!(super::room_for_comment("\u{feff}def test_a():"), (1, ""));
+        assert_eq!(super::room_for_comment("<?php test('a', fn () => 1);"), (5, " "));
+        assert_eq!(super::room_for_comment("    def test_a(self):"), (0, "    "));
+    }
 }

@@ -20,9 +20,13 @@ const SYNTAX: ParseOptions = ParseOptions {
     allow_extended_string_escapes: false,
 };
 
+/// Without goesred a shell exits 127, which Gemini takes for a block. PowerShell reads this too.
+const GEMINI_COMMAND: &str = "goesred hook --agent gemini; exit 0";
+
 pub(crate) fn agent(agent: Agent, text: &str) -> Result<Option<String>> {
     let Settings { is_nested, start, prompt, edit, editors, stop, .. } = agent.settings();
-    let root = CstRootNode::parse(text, &SYNTAX).context("it is not valid JSON")?;
+    let mended = text.replace(r#""goesred hook --agent gemini""#, &format!("\"{GEMINI_COMMAND}\""));
+    let root = CstRootNode::parse(&mended, &SYNTAX).context("it is not valid JSON")?;
     let settings = root.object_value_or_create().context("it is not a JSON object")?;
     if !is_nested && settings.get("version").is_none() {
         settings.insert(0, "version", json!(1));
@@ -41,6 +45,7 @@ pub(crate) fn agent(agent: Agent, text: &str) -> Result<Option<String>> {
 fn entry(agent: Agent, matcher: Option<&str>) -> CstInputValue {
     let command = match agent {
         Agent::Claude => "goesred hook".to_owned(),
+        Agent::Gemini => GEMINI_COMMAND.to_owned(),
         _ => format!("goesred hook --agent {}", agent.name()),
     };
     let mut fields = Vec::from_iter(matcher.map(|it| ("matcher".to_owned(), json!(it))));

@@ -1,7 +1,7 @@
 //! The text of each settings file once goesred is set up in it.
 //!
 //! Each function takes the file's present text, which is empty if there is none, and gives nothing
-//! if goesred is there already. It only ever adds to the text.
+//! if goesred is there already. It changes nothing that goesred did not write.
 
 mod hooks;
 mod pipelines;

@@ -37,11 +37,17 @@ pub(crate) fn gitlab(text: &str, source: &str) -> Result<Option<String>> {
         return Ok(None);
     }
     let mut job = GITLAB.replace(PLACEHOLDER, source);
-    // A job's stage is `test` unless it names one.
+    // A job's stage is `test` unless it names one, and GitLab runs no pipeline that lacks a job's.
     let stages: Vec<&str> =
         get("stages").map_or(&[][..], Node::items).iter().filter_map(Node::text).collect();
-    if let Some(stage) = stages.first().filter(|_| !stages.contains(&"test")) {
-        job = job.replacen('\n', &format!("\n  stage: {}\n", serde_json::to_string(stage)?), 1);
+    let stage = match stages.first() {
+        Some(_) if stages.contains(&"test") => None,
+        Some(first) => Some(serde_json::to_string(first)?),
+        // An included file may list the stages. Every pipeline has this one.
+        None => get("include").map(|_| ".post".to_owned()),
+    };
+    if let Some(stage) = stage {
+        job = job.replacen('\n', &format!("\n  stage: {stage}\n"), 1);
     }
     let added = appended(text, &job);
     let keys = |it: Option<Node>| it.map_or(0, |it| it.entries().count());

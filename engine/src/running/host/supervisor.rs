@@ -164,7 +164,7 @@ mod system {
     fn children() -> impl Iterator<Item = libc::pid_t> {
         std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(|entry| {
             let id = entry.file_name().to_str()?.parse().ok()?;
-            let parent = crate::running::processes::parent(id)?;
+            let parent = crate::input::processes::parent(id)?;
             (parent == std::process::id()).then_some(id as libc::pid_t)
         })
     }

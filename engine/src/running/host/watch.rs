@@ -4,8 +4,8 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use crate::input::processes::{descendants, status, threads};
 use crate::running::executor::Usage;
-use crate::running::processes::{descendants, status, threads};
 
 /// The unit of a process's times in `/proc`, and so the shortest time between two looks.
 const TICK: Duration = Duration::from_millis(10);

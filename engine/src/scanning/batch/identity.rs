@@ -55,6 +55,7 @@ fn address(url: &str) -> Option<String> {
     if !remote::is_url(url) || url.starts_with("file:") {
         return None;
     }
+    let url = remote::shown(url);
     let (host, path) = match url.split_once("://") {
         Some((_, rest)) => rest.split_once('/')?,
         None => url.split_once(':')?,

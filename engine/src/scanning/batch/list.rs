@@ -33,9 +33,11 @@ impl Shard {
     }
 }
 
-/// The entries of a list file, which has one a line.
+/// The entries of a list file, which has one a line. One may stand in quotes, as `jq` prints it.
 pub(crate) fn entries(text: &str) -> impl Iterator<Item = String> {
     let lines = text.lines().map(str::trim);
+    let lines = lines
+        .map(|line| line.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(line));
     lines.filter(|line| !line.is_empty() && !line.starts_with('#')).map(str::to_owned)
 }
 

@@ -93,7 +93,7 @@ impl Batch<'_> {
         let Obtained { scanned, base, is_reused } = match caught(|| self.obtain(entry, scanner)) {
             Ok(obtained) => obtained,
             Err(cause) => {
-                let reason = format!("{cause:#}").replace(entry, &repo);
+                let reason = remote::shown(&format!("{cause:#}").replace(entry, &repo));
                 return Ok(Record { identity, ..Record::unknown(repo, reason) });
             }
         };

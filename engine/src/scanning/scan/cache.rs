@@ -127,8 +127,14 @@ impl Drop for Cache {
 /// Removes the oldest entries of a shard that do not fit.
 fn prune(shard: &Path, most_bytes: u64) -> io::Result<()> {
     const BLOCK_BYTES: u64 = 4096;
+    /// The digits of a key, but for the two that name a shard.
+    const NAME_LENGTH: usize = 2 * blake3::OUT_LEN - 2;
     let described = fs::read_dir(shard)?.flatten().filter_map(|entry| {
-        let metadata = entry.metadata().ok()?;
+        // The user may keep other files here.
+        let name = entry.file_name();
+        let is_own =
+            name.len() == NAME_LENGTH && name.as_encoded_bytes().iter().all(u8::is_ascii_hexdigit);
+        let metadata = entry.metadata().ok().filter(|_| is_own)?;
         Some((
             metadata.modified().ok()?,
             metadata.len().next_multiple_of(BLOCK_BYTES),

@@ -6,12 +6,12 @@ pub(crate) mod remote;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use tempfile::TempDir;
 
 use crate::Evidence;
 use crate::documents::config::Config;
 use crate::input::files::{Disk, Selection, Store};
 use crate::input::git::Revision;
+use crate::input::scratch::Scratch;
 
 pub(crate) struct Source {
     pub store: Box<dyn Store>,
@@ -23,7 +23,7 @@ pub(crate) struct Source {
     /// With a commit, the URL that its repository was cloned from.
     origin: Option<String>,
     /// Removed when this is dropped, after the store has let go of it.
-    _clone: Option<TempDir>,
+    _clone: Option<Scratch>,
 }
 
 impl Source {
@@ -60,7 +60,7 @@ impl Source {
     /// Clones `url` into `scratch`, for as long as the source is open.
     pub fn cloned(url: &str, revision: &Revision, scratch: &Path) -> Result<Source> {
         let clone = remote::clone(url, revision, scratch)?;
-        let source = commit::open(&[clone.path()], revision)?;
+        let source = commit::open(&[clone.path().join(remote::CLONE)], revision)?;
         Ok(Source { _clone: Some(clone), ..source })
     }
 

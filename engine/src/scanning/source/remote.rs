@@ -2,41 +2,81 @@
 
 use std::path::Path;
 use std::process::Command;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
-use tempfile::TempDir;
+use percent_encoding::percent_decode_str;
 
-use crate::input::git::{self, Revision};
+use crate::input::git::Revision;
+use crate::input::git_command;
+use crate::input::scratch::{self, Scratch};
 
 /// Git's other transports run a program that the URL names.
 const PROTOCOLS: [&str; 5] = ["https", "http", "ssh", "git", "file"];
+/// A transfer that stalls for this long fails, and the batch goes on.
+const PATIENCE: Duration = Duration::from_secs(60);
+/// The clone's own folder, in its scratch folder.
+pub(super) const CLONE: &str = "clone.git";
+/// Answers git's question for a login from the environment.
+const CREDENTIAL_HELPER: &str =
+    r#"!printf 'username=%s\npassword=%s\n' "$GOESRED_GIT_USER" "$GOESRED_GIT_PASSWORD" #"#;
 
-/// A bare clone in `scratch` that holds `revision`. Nothing is checked out, so no filter runs.
-pub(super) fn clone(url: &str, revision: &Revision, scratch: &Path) -> Result<TempDir> {
-    let clone = tempfile::Builder::new().prefix("goesred-clone-").tempdir_in(scratch)?;
-    let mut command = with_network(clone.path());
-    command.args(["clone", "--quiet", "--bare", "--template="]);
+/// A bare clone under `parent` that holds `revision`. Nothing is checked out, so no filter runs.
+pub(super) fn clone(url: &str, revision: &Revision, parent: &Path) -> Result<Scratch> {
+    scratch::remove_abandoned(parent);
+    let folder = Scratch::new_in(parent)?;
+    let mut command = with_network(folder.path(), url);
+    command.args(["clone", "--progress", "--bare", "--template="]);
     if revision.is_head() {
         command.args(["--depth=1", "--no-tags"]);
     }
-    git::output(command.args(["--", url, "."])).context("cannot clone it")?;
-    Ok(clone)
+    command.args(["--", &shown(url), CLONE]);
+    git_command::output_unless_stalled(&mut command, PATIENCE).context("cannot clone it")?;
+    Ok(folder)
 }
 
 /// The commit that a clone of `url` would get.
 pub(crate) fn head(url: &str, scratch: &Path) -> Option<String> {
-    let listing = git::output(with_network(scratch).args(["ls-remote", "--", url, "HEAD"])).ok()?;
+    let mut command = with_network(scratch, url);
+    command.args(["ls-remote", "--", &shown(url), "HEAD"]);
+    let listing = git_command::output_unless_stalled(&mut command, PATIENCE).ok()?;
     let listing = String::from_utf8(listing).ok()?;
     listing.lines().find_map(|line| line.strip_suffix("\tHEAD")).map(str::to_owned)
 }
 
-fn with_network(folder: &Path) -> Command {
-    let mut command = git::command(folder);
-    // A transfer that stalls for a minute fails, and the batch goes on.
-    command.args(["-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=60"]);
+/// Git, ready to be given the [`shown`] form of `url`. It gets the rest through its environment,
+/// since any user can read its arguments, and it writes the URL that it clones to the disk.
+fn with_network(folder: &Path, url: &str) -> Command {
+    let mut command = git_command::command(folder);
     command.env("GIT_ALLOW_PROTOCOL", PROTOCOLS.join(":"));
     // The scratch folder may lie in some repository, whose settings must not apply.
     command.envs(folder.parent().map(|parent| ("GIT_CEILING_DIRECTORIES", parent)));
+
+    let (plain, mut settings) = (shown(url), Vec::new());
+    let mut wanted = url.to_owned();
+    if let Some((scheme, rest)) = url.split_once("://").filter(|_| url.starts_with("http"))
+        && let Some((login, host)) =
+            rest.split(['/', '?']).next().and_then(|start| start.rsplit_once('@'))
+    {
+        let (user, password) = login.split_once(':').unwrap_or((login, ""));
+        command.env("GOESRED_GIT_USER", &*percent_decode_str(user).decode_utf8_lossy());
+        command.env("GOESRED_GIT_PASSWORD", &*percent_decode_str(password).decode_utf8_lossy());
+        // The empty value drops the user's own helpers, which would store the password.
+        for helper in ["", CREDENTIAL_HELPER] {
+            settings.push((format!("credential.{scheme}://{host}.helper"), helper));
+        }
+        wanted = format!("{scheme}://{}", &rest[login.len() + 1..]);
+    }
+    if wanted != plain {
+        settings.push((format!("url.{wanted}.insteadOf"), &plain));
+    }
+    let inherited = std::env::var("GIT_CONFIG_COUNT").ok().and_then(|count| count.parse().ok());
+    let inherited: usize = inherited.unwrap_or(0);
+    command.env("GIT_CONFIG_COUNT", (inherited + settings.len()).to_string());
+    for (number, (key, value)) in (inherited..).zip(settings) {
+        command.env(format!("GIT_CONFIG_KEY_{number}"), key);
+        command.env(format!("GIT_CONFIG_VALUE_{number}"), value);
+    }
     command
 }
 
@@ -73,7 +113,17 @@ mod tests {
     }
 
     #[test]
-    fn a_token_is_never_shown() {
-        assert_eq!(shown("https://me:token@example.com/a@b"), "https://example.com/a@b");
+    fn a_server_that_says_nothing_ends_the_wait_with_a_reason() {
+        let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("git://{}/shop.git", silent.local_addr().unwrap());
+        let folder = tempfile::tempdir().unwrap();
+        let mut command = with_network(folder.path(), &url);
+
+        let waited = git_command::output_unless_stalled(
+            command.args(["ls-remote", &url]),
+            Duration::from_millis(300),
+        );
+
+        assert!(waited.unwrap_err().to_string().contains("stalled"));
     }
 }

@@ -10,8 +10,8 @@ use std::time::{Duration, Instant, SystemTime};
 use super::calls::Target;
 use super::filter::Verdict;
 use super::task::Task;
+use crate::input::processes::{descendants, parent};
 use crate::running::confinement::Refusal;
-use crate::running::processes::{descendants, parent};
 
 const MOST_PROCESSES: usize = 512;
 const FORKS_BETWEEN_COUNTS: usize = 32;

@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 const MOST_PARENT_THREADS: usize = 64;
 
 /// The folder of each of its threads.
-pub(super) fn threads(process: u32) -> impl Iterator<Item = PathBuf> {
+pub(crate) fn threads(process: u32) -> impl Iterator<Item = PathBuf> {
     let entries = fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten();
     entries.map(|entry| entry.path())
 }
 
-pub(super) fn descendants(process: u32) -> Vec<u32> {
+pub(crate) fn descendants(process: u32) -> Vec<u32> {
     let (mut found, mut waiting) = (Vec::new(), vec![process]);
     while let Some(parent) = waiting.pop() {
         for thread in threads(parent).take(MOST_PARENT_THREADS) {
@@ -27,11 +27,11 @@ pub(super) fn descendants(process: u32) -> Vec<u32> {
 }
 
 /// The fields of a process's or a thread's `stat` file after the name. The state is the first.
-pub(super) fn status(folder: &Path) -> Option<String> {
+pub(crate) fn status(folder: &Path) -> Option<String> {
     Some(fs::read_to_string(folder.join("stat")).ok()?.rsplit_once(") ")?.1.to_owned())
 }
 
 #[cfg(unix)]
-pub(super) fn parent(process: u32) -> Option<u32> {
+pub(crate) fn parent(process: u32) -> Option<u32> {
     status(Path::new(&format!("/proc/{process}")))?.split(' ').nth(1)?.parse().ok()
 }
