@@ -19,10 +19,10 @@ use crate::running::executor::Executor;
 use crate::running::host::{Host, ProjectCopy, workspace_around};
 use crate::running::probe::document::Outcome as MutantOutcome;
 use crate::running::probe::{
-    self, Focus, Goal, Memory, Project, Reason, Report, Request, TestResult, findings, replay,
-    stryker,
+    self, Focus, Goal, Memory, Reason, Report, Request, TestResult, findings, replay, stryker,
 };
 use crate::running::sandbox::{Sandbox, Workspace};
+use crate::running::toolchain::Project;
 
 /// How often progress is written where there is no terminal to draw it on.
 const LOG_INTERVAL: Duration = Duration::from_secs(10);

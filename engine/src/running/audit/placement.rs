@@ -6,7 +6,7 @@ use super::patch::Proposal;
 use super::record::{Code, Reason};
 use crate::documents::evidence::Evidence;
 use crate::input::files;
-use crate::running::plan::Toolchain;
+use crate::running::toolchain::Toolchain;
 
 /// The stems of source files that a runner or an interpreter loads by itself.
 const HOOK_STEMS: &[&str] = &[

@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::documents::evidence::Evidence;
 use crate::input::files::{self, Store};
-use crate::running::plan::Toolchain;
+use crate::running::toolchain::Toolchain;
 use crate::scanning::scan::Analyser;
 
 /// With so many files that lead to the source, any test may well reach it.
@@ -56,7 +56,7 @@ impl Roads<'_> {
         let mut users: FxHashMap<String, Vec<&str>> = FxHashMap::default();
         for path in self.evidence.inventory.iter().map(|it| it.path.as_str()).filter(is_peer) {
             let text = self.text(path)?;
-            let names = match path == test && toolchain.has_file_modules() {
+            let names = match path == test && toolchain.tools().has_file_modules() {
                 true => words(&self.imports(path, &text)?),
                 false => words(&text),
             };
@@ -97,7 +97,7 @@ impl Roads<'_> {
                 manifest["name"].as_str().unwrap_or_default()
             )));
         }
-        if toolchain.has_file_modules() {
+        if toolchain.tools().has_file_modules() {
             let package = if INDEXES.contains(&stem) { files::split(folder).1 } else { "" };
             return Some(words(&format!("{stem} {package}")));
         }

@@ -8,9 +8,9 @@ use super::{Audit, lock};
 use crate::documents::evidence::{Evidence, File};
 use crate::input::files::{self, Disk};
 use crate::running::executor::{Executor, Exit, Invocation};
-use crate::running::plan::Toolchain;
-use crate::running::probe::{self, ProbedTest, Project, Status, TestResult, TestRun};
+use crate::running::probe::{self, ProbedTest, TestResult, TestRun};
 use crate::running::sandbox::{Breach, Sandbox, Settings, Workspace};
+use crate::running::toolchain::{Project, Status, Toolchain};
 
 /// The most characters of a runner's output that a reason quotes.
 const LONGEST_DETAIL: usize = 600;
@@ -162,7 +162,7 @@ impl Trial<'_> {
         toolchains: &BTreeSet<Toolchain>,
     ) -> Result<(), Doubt> {
         for toolchain in toolchains {
-            let (program, arguments) = toolchain.version_command();
+            let (program, arguments) = toolchain.tools().version_command();
             let invocation = Invocation {
                 program: program.to_owned(),
                 arguments: arguments.iter().map(|it| (*it).to_owned()).collect(),

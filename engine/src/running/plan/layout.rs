@@ -1,56 +1,8 @@
 //! Where a new test file belongs, and what runs it.
 
-use goesred_grammars::Language;
-
 use super::Planner;
 use crate::input::files::{self, join, split};
-
-/// What must be in an image to run a language's tests.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Toolchain {
-    Go,
-    Node,
-    Python,
-    Rust,
-}
-
-impl Toolchain {
-    pub fn of_path(path: &str) -> Option<Toolchain> {
-        match Language::of_path(path)? {
-            Language::Go => Some(Toolchain::Go),
-            Language::JavaScript | Language::TypeScript => Some(Toolchain::Node),
-            Language::Python => Some(Toolchain::Python),
-            Language::Rust => Some(Toolchain::Rust),
-            _ => None,
-        }
-    }
-
-    /// Whether code gets at another file only by importing it under the file's own name.
-    pub fn has_file_modules(self) -> bool {
-        matches!(self, Toolchain::Node | Toolchain::Python)
-    }
-
-    /// A program and its arguments, which succeed if it is installed.
-    pub fn version_command(self) -> (&'static str, &'static [&'static str]) {
-        match self {
-            Toolchain::Go => ("go", &["version"]),
-            Toolchain::Node => ("node", &["--version"]),
-            Toolchain::Python => ("python3", &["-m", "pytest", "--version"]),
-            Toolchain::Rust => ("cargo", &["--version"]),
-        }
-    }
-
-    fn manifests(self) -> &'static [&'static str] {
-        match self {
-            Toolchain::Go => &["go.mod"],
-            Toolchain::Node => &["package.json"],
-            Toolchain::Rust => &["Cargo.toml"],
-            Toolchain::Python => {
-                &["pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini", "setup.py"]
-            }
-        }
-    }
-}
+use crate::running::toolchain::Toolchain;
 
 pub(super) struct Layout<'a> {
     pub test_path: String,
@@ -67,7 +19,9 @@ impl Planner<'_> {
             (!it.is_empty()).then(|| split(it).0)
         });
         let has = |folder, name| self.store.open(&join(folder, name)).is_ok();
-        above.find(|it| toolchain.manifests().iter().any(|name| has(it, name))).unwrap_or_default()
+        above
+            .find(|it| toolchain.tools().manifests().iter().any(|name| has(it, name)))
+            .unwrap_or_default()
     }
 
     /// Whether a test in a new file could call what `source` defines. In Rust it can call only

@@ -6,12 +6,12 @@ mod layout;
 use anyhow::{Context, Result, bail, ensure};
 use goesred_grammars::Language;
 use goesred_rules::FileRole;
-pub(crate) use layout::Toolchain;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::documents::evidence::{Assessment, Evidence};
 use crate::input::files::Store;
+use crate::running::toolchain::Toolchain;
 use crate::scanning::scan::{Analyser, STACK_BYTES};
 
 pub(crate) const SCHEMA: &str = "goesred.task/1";

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use goesred_grammars::mutation::Operator;
 use serde::{Deserialize, Serialize};
 
+use super::Context;
 use super::document::{Candidate, Edit, Outcome, Score, Tally, UnnoticedLine};
-use super::runners::Context;
 use super::schedule::{Ending, Goal, Schedule, Site, TestId};
 use super::sources::Sources;
 use super::suite::{Subject, Suite};

@@ -5,13 +5,14 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::runners::{Batch, Case, CaseResult, Context, Launch, Limits, Manner, Runner, Setting};
-use super::schedule::{Pace, Start};
+use super::Context;
 use super::sources::Version;
-use super::tree::Tree;
 use super::{Exit, Status, Usage};
 use crate::documents::evidence::{File, Test};
 use crate::running::confinement::Refusal;
+use crate::running::toolchain::{
+    Batch, Case, CaseResult, Launch, Limits, Manner, Pace, Runner, Setting, Start, Tree,
+};
 
 /// A run may take this many times as long as its tests first did, and a floor on top.
 const SLOWDOWN: u32 = 3;
@@ -42,7 +43,7 @@ pub(super) struct Group {
 
 impl Group {
     fn new(context: &Context, launch: Launch, tests: &[(&File, &Test)]) -> Result<Group> {
-        let runner = launch.runner(context, tests)?;
+        let runner = launch.runner(&context.erased(), tests)?;
         Ok(Group {
             launch,
             runner,
@@ -160,7 +161,7 @@ impl Group {
 
     fn run_everything(&self, context: &Context) -> Result<Batch> {
         let limits = Limits { run: context.time_left(), allowance: None };
-        let mut batch = self.runner.run(context, None, limits)?;
+        let mut batch = self.runner.run(&context.erased(), None, limits)?;
         if !batch.is_complete && batch.exit != Exit::TimedOut {
             let hidden = batch.results.iter().filter(|it| it.1.status == Status::Missing);
             let hidden = hidden.map(|it| it.0.clone()).collect();
@@ -217,7 +218,7 @@ impl Group {
         let mut whole = Batch::empty();
         let mut waiting = Vec::from_iter((!cases.is_empty()).then_some(cases));
         while let Some(cases) = waiting.pop().filter(|_| !context.time_left().is_zero()) {
-            let mut batch = self.runner.run(context, Some(&cases), limits)?;
+            let mut batch = self.runner.run(&context.erased(), Some(&cases), limits)?;
             if batch.broken.is_some() {
                 return Ok(batch);
             }

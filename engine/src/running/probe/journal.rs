@@ -18,6 +18,7 @@ use serde::{Deserialize, Serialize};
 use super::conclusion::Conclusions;
 use super::schedule::{Answer, Job};
 use crate::running::confinement::Allowances;
+use crate::running::toolchain::files_within;
 
 const EXTENSION: &str = "goesred-journal";
 const MOST_JOURNALS: usize = 64;
@@ -174,15 +175,6 @@ fn add_contents(key: &mut Hasher, root: &Path, path: &Path) {
     } else if let Ok(file) = File::open(path) {
         key.update(&metadata.len().to_le_bytes()).update_reader(file).ok();
     }
-}
-
-/// `path`, and all that it holds if it is a folder, without following links.
-pub(super) fn files_within(path: &Path) -> Vec<PathBuf> {
-    let mut walk = ignore::WalkBuilder::new(path);
-    walk.standard_filters(false)
-        .sort_by_file_name(Ord::cmp)
-        .filter_entry(|it| it.file_name() != ".git");
-    walk.build().flatten().map(ignore::DirEntry::into_path).collect()
 }
 
 fn stamps_of(paths: &BTreeSet<String>) -> String {

@@ -10,7 +10,6 @@ pub(crate) mod outlines;
 mod production;
 mod reach;
 pub(crate) mod replay;
-mod runners;
 mod schedule;
 mod session;
 pub(crate) mod since;
@@ -19,10 +18,8 @@ mod start;
 pub(crate) mod stryker;
 mod suite;
 pub(crate) mod text;
-mod tree;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -30,33 +27,20 @@ pub(crate) use change::probe_change;
 pub(crate) use document::{ProbedMutant, ProbedTest, Reason, Report, TestResult};
 use indicatif::ProgressBar;
 pub(crate) use journal::Memory;
-use runners::Context;
 pub(crate) use schedule::Goal;
-use serde::{Deserialize, Serialize};
 use since::ChangedLines;
 use sources::Sources;
 use suite::Suite;
-use tree::Tree;
 
-use super::executor::{Execution, Executor, Exit, Invocation, Usage};
+use super::executor::{Exit, Invocation, Usage};
 use super::locked;
+use super::toolchain::{self, Project, Status, Tree};
 use crate::Evidence;
 use crate::documents::evidence::{File, Test};
 
 pub(crate) const DEFAULT_BUDGET_SECONDS: u64 = 600;
-/// The folder of the copy that holds goesred's reporters and guards.
-const HELPERS: &str = ".goesred";
 
-/// A project whose tests may be run.
-pub(crate) struct Project<'a> {
-    /// A disposable copy. Mutants and reporters are written to it between commands.
-    pub copy: &'a Path,
-    /// A scan of all of it, with paths from its root.
-    pub evidence: &'a Evidence,
-    pub executor: &'a dyn Executor,
-    /// What starts the runner, in place of goesred's own command. It is not empty.
-    pub command: Option<&'a [String]>,
-}
+type Context<'a> = toolchain::Context<'a, Sources<'a>>;
 
 /// What to find out.
 #[derive(Clone)]
@@ -117,20 +101,6 @@ impl Request {
     }
 }
 
-/// How one test ended in one run. A test with several parts takes the last of these that applies.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Status {
-    Skipped,
-    Passed,
-    /// The runner gave no result for it.
-    Missing,
-    Crashed,
-    TimedOut,
-    /// One of its checks failed.
-    Failed,
-}
-
 /// One test's result on the unchanged code.
 #[derive(Clone, Debug)]
 pub(crate) struct TestRun {
@@ -178,5 +148,5 @@ pub(crate) fn probe(project: &Project, request: &Request) -> Result<Report> {
 
 /// Whether one runner could load both files.
 pub(crate) fn is_same_language(source: &str, test: &str) -> bool {
-    production::family(source).is_none_or(|it| Some(it) == production::family(test))
+    toolchain::family(source).is_none_or(|it| Some(it) == toolchain::family(test))
 }

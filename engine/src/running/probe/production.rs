@@ -3,8 +3,8 @@
 use goesred_grammars::Language;
 use goesred_grammars::mutation::{self, Outline};
 
-use super::Project;
 use crate::input::files::{self, Disk, Listings};
+use crate::running::toolchain::{Project, ancestors, family};
 
 /// Folders of code that is no part of the product, where they stand beside a manifest.
 const SIDE_FOLDERS: &[&str] = &["examples", "benches", "benchmarks", "docs"];
@@ -44,12 +44,6 @@ pub(super) fn runs_in_compiler(project: &Project, path: &str) -> bool {
         && ancestors(path).find_map(read).and_then(|it| it.parse().ok()).is_some_and(is_macro)
 }
 
-/// The language of a file, with TypeScript counted as the JavaScript that it runs with.
-pub(super) fn family(path: &str) -> Option<Language> {
-    Language::of_path(path)
-        .map(|it| if it == Language::TypeScript { Language::JavaScript } else { it })
-}
-
 fn is_product(project: &Project, path: &str) -> bool {
     let name = files::split(path).1;
     let is_beside_manifest =
@@ -64,13 +58,6 @@ fn is_product(project: &Project, path: &str) -> bool {
     let is_test = family(path) != Some(Language::Rust)
         && project.evidence.files.binary_search_by(|it| it.path.as_str().cmp(path)).is_ok();
     !(is_aside || is_tooling || is_test || goesred_rules::suggests_test_support(path))
-}
-
-/// The folders that hold `path`, nearest first and the root last.
-pub(super) fn ancestors(path: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(files::split(path).0), |it| {
-        (!it.is_empty()).then(|| files::split(it).0)
-    })
 }
 
 /// The paths, without an extension, of the Rust modules that a file declares for tests only.

@@ -6,11 +6,11 @@ use fixedbitset::FixedBitSet;
 use goesred_grammars::Language;
 use goesred_grammars::mutation::Placement;
 
-use super::production::family;
-use super::runners::Context;
-use super::schedule::{Reach, Start};
+use super::Context;
+use super::schedule::Reach;
 use super::suite::Subject;
 use crate::input::files;
+use crate::running::toolchain::{Code, Start, family};
 
 /// A process that was not told which mutant to run says so with this probe.
 const LOST: usize = 0;

@@ -5,17 +5,17 @@ use std::time::Instant;
 
 use anyhow::{Context as _, Result};
 
+use super::Context;
 use super::document::Outcome;
-use super::runners::Context;
 use super::schedule::TestId;
 use super::sources::{Sources, Version};
 use super::suite::Suite;
 use super::text::{place, spelled, write_diff};
-use super::tree::Tree;
 use super::{ProbedMutant, Project, Request, Status, TestRun, conclusion, start};
 use crate::phrases::counted;
 use crate::report::printable;
 use crate::report::summary::BOLD;
+use crate::running::toolchain::Tree;
 use crate::secrets;
 
 pub(crate) struct Replay {

@@ -6,17 +6,17 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
+use super::Context;
 use super::conclusion::Conclusions;
 use super::journal::Journal;
 use super::reach::Map;
-use super::runners::{Context, Launch, Setting};
-use super::schedule::{Answer, Control, Goal, Job, Pace, Schedule, Start, Task};
+use super::schedule::{Answer, Control, Goal, Job, Schedule, Task};
 use super::sources::Version;
 use super::suite::Suite;
-use super::tree::Tree;
 use super::{Invocation, Request, start};
 use crate::documents::evidence::{File, Test};
 use crate::report::printable;
+use crate::running::toolchain::{Launch, Pace, Setting, Start, Tree};
 
 /// Checking the proofs may take at least this long past the budget.
 const LEAST_GRACE: Duration = Duration::from_secs(60);
@@ -74,10 +74,12 @@ fn describe(context: &Context, request: &Request, tests: &[(&File, &Test)]) -> S
     let files = tests.chunk_by(|left, right| left.0.path == right.0.path).map(|it| it[0].0);
     let mut launches =
         Vec::from_iter(BTreeSet::from_iter(files.filter_map(|it| Launch::of(project, it))));
-    launches.dedup_by_key(|it| it.kind);
+    launches.dedup_by_key(|launch| launch.toolchain);
     let version = |launch: &Launch| {
-        let invocation =
-            Invocation { time_limit: context.time_left(), ..launch.version_command(project) };
+        let invocation = Invocation {
+            time_limit: context.time_left(),
+            ..launch.toolchain.tools().fingerprint(project, &launch.folder)
+        };
         project.executor.execute(&invocation).ok().map(|it| it.output)
     };
     let versions = Vec::from_iter(launches.iter().map(version));
@@ -197,7 +199,7 @@ impl<'a> Session<'a> {
             }
             Task::Try(site, _) | Task::Confirm(site) => {
                 (context.setting, context.start) =
-                    (Setting::Mutant(site), self.schedule.start(job, site));
+                    (Setting::Mutant(sources.probe(site)), self.schedule.start(job, site));
             }
         }
         context.is_alone = job.is_alone;

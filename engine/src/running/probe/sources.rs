@@ -11,11 +11,12 @@ use goesred_grammars::Language;
 use goesred_grammars::mutation::{Blame, Mutant, Outline, Placement, Probes, Switched};
 
 use super::document::Unmutated;
-use super::production::{self, family};
+use super::production;
 use super::schedule::{Nearness, Site};
 use super::{Focus, Project, Request, locked, outlines};
 use crate::documents::evidence::{File, Test};
 use crate::input::files;
+use crate::running::toolchain::{Code, Complaint, Generation, family};
 
 /// How many hexadecimal digits a mutant's id has.
 const ID_LENGTH: usize = 12;
@@ -48,16 +49,6 @@ pub(super) enum Version {
     Mutated(Site),
 }
 
-/// Stands for the text of all the files, so that a runner knows when to build again.
-pub(super) type Generation = blake3::Hash;
-
-/// A place that a compiler objects to.
-pub(super) struct Complaint {
-    pub path: String,
-    pub line: usize,
-    pub column: Option<usize>,
-}
-
 /// Dropping this puts the original text back.
 pub(super) struct Sources<'a> {
     root: &'a Path,
@@ -65,7 +56,7 @@ pub(super) struct Sources<'a> {
     /// Tells these sources from others of the same process, which a program that stays may have seen.
     serial: u64,
     /// The path of every production file, sorted.
-    pub production: Vec<String>,
+    production: Vec<String>,
     /// Those that were parsed, by path.
     pub files: Vec<Source>,
     pub unmutated: Vec<Unmutated>,
@@ -175,21 +166,8 @@ impl<'a> Sources<'a> {
         locked(&self.state)
     }
 
-    /// The file to which the probes that were asked are written, as commands see it.
-    pub fn trace_path(&self) -> &str {
-        &self.trace
-    }
-
     fn index_of(&self, path: &str) -> Option<usize> {
         self.files.binary_search_by(|it| it.path.as_str().cmp(path)).ok()
-    }
-
-    /// Whether this line of this file is production code.
-    pub fn is_production(&self, path: &str, line: u32) -> bool {
-        let is_test =
-            |at: usize| self.files[at].outline.test_lines.iter().any(|it| it.contains(&line));
-        self.production.binary_search_by(|it| it.as_str().cmp(path)).is_ok()
-            && !self.index_of(path).is_some_and(is_test)
     }
 
     /// In source order.
@@ -225,18 +203,9 @@ impl<'a> Sources<'a> {
             && !self.state().unprobed.contains(&self.entries[site.0].file)
     }
 
-    pub fn generation(&self) -> Generation {
-        self.state().generation
-    }
-
     /// The paths of the files that may be rewritten.
     pub fn targets(&self) -> impl Iterator<Item = &str> {
         self.files.iter().filter(|it| it.is_target).map(|it| it.path.as_str())
-    }
-
-    /// One more than the number of the last probe.
-    pub fn probes(&self) -> usize {
-        self.files.last().map_or(1, |it| it.first_probe + it.outline.probes())
     }
 
     fn switched(&self, file: &Source, placements: &[Placement]) -> Switched {
@@ -341,6 +310,31 @@ impl<'a> Sources<'a> {
             replace().with_context(|| format!("cannot write `{}`", path.display()))?;
         }
         Ok(())
+    }
+}
+
+impl Code for Sources<'_> {
+    fn production(&self) -> &[String] {
+        &self.production
+    }
+
+    fn trace_path(&self) -> &str {
+        &self.trace
+    }
+
+    fn is_production(&self, path: &str, line: u32) -> bool {
+        let is_test =
+            |at: usize| self.files[at].outline.test_lines.iter().any(|it| it.contains(&line));
+        self.production.binary_search_by(|it| it.as_str().cmp(path)).is_ok()
+            && !self.index_of(path).is_some_and(is_test)
+    }
+
+    fn generation(&self) -> Generation {
+        self.state().generation
+    }
+
+    fn probes(&self) -> usize {
+        self.files.last().map_or(1, |it| it.first_probe + it.outline.probes())
     }
 }
 

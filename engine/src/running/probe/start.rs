@@ -5,14 +5,14 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 
+use super::Context;
 use super::reach::{Hits, Map};
-use super::runners::{Context, Manner, Setting};
-use super::schedule::{Answer, Ending, Fault, Results, Standing, Start, TestId};
+use super::schedule::{Answer, Ending, Fault, Results, Standing, TestId};
 use super::sources::Version;
 use super::suite::Suite;
-use super::tree::Tree;
 use super::{Reason, Request, Status, TestRun};
 use crate::phrases::counted;
+use crate::running::toolchain::{Manner, Setting, Start, Tree};
 
 /// The first round also starts each lane's runner, so its runs may not meet.
 const ROUNDS_SIDE_BY_SIDE: usize = 2;

@@ -7,12 +7,13 @@ use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 
+use super::Context;
 use super::group::Group;
-use super::runners::{Case, CaseResult, Context, Launch, Manner};
 use super::schedule::{Ending, Results, TestId};
 use super::{Exit, Status, TestRun, Usage, locked};
 use crate::documents::evidence::{File, Test, Verdict};
 use crate::running::confinement::Refusal;
+use crate::running::toolchain::{Case, CaseResult, Launch, Manner};
 use crate::secrets;
 
 const QUOTED_LINES: usize = 20;
@@ -82,7 +83,7 @@ impl Suite {
                 })),
             }
         }
-        let names: BTreeSet<_> = launches.keys().map(Launch::name).collect();
+        let names: BTreeSet<_> = launches.keys().map(|launch| launch.name).collect();
         ensure!(
             context.project.command.is_none() || names.len() < 2,
             "--command names one runner, and these tests need {}; give the paths of one of them",
@@ -107,7 +108,7 @@ impl Suite {
                 format!("{} ({})", Refusal::listed(&group.first.refusals), gist(said))
             }
             Some(said) => format!("it does not build or import: {}", gist(said)),
-            None => format!("{} did not run it", group.launch.name()),
+            None => format!("{} did not run it", group.launch.name),
         };
         for chosen in tests.chunk_by(|left, right| left.0.path == right.0.path) {
             let file = chosen[0].0;
@@ -148,10 +149,10 @@ impl Suite {
         let has_run =
             |group: &Group| group.first.results.values().any(|it| it.status != Status::Missing);
         for Group { launch, first, .. } in &self.groups {
-            if self.groups.iter().any(|it| it.launch.kind == launch.kind && has_run(it)) {
+            if self.groups.iter().any(|it| it.launch.name == launch.name && has_run(it)) {
                 continue;
             }
-            let name = launch.name();
+            let name = launch.name;
             ensure!(
                 first.exit != Exit::TimedOut,
                 "{name} ran no test before the time ran out; raise --budget"

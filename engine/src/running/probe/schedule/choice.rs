@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use goesred_grammars::mutation::Placement;
 
-use super::{Goal, Job, Pace, Schedule, Site, Task, TestId};
-use crate::running::probe::Status;
+use super::{Goal, Job, Schedule, Site, Task, TestId};
+use crate::running::toolchain::{Pace, Status};
 
 /// The first run on a mutant takes up to this many of the tests that killed its neighbours.
 const MOST_FAVOURITES: usize = 3;

@@ -7,8 +7,8 @@ use goesred_grammars::mutation::{Operator, Placement};
 use serde::{Deserialize, Serialize};
 
 use super::{Site, TestId};
-use crate::running::probe::Status;
 use crate::running::probe::document::Reason;
+use crate::running::toolchain::{Start, Status};
 
 #[derive(Debug)]
 pub(in crate::running::probe) struct Fault {
@@ -19,17 +19,6 @@ pub(in crate::running::probe) struct Fault {
     pub nearness: Nearness,
     /// The warmest start that is early enough for its switch.
     pub start: Start,
-}
-
-/// How much of a runner's work is shared with earlier runs. The cheapest comes first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(in crate::running::probe) enum Start {
-    /// The tests are loaded already.
-    Warm,
-    /// The runner is set up, and loads the tests anew.
-    Reimport,
-    /// None of the project has run.
-    Cold,
 }
 
 /// How near a mutant is to the change that is being probed.

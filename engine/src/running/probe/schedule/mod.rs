@@ -8,13 +8,11 @@ mod tests;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use choice::Pass;
-pub(super) use knowledge::{
-    Control, Ending, Fault, Nearness, Reach, Results, Standing, Start, Trial,
-};
+pub(super) use knowledge::{Control, Ending, Fault, Nearness, Reach, Results, Standing, Trial};
 use serde::{Deserialize, Serialize};
 
-use super::Status;
 use super::document::Reason;
+use crate::running::toolchain::{Pace, Start, Status};
 
 /// A mutant, by its place in source order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -30,22 +28,6 @@ pub(crate) enum Goal {
     EachTest,
     /// That, and what each file of tests makes of every mutant.
     EveryMutant,
-}
-
-/// What a run does about a test that seems to hang.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) enum Pace {
-    /// It stops well before the test's usual end, which is then no result. A check that fails
-    /// mostly does so early, and waiting out the hang of a slow test is dear.
-    Glance,
-    /// As `Hasty`, and it may leave a file's later tests once a check has failed.
-    UntilKill,
-    /// It ends soon, and leaves the later tests without a result.
-    Hasty,
-    /// It stops that test soon, and goes on.
-    Brisk,
-    /// It waits for seconds, in case the test has a limit of its own.
-    Patient,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,7 +1,7 @@
 //! Matches the titles that a runner printed with the tests that the scan found.
 
 use crate::documents::evidence::{File, Test};
-use crate::running::probe::runners::Case;
+use crate::running::toolchain::Case;
 
 /// The cases of each of the file's tests. A case goes to one test at most.
 pub(super) fn identify<'a>(

@@ -5,8 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::input::files;
-use crate::running::probe::production::ancestors;
-use crate::running::probe::runners::Context;
+use crate::running::toolchain::{Context, ancestors};
 
 /// Past this, much of a target folder is stale, and copying it may cost more than it saves.
 const MOST_SEED_BYTES: u64 = 2 << 30;

@@ -6,10 +6,8 @@ use serde::Deserialize;
 
 use crate::input::files;
 use crate::running::confinement::Refusal;
-use crate::running::probe::production::ancestors;
-use crate::running::probe::runners::{Batch, Context};
-use crate::running::probe::sources::Complaint;
-use crate::running::probe::{Execution, Exit};
+use crate::running::executor::{Execution, Exit};
+use crate::running::toolchain::{Batch, Complaint, Context, ancestors};
 
 pub(super) struct Build {
     /// The root file of each test target, with the flags that select it.

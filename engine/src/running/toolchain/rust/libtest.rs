@@ -1,9 +1,7 @@
 //! Reads what a test program prints. Stable libtest reports only in text.
 
 use crate::input::files;
-use crate::running::probe::Status;
-use crate::running::probe::production::ancestors;
-use crate::running::probe::runners::{Batch, Case, CaseResult, Context};
+use crate::running::toolchain::{Batch, Case, CaseResult, Context, Status, ancestors};
 
 /// The panics that the language raises by itself. Any other in test code is a check.
 const ACCIDENTS: &[&str] = &[

@@ -8,13 +8,16 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 use anyhow::Result;
-pub(in crate::running::probe) use package::Tool;
+use package::Tool;
 use serde_json::json;
 
-use super::{Batch, Case, CaseResult, Context, Limits, Manner, Runner, any_of, escaped};
-use crate::documents::evidence::File;
-use crate::running::probe::schedule::Start;
-use crate::running::probe::{Invocation, Status, locked};
+use super::runner::{any_of, escaped};
+use super::{
+    Batch, Case, CaseResult, Context, Launch, Limits, Manner, Project, Runner, Start, Status, Tools,
+};
+use crate::documents::evidence::{File, Test};
+use crate::running::executor::Invocation;
+use crate::running::locked;
 
 /// Past this, whole files are run: a command line has a limit.
 const MAX_PATTERN_BYTES: usize = 60_000;
@@ -22,7 +25,39 @@ const MAX_PATTERN_BYTES: usize = 60_000;
 /// The titles that lead to each case.
 type Titles = BTreeMap<Case, Vec<String>>;
 
-pub(super) struct JavaScript {
+pub(super) struct NodeTools;
+
+impl Tools for NodeTools {
+    fn manifests(&self) -> &'static [&'static str] {
+        &["package.json"]
+    }
+
+    fn has_file_modules(&self) -> bool {
+        true
+    }
+
+    fn version_command(&self) -> (&'static str, &'static [&'static str]) {
+        ("node", &["--version"])
+    }
+
+    fn runner_name(&self, project: &Project, file: &File) -> Option<&'static str> {
+        Tool::of(project, file).map(Tool::name)
+    }
+
+    fn runner(
+        &self,
+        context: &Context,
+        launch: &Launch,
+        tests: &[(&File, &Test)],
+    ) -> Result<Box<dyn Runner>> {
+        let tool = Tool::named(launch.name).expect("the launch has the name of a tool");
+        let mut paths: Vec<String> = tests.iter().map(|(file, _)| file.path.clone()).collect();
+        paths.dedup();
+        Ok(Box::new(JavaScript::new(context, tool, launch.folder.clone(), paths)?))
+    }
+}
+
+struct JavaScript {
     tool: Tool,
     paths: Vec<String>,
     /// The runner's command, without goesred's flags.
@@ -41,17 +76,15 @@ impl JavaScript {
         folder: String,
         paths: Vec<String>,
     ) -> Result<JavaScript> {
-        let guard = context
-            .write_helper("goesred_trace.cjs", include_str!("../helpers/goesred_trace.cjs"))?;
+        let guard =
+            context.write_helper("goesred_trace.cjs", include_str!("helpers/goesred_trace.cjs"))?;
         let helper = match tool {
             Tool::Node => context
-                .write_helper("goesred_node.cjs", include_str!("../helpers/goesred_node.cjs"))?,
+                .write_helper("goesred_node.cjs", include_str!("helpers/goesred_node.cjs"))?,
             Tool::Mocha => context
-                .write_helper("goesred_mocha.cjs", include_str!("../helpers/goesred_mocha.cjs"))?,
-            Tool::Vitest => context.write_helper(
-                "goesred_vitest.mjs",
-                include_str!("../helpers/goesred_vitest.mjs"),
-            )?,
+                .write_helper("goesred_mocha.cjs", include_str!("helpers/goesred_mocha.cjs"))?,
+            Tool::Vitest => context
+                .write_helper("goesred_vitest.mjs", include_str!("helpers/goesred_vitest.mjs"))?,
             Tool::Jest => String::new(),
         };
         let (words, node_flags) = package::command(context, tool, &folder, &paths);

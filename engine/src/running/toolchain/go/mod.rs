@@ -6,18 +6,58 @@ use std::sync::Mutex;
 
 use anyhow::Result;
 
+use super::runner::{any_of, by_id, escaped, seconds};
 use super::{
-    Batch, Case, CaseResult, Context, Limits, Manner, Runner, any_of, by_id, escaped, seconds,
+    Batch, Case, CaseResult, Complaint, Context, Generation, Launch, Limits, Manner, Project,
+    Runner, Status, Tools, ancestors, files_within,
 };
 use crate::documents::evidence::{File, Test};
 use crate::input::files;
-use crate::running::executor::Downloader;
-use crate::running::probe::journal::files_within;
-use crate::running::probe::production::ancestors;
-use crate::running::probe::sources::{Complaint, Generation};
-use crate::running::probe::{Exit, Invocation, Status, locked};
+use crate::running::executor::{Downloader, Exit, Invocation};
+use crate::running::locked;
 
-pub(super) struct Go {
+pub(super) struct GoTools;
+
+impl Tools for GoTools {
+    fn manifests(&self) -> &'static [&'static str] {
+        &["go.mod"]
+    }
+
+    fn has_file_modules(&self) -> bool {
+        false
+    }
+
+    fn version_command(&self) -> (&'static str, &'static [&'static str]) {
+        ("go", &["version"])
+    }
+
+    fn fingerprint(&self, _project: &Project, folder: &str) -> Invocation {
+        Invocation::of(
+            "go",
+            &["env", "GOVERSION", "GOFLAGS", "GOOS", "GOARCH", "CGO_ENABLED"],
+            folder,
+        )
+    }
+
+    fn folder<'p>(&self, _project: &Project, path: &'p str) -> &'p str {
+        files::split(path).0
+    }
+
+    fn runner_name(&self, _project: &Project, _file: &File) -> Option<&'static str> {
+        Some("go test")
+    }
+
+    fn runner(
+        &self,
+        _context: &Context,
+        launch: &Launch,
+        tests: &[(&File, &Test)],
+    ) -> Result<Box<dyn Runner>> {
+        Ok(Box::new(Go::new(launch.folder.clone(), tests)))
+    }
+}
+
+struct Go {
     folder: String,
     cases: Vec<Case>,
     /// The generation of the sources that the program was built from.

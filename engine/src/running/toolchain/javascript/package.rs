@@ -7,9 +7,7 @@ use serde_json::Value;
 
 use crate::documents::evidence::File;
 use crate::input::files;
-use crate::running::probe::Project;
-use crate::running::probe::production::ancestors;
-use crate::running::probe::runners::Context;
+use crate::running::toolchain::{Context, Project, ancestors};
 
 /// The flags of a test script that take a value and decide how code is loaded.
 const LOADING_FLAGS: &[&str] = &[
@@ -28,7 +26,7 @@ const WARM_VITEST: RangeInclusive<u32> = 3..=5;
 const OTHER_FRAMEWORKS: &[&str] = &["ava", "tape", "deno", "playwright"];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(in crate::running::probe) enum Tool {
+pub(super) enum Tool {
     Node,
     Vitest,
     Jest,
@@ -43,6 +41,12 @@ impl Tool {
             Tool::Jest => "jest",
             Tool::Mocha => "mocha",
         }
+    }
+
+    pub fn named(name: &str) -> Option<Tool> {
+        [Tool::Node, Tool::Vitest, Tool::Jest, Tool::Mocha]
+            .into_iter()
+            .find(|tool| tool.name() == name)
     }
 
     /// The runner that the file imports, or else the one that the command or its package names.

@@ -10,7 +10,8 @@ use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 
-use super::{HELPERS, Project, locked};
+use super::project::{HELPERS, Project};
+use crate::running::locked;
 
 /// The caches that tools keep here are meant to last.
 const UNWATCHED: &[&str] = &[HELPERS, "node_modules"];
@@ -25,7 +26,7 @@ enum Stamp {
 /// By path from the root.
 type Stamps = BTreeMap<OsString, Stamp>;
 
-pub(super) struct Tree {
+pub(crate) struct Tree {
     root: PathBuf,
     original: PathBuf,
     /// Holds the files that were kept and that the original lacks.

@@ -6,25 +6,80 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result};
 use regex::Regex;
+use serde::{Deserialize, Serialize};
 
-use super::{Batch, Limits};
-use crate::running::probe::schedule::{Pace, Site, Start};
-use crate::running::probe::sources::{Complaint, Sources};
-use crate::running::probe::tree::Tree;
-use crate::running::probe::{Execution, HELPERS, Invocation, Project};
+use super::batch::{Batch, Complaint};
+use super::project::{HELPERS, Project};
+use super::tree::Tree;
+use crate::running::executor::{Execution, Invocation, Usage};
 
-/// What the switches do.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(in crate::running::probe) enum Setting {
-    Off,
-    Trace,
-    Mutant(Site),
+/// Stands for the text of all the files, so that a runner knows when to build again.
+pub(crate) type Generation = blake3::Hash;
+
+/// The production code as it is on disk, which the caller may rewrite between runs.
+pub(crate) trait Code: Sync {
+    /// The path of every production file, sorted.
+    fn production(&self) -> &[String];
+
+    /// Whether this line of this file is production code.
+    fn is_production(&self, path: &str, line: u32) -> bool;
+
+    fn generation(&self) -> Generation;
+
+    /// One more than the number of the last probe.
+    fn probes(&self) -> usize;
+
+    /// The file to which the probes that were asked are written, as commands see it.
+    fn trace_path(&self) -> &str;
+}
+
+/// How much of a runner's work is shared with earlier runs. The cheapest comes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum Start {
+    /// The tests are loaded already.
+    Warm,
+    /// The runner is set up, and loads the tests anew.
+    Reimport,
+    /// None of the project has run.
+    Cold,
+}
+
+/// What a run does about a test that seems to hang.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Pace {
+    /// It stops well before the test's usual end, which is then no result. A check that fails
+    /// mostly does so early, and waiting out the hang of a slow test is dear.
+    Glance,
+    /// As `Hasty`, and it may leave a file's later tests once a check has failed.
+    UntilKill,
+    /// It ends soon, and leaves the later tests without a result.
+    Hasty,
+    /// It stops that test soon, and goes on.
+    Brisk,
+    /// It waits for seconds, in case the test has a limit of its own.
+    Patient,
 }
 
 #[derive(Clone, Copy)]
-pub(in crate::running::probe) struct Context<'a> {
+pub(crate) struct Limits {
+    /// By the clock, and so with room for a busy machine.
+    pub run: Duration,
+    pub allowance: Option<Usage>,
+}
+
+/// What the switches do.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Setting {
+    Off,
+    Trace,
+    /// The one with this probe.
+    Mutant(usize),
+}
+
+/// A caller keeps its own type of code here, and gives a runner the [`Context::erased`] form.
+pub(crate) struct Context<'a, C: ?Sized = dyn Code + 'a> {
     pub project: &'a Project<'a>,
-    pub sources: &'a Sources<'a>,
+    pub sources: &'a C,
     pub tree: Option<&'a Tree>,
     /// When the budget runs out.
     pub deadline: Instant,
@@ -41,14 +96,22 @@ pub(in crate::running::probe) struct Context<'a> {
     pub notes_reads: bool,
 }
 
-impl<'a> Context<'a> {
+impl<C: ?Sized> Clone for Context<'_, C> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<C: ?Sized> Copy for Context<'_, C> {}
+
+impl<'a, C: Code> Context<'a, C> {
     /// For a run by itself, with no mutant and no shortcut.
     pub fn new(
         project: &'a Project<'a>,
-        sources: &'a Sources<'a>,
+        sources: &'a C,
         tree: Option<&'a Tree>,
         deadline: Instant,
-    ) -> Context<'a> {
+    ) -> Context<'a, C> {
         Context {
             project,
             sources,
@@ -64,10 +127,43 @@ impl<'a> Context<'a> {
         }
     }
 
+    pub fn erased(&self) -> Context<'a> {
+        let Context {
+            project,
+            sources,
+            tree,
+            deadline,
+            lane,
+            is_alone,
+            setting,
+            start,
+            pace,
+            is_replay,
+            notes_reads,
+        } = *self;
+        Context {
+            project,
+            sources,
+            tree,
+            deadline,
+            lane,
+            is_alone,
+            setting,
+            start,
+            pace,
+            is_replay,
+            notes_reads,
+        }
+    }
+}
+
+impl<C: ?Sized> Context<'_, C> {
     pub fn time_left(&self) -> Duration {
         self.deadline.saturating_duration_since(Instant::now())
     }
+}
 
+impl Context<'_> {
     pub(super) fn in_scratch(&self, name: &str) -> String {
         format!("{}/{name}", self.project.executor.scratch())
     }
@@ -159,7 +255,7 @@ impl<'a> Context<'a> {
     pub(super) fn spelled_setting(&self) -> String {
         match self.setting {
             Setting::Trace => "trace".to_owned(),
-            Setting::Mutant(site) => self.sources.probe(site).to_string(),
+            Setting::Mutant(probe) => probe.to_string(),
             // It looks like any mutant's number, so that a test cannot tell a control by it.
             Setting::Off => self.sources.probes().to_string(),
         }

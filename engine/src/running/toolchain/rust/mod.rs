@@ -11,13 +11,14 @@ use std::sync::Mutex;
 use anyhow::Result;
 use messages::Build;
 
-use super::{Batch, Case, CaseResult, Context, Limits, Manner, Runner, Setting};
+use super::{
+    Batch, Case, CaseResult, Context, Generation, Launch, Limits, Manner, Project, Runner, Setting,
+    Status, Tools, files_within,
+};
 use crate::documents::evidence::{File, Test};
 use crate::input::files;
-use crate::running::executor::Downloader;
-use crate::running::probe::journal::files_within;
-use crate::running::probe::sources::Generation;
-use crate::running::probe::{Exit, Invocation, Status, locked};
+use crate::running::executor::{Downloader, Exit, Invocation};
+use crate::running::locked;
 
 /// Has Cargo start a test program through a shell, which writes down its path and environment.
 const RECORDING_RUNNER: &str = r#"target.'cfg(all())'.runner=["sh", "-c", '{ printf "%s\0" "$0" && env -0; } >"$GOESRED_REPORT" && exec "$0" "$@"']"#;
@@ -25,7 +26,40 @@ const RECORDING_RUNNER: &str = r#"target.'cfg(all())'.runner=["sh", "-c", '{ pri
 const PASSING_VARIABLES: &[&str] =
     &["_", "SHLVL", "PWD", "OLDPWD", "TMPDIR", "GOESRED_REPORT", "GOESRED_MUTANT"];
 
-pub(super) struct Cargo {
+pub(super) struct RustTools;
+
+impl Tools for RustTools {
+    fn manifests(&self) -> &'static [&'static str] {
+        &["Cargo.toml"]
+    }
+
+    fn has_file_modules(&self) -> bool {
+        false
+    }
+
+    fn version_command(&self) -> (&'static str, &'static [&'static str]) {
+        ("cargo", &["--version"])
+    }
+
+    fn fingerprint(&self, _project: &Project, folder: &str) -> Invocation {
+        Invocation::of("rustc", &["-vV"], folder)
+    }
+
+    fn runner_name(&self, _project: &Project, _file: &File) -> Option<&'static str> {
+        Some("cargo test")
+    }
+
+    fn runner(
+        &self,
+        context: &Context,
+        launch: &Launch,
+        tests: &[(&File, &Test)],
+    ) -> Result<Box<dyn Runner>> {
+        Ok(Box::new(Cargo::new(context, launch.folder.clone(), tests)))
+    }
+}
+
+struct Cargo {
     folder: String,
     /// The file and the id of each test to run.
     tests: Vec<(String, String)>,

@@ -8,14 +8,16 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Batch, Case, CaseResult, Context, Limits, Manner, Runner, seconds};
+use super::runner::seconds;
+use super::{
+    Batch, Case, CaseResult, Context, HELPERS, Launch, Limits, Manner, Pace, Project, Runner,
+    Start, Status, Tools,
+};
 use crate::documents::evidence::{File, Test};
 use crate::input::files;
-use crate::running::probe::schedule::{Pace, Start};
-use crate::running::probe::{Exit, HELPERS, Invocation, Project, Status, locked};
+use crate::running::executor::{Exit, Invocation};
+use crate::running::locked;
 
-pub(super) const CONFIGURATIONS: &[&str] =
-    &["pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg", "setup.py"];
 /// Programs that pass their input and output on as they come, so that pytest can stay behind them.
 const DIRECT_PROGRAMS: &[&str] = &["python", "pypy", "pytest", "uv"];
 
@@ -29,7 +31,41 @@ const MODULES: &[(&str, &str)] = &[
     ("sitecustomize.py", include_str!("helpers/sitecustomize.py")),
 ];
 
-pub(super) struct Pytest {
+pub(super) struct PythonTools;
+
+impl Tools for PythonTools {
+    fn manifests(&self) -> &'static [&'static str] {
+        &["pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg", "setup.py"]
+    }
+
+    fn has_file_modules(&self) -> bool {
+        true
+    }
+
+    fn version_command(&self) -> (&'static str, &'static [&'static str]) {
+        ("python3", &["-m", "pytest", "--version"])
+    }
+
+    fn fingerprint(&self, project: &Project, folder: &str) -> Invocation {
+        let arguments = ["-S", "-c", "import sys; print(sys.executable, sys.version)"];
+        Invocation::of(&python(project, folder), &arguments, folder)
+    }
+
+    fn runner_name(&self, _project: &Project, _file: &File) -> Option<&'static str> {
+        Some("pytest")
+    }
+
+    fn runner(
+        &self,
+        context: &Context,
+        launch: &Launch,
+        tests: &[(&File, &Test)],
+    ) -> Result<Box<dyn Runner>> {
+        Ok(Box::new(Pytest::new(context, launch.folder.clone(), paths(tests))?))
+    }
+}
+
+struct Pytest {
     folder: String,
     paths: Vec<String>,
     /// The place in the collection of each test that can be called without pytest.
@@ -68,7 +104,8 @@ impl Pytest {
         for (name, text) in MODULES {
             context.write_helper(name, text)?;
         }
-        context.write_helper("production.json", &json!(context.sources.production).to_string())?;
+        context
+            .write_helper("production.json", &json!(context.sources.production()).to_string())?;
         Ok(Pytest { folder, paths, plain: Mutex::default(), warmest: Mutex::new(Start::Warm) })
     }
 
@@ -223,7 +260,7 @@ fn case(id: &str) -> Case {
 }
 
 /// The interpreter of the active environment, of the project's own, or of the PATH.
-pub(super) fn python(project: &Project, folder: &str) -> String {
+fn python(project: &Project, folder: &str) -> String {
     let original = project.executor.original();
     let active = original
         .and(std::env::var_os("VIRTUAL_ENV"))
@@ -238,7 +275,7 @@ pub(super) fn python(project: &Project, folder: &str) -> String {
 }
 
 /// The files that pytest must load to run these tests.
-pub(super) fn paths(tests: &[(&File, &Test)]) -> Vec<String> {
+fn paths(tests: &[(&File, &Test)]) -> Vec<String> {
     let ids = tests.iter().flat_map(|(_, test)| &test.ids);
     let paths: std::collections::BTreeSet<_> = ids.filter_map(|id| id.split("::").next()).collect();
     paths.into_iter().map(String::from).collect()

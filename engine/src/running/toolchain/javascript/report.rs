@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::Tool;
-use crate::running::probe::runners::{Batch, Case, CaseResult, Context, seconds};
-use crate::running::probe::{Exit, Status};
+use crate::running::executor::Exit;
+use crate::running::toolchain::runner::seconds;
+use crate::running::toolchain::{Batch, Case, CaseResult, Context, Status};
 use crate::secrets;
 
 /// The errors that the language raises by itself.

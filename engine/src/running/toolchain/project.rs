@@ -1,0 +1,45 @@
+//! The copy of a project that tests run in, and the paths within it.
+
+use std::path::{Path, PathBuf};
+
+use goesred_grammars::Language;
+
+use crate::Evidence;
+use crate::input::files;
+use crate::running::executor::Executor;
+
+/// The folder of the copy that holds goesred's reporters and guards.
+pub(crate) const HELPERS: &str = ".goesred";
+
+/// A project whose tests may be run.
+pub(crate) struct Project<'a> {
+    /// A disposable copy. Mutants and reporters are written to it between commands.
+    pub copy: &'a Path,
+    /// A scan of all of it, with paths from its root.
+    pub evidence: &'a Evidence,
+    pub executor: &'a dyn Executor,
+    /// What starts the runner, in place of goesred's own command. It is not empty.
+    pub command: Option<&'a [String]>,
+}
+
+/// The language of a file, with TypeScript counted as the JavaScript that it runs with.
+pub(crate) fn family(path: &str) -> Option<Language> {
+    Language::of_path(path)
+        .map(|it| if it == Language::TypeScript { Language::JavaScript } else { it })
+}
+
+/// The folders that hold `path`, nearest first and the root last.
+pub(crate) fn ancestors(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(files::split(path).0), |it| {
+        (!it.is_empty()).then(|| files::split(it).0)
+    })
+}
+
+/// `path`, and all that it holds if it is a folder, without following links.
+pub(crate) fn files_within(path: &Path) -> Vec<PathBuf> {
+    let mut walk = ignore::WalkBuilder::new(path);
+    walk.standard_filters(false)
+        .sort_by_file_name(Ord::cmp)
+        .filter_entry(|it| it.file_name() != ".git");
+    walk.build().flatten().map(ignore::DirEntry::into_path).collect()
+}
