@@ -6,7 +6,7 @@ use crate::languages::go::GRAMMAR;
 use crate::parser::Grammar;
 
 /// What a guard needs, to follow the package clause on its line.
-pub(super) const IMPORTS: &str =
+const IMPORTS: &str =
     r#"; import (goesredOs "os"; goesredText "strconv"; goesredAtomic "sync/atomic")"#;
 
 pub(super) struct Go;

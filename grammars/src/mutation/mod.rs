@@ -6,7 +6,6 @@ mod python;
 mod rust;
 mod sites;
 mod switch;
-mod traced;
 
 use std::ops::RangeInclusive;
 
@@ -188,11 +187,6 @@ pub struct Outline {
 }
 
 impl Outline {
-    /// Nothing if the language has no mutants, or the file is past the parser's limits.
-    pub fn of(path: &str, text: &str) -> Option<Outline> {
-        has_mutants(path).then(|| Outline::parse(path, text).ok())?
-    }
-
     /// The outline of a file that [`has_mutants`], or the limit that it is past.
     pub fn parse(path: &str, text: &str) -> Result<Outline, Refusal> {
         let language = Language::of_path(path).expect("the file has mutants");
