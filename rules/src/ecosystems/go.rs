@@ -40,7 +40,8 @@ impl Collector for Go {
     }
 
     fn declaration_line(&self) -> &'static str {
-        r"func (?:\(\w* ?\*?\w+\) )?Test\w*\(\w+ \*testing\.T|It\("
+        // The keyword may be what is misspelt, as in `fun TestTotal(t *testing.T)`.
+        r"\w* ?(?:\(\w* ?\*?\w+\) )?Test\w*\(\w+ \*testing\.T|It\("
     }
 
     /// `go test` has no other way to declare a test than a method, or a call as the package loads.
