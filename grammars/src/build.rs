@@ -113,6 +113,15 @@ impl Kind {
 }
 
 impl Operator {
+    /// Whether it only asks how its operands compare.
+    pub fn only_compares(self) -> bool {
+        use Operator::*;
+        matches!(
+            self,
+            Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual | And | Or | Not
+        )
+    }
+
     /// The meaning that a symbol has in most languages.
     pub(crate) fn from_symbol(symbol: &str) -> Operator {
         match symbol {

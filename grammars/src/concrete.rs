@@ -2,6 +2,7 @@
 
 use crate::parser::{Entry, Table};
 use crate::tree::*;
+use crate::whole::Token;
 
 /// A parsed text together with the function that lowers its nodes.
 pub(crate) struct Document<'a> {
@@ -90,6 +91,13 @@ impl<'a> Syntax<'a> {
     /// This node and everything below it, in source order.
     pub fn descendants(self) -> impl Iterator<Item = Syntax<'a>> {
         (self.index..self.entry().after).map(move |index| Syntax { index, ..self })
+    }
+
+    /// This node as a token, if it has no children.
+    pub fn as_token(self) -> Option<Token<'a>> {
+        let is_name = || self.kind().ends_with("identifier") || self.kind() == "name";
+        let is_leaf = self.entry().after == self.index + 1;
+        is_leaf.then(|| Token { text: self.text(), span: self.span(), is_name: is_name() })
     }
 
     pub fn first(self) -> Option<Syntax<'a>> {

@@ -51,6 +51,9 @@ pub struct Tree {
     pub malformed: Option<Malformed>,
     /// Set if the grammar lost its way anywhere, which may cost the declarations that follow.
     pub recovery: Option<Recovery>,
+    /// Every name that starts with a capital and is no member, label or annotation, in order. The
+    /// types of casts and type arguments are among them, which the statements leave out.
+    pub type_names: Vec<Span>,
     /// Macros defined here that make tests, for other files to expand.
     pub test_macros: Vec<(Text, Span)>,
 }
@@ -147,6 +150,8 @@ pub enum Kind {
     Propagate(Box<Node>),
     /// Waits for a promise, future or channel.
     Await(Box<Node>),
+    /// Gives a value to the caller of a generator or fixture, and goes on later.
+    Yield(Box<Node>),
     /// A function, method or closure.
     Function(Box<Function>),
     /// A class, a part of one, or a namespace.

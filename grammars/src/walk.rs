@@ -67,6 +67,7 @@ impl Node {
             | Kind::Throw(node)
             | Kind::Assert(node)
             | Kind::Propagate(node)
+            | Kind::Yield(node)
             | Kind::Await(node) => visit(node),
             Kind::Call(call) => {
                 visit(&call.callee);

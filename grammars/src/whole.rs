@@ -2,7 +2,7 @@
 
 use crate::concrete::Document;
 use crate::malformed;
-use crate::tree::{Node, Tree};
+use crate::tree::{Node, Span, Tree};
 
 impl Document<'_> {
     /// Lowers the whole file.
@@ -17,7 +17,34 @@ impl Document<'_> {
             comments: self.table.comments.clone(),
             malformed: malformed::evidence(self),
             recovery: malformed::recovery(self),
+            type_names: type_names(self.root().descendants().filter_map(|node| node.as_token())),
             ..Tree::default()
         }
     }
+}
+
+/// One leaf of a concrete tree.
+pub(crate) struct Token<'a> {
+    pub text: &'a str,
+    pub span: Span,
+    pub is_name: bool,
+}
+
+/// Picks out [`Tree::type_names`].
+pub(crate) fn type_names<'a>(tokens: impl Iterator<Item = Token<'a>>) -> Vec<Span> {
+    let (mut names, mut previous) = (Vec::new(), "");
+    let mut follows_name = false;
+    for token in tokens {
+        if follows_name && token.text == ":" {
+            names.pop();
+        }
+        follows_name = token.is_name
+            && token.text.starts_with(char::is_uppercase)
+            && !matches!(previous, "." | "?." | "::" | "->" | "@");
+        if follows_name {
+            names.push(token.span);
+        }
+        previous = token.text;
+    }
+    names
 }

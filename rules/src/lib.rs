@@ -25,7 +25,7 @@ pub use flow::{analyse, variant};
 pub use guesses::folders::{is_fixture, suggests_test_support};
 pub use model::{
     Basis, CheckReport, Definition, Depth, Fate, File, FileClass, FileFacts, GUESSES, Grade,
-    Grounds, Guess, GuessPage, Judgement, Level, Place, Project, Reach, Verdict,
+    Grounds, Guess, GuessPage, Judgement, Level, Place, Project, Provenance, Reach, Verdict, Way,
 };
 pub use model::{Digest, digest_of, steps_taken};
 pub use resolve::FileRole;

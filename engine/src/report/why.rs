@@ -81,7 +81,24 @@ fn check(out: &mut dyn Write, prefix: &str, check: &Reached) -> io::Result<()> {
         check.guess.map(|guess| format!("on the guess {guess}")),
     ];
     let calls = check.via.iter().map(|call| format!("through {}", shown(call)));
+    let way = check.way.iter().map(|statement| format!("  by way of {}", shown(statement)));
     calls
+        .chain([provenance(check)])
+        .chain(way)
         .chain(remarks.into_iter().flatten())
         .try_for_each(|remark| writeln!(out, "        {remark}"))
+}
+
+fn provenance(check: &Reached) -> String {
+    let source = check.source.as_deref().map(printable);
+    match (check.from, source) {
+        ("product", Some(source)) => {
+            format!("its value comes from the product, through `{source}`")
+        }
+        ("product", None) => "its value comes from the product".to_owned(),
+        ("own", _) => "the test made its value itself".to_owned(),
+        ("mock", _) => "its value comes from the test's own use of a mock".to_owned(),
+        (_, Some(source)) => format!("its value cannot be followed past `{source}`"),
+        (_, None) => "its value cannot be followed".to_owned(),
+    }
 }

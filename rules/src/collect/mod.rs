@@ -10,7 +10,7 @@ pub(crate) mod usage;
 use goesred_grammars::{Span, Text};
 
 use crate::guesses::folders;
-use crate::model::{File, Flaw, Grade, Status, paths};
+use crate::model::{File, Flaw, FunctionFacts, Grade, Status, paths};
 use crate::resolve::{ClassRef, Context, FunctionRef, Linker, Modules, Scope};
 
 /// The conventions of one language's test runners.
@@ -55,6 +55,11 @@ pub(crate) trait Collector: Modules {
     /// The names through which another file could run tests that are declared in a helper file.
     fn heritable_names<'p>(&self, _file: File<'p>) -> Vec<&'p str> {
         Vec::new()
+    }
+
+    /// Whether a hook runs only for the tests that ask for it.
+    fn is_asked_for(&self, _hook: &FunctionFacts) -> bool {
+        false
     }
 
     /// What the runner runs before and after a test. It is asked only of tests that need it.

@@ -55,6 +55,12 @@ impl<'t> Walker<'t> {
         self.make_check(meaning, &operands, api.delivery, span);
 
         let last_site = first_site.max(self.unit.sites.len().saturating_sub(1));
+        // With no code of its own to run, an expected exception covers the rest of the test.
+        let has_code = invocation.usage == Usage::Managed
+            || operands.iter().any(|operand| matches!(operand.origin, Origin::Closure { .. }));
+        if let Some(site) = self.unit.sites.get_mut(last_site).filter(|_| expects && !has_code) {
+            site.source = None;
+        }
         if api.soft && meaning != Meaning::Flush {
             self.collect_softly(self.collector(invocation), last_site);
         }

@@ -53,13 +53,13 @@ impl<'t> Walker<'t> {
         match &invocation.callee.origin {
             Origin::Chain(chain) => return self.chain_call((**chain).clone(), &invocation),
             Origin::Declarer(declarer) => {
-                let name = self.unit.touched.pop_if(
-                    |it| matches!(it, Touch::Name(it) if *it == invocation.callee.reference),
-                );
+                let was_touched = self.untouch(&invocation.callee.reference);
                 if let Some(value) = self.declare_by((**declarer).clone(), &invocation) {
                     return value;
                 }
-                self.unit.touched.extend(name);
+                if was_touched {
+                    self.touch_name(&invocation.callee.reference);
+                }
             }
             Origin::Done => return self.call_done(&invocation),
             Origin::Unknown
@@ -280,6 +280,9 @@ impl<'t> Walker<'t> {
         }
         if let Some(result) = self.call_on_mock(invocation, arguments) {
             return result;
+        }
+        if let Some(first) = arguments.first() {
+            self.touch_path(&callee.reference, first);
         }
         let is_probing = receiver.as_ref().is_some_and(Value::is_probe);
         self.real_calls += usize::from(!is_probing && *usage != Usage::Decorator);

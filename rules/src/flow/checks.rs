@@ -15,6 +15,18 @@ impl<'t> Walker<'t> {
         self.add_site(span, Action::Check { grade, delivery }, None)
     }
 
+    /// Adds a check that nothing decides but its own statement, and all that this depends on.
+    pub(super) fn add_traced_check(
+        &mut self,
+        grade: Grade,
+        delivery: Delivery,
+        span: Span,
+    ) -> usize {
+        let site = self.add_check(grade, delivery, span);
+        self.unit.sites[site].source = self.unit.dependence.current();
+        site
+    }
+
     /// Adds a check that is assumed to be in code which cannot be followed.
     pub(super) fn assume_check(&mut self, guess: Guess, delivery: Delivery, span: Span) {
         self.unit.does_work = true;
@@ -205,8 +217,9 @@ impl<'t> Walker<'t> {
             self.add_dead_check(flaw, span);
             return;
         }
-        let site = self.add_check(Grade::Strong, delivery, span);
+        let site = self.add_traced_check(Grade::Strong, delivery, span);
         self.unit.sites[site].is_failure = assumed == Some(false);
+        self.unit.sites[site].is_about_import = self.is_about_import(claim);
         if claim.hint == Hint::ByName && self.function_facts().modifiers.is_async {
             self.unit.sites[site].doubt =
                 claim.reference.callee().map(|it| Box::new(Doubt::TruthOf(it)));
@@ -232,6 +245,40 @@ impl<'t> Walker<'t> {
         let has_message = span.of(self.text).contains(['"', '\'']);
         let is_wanted = self.semantics.runner_wants_assertion && self.unit.last_call > 0;
         if is_wanted && !has_message { Token::ForTheRunner } else { Token::Bare }
+    }
+
+    /// Whether a claim is only that an imported name exists, as in `assert shop is not None`.
+    fn is_about_import(&self, claim: &Value<'t>) -> bool {
+        let name = &claim.reference;
+        let is_module = name.root == Root::Module && name.is_bare() && claim.variable.is_some();
+        if !is_module && !matches!(claim.origin, Origin::Existence { exists: true }) {
+            return false;
+        }
+        // After a call, `shop.cache` may be what that call made.
+        let is_as_imported = self.answers == self.unit.answers_before
+            || name.is_bare()
+            || self
+                .scopes
+                .find(name.name())
+                .is_some_and(|id| self.scopes.variables[id].value.reference == *name);
+        let statement = self.unit.dependence.current();
+        let touched = self.unit.touched.iter().rev().take_while(|(_, at)| *at == statement);
+        let (mut has_import, mut has_state) = (false, false);
+        for (touch, _) in touched {
+            match touch {
+                Touch::Name(name) if self.dialect.lookup(name, &[]).is_some() => {}
+                // A type of the same package is known without an import.
+                Touch::Name(name)
+                    if name.root == Root::Module || name.text.starts_with(char::is_uppercase) =>
+                {
+                    has_import |= !self.dialect.lexicon.may_be_library(name);
+                }
+                Touch::Name(_) => has_state = true,
+                Touch::Shared(_) | Touch::Unknown => has_state = true,
+                _ => {}
+            }
+        }
+        is_as_imported && has_import && !has_state && self.unit.dependence.has_only_names()
     }
 
     /// Weakens a check site by what is known of the claim that it makes.
@@ -262,7 +309,11 @@ impl<'t> Walker<'t> {
             self.unit.does_work = true;
             return;
         }
-        let site = self.add_check(grade, delivery, span);
+        // Under no condition, it is there for code that leaves in some way that is not modelled.
+        let site = match self.unit.is_unconditional() && self.unit.attempts == 0 {
+            true => self.add_check(grade, delivery, span),
+            false => self.add_traced_check(grade, delivery, span),
+        };
         let is_marker = self.unit.conditions == self.unit.dead_at_depth;
         let failure = &mut self.unit.sites[site];
         failure.is_failure = true;
@@ -314,7 +365,7 @@ impl<'t> Walker<'t> {
             return Constant::Other.into();
         }
         if value.mock().is_none() && !matches!(value.origin, Origin::Skip) {
-            self.add_check(Grade::Incidental, delivery, span);
+            self.add_traced_check(Grade::Incidental, delivery, span);
         }
         Value { pending: None, is_comparison: false, ..value.derived() }
     }

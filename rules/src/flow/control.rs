@@ -34,9 +34,24 @@ impl<'t> Walker<'t> {
     pub(super) fn in_order(&mut self, statements: &'t [Node], usage: Usage) -> Value<'t> {
         let Some((last, others)) = statements.split_last() else { return Value::default() };
         for statement in others {
-            self.eval(statement, Usage::Dropped);
+            self.statement(statement, Usage::Dropped);
         }
-        self.eval(last, usage)
+        self.statement(last, usage)
+    }
+
+    fn statement(&mut self, node: &'t Node, usage: Usage) -> Value<'t> {
+        if !self.is_traced() || !self.unit.dependence.enter(node) {
+            return self.eval(node, usage);
+        }
+        let value = self.eval(node, usage);
+        self.touch_types(node.span);
+        if (usage == Usage::Returned || matches!(node.kind, Kind::Return(_)))
+            && self.unit.closures == 0
+        {
+            self.touch(Touch::Returned);
+        }
+        self.unit.dependence.leave();
+        value
     }
 
     /// Walks code that may not run, and so cannot end what follows it.
@@ -58,6 +73,7 @@ impl<'t> Walker<'t> {
     }
 
     pub(super) fn stop_here(&mut self, span: Span) {
+        self.unit.dependence.exit();
         self.become_dead(Flaw::because(FlawKind::Unreachable(Obstacle::Exit), span));
     }
 

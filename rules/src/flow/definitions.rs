@@ -7,6 +7,8 @@ use goesred_grammars::{Argument, Binding, Class, ClassForm, Function, Kind, Node
 
 use super::Walker;
 use super::calls::Invocation;
+use super::dependence::Bound;
+use super::fingerprint;
 use super::value::{Origin, Value};
 use crate::model::*;
 
@@ -181,9 +183,20 @@ impl<'t> Walker<'t> {
             }
             walker.walk_function(function, None);
         });
+        let facts = &mut self.facts.functions[id];
+        let only_throws = |site: &Site| !site.is_check() || site.is_failure;
+        if !function.body.is_nothing() && facts.sites.iter().all(only_throws) {
+            facts.fingerprint = Some(fingerprint::of(function));
+        }
         if !self.unit.holds_members() {
             self.unit.does_work = true;
             self.function_facts().has_closures = true;
+            // A default value, as in `def visit(x, seen=seen)`, is not in the tree.
+            let head = Span { end: function.body.span.start, ..node.span }.of(self.text);
+            for word in head.split(|letter: char| !letter.is_alphanumeric() && letter != '_') {
+                self.unit.dependence.mention(word, Bound::NotYet);
+            }
+            self.unit.dependence.mention(name, Bound::Yes);
             self.note_local_function(id, &reference, function, node);
         }
         reference.into()
@@ -282,6 +295,17 @@ impl<'t> Walker<'t> {
         facts.modifiers.is_abstract |= function.body.is_nothing();
         facts.result_type = result_type.as_ref().map(|it| it.text.clone());
         self.body(function);
+        // A lambda that is returned takes the methods of the result's type, which may stand first.
+        let FunctionFacts { name_span, has_closures, .. } = *self.function_facts();
+        let start = if name_span.end <= function.body.span.start {
+            name_span.end
+        } else {
+            function.body.span.start
+        };
+        self.touch_types(Span { start, ..function.body.span });
+        if let Some(written) = function.returns.as_ref().filter(|_| has_closures) {
+            self.touch_types(written.span);
+        }
         let facts = &mut self.facts.functions[self.unit.id];
         for parameter in &mut facts.parameters {
             let variable = self.scopes.find(&parameter.name);
@@ -308,6 +332,9 @@ impl<'t> Walker<'t> {
                 let value = self.part_for(target, argument);
                 let variable = self.declare(&target.name, value);
                 self.scopes.variables[variable].is_varied = vary;
+                if !vary {
+                    self.unit.dependence.parameter(&target.name);
+                }
             }
         }
     }
@@ -356,6 +383,11 @@ impl<'t> Walker<'t> {
             walker.unit.is_body = true;
             walker.unit.is_type_body = class.form != ClassForm::Namespace;
             walker.statements(&class.body, Usage::Dropped);
+            for field in
+                class.body.iter().filter(|it| matches!(it.kind, Kind::Binding(_) | Kind::Group(_)))
+            {
+                walker.touch_types(field.span);
+            }
         });
         if self.unit.holds_members() {
             if self.facts.classes[id].span == node.span {
@@ -365,6 +397,7 @@ impl<'t> Walker<'t> {
             // Defining a class can be enough to have its methods called.
             self.unit.does_work = true;
             self.touch_name(&value.reference);
+            self.unit.dependence.mention(&class.name, Bound::Yes);
             self.add_call(value.reference.clone(), Usage::Passed, node.span);
         }
         // From here on the name means this definition, even if a later one takes it again.

@@ -34,6 +34,7 @@ impl<'t> Walker<'t> {
             }
             Kind::Template { parts, .. } => return self.template(parts),
             Kind::Name(name) => {
+                self.touches.evaluated(span);
                 let value = self.read(name);
                 if value.is_constant() {
                     self.unit.last_constant = span.end;
@@ -102,6 +103,12 @@ impl<'t> Walker<'t> {
             Kind::Switch { subject, arms } => self.switch(subject, arms, usage),
             Kind::Loop(each) => self.repetition(each, usage),
             Kind::Try(attempt) => self.attempt(attempt, usage),
+            Kind::Yield(given) => {
+                self.opaque(std::slice::from_ref(given));
+                self.operate(span);
+                self.touch(Touch::Returned);
+                self.unit.has_yielded = true;
+            }
             Kind::Defer(inner) => self.defer(inner),
             Kind::Spawn(inner) => self.spawn(inner),
             Kind::Return(value) => self.leave(value, span),
@@ -165,7 +172,10 @@ impl<'t> Walker<'t> {
             return finished;
         }
         match usage {
-            Usage::Kept | Usage::Returned => self.pass_on(&value, span),
+            Usage::Kept | Usage::Returned => {
+                self.touch_uncalled(&value);
+                self.pass_on(&value, span);
+            }
             Usage::Dropped if !matches!(value.origin, Origin::Chain(_)) => {
                 self.uncalled(&value, span);
             }
@@ -428,6 +438,7 @@ impl<'t> Walker<'t> {
             return self.discard(&owner, place.span.to(value.span));
         }
         let reference = owner.reference.clone().member(name);
+        self.touch_store(&owner, &reference, &stored);
         match self.dialect.exact(&reference, &[]) {
             Some(Sense::Api {
                 meaning: meaning @ (Meaning::Stub | Meaning::Implement), ..

@@ -21,6 +21,9 @@ impl<'t> Walker<'t> {
             let value = self.part_for(target, Value { pending: None, ..managed.clone() });
             self.declare(&target.name, value);
         }
+        if managed.mock().is_some() {
+            self.unit.dependence.only_frames(body.span.end);
+        }
         let first_site = self.unit.sites.len();
         // A manager that is a check, or might be one, probably expects its block to throw.
         let expects = self.unit.sites[before_manager..].iter().any(|site| match &site.action {

@@ -78,6 +78,7 @@ impl<'t> Walker<'t> {
         if let Some((mock, _)) = value.mock() {
             return mock;
         }
+        self.touch(Touch::Ambient);
         let name = value.reference.callee().unwrap_or_else(|| value.reference.clone());
         self.patched(&name).unwrap_or_else(|| {
             let mock = self.new_mock(true);
@@ -183,6 +184,9 @@ impl<'t> Walker<'t> {
         if api.strict {
             self.unit.strict_mocks.push((mock, invocation.span));
         }
+        let is_installed =
+            matches!(meaning, Meaning::Patch | Meaning::Spy) && !arguments.is_empty();
+        self.touch(if is_installed { Touch::Ambient } else { Touch::Mock });
         let mut replacements = api.first;
         if matches!(meaning, Meaning::Patch | Meaning::Spy) {
             let (target, named_by) = match arguments {
@@ -406,7 +410,7 @@ impl<'t> Walker<'t> {
 
     /// Adds a check on how a mock was called.
     pub(super) fn verify(&mut self, subject: Option<&Value<'t>>, delivery: Delivery, span: Span) {
-        let site = self.add_check(Grade::Mock, delivery, span);
+        let site = self.add_traced_check(Grade::Mock, delivery, span);
         if let Some(subject) = subject {
             let mock = self.confirmed(subject);
             self.note_mock_check(site, mock, MockPart::Record);

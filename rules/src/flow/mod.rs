@@ -13,8 +13,10 @@ mod conditions;
 mod control;
 mod declarations;
 mod definitions;
+mod dependence;
 mod discards;
 mod expressions;
+mod fingerprint;
 mod guards;
 mod handlers;
 mod marks;
@@ -22,6 +24,7 @@ mod mocks;
 mod occurrences;
 mod patches;
 mod promises;
+mod records;
 mod remains;
 mod scope;
 mod settings;
@@ -104,7 +107,11 @@ pub(crate) fn walk(
         answers: 0,
         uses_queue: false,
         compares_nothing: false,
-        touches: Touches::default(),
+        touches: Touches::new(if lexicon.semantics.types_run_code {
+            &tree.type_names
+        } else {
+            &[]
+        }),
         trace,
     };
     walker.statements(&tree.statements, Usage::Dropped);

@@ -5,6 +5,8 @@ use rustc_hash::FxHashMap;
 
 use super::Walker;
 use super::claims::Term;
+use super::dependence::Bound;
+use super::touches::{is_path, is_relative_path};
 use super::value::{Constant, Hint, Origin, Value};
 use crate::model::{FunctionId, Grounds, Member, Reference, Root, Usage};
 use crate::vocabulary::{Nature, matches_any};
@@ -35,6 +37,10 @@ pub(super) struct Variable<'t> {
     /// What its first value touched, if it is declared where other functions can share it.
     pub first_value: Option<Vec<u32>>,
     pub is_used_by_owner: bool,
+    /// Whether its first value is a number, a string or a path, which nothing can change in place.
+    pub is_immutable: bool,
+    /// Whether its first value is a string that could be a path into the repository.
+    pub is_relative_path: bool,
     /// Its number among the variables that several functions use.
     pub shared_as: Option<u32>,
 }
@@ -72,6 +78,7 @@ impl<'t> Walker<'t> {
         if value.reference.root == Root::Unknown {
             value.reference = Reference::new(Root::Variable, name);
         }
+        self.unit.dependence.mention(name, Bound::Yes);
         let (id, scopes) = (self.scopes.variables.len(), &mut self.scopes);
         let (owner, is_shared) = (self.unit.id, self.unit.holds_members());
         scopes.variables.push(Variable { name, value, owner, is_shared, ..Variable::default() });
@@ -91,11 +98,18 @@ impl<'t> Walker<'t> {
     pub(super) fn read(&mut self, name: &'t str) -> Value<'t> {
         let Some(id) = self.scopes.find(name) else {
             self.mentions.insert(name);
+            self.unit.dependence.mention(name, Bound::NotYet);
             let global = Reference::new(Root::Global, name);
             self.touch_name(&global);
             return self.with_meaning(Value { hint: Hint::ByName, ..global.into() });
         };
         self.touch_variable(id);
+        if self.can_carry_a_value(id) {
+            self.unit.dependence.mention(name, Bound::Yes);
+            if !is_path(&self.scopes.variables[id].value.reference) {
+                self.unit.dependence.note_value();
+            }
+        }
         self.scopes.variables[id].is_read = true;
         let variable = &self.scopes.variables[id];
         let mut value =
@@ -119,6 +133,16 @@ impl<'t> Walker<'t> {
             value.pending = None;
         }
         value
+    }
+
+    /// Whether one statement can affect another through a variable. It cannot through the runner's
+    /// handle, a constant, or an import, which is traced by its name.
+    fn can_carry_a_value(&self, id: VariableId) -> bool {
+        let Variable { value, is_shared, version, .. } = &self.scopes.variables[id];
+        let is_import = *is_shared && *version == 0 && is_path(&value.reference);
+        !(is_import && value.reference.root == Root::Module
+            || value.is_constant()
+            || self.is_handle(&value.reference))
     }
 
     pub(super) fn binding(&mut self, binding: &'t Binding, node: &'t Node) -> Value<'t> {
@@ -157,7 +181,9 @@ impl<'t> Walker<'t> {
                 self.discard(&value, node.span);
             }
         }
+        self.forget_plain_record(binding, touched);
         let first_value = self.first_value(&binding.value, touched);
+        let is_immutable = self.is_immutable(&value);
         for target in &binding.targets {
             let part = self.part_for(target, value.clone());
             let declared = self.scopes.variables.len();
@@ -167,6 +193,8 @@ impl<'t> Walker<'t> {
                 variable.is_answer |= self.answers > answers && !value.is_written_out();
                 if id >= declared {
                     variable.first_value.clone_from(&first_value);
+                    variable.is_immutable = is_immutable;
+                    variable.is_relative_path = value.text().is_some_and(|it| is_relative_path(it));
                 }
             }
         }
@@ -197,7 +225,8 @@ impl<'t> Walker<'t> {
         }
         if !is_primitive(type_name) {
             let named = self.name_of(declared_type);
-            if named.root == Root::Module || self.semantics.types_run_code {
+            let is_imported = named.root == Root::Module && !self.semantics.types_are_erased;
+            if is_imported || self.semantics.types_run_code {
                 self.touch_name(&named);
             }
             // A literal may be converted by the type's own code.
@@ -221,6 +250,11 @@ impl<'t> Walker<'t> {
     fn bind(&mut self, name: &'t str, mut value: Value<'t>, declares: bool, span: Span) {
         if self.unit.holds_members() {
             self.add_member(name, &value, span);
+        }
+        self.unit.dependence.mention(name, Bound::Yes);
+        // It may be another function's variable after all, as under Python's `global`.
+        if let Some(namesake) = self.scopes.find(name).filter(|_| !declares) {
+            self.scopes.variables[namesake].is_immutable = false;
         }
         let existing = self.scopes.find(name).filter(|id| {
             let is_own = self.scopes.variables[*id].owner == self.unit.id;

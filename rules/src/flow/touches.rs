@@ -1,29 +1,89 @@
 //! What each function touches, from which the judge tells whether it can get to the product.
 
-use goesred_grammars::{Kind, Language, Node};
+use goesred_grammars::{Kind, Language, Node, Span, Text};
 use rustc_hash::FxHashMap;
 
 use super::Walker;
 use super::scope::VariableId;
-use crate::guesses::naming;
+use super::value::{Constant, Origin, Value};
 use crate::model::*;
+use crate::vocabulary::{covers, matches_any};
 
+/// A file cannot sensibly give more global names to mocks. Any further one stays unknown.
+const MOST_STAND_INS: usize = 64;
+
+/// What is kept for the whole file.
 #[derive(Default)]
 pub(super) struct Touches {
     /// The place of each in [`FileFacts::touches`].
     indices: FxHashMap<Touch, u32>,
     /// The variables behind [`Touch::Shared`], with the functions that use each.
     shared: Vec<(VariableId, Vec<FunctionId>)>,
+    stand_ins: Vec<StandIn>,
+    /// The names that may be types, with whether each has been touched.
+    type_names: Vec<(Span, bool)>,
+}
+
+/// A global name that stands for a mock, after `window.api.load = load`.
+struct StandIn {
+    name: Text,
+    variable: Option<VariableId>,
+    /// The test or suite in which it does.
+    within: Span,
+}
+
+impl Touches {
+    pub fn new(type_names: &[Span]) -> Touches {
+        let type_names = type_names.iter().map(|span| (*span, false)).collect();
+        Touches { type_names, ..Touches::default() }
+    }
+
+    fn index_of(&mut self, touch: Touch, all: &mut Vec<Touch>) -> u32 {
+        *self.indices.entry(touch).or_insert_with_key(|touch| {
+            all.push(touch.clone());
+            all.len() as u32 - 1
+        })
+    }
+
+    /// Notes that the name at `span` has been evaluated, and so is no dropped type.
+    pub fn evaluated(&mut self, span: Span) {
+        if let Ok(at) = self.type_names.binary_search_by_key(&span.start, |(name, _)| name.start) {
+            self.type_names[at].1 = true;
+        }
+    }
+
+    /// The names in `span` that may be types, and that nothing has touched yet.
+    fn take_types(&mut self, span: Span) -> Vec<Span> {
+        let first = self.type_names.partition_point(|(name, _)| name.start < span.start);
+        let mut taken = Vec::new();
+        for (name, is_touched) in &mut self.type_names[first..] {
+            if name.end > span.end {
+                break;
+            }
+            if !std::mem::replace(is_touched, true) {
+                taken.push(*name);
+            }
+        }
+        taken
+    }
 }
 
 /// Whether a reference is a name and members alone, so that it says all there is to its value.
-fn is_path(reference: &Reference) -> bool {
+pub(super) fn is_path(reference: &Reference) -> bool {
     !matches!(reference.root, Root::Variable | Root::Unknown) && !reference.text.contains('(')
+}
+
+fn is_temporary_path(text: &str) -> bool {
+    text.starts_with("/tmp/") || text.starts_with("/var/tmp/")
+}
+
+pub(super) fn is_relative_path(text: &str) -> bool {
+    !is_temporary_path(text) && !text.contains('\n')
 }
 
 impl<'t> Walker<'t> {
     pub(super) fn touch(&mut self, touch: Touch) {
-        self.unit.touched.push(touch);
+        self.unit.touched.push((touch, self.unit.dependence.current()));
     }
 
     pub(super) fn touch_name(&mut self, reference: &Reference) {
@@ -40,7 +100,9 @@ impl<'t> Walker<'t> {
         let is_alias =
             is_path(reference) && !matches!(reference.root, Root::Function(id) if is_table(id));
         if is_path(reference) {
-            self.unit.touched.push(Touch::Name(reference.clone()));
+            self.unit
+                .touched
+                .push((Touch::Name(reference.clone()), self.unit.dependence.current()));
         }
         // The first value of a variable that others share holds no more than its own touches.
         if !is_alias && (!is_own || variable.first_value.is_some()) {
@@ -62,11 +124,112 @@ impl<'t> Walker<'t> {
         self.touch(Touch::Shared(index));
     }
 
+    /// Takes back the latest touch if it was of `name`, and says whether it was.
+    pub(super) fn untouch(&mut self, name: &Reference) -> bool {
+        let is_name = |(touch, _): &mut (Touch, _)| matches!(touch, Touch::Name(it) if it == name);
+        self.unit.touched.pop_if(is_name).is_some()
+    }
+
+    fn touch_stand_in(&mut self, name: &Reference) -> bool {
+        let here = self.facts.functions[self.unit.id].span;
+        let mut stand_ins = self.touches.stand_ins.iter().rev();
+        let Some(&StandIn { variable, .. }) =
+            stand_ins.find(|it| it.name == name.text && it.within.contains(here))
+        else {
+            return false;
+        };
+        self.touch(Touch::Installed);
+        self.unit.dependence.mention(&name.text, super::dependence::Bound::Yes);
+        if let Some(variable) = variable {
+            self.share(variable);
+        }
+        true
+    }
+
+    /// Notes `owner.member = stored`, where `place` names that member.
+    pub(super) fn touch_store(&mut self, owner: &Value, place: &Reference, stored: &Value) {
+        if !is_path(place) || !matches!(place.root, Root::Global | Root::Module) {
+            return;
+        }
+        self.touch(Touch::Ambient);
+        let is_stand_in = place.root == Root::Global
+            && stored.mock().is_some()
+            && self.touches.stand_ins.len() < MOST_STAND_INS;
+        if !is_stand_in {
+            return;
+        }
+        let function = &self.facts.functions[self.unit.id];
+        let scope =
+            if function.declares(Role::Hook) { function.parent } else { Some(self.unit.id) };
+        let within = match scope {
+            None | Some(TOP_LEVEL) => Span { start: 0, end: u32::MAX },
+            Some(scope) => self.facts.functions[scope].span,
+        };
+        let (name, variable) = (place.text.clone(), stored.variable);
+        self.touches.stand_ins.push(StandIn { name, variable, within });
+        self.unit.stubbed_owners.push(owner.reference.clone());
+    }
+
+    /// A library's function that is kept or handed on, as in `expect(console.log)`, may be one that
+    /// the product has replaced.
+    pub(super) fn touch_uncalled(&mut self, value: &Value) {
+        let name = &value.reference;
+        let is_from_outside = is_path(name) && matches!(name.root, Root::Global | Root::Module);
+        if is_from_outside && !self.is_plain_type(value) {
+            self.touch(Touch::Ambient);
+        }
+    }
+
+    /// `open("settings.json")` reads a file of the repository.
+    pub(super) fn touch_path(&mut self, callee: &Reference, first_argument: &Value) {
+        let is_written_out = match (first_argument.text(), first_argument.variable) {
+            (Some(text), _) => is_relative_path(text),
+            (None, Some(variable)) => self.scopes.variables[variable].is_relative_path,
+            (None, None) => false,
+        };
+        if is_written_out
+            && is_path(callee)
+            && self.dialect.lexicon.may_be_library(callee)
+            && covers(&self.semantics.file_readers, &callee.text)
+            && !matches_any(&self.semantics.temporary_paths, &callee.text)
+        {
+            self.touch(Touch::ShippedPath);
+        }
+    }
+
+    /// Touches the types in `span` that the neutral tree leaves out, such as those of a cast.
+    pub(super) fn touch_types(&mut self, span: Span) {
+        for name in self.touches.take_types(span) {
+            let name = name.of(self.text);
+            let reference = match self.scopes.find(name) {
+                Some(id) => self.scopes.variables[id].value.reference.clone(),
+                None => Reference::new(Root::Global, name),
+            };
+            if is_path(&reference) && name != self.function_facts().name {
+                self.touch_name(&reference);
+            }
+        }
+    }
+
+    /// Whether nothing can change a value in place.
+    pub(super) fn is_immutable(&self, value: &Value) -> bool {
+        let is_scalar = matches!(
+            value.origin,
+            Origin::Constant(Constant::Bool(_) | Constant::Number(_) | Constant::Text(_))
+        );
+        let is_file_name = || matches_any(&self.semantics.path_makers, &value.reference.text);
+        // Any class may assign to a field, and in some languages so may any call.
+        let can_be_assigned = self.semantics.passes_by_reference || self.semantics.implicit_this;
+        !can_be_assigned && (is_scalar || is_file_name())
+    }
+
     /// `object.name` says more than `object` did, and takes its place.
     pub(super) fn touch_member(&mut self, object: &Reference, member: &Reference) {
         if is_path(object) {
-            self.unit.touched.pop_if(|last| matches!(last, Touch::Name(it) if it == object));
-            self.touch_name(member);
+            self.untouch(object);
+            if !self.touch_stand_in(member) {
+                self.touch_name(member);
+            }
         }
         // A runner's handle may load modules, or hold what a hook made.
         let is_unknown = || member.name() != "assert" && self.dialect.lookup(member, &[]).is_none();
@@ -97,6 +260,9 @@ impl<'t> Walker<'t> {
         if has_extension && Language::of_path(text).is_some() {
             self.touch(Touch::SourceText);
         }
+        if is_temporary_path(text) {
+            self.touch(Touch::TemporaryPath);
+        }
     }
 
     /// What the value of a variable that others may share has touched, from `first` on.
@@ -108,45 +274,33 @@ impl<'t> Walker<'t> {
         if is_member && is_import(value) {
             self.unit.touched.truncate(first);
         }
-        let mut touched = self.unit.touched.get(first..).unwrap_or_default().to_vec();
+        let touched = self.unit.touched.get(first..).unwrap_or_default().iter();
+        let mut touched: Vec<Touch> = touched.map(|(touch, _)| touch.clone()).collect();
         // Another file or a framework gives such a member its value.
-        touched.extend((is_member && value.is_nothing()).then_some(Touch::Unknown));
-        Some(self.indices_of(touched))
+        let is_given = is_member && value.is_nothing() && !self.semantics.variables_are_private;
+        touched.extend(is_given.then_some(Touch::Unknown));
+        let all = &mut self.facts.touches;
+        Some(each_once(
+            touched.into_iter().map(|touch| self.touches.index_of(touch, all)).collect(),
+        ))
     }
 
     pub(super) fn settle_touches(&mut self) {
-        let touched = std::mem::take(&mut self.unit.touched);
-        self.function_facts().touches = self.indices_of(touched);
-    }
-
-    /// One certain road says as much as all the rest, and most tests have one.
-    fn indices_of(&mut self, mut touched: Vec<Touch>) -> Vec<u32> {
-        if touched.iter().any(|touch| self.is_road(touch)) {
-            touched = vec![Touch::Unknown];
+        let mut touched = std::mem::take(&mut self.unit.touched);
+        // What is there only to be stubbed is no road, even in `if (window.api) window.api.load = …`.
+        let owners = &self.unit.stubbed_owners;
+        touched.retain(|(touch, _)| !matches!(touch, Touch::Name(name) if owners.contains(name)));
+        let (touches, all) = (&mut self.touches, &mut self.facts.touches);
+        let mut indexed = Vec::with_capacity(touched.len());
+        for (touch, statement) in touched {
+            indexed.push((touches.index_of(touch, all), statement));
         }
-        let all = &mut self.facts.touches;
-        let index_of = |touch| {
-            *self.touches.indices.entry(touch).or_insert_with_key(|touch| {
-                all.push(touch.clone());
-                all.len() as u32 - 1
-            })
-        };
-        let mut indices: Vec<u32> = touched.into_iter().map(index_of).collect();
-        indices.sort_unstable();
-        indices.dedup();
-        indices.shrink_to_fit();
-        indices
-    }
-
-    fn is_road(&self, touch: &Touch) -> bool {
-        match touch {
-            Touch::Name(name) if name.root == Root::Module => {
-                !name.text.starts_with('.')
-                    && !self.dialect.lexicon.may_be_library(name)
-                    && !naming::suggests_test_support(name.root_name())
-            }
-            other => *other == Touch::Unknown,
+        let facts = &mut self.facts.functions[self.unit.id];
+        if self.unit.sites.iter().any(|site| site.source.is_some()) {
+            facts.sources =
+                self.unit.dependence.sources(&indexed, |touch| touches.index_of(touch, all));
         }
+        facts.touches = each_once(indexed.iter().map(|(index, _)| *index).collect());
     }
 
     pub(super) fn finish_touches(&mut self) {
@@ -157,16 +311,24 @@ impl<'t> Walker<'t> {
             }
             // No test changes what a library made once, such as a schema, for the next one.
             let value = &variable.value;
-            let is_fixed = variable.version == 0
+            let is_settled = variable.version == 0
                 && value.reference.root == Root::Module
                 && !value.is_constructed
                 && value.mock().is_none();
             let is_another_test = |user: FunctionId| {
                 user != variable.owner && self.facts.functions[user].declares(Role::Test)
             };
-            users.retain(|user| !is_fixed || !is_another_test(*user));
+            users.retain(|user| !is_settled || !is_another_test(*user));
+            let is_fixed = variable.is_immutable && variable.first_value.is_some();
             let touches = variable.first_value.take().unwrap_or_default();
-            self.facts.shared.push(SharedVariable { owner: variable.owner, touches, users });
+            self.facts.shared.push(SharedVariable {
+                name: variable.name.into(),
+                value: variable.value.reference.clone(),
+                owner: variable.owner,
+                touches,
+                users,
+                is_fixed,
+            });
         }
     }
 }
@@ -176,4 +338,11 @@ fn is_import(value: &Node) -> bool {
         Kind::Member { object, .. } => is_import(object),
         kind => matches!(kind, Kind::Module(_)),
     }
+}
+
+fn each_once(mut indices: Vec<u32>) -> Vec<u32> {
+    indices.sort_unstable();
+    indices.dedup();
+    indices.shrink_to_fit();
+    indices
 }

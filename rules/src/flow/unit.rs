@@ -7,6 +7,7 @@ use goesred_grammars::{Node, Span, Text};
 use rustc_hash::FxHashSet;
 
 use super::Walker;
+use super::dependence::Dependence;
 use super::guards::Guards;
 use super::mocks::MockCheck;
 use super::occurrences::{self, Counts, Occurrences};
@@ -77,8 +78,15 @@ pub(super) struct Unit<'t> {
     pub tolerated: Option<Span>,
     /// The mocks that fail on a call which nobody expected, each with the place where it was made.
     pub strict_mocks: Vec<(usize, Span)>,
-    /// What it has touched so far, with repeats.
-    pub touched: Vec<Touch>,
+    /// What it has touched so far, with repeats, and in which statement.
+    pub touched: Vec<(Touch, Option<SourceId>)>,
+    pub dependence: Dependence<'t>,
+    /// The global objects whose members it replaced with mocks.
+    pub stubbed_owners: Vec<Reference>,
+    /// How many of its struct literals have been looked into.
+    pub records: u32,
+    pub has_yielded: bool,
+    pub answers_before: usize,
 }
 
 impl<'t> Unit<'t> {
@@ -119,10 +127,14 @@ impl<'t> Walker<'t> {
     /// Whether the present function is defined inside a test or another function.
     pub(super) fn is_in_local_function(&self) -> bool {
         let functions = &self.facts.functions;
-        let runs_as_a_whole =
-            |it: &FunctionFacts| it.form == FunctionForm::Plain || it.declares(Role::Test);
         functions[self.unit.id].form == FunctionForm::Plain
-            && self.facts.enclosing(self.unit.id).any(|outer| runs_as_a_whole(&functions[outer]))
+            && self.facts.enclosing(self.unit.id).any(|outer| functions[outer].runs_as_a_whole())
+    }
+
+    /// Whether the present function's statements are traced. Those of a file, a class or a suite
+    /// only declare things.
+    pub(super) fn is_traced(&self) -> bool {
+        !self.unit.is_body && !self.facts.functions[self.unit.id].declares(Role::Suite)
     }
 
     /// Adds the facts of a function that is written in the present one.
@@ -147,7 +159,11 @@ impl<'t> Walker<'t> {
         body: &'t [Node],
         walk: impl FnOnce(&mut Self) -> T,
     ) -> T {
-        let inner = Unit { real_calls_before: self.real_calls, ..Unit::new(id, body) };
+        let inner = Unit {
+            real_calls_before: self.real_calls,
+            answers_before: self.answers,
+            ..Unit::new(id, body)
+        };
         let outer = std::mem::replace(&mut self.unit, inner);
         let scope = self.scopes.open();
         let result = walk(self);
@@ -156,7 +172,8 @@ impl<'t> Walker<'t> {
         // A local function that ends the test keeps the test waiting for it.
         let is_local = self.function_facts().declared().is_none();
         let waits = is_local && self.unit.waits_for_callback;
-        self.unit = outer;
+        let inner = std::mem::replace(&mut self.unit, outer);
+        self.unit.dependence.absorb(&inner.dependence);
         self.unit.waits_for_callback |= waits;
         result
     }
@@ -166,7 +183,12 @@ impl<'t> Walker<'t> {
         let flaw = self.unit.dead.map(|dead| dead.excused(flaw.and_then(|it| it.excuse))).or(flaw);
         self.trace.iter_mut().for_each(|trace| trace.site(span, &action));
         let (guard, expects_exception) = (self.unit.guards.after_exit, self.unit.expects_exception);
+        self.unit.dependence.note_site(&action);
+        // A check is traced only where its statement is known to be all that decides it.
+        let is_traced = flaw.is_some() || !matches!(action, Action::Check { .. });
         self.unit.sites.push(Site {
+            source: self.unit.dependence.current().filter(|_| is_traced),
+            runs_later: self.unit.closures > 0 || self.unit.has_yielded,
             flaw,
             is_conditional,
             guard,

@@ -7,6 +7,7 @@ pub(crate) mod naming;
 mod remains;
 mod smoke;
 
+use goesred_grammars::Text;
 use naming::{ends_with_word, has_word, starts_with_word};
 
 use crate::model::{Grade, Guess, Reference, Smoke, paths};
@@ -55,6 +56,42 @@ impl Guesses {
         let is_named = naming::promises_assertion(owner)
             || ends_with_word(owner, &["test", "tester", "verifier"]);
         self.make(Guess::NamedLikeACheck, owner.starts_with(char::is_uppercase) && is_named)
+    }
+
+    /// A module that is imported only to put mocks in place, such as `./browser-mock`.
+    pub fn module_of_mocks(self, module: &str) -> Option<Guess> {
+        self.make(Guess::NamedLikeAMock, naming::suggests_fake(paths::name(module)))
+    }
+
+    /// The names that the original of a test's copy may have: `slug` for `localSlug` or `_slug_copy`.
+    pub fn names_of_original(self, copy: &str) -> Vec<Text> {
+        const AFFIXES: &[&str] =
+            &["copy", "copied", "local", "inline", "simulate", "simulated", "mock", "fake", "my"];
+        let mut bare = copy.trim_matches('_');
+        for affix in AFFIXES {
+            let suffix = [&affix[..1].to_uppercase(), &affix[1..]].concat();
+            bare = bare
+                .strip_prefix(affix)
+                .filter(|_| starts_with_word(bare, &[affix]))
+                .unwrap_or(bare);
+            bare = bare
+                .strip_suffix(&suffix)
+                .or(bare.strip_suffix(&format!("_{affix}")))
+                .unwrap_or(bare);
+        }
+        let mut letters = bare.trim_matches('_').chars();
+        let Some(first) = letters.next() else { return Vec::new() };
+        let rest = letters.as_str();
+        let (lower, upper) = (first.to_lowercase(), first.to_uppercase());
+        let mut names: Vec<Text> = vec![
+            copy.into(),
+            format!("{lower}{rest}").into(),
+            format!("_{lower}{rest}").into(),
+            format!("{upper}{rest}").into(),
+        ];
+        names.sort_unstable();
+        names.dedup();
+        names
     }
 
     /// A fake that ships with the product still checks on the test's behalf.

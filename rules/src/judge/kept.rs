@@ -28,9 +28,21 @@ impl Kept {
 impl Reached<'_> {
     fn with_paths<'q>(&self, mut path: impl FnMut(&str) -> &'q str) -> Reached<'q> {
         let mut spot = |it: &Spot| Spot { path: path(it.path), span: it.span };
-        let Reached { grade, delivery, guard, is_failure, is_returned, .. } = *self;
         let (at, via) = (spot(&self.at), self.via.iter().map(&mut spot).collect());
         let flaw = self.flaw.map(|(flaw, at)| (flaw, spot(&at)));
-        Reached { at, via, grade, delivery, flaw, guard, is_failure, is_returned }
+        Reached {
+            at,
+            via,
+            flaw,
+            grade: self.grade,
+            delivery: self.delivery,
+            guard: self.guard,
+            is_failure: self.is_failure,
+            is_returned: self.is_returned,
+            runs_later: self.runs_later,
+            lead: self.lead,
+            has_caller: self.has_caller,
+            is_about_import: self.is_about_import,
+        }
     }
 }

@@ -3,9 +3,13 @@
 //! One evaluator serves tests and helpers: [`steps`] reads a function's sites, and a check that is
 //! reached through one is changed by it in the same way wherever it stands.
 
+mod copies;
 mod faults;
+mod hooks;
 mod kept;
+mod provenance;
 mod reach;
+mod search;
 mod steps;
 mod summary;
 mod targets;
@@ -15,6 +19,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use goesred_grammars::Span;
+use provenance::Leads;
 use reach::Roads;
 use rustc_hash::{FxHashMap, FxHashSet};
 use steps::Reached;
@@ -37,7 +42,7 @@ pub(crate) struct Judge<'a, 'p> {
     /// The tests that are written inside other functions, which are not those functions' dead checks.
     nested: FxHashSet<FunctionRef<'p>>,
     summaries: RefCell<Summaries<'p>>,
-    roads: Roads<'p>,
+    leads: Leads<'p>,
 }
 
 impl<'a, 'p> Judge<'a, 'p> {
@@ -55,7 +60,7 @@ impl<'a, 'p> Judge<'a, 'p> {
             depth,
             nested,
             summaries: RefCell::default(),
-            roads: Roads::default(),
+            leads: Leads::default(),
         }
     }
 
@@ -75,6 +80,13 @@ impl<'a, 'p> Judge<'a, 'p> {
         if is_run {
             walk.examine();
         }
+        // A quick walk leaves a helper at its first check, which may be on the test's own values.
+        if walk.live().next().is_some() && walk.deciding().next().is_none() {
+            let thorough = self.walk_in_full(found);
+            if thorough.deciding().next().is_some() {
+                walk = thorough;
+            }
+        }
         let skip = walk.skip();
         let is_empty = !facts.does_work && !walk.is_wrapped && found.outer_check.is_none();
         let mut verdict = match found.status {
@@ -91,11 +103,13 @@ impl<'a, 'p> Judge<'a, 'p> {
             Status::Runs => Verdict::Checked,
             _ => Verdict::Uncollected,
         };
-        let (reach, road) =
-            if verdict == Verdict::Checked { self.reach(&walk) } else { Default::default() };
-        if matches!(reach, Reach::Never(_)) {
+        let Roads { reach, name: road, original } =
+            if verdict == Verdict::Checked { self.reach(&walk) } else { Roads::default() };
+        if matches!(reach, Reach::Never(_) | Reach::NotChecked(_)) {
             verdict = Verdict::Hollow;
         }
+        let is_in_doubt = verdict == Verdict::Checked && walk.deciding().next().is_none();
+        let from = |check: &Reached| provenance(check, reach, is_in_doubt);
         let witness = walk.witness().filter(|_| verdict == Verdict::Checked);
         let around = || [found.function].into_iter().chain(found.function.enclosing());
         let focus = around().find_map(|it| it.facts().declared()?.focus);
@@ -120,12 +134,17 @@ impl<'a, 'p> Judge<'a, 'p> {
                 !(returns && found.function.file.facts.mentions(&facts.name))
             }),
             must_assert: found.must_assert,
-            live: walk.live().map(|it| walk.live_check(it)).collect(),
+            live: walk.telling().into_iter().map(|it| walk.live_check(it)).collect(),
+            original,
             dead: if verdict <= Verdict::Hollow { walk.faults() } else { Vec::new() },
             gate: facts.gates.iter().find(is_closed),
             judgement: Judgement {
-                witness: witness.map(Reached::report),
-                checks: if self.depth == Depth::Full { self.all_checks(found) } else { Vec::new() },
+                witness: witness.map(|check| check.report(from(check))),
+                checks: if self.depth == Depth::Full {
+                    self.all_checks(found, &from)
+                } else {
+                    Vec::new()
+                },
                 reach,
                 road: road
                     .filter(|it| self.depth == Depth::Full && !it.is_empty())
@@ -134,10 +153,31 @@ impl<'a, 'p> Judge<'a, 'p> {
         }
     }
 
-    fn all_checks(&self, found: &Found<'p>) -> Vec<CheckReport> {
+    fn walk_in_full<'f>(&'f self, found: &'f Found<'p>) -> Walk<'f, 'p> {
         let mut walk = Walk::new(self, found, Depth::Full);
         walk.examine();
-        walk.checks.iter().map(Reached::report).collect()
+        walk
+    }
+
+    fn all_checks(
+        &self,
+        found: &Found<'p>,
+        from: &dyn Fn(&Reached) -> Provenance,
+    ) -> Vec<CheckReport> {
+        let walk = self.walk_in_full(found);
+        let sites: FxHashMap<Span, &Site> =
+            found.function.facts().sites.iter().map(|site| (site.span, site)).collect();
+        let mut reports = Vec::new();
+        for check in &walk.checks {
+            let mut report = check.report(from(check));
+            if let Some(site) = sites.get(&walk.entry(check))
+                && report.from.may_be_product()
+            {
+                report.way = self.way(walk.scope, site);
+            }
+            reports.push(report);
+        }
+        reports
     }
 
     fn smoke_around(&self, test: Scope<'p>) -> Option<Smoke> {
@@ -181,5 +221,18 @@ impl<'a, 'p> Judge<'a, 'p> {
             && !entries.is_empty()
             && entries.iter().all(|entry| gate.covers.contains(*entry))
             && gate.through.as_ref().is_none_or(reads_environment)
+    }
+}
+
+/// Where a check's value comes from, given what is known of its whole test. A test `is_in_doubt` if
+/// it is checked only because the product may have changed the libraries that it uses.
+fn provenance(check: &Reached, reach: Reach, is_in_doubt: bool) -> Provenance {
+    match reach {
+        Reach::Never(_) if check.lead == Lead::Mock || check.grade == Grade::Mock => {
+            Provenance::Mock
+        }
+        Reach::Never(_) => Provenance::Own,
+        _ if is_in_doubt && check.is_live() && !check.lead.may_be_product() => Provenance::Unknown,
+        _ => check.lead.into(),
     }
 }

@@ -1,9 +1,12 @@
 //! The evaluator: what each site of a function does to the checks that are reached through it.
 
+use std::cell::OnceCell;
+
 use goesred_grammars::Span;
 use rustc_hash::FxHashMap;
 
 use super::Judge;
+use super::provenance::{Caller, Traced};
 use super::targets::{Edge, Passage};
 use crate::model::*;
 use crate::resolve::{Entity, Scope};
@@ -37,6 +40,13 @@ pub(super) struct Reached<'p> {
     pub is_failure: bool,
     /// Whether it is in a closure that the function returns.
     pub is_returned: bool,
+    /// Whether it may run after the function has gone on.
+    pub runs_later: bool,
+    /// Who can change the value that it looks at, as far as this function shows.
+    pub lead: Lead,
+    /// Whether the function's caller has a say in that value.
+    pub has_caller: bool,
+    pub is_about_import: bool,
 }
 
 impl<'p> Reached<'p> {
@@ -51,6 +61,10 @@ impl<'p> Reached<'p> {
             guard,
             is_failure: false,
             is_returned: false,
+            runs_later: false,
+            lead: Lead::Unknown,
+            has_caller: false,
+            is_about_import: false,
         }
     }
 
@@ -66,7 +80,7 @@ impl<'p> Reached<'p> {
         }
     }
 
-    pub fn report(&self) -> CheckReport {
+    pub fn report(&self, from: Provenance) -> CheckReport {
         let dead = |(flaw, at): (Flaw, Spot)| Fate::Dead {
             why: flaw.kind.why(),
             cause: flaw.cause.map(|span| Spot { span, ..at }.place()),
@@ -79,6 +93,8 @@ impl<'p> Reached<'p> {
             grade: self.grade,
             fate: self.flaw.map_or(Fate::Live, dead),
             is_guarded: self.guard != Guard::None && !self.is_failure,
+            from,
+            way: Way::default(),
         }
     }
 }
@@ -90,6 +106,9 @@ pub(super) struct Step<'p> {
     pub flaw: Option<Flaw>,
     /// The handlers around it that do drop what they catch.
     pub catches: Vec<Catch>,
+    scope: Scope<'p>,
+    caller: Caller,
+    traced: OnceCell<Traced<'p>>,
 }
 
 impl<'p> Step<'p> {
@@ -99,23 +118,45 @@ impl<'p> Step<'p> {
     }
 
     /// Whether it is a check that settles the verdict, and every note about what the checks say.
-    pub fn is_decisive(&self) -> bool {
+    pub fn is_decisive(&self, judge: &Judge<'_, 'p>) -> bool {
         matches!(self.site.action, Action::Check { grade: Grade::Strong, .. })
             && self.is_plain()
             && self.site.guard == Guard::None
             && !self.site.is_returned
+            && !self.site.is_about_import
+            && (self.traced(judge).lead.may_be_product() || self.traced(judge).has_caller)
+    }
+
+    /// Who can change what it looks at, or hands on. That is worked out once, and only on demand.
+    pub fn traced(&self, judge: &Judge<'_, 'p>) -> Traced<'p> {
+        *self.traced.get_or_init(|| judge.trace(self.scope, self.site, self.caller))
     }
 
     /// The check that this site is.
-    pub fn check(&self, grade: Grade, delivery: Delivery) -> Reached<'p> {
+    pub fn check(&self, judge: &Judge<'_, 'p>, grade: Grade, delivery: Delivery) -> Reached<'p> {
+        let Traced { lead, has_caller, .. } = self.traced(judge);
+        let least = match grade {
+            Grade::Static | Grade::Assumed(_) if self.site.is_check() => Lead::Unknown,
+            // `verifyAll()` names no mock, so it is about those that were made elsewhere.
+            Grade::Mock if lead == Lead::Own && !has_caller => Lead::Shared,
+            _ => Lead::Own,
+        };
         self.hinder(Reached {
+            lead: if self.site.is_satisfied_by_test { Lead::Mock } else { lead.max(least) },
+            has_caller: has_caller && !self.site.is_satisfied_by_test,
+            is_about_import: self.site.is_about_import,
             is_failure: self.site.is_failure,
             ..Reached::new(self.at, grade, delivery)
         })
     }
 
     /// A check of the function that this site calls along `edge`, if it comes back that way.
-    pub fn carry(&self, edge: &Edge<'p>, check: &Reached<'p>) -> Option<Reached<'p>> {
+    pub fn carry(
+        &self,
+        judge: &Judge<'_, 'p>,
+        edge: &Edge<'p>,
+        check: &Reached<'p>,
+    ) -> Option<Reached<'p>> {
         let Action::Call { usage, .. } = self.site.action else { return None };
         let may_pass = match edge.passage {
             Passage::All => true,
@@ -151,6 +192,14 @@ impl<'p> Step<'p> {
                 check.spoil(Flaw::new(FlawKind::Unreachable(Obstacle::NeverCalled)), self.at);
             }
         }
+        let is_plain_call = is_statement && edge.is_certain && !self.site.is_conditional;
+        if check.lead < Lead::Product && (check.has_caller || check.is_failure || !is_plain_call) {
+            let call = self.traced(judge);
+            let least = if edge.guess.is_some() { Lead::Unknown } else { Lead::Own };
+            (check.lead, check.has_caller) =
+                (check.lead.max(call.lead).max(least), call.has_caller);
+        }
+        check.runs_later |= usage == Usage::Passed;
         // What a helper goes by is as often what its caller expects as what the product gave.
         if check.guard == Guard::Answer {
             check.guard = Guard::None;
@@ -165,6 +214,7 @@ impl<'p> Step<'p> {
     fn hinder(&self, mut check: Reached<'p>) -> Reached<'p> {
         check.guard = check.guard.max(self.site.guard);
         check.is_returned = self.site.is_returned;
+        check.runs_later |= self.site.runs_later;
         let is_own = check.via.is_empty();
         let swallowed =
             self.catches.iter().find(|catch| catch.stops(check.delivery)).map(|catch| {
@@ -184,7 +234,7 @@ impl<'p> Step<'p> {
 }
 
 impl<'p> Judge<'_, 'p> {
-    pub(super) fn steps(&self, scope: Scope<'p>) -> Vec<Step<'p>> {
+    pub(super) fn steps(&self, scope: Scope<'p>, caller: Caller) -> Vec<Step<'p>> {
         let (sites, path) = (&scope.function.facts().sites, scope.function.file.path);
         let rescued = self.rescued(scope);
         let step = |site: &'p Site| Step {
@@ -195,6 +245,9 @@ impl<'p> Judge<'_, 'p> {
                 .filter(|_| !self.is_queued(scope, site))
                 .or_else(|| self.settle_doubt(scope, site.doubt.as_ref()?)),
             catches: site.catches.iter().filter(|it| !rescued[&it.span]).copied().collect(),
+            scope,
+            caller,
+            traced: OnceCell::new(),
         };
         sites.iter().map(step).collect()
     }

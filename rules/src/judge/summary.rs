@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::Judge;
 use super::kept::Kept;
+use super::provenance::Caller;
 use super::steps::{Reached, Spot, Step};
 use super::targets::{Edge, Passage};
 use crate::model::*;
@@ -62,7 +63,17 @@ pub(super) struct Body<'p> {
 fn offer<'p>(summary: &mut Vec<Reached<'p>>, check: Reached<'p>) -> bool {
     let kind = |it: &Reached| {
         let flaw = it.flaw.map(|(flaw, _)| (flaw.kind, flaw.grounds));
-        (flaw, it.grade, it.delivery, it.guard, it.is_failure, it.is_returned)
+        let provenance = (it.lead, it.has_caller, it.is_about_import);
+        (
+            flaw,
+            it.grade,
+            it.delivery,
+            it.guard,
+            it.is_failure,
+            it.is_returned,
+            it.runs_later,
+            provenance,
+        )
     };
     let is_nearer = |known: &Reached<'p>| {
         let way = check.via.len().cmp(&known.via.len());
@@ -143,7 +154,7 @@ impl<'p> Judge<'_, 'p> {
             for (caller, step, edge) in callers.get(&callee).into_iter().flatten() {
                 let summary = found.entry(*caller).or_default();
                 let mut is_new = false;
-                for check in checks.iter().filter_map(|check| step.carry(edge, check)) {
+                for check in checks.iter().filter_map(|check| step.carry(self, edge, check)) {
                     is_new |= offer(summary, check);
                 }
                 if is_new {
@@ -157,15 +168,16 @@ impl<'p> Judge<'_, 'p> {
     }
 
     pub(super) fn body(&self, scope: Scope<'p>, need: Need) -> Body<'p> {
-        let steps = self.steps(scope);
-        let is_decided = need.amount == Amount::Any && steps.iter().any(Step::is_decisive);
+        let steps = self.steps(scope, Caller::TestCode);
+        let is_decided =
+            need.amount == Amount::Any && steps.iter().any(|step| step.is_decisive(self));
         let mut body =
             Body { checks: self.promised(scope).into_iter().collect(), calls: Vec::new() };
         for step in steps {
             match &step.site.action {
                 Action::Check { grade: Grade::Incidental, .. } if self.throws_on_misuse(scope) => {}
                 Action::Check { grade, delivery } => {
-                    body.checks.push(step.check(*grade, *delivery))
+                    body.checks.push(step.check(self, *grade, *delivery))
                 }
                 Action::Call { callee, .. } if !is_decided => {
                     let targets = self.targets(scope, step.site);
@@ -178,7 +190,8 @@ impl<'p> Judge<'_, 'p> {
                             && self.throws_on_misuse(scope)
                     };
                     let check = targets.check.filter(|it| !is_plumbing(it));
-                    body.checks.extend(check.map(|(grade, delivery)| step.check(grade, delivery)));
+                    body.checks
+                        .extend(check.map(|(grade, delivery)| step.check(self, grade, delivery)));
                     let step = Rc::new(step);
                     let is_of_use = |it: &Edge| it.guess.is_none() || need.edges == Edges::Guessed;
                     let edges = targets.edges.into_iter().filter(is_of_use);

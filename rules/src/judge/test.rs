@@ -3,6 +3,7 @@
 use goesred_grammars::Span;
 
 use super::Judge;
+use super::provenance::Caller;
 use super::steps::{Reached, Spot, Step};
 use super::summary::Need;
 use super::targets::Edge;
@@ -57,23 +58,41 @@ impl<'a, 'p> Walk<'a, 'p> {
         self.checks.iter().filter(|it| it.is_live())
     }
 
+    /// The live checks that the product may decide. That an imported name exists is no such check
+    /// beside one on the test's own values, as in `assert shop is not None; assert 1 + 1 == 2`.
+    pub fn deciding(&self) -> impl Iterator<Item = &Reached<'p>> {
+        let is_own = |check: &Reached| match check.flaw {
+            None => !check.lead.may_be_product(),
+            Some((flaw, _)) => flaw.kind == FlawKind::Constant && flaw.excuse.is_none(),
+        };
+        let has_own = self.checks.iter().any(is_own);
+        self.live().filter(move |it| it.lead.may_be_product() && !(it.is_about_import && has_own))
+    }
+
+    /// The checks that the verdict and the notes go by.
+    pub fn telling(&self) -> Vec<&Reached<'p>> {
+        let deciding: Vec<&Reached> = self.deciding().collect();
+        if deciding.is_empty() { self.live().collect() } else { deciding }
+    }
+
     pub fn examine(&mut self) {
         let name = self.spot(self.found.name_span);
         self.checks
             .extend(self.found.outer_check.map(|it| Reached::new(name, it, Delivery::Record)));
-        let mut steps = self.judge.steps(self.scope);
+        let mut steps = self.judge.steps(self.scope, Caller::Runner);
         steps.iter_mut().for_each(|step| self.apply_runner(step));
-        let is_decided = self.depth == Depth::Verdict && steps.iter().any(Step::is_decisive);
+        let is_decided =
+            self.depth == Depth::Verdict && steps.iter().any(|step| step.is_decisive(self.judge));
         let last = steps
             .iter()
             .rposition(|it| !matches!(it.site.action, Action::Call { usage: Usage::Passed, .. }));
         for (position, step) in steps.iter().enumerate() {
             match &step.site.action {
                 Action::Check { grade, delivery } => {
-                    self.checks.push(step.check(*grade, *delivery))
+                    self.checks.push(step.check(self.judge, *grade, *delivery))
                 }
                 Action::Result { .. } if self.found.returns_verdict => {
-                    self.checks.push(step.check(Grade::Incidental, Delivery::Record));
+                    self.checks.push(step.check(self.judge, Grade::Incidental, Delivery::Record));
                 }
                 Action::Result { is_comparison: true } => {
                     self.add_discarded(step, Grounds::Proof, true)
@@ -91,7 +110,7 @@ impl<'a, 'p> Walk<'a, 'p> {
         }
         self.hear();
         self.assume_wrapper(&steps);
-        if self.depth == Depth::Full || !self.live().any(|it| it.grade == Grade::Strong) {
+        if self.depth == Depth::Full || !self.deciding().any(|it| it.grade == Grade::Strong) {
             self.add_hooks();
         }
     }
@@ -174,11 +193,14 @@ impl<'a, 'p> Walk<'a, 'p> {
             return;
         }
         let targets = self.judge.targets(self.scope, step.site);
-        self.checks.extend(targets.check.map(|(grade, delivery)| step.check(grade, delivery)));
+        self.checks
+            .extend(targets.check.map(|(grade, delivery)| step.check(self.judge, grade, delivery)));
         for edge in &targets.edges {
-            let checks = self.behind(step, edge, Need::ANY);
+            let need = if self.depth == Depth::Full { Need::ALL } else { Need::ANY };
+            let checks = self.behind(step, edge, need);
             let is_quiet = !checks.iter().any(Reached::is_live);
-            self.checks.extend(checks.iter().filter_map(|check| step.carry(edge, check)));
+            self.checks
+                .extend(checks.iter().filter_map(|check| step.carry(self.judge, edge, check)));
             if !edge.is_certain || !is_quiet || usage == Usage::Passed || self.is_inner(edge.to) {
                 continue;
             }
@@ -217,7 +239,8 @@ impl<'a, 'p> Walk<'a, 'p> {
         let need = need.behind(step, edge);
         for (inner, edge) in &body.calls {
             let checks = self.behind(inner, edge, need);
-            body.checks.extend(checks.iter().filter_map(|check| inner.carry(edge, check)));
+            body.checks
+                .extend(checks.iter().filter_map(|check| inner.carry(self.judge, edge, check)));
         }
         self.open.pop();
         body.checks.sort_by_key(|it| it.via.last().unwrap_or(&it.at).span.start);
@@ -274,7 +297,8 @@ impl<'a, 'p> Walk<'a, 'p> {
         };
         let assumed =
             steps.iter().find(is_unknown).zip(self.judge.guesses(file).assume(Guess::OutOfSight));
-        self.checks.extend(assumed.map(|(step, grade)| step.check(grade, Delivery::Record)));
+        self.checks
+            .extend(assumed.map(|(step, grade)| step.check(self.judge, grade, Delivery::Record)));
         let is_outer = |it: &Reached| it.at.span == self.found.name_span && it.via.is_empty();
         let is_wrapped = !self.live().all(is_outer);
         self.is_wrapped = is_wrapped;
@@ -282,26 +306,9 @@ impl<'a, 'p> Walk<'a, 'p> {
 
     fn add_hooks(&mut self) {
         for hook in self.judge.collector.hooks(self.judge.linker, self.found) {
-            let summary = self.judge.summary(hook, Need::ANY);
-            // The test runs after a hook, and so gives it time.
-            let is_put_off = |flaw: &(Flaw, Spot)| matches!(flaw.0.kind, FlawKind::Unawaited(_));
-            let heard = summary.iter().filter(|it| it.flaw.as_ref().is_none_or(is_put_off));
-            let verifies = |site: &Site| match &site.action {
-                Action::Call { callee, .. } => {
-                    self.judge.guesses(hook.function.file).verifies(callee.name()).is_some()
-                }
-                _ => false,
-            };
-            let trusts_names = !heard.clone().any(|it| it.grade.is_explicit())
-                && hook.function.facts().sites.iter().any(verifies);
-            let counts = |it: &&Reached| {
-                // A hook's waits and look-ups are set-up.
-                (it.grade.is_explicit() && it.grade != Grade::Implicit)
-                    || (trusts_names && it.grade.guess().is_some())
-            };
-            let known = self.checks.len();
-            self.checks.extend(heard.filter(counts).map(|it| Reached { flaw: None, ..it.clone() }));
-            self.hooks.extend((self.checks.len() > known).then_some(hook));
+            let checks = self.judge.checks_of_hook(hook);
+            self.hooks.extend((!checks.is_empty()).then_some(hook));
+            self.checks.extend(checks);
         }
     }
 
@@ -334,7 +341,7 @@ impl<'a, 'p> Walk<'a, 'p> {
 
     /// The live check that says the most, and is the nearest.
     pub fn witness(&self) -> Option<&Reached<'p>> {
-        self.live().min_by_key(|it| (self.basis(it), it.grade, it.guard))
+        self.telling().into_iter().min_by_key(|it| (self.basis(it), it.grade, it.guard))
     }
 
     pub fn live_check(&self, check: &Reached<'p>) -> LiveCheck {

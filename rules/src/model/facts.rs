@@ -6,7 +6,10 @@
 use goesred_grammars::{ClassForm, Malformed, Modifiers, Recovery, Span, Text};
 use serde::{Deserialize, Serialize};
 
-use super::{ClassId, FunctionId, Grounds, Guess, Reference, Site, Touch};
+use super::{
+    ClassId, Fingerprint, FunctionId, Grounds, Guess, Reference, SharedVariable, Site, Sources,
+    Touch,
+};
 
 /// The function that stands for a file's top-level statements.
 pub(crate) const TOP_LEVEL: FunctionId = 0;
@@ -173,6 +176,9 @@ pub(crate) struct FunctionFacts {
     pub sites: Vec<Site>,
     /// What it touches, as indices into [`FileFacts::touches`].
     pub touches: Vec<u32>,
+    pub sources: Sources,
+    /// Set if it has no check, and so could be a copy or an original.
+    pub fingerprint: Option<Fingerprint>,
     /// What skips it whenever it runs.
     pub skip: Option<Span>,
     /// Whether it skips through the runner under some condition.
@@ -210,6 +216,11 @@ impl FunctionFacts {
             FunctionForm::Declared(declared) => Some(declared),
             _ => None,
         }
+    }
+
+    /// Whether each call of it has variables of its own.
+    pub fn runs_as_a_whole(&self) -> bool {
+        self.form == FunctionForm::Plain || self.declares(Role::Test)
     }
 
     pub fn declares(&self, role: Role) -> bool {
@@ -310,16 +321,6 @@ pub(crate) struct Gate {
 pub(crate) enum Closes {
     IfMissing,
     OnCi,
-}
-
-/// A variable that functions other than its owner use.
-#[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct SharedVariable {
-    pub owner: FunctionId,
-    /// What its first value touches.
-    pub touches: Vec<u32>,
-    /// The functions that may have changed it since.
-    pub users: Vec<FunctionId>,
 }
 
 /// How a test says that it only must not crash.

@@ -2,7 +2,10 @@
 
 use goesred_grammars::Span;
 
-use super::{Basis, Flaw, Gate, Grade, Grounds, Guard, Guess, Remains, Smoke, Verdict};
+use super::{
+    Basis, Flaw, Gate, Grade, Grounds, Guard, Guess, Original, Provenance, Remains, Smoke, Verdict,
+    Way,
+};
 
 /// How much is said of each test. The verdicts and findings are the same at either depth.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -36,6 +39,10 @@ pub struct CheckReport {
     pub fate: Fate,
     /// Whether the product can pass it over, by its answer or by not throwing.
     pub is_guarded: bool,
+    /// Where the value that it looks at comes from.
+    pub from: Provenance,
+    /// At [`Depth::Full`], how that value gets there.
+    pub way: Way,
 }
 
 /// Whether a check can fail the test.
@@ -64,6 +71,8 @@ pub enum Reach {
     Possible,
     /// Only the text of its source files.
     SourceText,
+    /// Something may, but the product decides none of its checks.
+    NotChecked(Grounds),
     /// Nothing.
     Never(Grounds),
 }
@@ -101,6 +110,8 @@ pub(crate) struct Examined<'a> {
     pub dead: Vec<DeadCheck>,
     /// A condition on the environment that passes over all of its live checks.
     pub gate: Option<&'a Gate>,
+    /// The function of the product that it checks a copy of.
+    pub original: Option<Original>,
     pub judgement: Judgement,
 }
 

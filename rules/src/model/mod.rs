@@ -8,6 +8,7 @@ pub(crate) mod paths;
 mod project;
 mod reference;
 mod sites;
+mod sources;
 mod steps;
 mod verdict;
 
@@ -18,5 +19,6 @@ pub use judgement::*;
 pub use project::*;
 pub(crate) use reference::*;
 pub use sites::*;
+pub use sources::*;
 pub use steps::*;
 pub use verdict::*;

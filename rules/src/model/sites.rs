@@ -1,9 +1,9 @@
 //! The checks and calls of a function, and what keeps each from failing a test.
 
-use goesred_grammars::{Span, Text};
+use goesred_grammars::Span;
 use serde::{Deserialize, Serialize};
 
-use super::{Flaw, Grounds, Guess, Reference};
+use super::{Flaw, Grounds, Guess, Reference, SourceId};
 
 /// A check, or a call that may lead to one.
 #[derive(Debug, Serialize, Deserialize)]
@@ -25,6 +25,14 @@ pub(crate) struct Site {
     pub sequel: Sequel,
     /// What would make it dead, which only the linker can tell.
     pub doubt: Option<Box<Doubt>>,
+    /// The statement that decides it. Without one, all that the function does may.
+    pub source: Option<SourceId>,
+    /// Whether it asks for a call of a mock that the function has just made itself.
+    pub is_satisfied_by_test: bool,
+    /// Whether it only asks if an imported name exists.
+    pub is_about_import: bool,
+    /// Whether it may run after the function has gone on: it is in a closure, or after a `yield`.
+    pub runs_later: bool,
 }
 
 impl Site {
@@ -41,6 +49,10 @@ impl Site {
             is_returned: false,
             sequel: Sequel::Nothing,
             doubt: None,
+            source: None,
+            is_satisfied_by_test: false,
+            is_about_import: false,
+            runs_later: false,
         }
     }
 
@@ -82,21 +94,6 @@ pub(crate) enum Doubt {
     PromiseOf(Reference),
     /// The site is in the closure that is the last of a call's arguments.
     CallbackOf { callee: Reference, arguments: usize, call: Span },
-}
-
-/// Something that a function uses, and that might lead to the product.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(crate) enum Touch {
-    /// A name from outside the function, up to its first call.
-    Name(Reference),
-    /// A member of a value, in a language where the product can add one to any type.
-    Member(Text),
-    /// A variable of an enclosing function, class or file.
-    Shared(u32),
-    /// A string that names a source file, or a request for the source of something.
-    SourceText,
-    /// Something that cannot be followed.
-    Unknown,
 }
 
 #[derive(Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -14,6 +14,7 @@ use super::barrel::Barrel;
 use super::extensions::IsExtension;
 use super::own_names::IsOwnName;
 use super::package::Package;
+use super::spellers::Spellers;
 use crate::model::paths;
 
 /// A language lists those that it defines in [`Languages`](super::Languages).
@@ -47,6 +48,7 @@ impl Context<'_> {
             Recipe::of::<Barrel>(),
             Recipe::of::<IsOwnName>(),
             Recipe::of::<IsExtension>(),
+            Recipe::of::<Spellers>(),
         ];
         COMMON.iter().chain(self.languages.indexes).find(|recipe| recipe.name() == name)
     }

@@ -17,6 +17,7 @@ mod package;
 mod reader;
 mod recall;
 mod role;
+mod spellers;
 mod words;
 
 use std::cell::{Cell, RefCell};

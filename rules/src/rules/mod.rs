@@ -13,6 +13,7 @@ mod missing_fail;
 mod mock_only;
 mod mock_tautology;
 mod no_assertion;
+mod product_not_checked;
 mod product_not_reached;
 mod reads_source;
 mod self_comparison;
@@ -48,6 +49,7 @@ pub static RULES: &[&Rule] = &[
     &malformed_file::RULE,
     &no_assertion::RULE,
     &product_not_reached::RULE,
+    &product_not_checked::RULE,
     &missing_fail::RULE,
     &silent_skip::RULE,
     &uncollected_test::RULE,
@@ -227,6 +229,17 @@ impl Finding {
             guessed.unwrap_or_default()
         );
         Finding { message, ..self.into_note() }
+    }
+
+    /// Says which function of the product the test has a copy of, if it has one.
+    fn naming_original(mut self, test: &Examined) -> Finding {
+        let Some(original) = &test.original else { return self };
+        let state = if original.agrees { "still agree" } else { "have drifted apart" };
+        self.message += &format!(
+            ": `{}` is a copy of `{}` at {}:{}, and the two {state}",
+            original.copy, original.name, original.path, original.line
+        );
+        self.caused_by(original.copy_span, "the copy")
     }
 
     fn caused_by(self, cause: Option<Span>, label: &'static str) -> Finding {

@@ -31,5 +31,7 @@ code in a folder of tests is mistaken for a helper on the guess `helper-by-folde
 fn check(test: &Examined) -> Vec<Finding> {
     let Reach::Never(grounds) = test.judgement.reach else { return Vec::new() };
     let label = "checks only what the tests made themselves";
-    vec![RULE.on(test, "never reaches the product", label).resting_on(grounds)]
+    vec![
+        RULE.on(test, "never reaches the product", label).naming_original(test).resting_on(grounds),
+    ]
 }

@@ -32,6 +32,12 @@ pub(crate) struct Semantics {
     pub open_classes: bool,
     /// The product can add properties to any type.
     pub extension_properties: bool,
+    /// A declared type means nothing when the code runs.
+    pub types_are_erased: bool,
+    /// A struct literal only fills in its fields, and runs no code.
+    pub struct_literals: bool,
+    /// Only a file's own code can assign to its variables.
+    pub variables_are_private: bool,
     /// A type argument or a cast, which the neutral tree drops, can run the code of that type.
     pub types_run_code: bool,
     /// An object is made by calling its type, whose name starts with a capital.
@@ -66,6 +72,20 @@ pub(crate) struct Semantics {
     pub self_contained: Vec<Text>,
     /// Patterns for those that can lead to it only by reading its files.
     pub file_readers: Vec<Text>,
+    /// Patterns for those that give a path in the repository, such as `__dirname`.
+    pub shipped_paths: Vec<Text>,
+    /// Patterns for those that give a path in the folder for temporary files.
+    pub temporary_paths: Vec<Text>,
+    /// Patterns for the calls that give a path, which nothing can change in place.
+    pub path_makers: Vec<Text>,
+    /// Patterns for the names that look at processes, the environment or a clock.
+    pub surroundings: Vec<Text>,
+    /// Patterns for the self-contained names that can see what the product did without being given it.
+    pub ambient: Vec<Text>,
+    /// Words by which a test file shows that the product may change the language's own objects.
+    pub changes_built_ins: Vec<Text>,
+    /// Patterns for the names and marks of the hooks that run before a test.
+    pub set_up_hooks: Vec<Text>,
     /// Patterns for the members of standard types, where the product could add its own.
     pub standard_members: Vec<Text>,
     /// How the product declares such a member.

@@ -49,7 +49,15 @@ pub(crate) struct Reached {
     pub live: bool,
     /// Whether the product can pass it over, by its answer or by not throwing.
     pub guarded: bool,
-    /// Why it cannot.
+    /// Where the value that it looks at comes from: `product`, `own`, `mock` or `unknown`.
+    pub from: &'static str,
+    /// The name at which that value starts: one of the product, or one that cannot be followed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+    /// The other statements that carry the value from that name to the check, in that order.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub way: Vec<Code>,
+    /// Why it cannot fail.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub dead_because: Option<&'static str>,
     /// What causes that.
@@ -174,7 +182,7 @@ fn with_reasons(mut why: Why, test: &TestReport, workspace: &Workspace) -> Why {
     why.collected_by =
         Some(test.collected_by.to_string()).filter(|it| !it.is_empty() && !test.ids.is_empty());
     why.reach = Some(match test.judgement.reach {
-        Reach::Possible => "possible",
+        Reach::Possible | Reach::NotChecked(_) => "possible",
         Reach::SourceText => "source-text",
         Reach::Never(_) => "never",
     });
@@ -232,6 +240,9 @@ fn reached(check: &CheckReport, code: &mut dyn FnMut(&goesred_rules::Place) -> C
         },
         live: check.fate == Fate::Live,
         guarded: check.is_guarded,
+        from: check.from.name(),
+        source: check.way.name.clone(),
+        way: check.way.statements.iter().map(&mut *code).collect(),
         dead_because,
         cause: cause.map(code),
         excuse,

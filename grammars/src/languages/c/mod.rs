@@ -19,7 +19,7 @@ mod tokens;
 use self::directives::Conditionals;
 use super::FrontEnd;
 use crate::parser::Grammar;
-use crate::{Refusal, Source, Tree};
+use crate::{Refusal, Source, Tree, whole};
 
 pub(crate) static FRONT_END: FrontEnd = FrontEnd {
     name: "c",
@@ -53,5 +53,10 @@ pub(super) fn lower_file(source: Source, dialect: Dialect) -> Result<Tree, Refus
         statements.extend(macros::directive(&file, directive, source.text)?);
     }
     statements.extend(outline::declarations(&file, &parts.code)?);
-    Ok(Tree { statements, comments: lexed.comments, malformed, ..Tree::default() })
+    let type_names = whole::type_names(parts.code.iter().map(|token| whole::Token {
+        text: token.text,
+        span: token.span,
+        is_name: token.is_word() && !token.is_macro(),
+    }));
+    Ok(Tree { statements, type_names, comments: lexed.comments, malformed, ..Tree::default() })
 }

@@ -79,6 +79,7 @@ fn lower(node: Syntax) -> Kind {
         "break_statement" | "continue_statement" => Kind::Jump,
         "raise_statement" => Kind::Throw(Box::new(node.lower_first())),
         "assert_statement" => Kind::Assert(Box::new(node.lower_first())),
+        "yield" => Kind::Yield(Box::new(node.lower_first())),
         "await" => Kind::Await(Box::new(node.lower_first())),
         "function_definition" | "lambda" => function(node),
         "class_definition" => class(node),

@@ -71,6 +71,10 @@ impl Collector for Python {
         file.facts.classes.iter().filter(has_tests).map(|class| class.name.as_str()).collect()
     }
 
+    fn is_asked_for(&self, hook: &crate::model::FunctionFacts) -> bool {
+        fixtures::marker(hook).is_some_and(|marker| marker.argument("autouse") != Some("true"))
+    }
+
     fn hooks<'p>(&self, linker: &Linker<'_, 'p>, test: &Found<'p>) -> Vec<Scope<'p>> {
         let mut hooks =
             fixtures::used_by(linker, Scope { function: test.function, this: test.class });
