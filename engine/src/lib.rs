@@ -23,7 +23,6 @@ mod error;
 mod input;
 mod phrases;
 mod report;
-#[allow(dead_code, unused_imports, reason = "no command reads reports yet")]
 mod results;
 mod running;
 mod scanning;

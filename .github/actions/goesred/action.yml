@@ -11,6 +11,11 @@ inputs:
   fail-on:
     description: The lowest level that fails the job, or `never`.
     default: warning
+  results:
+    description: >-
+      Runners' reports, or folders of them, one a line. With any, the whole tree is judged beside
+      them, and `since` is not used.
+    default: ""
 
 runs:
   using: composite
@@ -55,12 +60,17 @@ runs:
         SINCE: ${{ inputs.since }}
         FOLDER: ${{ inputs.path }}
         FAIL_ON: ${{ inputs.fail-on }}
+        RESULTS: ${{ inputs.results }}
       run: |
         # GitHub's test merge may sit on a newer tip than the base that the event names.
         merged=$(git -C "$FOLDER" rev-parse --quiet --verify 'HEAD^2' 2>/dev/null || true)
         if [ -n "$PULL_HEAD" ] && [ "$SINCE" = "$PULL_BASE" ] && [ "$merged" = "$PULL_HEAD" ]; then
           SINCE='HEAD^1'
         fi
-        scan() { "$RUNNER_TEMP/goesred/bin/goesred" scan ${SINCE:+"--since=$SINCE"} "$@" -- "$FOLDER"; }
+        results=()
+        while IFS= read -r report; do
+          if [ -n "$report" ]; then results+=("--results=$report"); SINCE=; fi
+        done <<< "$RESULTS"
+        scan() { "$RUNNER_TEMP/goesred/bin/goesred" scan ${SINCE:+"--since=$SINCE"} "${results[@]}" "$@" -- "$FOLDER"; }
         scan --format markdown >> "$GITHUB_STEP_SUMMARY" || true
         scan --format github "--fail-on=$FAIL_ON"

@@ -1,6 +1,7 @@
 //! Every rule that a finding can name: those about tests, and the engine's own about
-//! suppressions and about what a change did.
+//! suppressions, a run and what a change did.
 
+pub(crate) mod runs;
 pub(crate) mod weakening;
 
 use goesred_rules::RULES;
@@ -29,7 +30,10 @@ pub(crate) fn all() -> impl Iterator<Item = Rule> {
         mended: it.mended,
         wrong_when: it.wrong_when,
     });
-    about_tests.chain([INVALID_SUPPRESSION, UNUSED_SUPPRESSION]).chain(ABOUT_CHANGES)
+    about_tests
+        .chain([INVALID_SUPPRESSION, UNUSED_SUPPRESSION])
+        .chain(runs::ABOUT_RUNS)
+        .chain(ABOUT_CHANGES)
 }
 
 pub(crate) fn find(id: &str) -> Option<Rule> {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::documents::evidence::{Check, Evidence, InventoryEntry, Tool, Unread};
+use crate::documents::evidence::{Check, Evidence, InventoryEntry, Results, Tool, Unread};
 
 pub(crate) const SCHEMA: &str = "goesred.check/1";
 pub(crate) const STATEMENT_TYPE: &str = "https://in-toto.io/Statement/v1";
@@ -43,6 +43,9 @@ pub(crate) struct Checks {
     /// The files of that inventory whose bytes were not needed. Their names may have been.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     also_listed: Vec<String>,
+    /// The reports of a run that were set beside the tests.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    results: Option<Results>,
 }
 
 impl Checks {
@@ -63,6 +66,7 @@ impl Checks {
             inventory: evidence.inventory,
             from_inventory: evidence.from_inventory,
             also_listed: evidence.also_listed,
+            results: evidence.results,
         }
     }
 
@@ -79,6 +83,7 @@ impl Checks {
             inventory: self.inventory,
             from_inventory: self.from_inventory,
             also_listed: self.also_listed,
+            results: self.results,
             ..Evidence::blank()
         }
     }

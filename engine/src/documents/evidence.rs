@@ -3,6 +3,10 @@
 //! These types are kept apart from the analysis's own, so that the analysis can change and the
 //! format stay. Later releases may add fields and variants, and never remove or rename one.
 
+mod results;
+
+pub(crate) use results::RunCounts;
+pub use results::{Ran, ReportFile, Results, Uncovered, Unmatched};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -56,6 +60,9 @@ pub struct Evidence {
     /// change affects, and the findings are those that it is to blame for.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub change: Option<Compared>,
+    /// The reports of a run that were set beside the tests.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub results: Option<Results>,
 }
 
 /// The program that made a document.
@@ -114,6 +121,7 @@ impl Evidence {
             also_listed: Vec::new(),
             targets: Vec::new(),
             change: None,
+            results: None,
         }
     }
 
@@ -265,6 +273,18 @@ pub struct Test {
     pub witness: Option<Witness>,
     /// Whether its title is computed or a template.
     pub dynamic: bool,
+    /// The positions in `suites`, from 0, of the titles that are computed or templates.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub dynamic_suites: Vec<usize>,
+    /// The display names that its runner may report in place of `name`. Braces stand for what a
+    /// run fills in.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub titles: Vec<String>,
+    /// With `results`: `passed`, `failed`, `skipped` or `absent`. It is left out if no report
+    /// covers its package, or if the reports do not tell for sure.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    pub ran: Option<Ran>,
     /// Whether the runner itself reports it as not yet written.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub pending: bool,
@@ -475,4 +495,4 @@ macro_rules! display_as_json {
     )*};
 }
 
-display_as_json!(Assessment, Basis, FileClass, Level, Verdict);
+display_as_json!(Assessment, Basis, FileClass, Level, Ran, Verdict);

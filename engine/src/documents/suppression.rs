@@ -2,6 +2,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
+use crate::documents::catalogue::runs::ABOUT_RUNS;
 use crate::documents::catalogue::{
     self, ABOUT_CHANGES, INVALID_SUPPRESSION, NEW_SUPPRESSION, UNUSED_SUPPRESSION,
 };
@@ -28,8 +29,9 @@ pub(crate) fn read(file: &mut File, comments: Vec<(&str, Place)>, text: &str) {
     }
     let are_used = apply(file, &text.lines().collect::<Vec<_>>());
     for (Suppression { rule, place, .. }, is_used) in file.suppressions.iter().zip(are_used) {
-        // What a change did is not known here, nor after that change is merged.
-        if !is_used && ABOUT_CHANGES.iter().all(|it| it.id != rule) {
+        // What a change did is not known here, nor after that change is merged. And a test that
+        // runs only at night needs its comment by day.
+        if !is_used && ABOUT_CHANGES.iter().chain(&ABOUT_RUNS).all(|known| known.id != rule) {
             let message = format!("this comment suppresses no `{rule}` finding");
             faults.push(UNUSED_SUPPRESSION.finding(message, place.clone()));
         }
@@ -117,6 +119,27 @@ pub(crate) fn apply(file: &mut File, lines: &[&str]) -> Vec<bool> {
         }
     }
     are_used
+}
+
+/// Marks the findings about a run. A comment that belongs to no test covers all of the file's.
+pub(crate) fn apply_to_runs(file: &mut File, lines: &[&str]) {
+    let are_used = apply(file, lines);
+    let targets = target_lines(file.suppressions.iter().map(|comment| &comment.place), lines);
+    let first_test = file.tests.iter().map(|test| test.line).min().unwrap_or_default();
+    for rule in ABOUT_RUNS {
+        let is_for_file = |index: &usize| {
+            file.suppressions[*index].rule == rule.id
+                && !are_used[*index]
+                && targets[*index] < first_test
+                && !are_attributes(targets[*index]..first_test, lines)
+        };
+        let Some(index) = (0..targets.len()).find(is_for_file) else { continue };
+        for finding in file.tests.iter_mut().flat_map(|test| &mut test.findings) {
+            if finding.rule == rule.id && finding.suppressed.is_none() {
+                finding.suppress(&file.suppressions[index].reason);
+            }
+        }
+    }
 }
 
 /// The position of each suppression, sorted by a line that it has to do with.

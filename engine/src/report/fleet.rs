@@ -6,7 +6,7 @@ use anstyle::Style;
 
 use super::printable;
 use super::summary::{BAD, BOLD, DOUBTFUL, GOOD};
-use crate::documents::evidence::{Assessment, VERDICTS, Verdict};
+use crate::documents::evidence::{Assessment, RunCounts, VERDICTS, Verdict};
 use crate::phrases::counted;
 use crate::scanning::batch::record::{Fake, Record, Standing};
 use crate::scanning::batch::trend::Trend;
@@ -54,6 +54,12 @@ fn remarks(record: &Record) -> Vec<String> {
     if record.only_looks_tested {
         let share = share(record.count(Verdict::Checked), record.tests);
         remarks.push(format!("only looks tested: {share}"));
+    }
+    if let Some(RunCounts { declared, ran, skipped, never_ran, unknown, .. }) = record.results {
+        let unknown = if unknown == 0 { String::new() } else { format!(", {unknown} not known") };
+        remarks.push(format!(
+            "{declared} declared, {ran} ran, {skipped} skipped, {never_ran} never ran{unknown}"
+        ));
     }
     let packages = record.packages.iter().filter(|it| it.only_looks_tested);
     let packages = packages.map(|it| format!("{} ({})", it.path, share(it.checked, it.tests)));
@@ -127,7 +133,7 @@ pub(crate) fn csv_heading(out: &mut dyn Write) -> io::Result<()> {
     let verdicts = VERDICTS.map(|verdict| verdict.to_string()).join(",");
     write!(out, "repo,commit,assessment,strict_assessment,tests,{verdicts},")?;
     write!(out, "findings,languages,trend,reason,inventory_digest,")?;
-    writeln!(out, "only_looks_tested,incomplete,changed_by_own")
+    writeln!(out, "only_looks_tested,incomplete,changed_by_own,ran,never_ran")
 }
 
 pub(crate) fn csv_row(out: &mut dyn Write, record: &Record) -> io::Result<()> {
@@ -148,6 +154,8 @@ pub(crate) fn csv_row(out: &mut dyn Write, record: &Record) -> io::Result<()> {
         record.only_looks_tested.to_string(),
         record.is_incomplete().to_string(),
         cell(&record.changed_by_own.join(" ")),
+        record.results.map(|counts| counts.ran.to_string()).unwrap_or_default(),
+        record.results.map(|counts| counts.never_ran.to_string()).unwrap_or_default(),
     ];
     writeln!(out, "{}", cells.join(","))
 }

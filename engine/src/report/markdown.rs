@@ -6,7 +6,7 @@ use std::io::{self, Write};
 
 use super::digest::{self, Digest};
 use super::rows::Row;
-use super::{markdown_code as code, protection};
+use super::{markdown_code as code, protection, runs};
 use crate::documents::catalogue::DELETED_TEST;
 use crate::documents::evidence::{Compared, Evidence, Finding, Level};
 use crate::phrases::counted;
@@ -20,7 +20,7 @@ pub(crate) fn summary(
     evidence: &Evidence,
     mut rows: Vec<Row>,
 ) -> io::Result<()> {
-    let overview = protection::sentence(evidence);
+    let overview = protection::sentence(evidence) + &runs::markdown(evidence);
     rows.sort_by_key(|row| Reverse(row.finding.level));
     let lines = rows.iter().map(|row| {
         format!("{} | {} | {} |\n", first_cells(row), code(&row.finding.message), row.mend())

@@ -9,6 +9,7 @@ pub(crate) mod markdown;
 pub(crate) mod page;
 pub(crate) mod protection;
 pub(crate) mod rows;
+pub(crate) mod runs;
 pub(crate) mod sarif;
 pub(crate) mod summary;
 pub(crate) mod text;

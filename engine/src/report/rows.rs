@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::printable;
 use crate::documents::catalogue;
 use crate::documents::evidence::{Evidence, File, Finding, Level};
+use crate::documents::folds::Folds;
 use crate::input::files;
 
 pub(crate) struct Row<'e> {
@@ -20,7 +21,16 @@ pub(crate) struct Row<'e> {
     pub in_every_test: Option<usize>,
 }
 
-impl Row<'_> {
+impl<'e> Row<'e> {
+    /// Makes it speak for its fold, if it is the first of one. Says whether it is still shown.
+    pub fn fold(&mut self, folds: &'e Folds) -> bool {
+        let Some(shown) = folds.shown(self.finding) else { return false };
+        if !std::ptr::eq(shown, self.finding) {
+            (self.finding, self.in_every_test) = (shown, None);
+        }
+        true
+    }
+
     pub fn mend(&self) -> &'static str {
         catalogue::find(&self.finding.rule).map_or("", |rule| rule.mend)
     }

@@ -42,6 +42,13 @@ pub(crate) enum Outcome {
 }
 
 impl Case {
+    /// The case that these titles lead to in a file.
+    pub fn titled(file: &str, titles: &[String]) -> Case {
+        let (name, suites) =
+            titles.split_last().map_or(("", titles), |(name, suites)| (name, suites));
+        Case { name: name.to_owned(), file: file.into(), suites: suites.into(), ..Case::default() }
+    }
+
     /// Adds a line to `detail`.
     pub(super) fn explain(&mut self, text: &str) {
         let text = text.trim();

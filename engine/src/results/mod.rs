@@ -13,5 +13,5 @@ mod spelling;
 
 pub(crate) use case::{Case, Outcome, Report};
 pub(crate) use loading::load;
-pub(crate) use sighting::{Matched, Sighting};
+pub(crate) use sighting::{Matched, Sighting, positions_by_test};
 pub(crate) use spelling::Spelling;

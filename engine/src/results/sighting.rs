@@ -35,6 +35,14 @@ impl<'r> Matched<'r> {
     }
 }
 
+/// For each test of one file, the positions of the cases that are surely its own.
+pub(crate) fn positions_by_test(file: &File, cases: Vec<Case>) -> Vec<Vec<usize>> {
+    let reports = [Report { cases, ..Report::default() }];
+    let matched = Matched::of(std::slice::from_ref(file), &Packages::default(), &reports);
+    let position = |case: &&Case| reports[0].cases.element_offset(case);
+    matched.files[0].iter().map(|seen| seen.cases.iter().filter_map(position).collect()).collect()
+}
+
 impl<'r> Sighting<'r> {
     /// The case that decides its outcome. There is none if no report surely has the test.
     pub fn worst(&self) -> Option<&'r Case> {

@@ -31,7 +31,7 @@ fn actionlint_accepts_the_documented_workflows() {
         &format!("{ACTION}/action.yml"),
         &read(&format!("{ACTION}/action.yml")),
     )]);
-    for page in ["gate", "fleet"] {
+    for page in ["gate", "fleet", "results"] {
         let text = read(&format!("docs/{page}.md"));
         let mut blocks = text.split("```").filter_map(|block| block.strip_prefix("yaml\n"));
         let workflow = blocks.find(|block| block.contains("runs-on:")).unwrap();

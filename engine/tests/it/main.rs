@@ -38,6 +38,7 @@ mod properties;
 mod proposals;
 #[cfg(feature = "real-integrations")]
 mod release;
+mod results;
 #[cfg(feature = "real-runners")]
 mod runner_ids;
 #[cfg(feature = "real-sandbox")]

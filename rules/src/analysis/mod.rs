@@ -216,18 +216,20 @@ fn merge(left: TestReport, right: TestReport) -> TestReport {
 fn test_report(found: &Found, examined: Examined) -> TestReport {
     let is_suite = |it: &&FunctionFacts| it.declared().is_some() || it.form == FunctionForm::Body;
     let suites = found.function.enclosing().map(FunctionRef::facts).filter(is_suite);
-    let mut suites: Vec<String> =
-        suites.filter(|it| it.parent.is_some()).map(|it| it.name.to_string()).collect();
+    let mut suites: Vec<&FunctionFacts> = suites.filter(|suite| suite.parent.is_some()).collect();
     suites.reverse();
+    let is_dynamic = |facts: &FunctionFacts| facts.declared().is_some_and(|call| call.is_dynamic);
     TestReport {
         name: found.name.to_string(),
-        suites,
+        suites: suites.iter().map(|suite| suite.name.to_string()).collect(),
+        dynamic_suites: (0..suites.len()).filter(|index| is_dynamic(suites[*index])).collect(),
+        titles: ecosystems::display_names(&found.framework, found.function.facts()),
         ids: found.ids.clone(),
         collected_by: found.collected_by.clone(),
         framework: found.framework.to_string(),
         span: found.span,
         name_span: found.name_span,
-        is_dynamic: found.function.facts().declared().is_some_and(|it| it.is_dynamic),
+        is_dynamic: is_dynamic(found.function.facts()),
         verdict: examined.verdict,
         basis: examined.basis,
         is_pending: examined.is_pending,

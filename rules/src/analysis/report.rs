@@ -24,6 +24,10 @@ pub struct TestReport {
     pub name_span: Span,
     /// Whether its name is computed.
     pub is_dynamic: bool,
+    /// The positions in `suites` of the titles that are computed.
+    pub dynamic_suites: Vec<usize>,
+    /// The names that its runner may report in place of its own.
+    pub titles: Vec<String>,
     /// Whether it can go red.
     pub verdict: Verdict,
     /// Set when it is checked.

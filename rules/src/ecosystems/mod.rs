@@ -5,6 +5,7 @@
 mod build_options;
 mod c;
 mod csharp;
+mod display_names;
 mod go;
 mod javascript;
 mod jvm;
@@ -16,6 +17,7 @@ mod rust;
 mod swift;
 
 pub use build_options::needs_build_option;
+pub(crate) use display_names::display_names;
 use goesred_grammars::Language;
 pub use javascript::{package_runner, test_script};
 

@@ -22,6 +22,7 @@ use crate::scanning::batch::archive::Archive;
 use crate::scanning::batch::identity::{Identity, Named};
 use crate::scanning::batch::list::{self, Shard};
 use crate::scanning::batch::queue::Queue;
+use crate::scanning::batch::shelves::Shelves;
 use crate::scanning::source::remote;
 
 const STANDARD_INPUT: &str = "-";
@@ -44,6 +45,9 @@ pub(super) struct Arguments {
     /// Scan only the Kth of N parts of the list. `goesred merge` puts the parts together.
     #[arg(long, value_name = "K/N", conflicts_with = "previous")]
     shard: Option<Shard>,
+    /// The reports of each repository's run of CI, in a folder that is named like it.
+    #[arg(long, value_name = "DIR")]
+    results: Option<PathBuf>,
     #[command(flatten)]
     reading: Reading,
     #[command(flatten)]
@@ -56,6 +60,7 @@ impl Arguments {
     pub fn run(self, out: &mut Output) -> Result<Outcome> {
         let entries = self.entries()?;
         let (given, options) = (self.reading.config()?, self.scanning.options()?);
+        let results = self.results.as_deref().map(Shelves::open).transpose()?;
         let archive = self.out.as_ref().map(|folder| {
             Archive::open(folder, self.shard)
                 .with_context(|| format!("cannot write to `{}`", folder.display()))
@@ -70,6 +75,7 @@ impl Arguments {
             archive: archive.as_ref(),
             revision: &self.reading.revision(),
             given: given.as_ref(),
+            results: results.as_ref(),
             options: &options,
             pool: &options.pool()?,
         };

@@ -6,12 +6,12 @@ use clap::{Args, ValueEnum};
 
 use super::Outcome;
 use super::common::{Output, Scanning};
-use super::reading::Reading;
+use super::reading::{Reading, Results};
 use super::subject::Subject;
 use crate::documents::compliance::{Checks, Statement};
 use crate::documents::evidence::{Assessment, Check, Citation};
-use crate::report::printable;
 use crate::report::summary::{self, BAD, DOUBTFUL, GOOD};
+use crate::report::{printable, runs};
 
 /// Assess PRC-A-CORE-010: does the repository have tests that its runner collects?
 #[derive(Args)]
@@ -19,7 +19,7 @@ pub(super) struct Arguments {
     /// The repository.
     #[arg(default_value = ".")]
     dir: PathBuf,
-    /// Also demand one test with a check that can be seen.
+    /// Also demand one test with a check that can be seen. With --results, it must have run.
     #[arg(long)]
     strict: bool,
     /// Read only the files in this JSON list, and only if they have the listed size and SHA-256.
@@ -30,6 +30,8 @@ pub(super) struct Arguments {
     format: Format,
     #[command(flatten)]
     reading: Reading,
+    #[command(flatten)]
+    results: Results,
     #[command(flatten)]
     scanning: Scanning,
 }
@@ -52,9 +54,11 @@ impl Arguments {
             self.dir.display()
         );
         let subject = Subject::read(&[self.dir], &self.reading, &self.scanning)?;
+        let subject = subject.with_results(&self.results)?;
         let prefix = subject.prefix();
         let evidence =
             subject.scan(self.inventory.as_deref(), None, self.format != Format::Text)?;
+        let of_run = runs::text(&prefix, &evidence);
         let document = Checks::of(evidence, self.strict);
         let worst = document.checks.iter().map(|check| check.assessment).min();
         match self.format {
@@ -66,6 +70,7 @@ impl Arguments {
             Format::Text => {
                 summary::unread(out, &prefix, &document.unread)?;
                 document.checks.iter().try_for_each(|check| describe(out, &prefix, check))?;
+                write!(out, "{of_run}")?;
                 if let Some(commit) = &document.commit {
                     writeln!(out, "At commit {commit}.")?;
                 }

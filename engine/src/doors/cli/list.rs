@@ -8,10 +8,10 @@ use serde::Serialize;
 
 use super::Outcome;
 use super::common::{Format, Output, Scanning};
-use super::reading::Reading;
+use super::reading::{Reading, Results};
 use super::subject::Subject;
-use crate::documents::evidence::{Test, Tool, Unread};
-use crate::report::{printable, summary};
+use crate::documents::evidence::{self, Test, Tool, Unread};
+use crate::report::{printable, runs, summary};
 
 /// List every test, with its verdict and its runner's id.
 #[derive(Args)]
@@ -23,6 +23,8 @@ pub(super) struct Arguments {
     format: Format,
     #[command(flatten)]
     reading: Reading,
+    #[command(flatten)]
+    results: Results,
     #[command(flatten)]
     scanning: Scanning,
 }
@@ -42,6 +44,9 @@ pub(super) struct List<'a> {
     tests: Vec<Listed<'a>>,
     /// What could not be read.
     unread: &'a [Unread],
+    /// The reports of a run that were set beside the tests.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    results: Option<&'a evidence::Results>,
 }
 
 /// A test with its file.
@@ -58,6 +63,7 @@ struct Listed<'a> {
 impl Arguments {
     pub fn run(self, out: &mut Output) -> Result<Outcome> {
         let subject = Subject::read(&self.paths, &self.reading, &self.scanning)?;
+        let subject = subject.with_results(&self.results)?;
         let (evidence, prefix) = (subject.scan(None, None, false)?, subject.prefix());
         match self.format {
             Format::Json => {
@@ -72,20 +78,27 @@ impl Arguments {
                     commit: evidence.commit.as_deref(),
                     tests: tests.collect(),
                     unread: &evidence.unread,
+                    results: evidence.results.as_ref(),
                 })?;
             }
             Format::Text => {
                 for (file, test) in evidence.tests() {
                     let place = printable(&format!("{prefix}{}:{}", file.path, test.line));
+                    let ran = match test.ran {
+                        Some(ran) => format!("\t{ran}"),
+                        None if evidence.results.is_some() => "\tunknown".to_owned(),
+                        None => String::new(),
+                    };
                     for id in if test.ids.is_empty() {
                         std::slice::from_ref(&test.name)
                     } else {
                         &test.ids
                     } {
-                        writeln!(out, "{}\t{place}\t{}", test.verdict, printable(id))?;
+                        writeln!(out, "{}\t{place}\t{}{ran}", test.verdict, printable(id))?;
                     }
                 }
                 summary::unread(&mut anstream::stderr(), &prefix, &evidence.unread)?;
+                write!(anstream::stderr(), "{}", runs::text(&prefix, &evidence))?;
                 if evidence.tests().next().is_none() {
                     writeln!(anstream::stderr(), "No tests found.")?;
                 }

@@ -1,4 +1,4 @@
-//! The flags that say which commit is read, and by whose configuration.
+//! The flags that say which commit is read, by whose configuration, and beside which reports.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -9,6 +9,7 @@ use clap::Args;
 use crate::documents::config::Config;
 use crate::documents::document;
 use crate::input::git::{Day, Revision};
+use crate::results::{self, Report};
 
 #[derive(Args, Default)]
 pub(super) struct Reading {
@@ -30,6 +31,19 @@ impl Reading {
 
     pub fn config(&self) -> Result<Option<Config>> {
         self.config.as_deref().map(given_config).transpose()
+    }
+}
+
+#[derive(Args)]
+pub(super) struct Results {
+    /// A runner's report, or a folder of them. All that are given stand for one run of CI.
+    #[arg(long, value_name = "PATH")]
+    pub results: Vec<PathBuf>,
+}
+
+impl Results {
+    pub fn load(&self, scanned: &Path) -> Result<Vec<Report>> {
+        results::load(&self.results, scanned)
     }
 }
 

@@ -6,13 +6,14 @@ use clap::{Args, ValueEnum};
 
 use super::Outcome;
 use super::common::{Output, Scanning};
-use super::reading::Reading;
+use super::reading::{Reading, Results};
 use super::subject::Subject;
 use crate::documents::evidence::{Evidence, Level};
+use crate::documents::folds::Folds;
 use crate::phrases::counted;
 use crate::report::digest::{self, Digest};
 use crate::report::rows::{self, Row};
-use crate::report::{forges, markdown, page, printable, protection, sarif, summary, text};
+use crate::report::{forges, markdown, page, printable, protection, runs, sarif, summary, text};
 use crate::scanning::batch::record::Record;
 
 /// Find every test, and report those that cannot fail.
@@ -30,10 +31,10 @@ pub(super) struct Arguments {
     #[arg(long)]
     notes: bool,
     /// Judge only what changed since the merge base with this git revision.
-    #[arg(long, value_name = "REV", conflicts_with = "Reading")]
+    #[arg(long, value_name = "REV", conflicts_with_all = ["Reading", "results"])]
     since: Option<String>,
     /// Judge only what is staged in git's index.
-    #[arg(long, conflicts_with = "Reading")]
+    #[arg(long, conflicts_with_all = ["Reading", "results"])]
     staged: bool,
     /// The findings to excuse [default: goesred-baseline.json at the project's root]
     #[arg(long, value_name = "FILE")]
@@ -46,6 +47,8 @@ pub(super) struct Arguments {
     inventory: Option<PathBuf>,
     #[command(flatten)]
     reading: Reading,
+    #[command(flatten)]
+    results: Results,
     #[command(flatten)]
     scanning: Scanning,
 }
@@ -92,6 +95,7 @@ impl FailOn {
 impl Arguments {
     pub fn run(self, out: &mut Output) -> Result<Outcome> {
         let subject = Subject::read(&self.paths, &self.reading, &self.scanning)?;
+        let subject = subject.with_results(&self.results)?;
         let (baseline, with_digests) =
             (self.baseline.as_deref(), matches!(self.format, Format::Json | Format::Html));
         if self.write_baseline {
@@ -128,8 +132,11 @@ impl Arguments {
             Format::Sarif | Format::Github | Format::Gitlab => subject.forge_prefix(),
             _ => subject.prefix(),
         };
+        let folds = Folds::of(evidence, prefix);
         let mut rows = rows::all(evidence, prefix);
         rows.retain(|row| self.is_shown(row));
+        let shown = rows.len();
+        rows.retain_mut(|row| row.fold(&folds));
         if matches!(self.format, Format::Concise | Format::Github | Format::Gitlab | Format::Html) {
             summary::unread(&mut anstream::stderr(), prefix, &evidence.unread)?;
         }
@@ -161,7 +168,8 @@ impl Arguments {
                 summary::unread(out, prefix, &evidence.unread)?;
                 summary::verdicts(out, evidence)?;
                 protection::text(out, prefix, evidence)?;
-                summary::levels(out, evidence, rows.len())
+                write!(out, "{}", runs::text(prefix, evidence))?;
+                summary::levels(out, evidence, shown)
             }
         }
     }

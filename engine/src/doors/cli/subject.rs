@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::common::{self, Scanning};
-use super::reading::Reading;
+use super::reading::{Reading, Results};
 use crate::documents::baseline::{self, Baseline};
 use crate::documents::config::Config;
 use crate::documents::document;
 use crate::documents::inventory::Inventory;
 use crate::input::atomic;
 use crate::input::files::{self, Disk, Selection, Store};
+use crate::results::Report;
 use crate::scanning::gate::Change;
 use crate::scanning::scan::{Scan, Scanner};
 use crate::scanning::source::Source;
@@ -25,6 +26,7 @@ pub(super) struct Subject {
     /// The settings that take the place of the project's own.
     given: Option<Config>,
     options: Options,
+    reports: Vec<Report>,
 }
 
 impl Subject {
@@ -37,7 +39,12 @@ impl Subject {
         let source = Source::open(paths, &reading.revision())?;
         let (root, selection) = (source.root.clone(), source.selection.clone());
         let (given, options) = (reading.config()?, scanning.options()?);
-        Ok(Subject { root, selection, source, given, options })
+        Ok(Subject { root, selection, source, given, options, reports: Vec::new() })
+    }
+
+    /// The same, with the reports of a run to set beside its tests.
+    pub fn with_results(self, results: &Results) -> Result<Subject> {
+        Ok(Subject { reports: results.load(&self.root.join(&self.selection.base))?, ..self })
     }
 
     pub fn expect_working_tree(&self) -> Result<()> {
@@ -97,8 +104,14 @@ impl Subject {
     ) -> Result<Evidence> {
         let scanner = Scanner::new(config, &self.options, Some(&self.root))?;
         let progress = common::progress_bar("files");
-        let scan = Scan { with_digests, progress, ..scanner.scan(store, selection) };
+        let scan = Scan {
+            with_digests,
+            progress,
+            reports: &self.reports,
+            ..scanner.scan(store, selection)
+        };
         let mut evidence = self.options.on_threads(|| scan.run())?;
+        evidence.expect_matches()?;
         self.source.stamp(&mut evidence, &scanner.config);
         Ok(evidence)
     }

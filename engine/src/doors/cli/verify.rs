@@ -1,7 +1,7 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -9,11 +9,12 @@ use serde::Serialize;
 use super::Outcome;
 use super::batch::with_queue;
 use super::common::{Format, Output, Scanning};
-use super::reading::given_config;
+use super::reading::{Results, given_config};
 use crate::input::git::Revision;
 use crate::phrases::counted;
 use crate::report::printable;
 use crate::report::summary::{BAD, DOUBTFUL, GOOD};
+use crate::scanning::batch::shelves::Shelves;
 use crate::scanning::batch::verify::{Fleet, Member};
 use crate::scanning::scan::Scanner;
 use crate::scanning::source::Source;
@@ -37,6 +38,8 @@ pub(super) struct Arguments {
     /// How to print the result.
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
+    #[command(flatten)]
+    results: Results,
     #[command(flatten)]
     scanning: Scanning,
 }
@@ -65,11 +68,19 @@ impl Arguments {
 
         let (comparison, repositories) = if self.evidence.is_dir() {
             ensure!(self.rev.is_none(), "a fleet's inventory names its commits; leave out --rev");
-            let fleet = Fleet { folder: &self.evidence, under: self.dir.as_deref(), verifier };
+            let results = match &self.results.results[..] {
+                [] => None,
+                [folder] => Some(Shelves::open(folder)?),
+                _ => bail!("for a fleet, --results takes the one folder that `batch` was given"),
+            };
+            let (under, results) = (self.dir.as_deref(), results.as_ref());
+            let fleet = Fleet { folder: &self.evidence, under, results, verifier };
             with_queue(pool, |queue| fleet.verify(queue))?
         } else {
             let stored = Stored::read(&self.evidence)?;
-            (verifier.verify(&stored, &self.source(&stored, dir)?)?, Vec::new())
+            let source = self.source(&stored, dir)?;
+            let reports = self.results.load(&source.root.join(&source.selection.base))?;
+            (verifier.verify(&stored, &source, reports)?, Vec::new())
         };
         let verification = Verification { schema: "goesred.verify/1", comparison, repositories };
         match self.format {

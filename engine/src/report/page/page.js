@@ -108,6 +108,7 @@ const COLUMNS = [
   numeric("tests", "Tests", (it) => it.tests),
   numeric("fakes", "Cannot fail", fakes),
   numeric("hollow", "Hollow", (it) => it.verdicts.hollow),
+  ...(repositories.some((it) => it.results) ? [ofRun("ran", "Ran"), ofRun("never_ran", "Never ran")] : []),
   numeric("findings", "Findings", (it) => sum(Object.values(it.rules))),
   ...(isCompared ? [{ id: "change", title: "Change", key: changeRank, cell: trendCell }] : []),
 ];
@@ -119,6 +120,19 @@ const view = { open: undefined, rows: PAGE, findings: [], findingRows: PAGE };
 function numeric(id, title, count) {
   const cell = (it) => (wasScanned(it) ? number(count(it)) : "–");
   return { id, title, key: (it) => (wasScanned(it) ? -count(it) : 1), cell, className: "number" };
+}
+
+function ofRun(id, title) {
+  const cell = ({ results }) => (results ? number(results[id]) : "–");
+  return { id, title, key: ({ results }) => (results ? -results[id] : 1), cell, className: "number" };
+}
+
+function runTiles({ results }) {
+  if (!results) return [];
+  return [
+    tile("div", "unknown", number(results.ran), `of ${number(results.declared)} declared tests ran`),
+    tile("div", results.never_ran ? "doubtful" : "unknown", number(results.never_ran), "never ran"),
+  ];
 }
 
 /** What a reader must know besides the counts. */
@@ -266,7 +280,7 @@ function openRepository(it) {
     tile("div", it.assessment, spelled(it.assessment), "has tests that are collected"),
     tile("div", it.strict_assessment, spelled(it.strict_assessment), "strict: has a checked test"),
   ];
-  fill(byId("tiles"), ...results, fakesTile(it));
+  fill(byId("tiles"), ...results, fakesTile(it), ...runTiles(it));
   drawChart([it]);
   drawHistory(it);
   const languages = Object.entries(it.languages).map(([name, count]) => `${name} ${number(count)}`);

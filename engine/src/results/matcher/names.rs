@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::Fit;
 use super::catalogue::{Catalogue, TestId};
 use super::suffixes::{Entry, Suffixes};
+use crate::documents::evidence::Verdict;
 use crate::input::files;
 use crate::results::key::TestKey;
 use crate::results::spelling::Unit;
@@ -161,8 +162,11 @@ fn entries<'e>(
                     unit_parts(unit, catalogue.packages.of(unit), spelling);
             }
             let before = key.suites.iter().rev().chain(&of_unit).copied().collect();
-            let required = key.suites.len() + required_of_unit;
-            let value = Keyed { test: *id, is_inherited: key.is_inherited };
+            // No class that runs it was seen, so any class that has its name may be one.
+            let is_heritable =
+                declared.test.ids.is_empty() && declared.test.verdict != Verdict::Uncollected;
+            let required = if is_heritable { 0 } else { key.suites.len() + required_of_unit };
+            let value = Keyed { test: *id, is_inherited: key.is_inherited || is_heritable };
             entries.push((key.name, Entry { before, required, value }));
         }
     }

@@ -86,6 +86,7 @@ impl<'r> Ties<'r> {
         seen: &mut [Sighting<'r>],
     ) {
         let mut left: FxHashMap<*const TestId, Tie> = FxHashMap::default();
+        let mut taken: FxHashSet<TestId> = FxHashSet::default();
         for tie in self.ties {
             // With a case for each test, the group holds them all, whatever else it holds.
             let near = match tie.cases.len() < tie.tests.len() {
@@ -93,6 +94,7 @@ impl<'r> Ties<'r> {
                 false => Vec::new(),
             };
             if !near.is_empty() && near.len() < tie.tests.len() {
+                taken.extend(&near);
                 tie.narrowed(near.into(), catalogue, seen).share_out(catalogue, seen);
             } else if tie.cases.len() == tie.tests.len() {
                 tie.share_out(catalogue, seen);
@@ -105,6 +107,12 @@ impl<'r> Ties<'r> {
         let mut left: Vec<Tie> = left.into_values().collect();
         left.sort_by_key(|tie| std::ptr::from_ref(tie.cases[0]));
         for mut tie in left {
+            // A file whose every title is also in another file is the one that is left over.
+            let free: Rc<[TestId]> =
+                tie.tests.iter().copied().filter(|test| !taken.contains(test)).collect();
+            if free.len() == tie.cases.len() {
+                tie.tests = free;
+            }
             // One job runs one service of a monorepo, and often leaves its report in a folder of that name.
             let is_beside = |package: &str| neighbours.packages.contains(package);
             let is_named = |package: &str| {
@@ -159,7 +167,8 @@ impl<'r> Tie<'r> {
         seen[first].shows_coverage |= self.shows_coverage && is_one_package;
 
         let is_in_order = catalogue.file_of(first) == catalogue.file_of(last)
-            && catalogue.tests[first].spelling.keeps_order;
+            && catalogue.tests[first].spelling.keeps_order
+            && self.cases.iter().all(|case| case.name == self.cases[0].name);
         if let [only] = tests[..] {
             seen[only].cases.extend(self.cases);
         } else if is_in_order && self.cases.len() == tests.len() {

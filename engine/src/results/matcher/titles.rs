@@ -41,6 +41,7 @@ struct ByOwnText {
 struct Holed {
     anchors: AhoCorasick,
     by_anchor: Vec<Vec<TitleId>>,
+    all: Vec<TitleId>,
     /// Those with no text at all.
     blank: Vec<TitleId>,
 }
@@ -82,7 +83,13 @@ impl<'e> Titles<'e> {
             return context;
         }
         let is_blank = self.spelling.blank_classes.iter().any(|blank| **blank == *case.class);
-        let is_file = |field: &&str| !matches!(home, Home::Unsaid) && path_in(field) == Some(field);
+        // A suite may be called `cart.js` too, so only the name of the case's own file is left out.
+        let own_file = if case.file.is_empty() { &case.class } else { &case.file };
+        let is_file = |field: &&str| {
+            !matches!(home, Home::Unsaid)
+                && path_in(field) == Some(field)
+                && own_file.ends_with(field)
+        };
         let suites = case.suites.iter().map(String::as_str).filter(|suite| **suite != *case.class);
         let class = (!is_blank).then_some(&*case.class);
         for field in suites.chain(class).filter(|field| !field.is_empty() && !is_file(field)) {
@@ -139,8 +146,7 @@ impl<'e> Titles<'e> {
         let is_settled = |(score, _): &(Score, TitleId)| {
             score.tier == Tier::Whole && (score.is_at_home || matches!(home, Home::Unsaid))
         };
-        let has_whole = scored.iter().any(is_settled);
-        if has_whole && context.is_empty() {
+        if context.is_empty() && scored.iter().any(is_settled) {
             return scored;
         }
         let mut anchors: Vec<usize> = self
@@ -154,11 +160,12 @@ impl<'e> Titles<'e> {
         for anchor in anchors {
             self.score(&self.holed.by_anchor[anchor], &text, home, &mut scored);
         }
-        if has_whole {
+        if scored.iter().any(is_settled) {
             return scored;
         }
+        // An anchor may be in a suite that the case leaves out, as with `include_examples`.
         for file in home.files() {
-            self.score(self.in_file(&self.holed.blank, *file), &text, home, &mut scored);
+            self.score(self.in_file(&self.holed.all, *file), &text, home, &mut scored);
         }
         let by_own_text = self.by_own_text.get_or_init(|| ByOwnText::of(&self.titles));
         let tail = name.ceil_char_boundary(name.len().saturating_sub(by_own_text.longest));
@@ -205,14 +212,14 @@ fn is_rival(score: Score, best: Score) -> bool {
 
 fn add_titles<'e>(titles: &mut Vec<Title<'e>>, catalogue: &Catalogue<'e>, id: TestId) {
     let Declared { file, test, spelling } = catalogue.tests[id];
-    if spelling.form == Form::Names {
+    if spelling.form == Form::Names && test.titles.is_empty() {
         return;
     }
     let path = &catalogue.files[file].path;
     for key in TestKey::all(&catalogue.files[file], test, spelling) {
         let mut suites = Vec::with_capacity(key.suites.len());
         for (index, suite) in key.suites.iter().enumerate() {
-            suites.push(match index < key.suites.len() && suite.contains(['%', '$', '{']) {
+            suites.push(match test.dynamic_suites.contains(&index) {
                 true => Template::computed(suite, spelling),
                 false => Template::fixed(suite, spelling),
             });
@@ -222,7 +229,7 @@ fn add_titles<'e>(titles: &mut Vec<Title<'e>>, catalogue: &Catalogue<'e>, id: Te
             titles.push(Title { test: id, file, own, suites, kind, is_inherited })
         };
         if spelling.form == Form::Names {
-            for shown in &test.ids {
+            for shown in &test.titles {
                 add(Template::with_placeholders(shown, spelling), suites.clone(), Kind::Shown);
             }
             continue;
@@ -289,7 +296,7 @@ impl Holed {
         }
         let (anchors, by_anchor): (Vec<&str>, Vec<_>) = anchored.into_iter().unzip();
         let anchors = AhoCorasick::new(anchors).expect("titles are within the automaton's limits");
-        Holed { anchors, by_anchor, blank }
+        Holed { anchors, by_anchor, all: holed().map(|(id, _)| id).collect(), blank }
     }
 }
 

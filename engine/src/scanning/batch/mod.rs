@@ -10,6 +10,7 @@ pub(crate) mod merge;
 mod packages;
 pub(crate) mod queue;
 pub(crate) mod record;
+pub(crate) mod shelves;
 pub(crate) mod trend;
 pub(crate) mod verify;
 
@@ -23,10 +24,12 @@ use list::Shard;
 use queue::Queue;
 use rayon::ThreadPool;
 use record::{Position, Record, Standing};
+use shelves::Shelves;
 
 use crate::documents::config::{self, Config};
 use crate::documents::evidence::Level;
 use crate::input::git::{Repository, Revision};
+use crate::results::Report;
 use crate::scanning::scan::{Scan, Scanner};
 use crate::scanning::source::{Source, remote};
 use crate::scanning::verify::{Differences, digest_of_names};
@@ -40,6 +43,7 @@ pub(crate) struct Batch<'a> {
     pub revision: &'a Revision,
     /// The settings that take the place of each repository's own.
     pub given: Option<&'a Config>,
+    pub results: Option<&'a Shelves>,
     pub options: &'a Options,
     pub pool: &'a ThreadPool,
 }
@@ -64,6 +68,9 @@ impl Batch<'_> {
         let positions: Vec<usize> = (0..self.entries.len()).filter(is_own).collect();
         let shown: Vec<String> = self.entries.iter().map(|entry| remote::shown(entry)).collect();
         let list = blake3::hash(shown.join("\n").as_bytes()).to_hex()[..16].to_owned();
+        if let Some(shelves) = self.results {
+            shelves.expect_use_by(&shown)?;
+        }
 
         let config = self.given.cloned().unwrap_or_default();
         let scanner = Scanner::new(config, self.options, self.holder_of_cache().as_deref())?;
@@ -115,9 +122,12 @@ impl Batch<'_> {
     /// the digests of its files. So a killed run resumes, and a later one is never stale.
     fn obtain(&self, entry: &str, scanner: &Scanner) -> Result<Obtained> {
         let kept = self.archive.and_then(|archive| archive.kept(&remote::shown(entry)));
+        let reports = self.results.map(|shelves| shelves.reports(&remote::shown(entry)));
+        let reports = &reports.transpose()?.unwrap_or_default();
         // What could not be read then may be readable now.
         let mut kept = kept.filter(|Scanned { evidence, .. }| {
             evidence.configuration.as_ref() == self.given.and_then(|it| it.given.as_ref())
+                && was_made_with(evidence, reports)
                 && !evidence.unread.iter().any(|it| it.may_hold_tests)
         });
         let source = if remote::is_url(entry) {
@@ -150,9 +160,12 @@ impl Batch<'_> {
         }
         let config = Config::given_or_own(self.given, store)?.with_baseline_of(store)?;
         let own = scanner.reconfigured(config, self.options)?;
-        let mut evidence = self.pool.install(|| own.scan(store, selection).run());
+        let mut evidence =
+            self.pool.install(|| Scan { reports, ..own.scan(store, selection) }.run());
+        evidence.expect_matches()?;
         source.stamp(&mut evidence, &own.config);
-        let unconfigured = unconfigured(&evidence, &source, scanner, self.options, self.pool)?;
+        let unconfigured =
+            unconfigured(&evidence, &source, reports, scanner, self.options, self.pool)?;
         Ok(Obtained {
             scanned: Scanned { evidence, listing, unconfigured },
             base,
@@ -161,10 +174,18 @@ impl Batch<'_> {
     }
 }
 
+fn was_made_with(evidence: &Evidence, reports: &[Report]) -> bool {
+    let bound = evidence.results.iter().flat_map(|results| &results.files);
+    bound
+        .map(|file| (&file.path, &file.sha256))
+        .eq(reports.iter().map(|report| (&report.path, &report.sha256)))
+}
+
 /// How a repository stands without its own `goesred.toml`, if that changes its result.
 fn unconfigured(
     evidence: &Evidence,
     source: &Source,
+    reports: &[Report],
     scanner: &Scanner,
     options: &Options,
     pool: &ThreadPool,
@@ -174,7 +195,7 @@ fn unconfigured(
         return Ok(None);
     }
     let scanner = scanner.reconfigured(Config::default(), options)?;
-    let scan = Scan { with_digests: false, ..scanner.scan(store, &source.selection) };
+    let scan = Scan { with_digests: false, reports, ..scanner.scan(store, &source.selection) };
     let plain = pool.install(|| scan.run());
     let result = |evidence: &Evidence| {
         let serious = evidence.findings().filter(|(_, it)| it.level > Level::Note);

@@ -11,8 +11,9 @@ use super::identity::{Identity, Named};
 use super::packages::{self, Package};
 use super::trend::Progress;
 use crate::documents::evidence::{
-    Assessment, Evidence, File, Finding, Level, SuppressedBy, Tool, VERDICTS, Verdict,
+    Assessment, Evidence, File, Finding, Level, RunCounts, SuppressedBy, Tool, VERDICTS, Verdict,
 };
+use crate::documents::folds::Folds;
 use crate::input::files::hexadecimal;
 
 pub(crate) const SCHEMA: &str = "goesred.repository/1";
@@ -54,6 +55,9 @@ pub(crate) struct Record {
     pub languages: BTreeMap<String, usize>,
     /// Its tests by verdict.
     pub verdicts: BTreeMap<Verdict, usize>,
+    /// With `--results`, its tests by what the reports of its run say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub results: Option<RunCounts>,
     /// Its findings by rule, without those that are suppressed.
     pub rules: BTreeMap<String, usize>,
     /// Those findings, the most serious first.
@@ -191,6 +195,7 @@ impl Record {
             tests: 0,
             languages: BTreeMap::new(),
             verdicts: VERDICTS.map(|verdict| (verdict, 0)).into(),
+            results: None,
             rules: BTreeMap::new(),
             findings: Vec::new(),
             suppressed: Vec::new(),
@@ -227,6 +232,7 @@ impl Record {
             part: part(evidence, base),
             configuration_digest: evidence.configuration.as_ref().map(digest),
             packages: packages::of(evidence),
+            results: evidence.results.as_ref().map(|_| RunCounts::of(evidence)),
             ..Record::unknown(repo, String::new())
         };
         record.add_tests(evidence);
@@ -258,7 +264,9 @@ impl Record {
 
     fn add_findings(&mut self, evidence: &Evidence) {
         let mut suppressors = BTreeSet::new();
+        let folds = Folds::of(evidence, "");
         for (file, finding) in evidence.findings() {
+            let Some(finding) = folds.shown(finding) else { continue };
             let Some(suppressed) = &finding.suppressed else {
                 *self.rules.entry(finding.rule.clone()).or_default() += 1;
                 self.findings.push(Located::of(file, finding));
@@ -316,7 +324,7 @@ impl Record {
     /// count that every release derives alike from its own evidence.
     pub(super) fn differing_fields(&self, derived: &Record, is_detailed: bool) -> Vec<String> {
         const LASTING: &str =
-            "assessment strict_assessment inventory_digest tests languages verdicts rules";
+            "assessment strict_assessment inventory_digest tests languages verdicts rules results";
         const OF_THE_RUN: &str = "identity evidence since_previous shard";
         let is_among = |names: &str, name: &str| names.split(' ').any(|it| it == name);
         let mut fields = crate::scanning::verify::differing_fields(self, derived);

@@ -9,6 +9,7 @@ use serde::Serialize;
 use super::archive::{self, Archive};
 use super::queue::Queue;
 use super::record::Record;
+use super::shelves::Shelves;
 use super::{identity, merge};
 use crate::input::git::Revision;
 use crate::scanning::source::{self, Source, remote};
@@ -31,6 +32,8 @@ pub(crate) struct Fleet<'a> {
     pub folder: &'a Path,
     /// Where the repositories are, if they have moved.
     pub under: Option<&'a Path>,
+    /// The reports of their runs, if the inventory was made with any.
+    pub results: Option<&'a Shelves>,
     pub verifier: &'a Verifier<'a>,
 }
 
@@ -80,7 +83,9 @@ impl Fleet<'_> {
         );
         let stored = Stored::read(&self.folder.join(name))?;
         let source = self.open(record, &stored)?;
-        let mut comparison = self.verifier.verify(&stored, &source)?;
+        let reports = self.results.map(|shelves| shelves.reports(&record.repo)).transpose()?;
+        let reports = reports.unwrap_or_default();
+        let mut comparison = self.verifier.verify(&stored, &source, reports.clone())?;
 
         let mut derived = Record::of(record.repo.clone(), &stored.evidence, &source.selection.base);
         let is_detailed = !stored.is_of_earlier_release();
@@ -89,6 +94,7 @@ impl Fleet<'_> {
             derived.mark_configured(super::unconfigured(
                 &stored.evidence,
                 &source,
+                &reports,
                 scanner,
                 options,
                 pool,

@@ -6,7 +6,7 @@ use super::citation;
 use super::session::Judged;
 use super::workspace::Workspace;
 use crate::documents::evidence::{
-    Assessment, Basis, Check, Citation, File, FileClass, Test, Unread, Verdict,
+    Assessment, Basis, Check, Citation, File, FileClass, Ran, Test, Unread, Verdict,
 };
 use crate::input::files;
 
@@ -86,6 +86,22 @@ fn is_seen_checking(test: &Test) -> bool {
     test.verdict == Verdict::Checked && test.basis != Some(Basis::Assumed)
 }
 
+fn has_run(test: &Test) -> bool {
+    test.ran.is_some_and(Ran::has_run)
+}
+
+fn citation(file: &File, test: &Test, has_reports: bool) -> Citation {
+    let ran = match test.ran {
+        Some(Ran::Absent) => ", and which never ran".to_owned(),
+        Some(Ran::Skipped) => ", and which the run skipped".to_owned(),
+        Some(ran) => format!(", and which ran and {ran}"),
+        None if has_reports => ", and which no report covers".to_owned(),
+        None => String::new(),
+    };
+    let detail = format!("declares `{}`, whose verdict is `{}`{ran}", test.name, test.verdict);
+    Citation { path: file.path.clone(), line: test.line, detail }
+}
+
 pub(super) fn assess(
     files: &[File],
     scripts: &[Script],
@@ -101,17 +117,18 @@ pub(super) fn assess(
     });
     let mut declarations: Vec<_> = best_of_each.collect();
     declarations.sort_by(|left, right| left.0.cmp(&right.0));
-    let cited = declarations.iter().map(|(_, file, test)| Citation {
-        path: file.path.clone(),
-        line: test.line,
-        detail: format!("declares `{}`, whose verdict is `{}`", test.name, test.verdict),
-    });
+    if declarations.first().is_some_and(|(_, _, best)| has_run(best)) {
+        declarations.retain(|(_, _, test)| has_run(test));
+    }
+    let has_reports = !judged.workspace.scan.reports.is_empty();
+    let cited = declarations.iter().map(|(_, file, test)| citation(file, test, has_reports));
     let real_scripts = scripts.iter().filter(|it| it.is_real).map(|it| it.citation.clone());
     let evidence: Vec<Citation> =
         cited.take(MOST_CITED).chain(real_scripts.take(MOST_CITED)).collect();
 
     let passes = !evidence.is_empty();
-    let passes_strictly = passes && files.iter().flat_map(|file| &file.tests).any(is_seen_checking);
+    let is_enough = |test: &Test| is_seen_checking(test) && (!has_reports || has_run(test));
+    let passes_strictly = passes && files.iter().flat_map(|file| &file.tests).any(is_enough);
     let may_have_unseen_tests = || {
         unread.iter().any(|it| it.may_hold_tests)
             || files.iter().any(is_unrecognised)
@@ -148,6 +165,9 @@ fn rejection(file: &File) -> Citation {
             "every test in it is skipped or pending".to_owned()
         }
         _ if !file.conventional => "it is not on a conventional test path".to_owned(),
+        _ if file.tests.iter().any(is_seen_checking) => {
+            "no report shows that a checked test of it ran".to_owned()
+        }
         (Some(Verdict::Checked), _) => "its checks are only assumed".to_owned(),
         _ => "none of its tests can fail".to_owned(),
     };

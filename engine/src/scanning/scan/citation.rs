@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 
 use super::session::Judged;
-use crate::documents::evidence::{Basis, File, Test, Verdict};
+use crate::documents::evidence::{Basis, File, Ran, Test, Verdict};
 use crate::documents::inventory::resolve;
 
-/// The lower, the better: a test with a check that can be seen, in a file that a plain build and
+/// The lower, the better: a test that ran, with a check that can be seen, in a file that a plain build and
 /// a plain run include, with nothing against it, in the file that has most such tests.
 pub(super) fn rank(file: &File, judged: &Judged) -> impl Fn(&Test) -> Rank + use<> {
     let path = resolve(&judged.workspace.scan.selection.base, &file.path).unwrap_or_default();
@@ -14,6 +14,7 @@ pub(super) fn rank(file: &File, judged: &Judged) -> impl Fn(&Test) -> Rank + use
     let is_aside = path.rsplit('/').skip(1).any(is_aside);
     let checked = file.tests.iter().filter(|it| it.verdict == Verdict::Checked).count();
     move |test| Rank {
+        has_not_run: !test.ran.is_some_and(Ran::has_run),
         is_unseen: test.verdict != Verdict::Checked || test.basis == Some(Basis::Assumed),
         verdict: test.verdict,
         needs_option,
@@ -26,6 +27,7 @@ pub(super) fn rank(file: &File, judged: &Judged) -> impl Fn(&Test) -> Rank + use
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Rank {
+    has_not_run: bool,
     is_unseen: bool,
     verdict: Verdict,
     needs_option: bool,

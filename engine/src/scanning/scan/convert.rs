@@ -115,6 +115,9 @@ impl Locator<'_> {
                 guess: check.grade.guess().map(|guess| guess.page().id.to_owned()),
             }),
             dynamic: test.is_dynamic,
+            dynamic_suites: test.dynamic_suites,
+            titles: test.titles,
+            ran: None,
             pending: test.is_pending,
             findings: test.findings.into_iter().map(|it| self.finding(it)).collect(),
         }

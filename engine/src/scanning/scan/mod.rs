@@ -11,6 +11,7 @@ mod convert;
 mod growth;
 #[cfg(test)]
 mod properties;
+mod ran;
 #[cfg(test)]
 mod reasons;
 mod scanner;
@@ -38,8 +39,9 @@ use workspace::Workspace;
 
 use crate::Error;
 use crate::documents::config::Config;
-use crate::documents::evidence::{Evidence, File, InventoryEntry, Unread};
-use crate::input::files::{self, Disk, IGNORE_FILES, Selection, Store};
+use crate::documents::evidence::{Evidence, File, InventoryEntry, Results, Unread};
+use crate::input::files::{self, Disk, IGNORE_FILES, Packages, Selection, Store};
+use crate::results::Report;
 
 /// Every pass recurses over the syntax tree, whose depth is limited.
 pub(crate) const STACK_BYTES: usize = 64 << 20;
@@ -112,6 +114,8 @@ pub(crate) struct Scan<'a> {
     /// Without digests there is no inventory, and only the files that matter are read.
     pub with_digests: bool,
     pub progress: ProgressBar,
+    /// The reports of a run, to set beside the tests.
+    pub reports: &'a [Report],
 }
 
 impl<'a> Scan<'a> {
@@ -125,6 +129,7 @@ impl<'a> Scan<'a> {
             config: &NONE,
             with_digests: true,
             progress: ProgressBar::hidden(),
+            reports: &[],
         }
     }
 
@@ -186,6 +191,7 @@ impl<'a> Scan<'a> {
         for file in &mut files {
             file.sha256 = digests.get(file.path.as_str()).cloned().unwrap_or_default();
         }
+        let results = self.results(&mut files, workspace);
         self.configure(&mut files, &wanted, workspace);
 
         let scripts = assessment::scripts(&wanted, workspace);
@@ -210,12 +216,27 @@ impl<'a> Scan<'a> {
             files,
             unread,
             inventory,
+            results,
             targets: (targets.into_iter())
                 .filter(|target| **target != self.selection.base)
                 .map(|target| self.selection.report(target))
                 .collect(),
             ..Evidence::blank()
         }
+    }
+
+    fn results(&self, files: &mut [File], workspace: &Workspace) -> Option<Results> {
+        if self.reports.is_empty() {
+            return None;
+        }
+        let packages = Packages::among(workspace.files().iter().map(String::as_str));
+        let text = |path: &str| workspace.text(path).unwrap_or_default();
+        let mut results = ran::apply(files, &packages, self.reports, &text);
+        for package in &mut results.uncovered {
+            let path = self.selection.report(&package.path);
+            package.path = if path.is_empty() { ".".to_owned() } else { path };
+        }
+        Some(results)
     }
 
     /// Applies the baseline and the levels, and makes the paths relative to the selection.

@@ -2,6 +2,7 @@
 
 mod bytes;
 mod earlier;
+mod reports;
 mod results;
 mod stored;
 
@@ -19,7 +20,8 @@ use crate::documents::config::Config;
 use crate::documents::evidence::{Evidence, SuppressedBy};
 use crate::documents::inventory::Inventory;
 use crate::input::files::Store;
-use crate::scanning::scan::{Scanner, inventory_digest};
+use crate::results::Report;
+use crate::scanning::scan::{Scan, Scanner, inventory_digest};
 use crate::scanning::source::Source;
 
 /// What came of verifying one document.
@@ -56,12 +58,19 @@ pub(crate) struct Verifier<'a> {
 }
 
 impl Verifier<'_> {
-    pub fn verify(&self, stored: &Stored, source: &Source) -> Result<Comparison> {
+    /// `given` are the reports that the user names. Without any, they are looked for in the tree.
+    pub fn verify(
+        &self,
+        stored: &Stored,
+        source: &Source,
+        given: Vec<Report>,
+    ) -> Result<Comparison> {
         let mut outcome = Comparison { commit: source.commit.clone(), ..Comparison::default() };
         self.compare_settings(stored, &mut outcome);
         self.compare_bytes(stored, source, &mut outcome);
+        let reports = reports::bound_by(&stored.evidence, given, source, &mut outcome)?;
         if outcome.differences.is_empty() {
-            let fresh = self.scan_again(stored, source)?;
+            let fresh = self.scan_again(stored, source, &reports)?;
             match stored.is_of_earlier_release() {
                 true => compare_across_releases(stored, &fresh, &mut outcome),
                 false => compare_results(stored, &fresh, &mut outcome),
@@ -131,7 +140,7 @@ impl Verifier<'_> {
     }
 
     /// Scans as the evidence says that it was made, and gives a document of the same form.
-    fn scan_again(&self, stored: &Stored, source: &Source) -> Result<Evidence> {
+    fn scan_again(&self, stored: &Stored, source: &Source, reports: &[Report]) -> Result<Evidence> {
         let (evidence, base) = (&stored.evidence, &source.selection.base);
         let whole = source.store.as_ref();
         let inventory = evidence.from_inventory.then(|| Inventory::behind(evidence, whole, base));
@@ -143,7 +152,8 @@ impl Verifier<'_> {
         }
         let scanner = self.scanner.reconfigured(config, self.options)?;
         let selection = bytes::selection(evidence, base);
-        let mut fresh = self.pool.install(|| scanner.scan(store, &selection).run());
+        let mut fresh =
+            self.pool.install(|| Scan { reports, ..scanner.scan(store, &selection) }.run());
         if stored.is_strict {
             compliance::make_strict(&mut fresh.checks);
         }

@@ -71,6 +71,7 @@ impl Stored {
     pub fn of(evidence: Evidence) -> Stored {
         let has_later_fields = evidence.tool.is_some()
             || evidence.commit.is_some()
+            || evidence.results.is_some()
             || evidence.configuration.is_some()
             || evidence.checks.iter().any(|check| check.version > 1);
         Stored {

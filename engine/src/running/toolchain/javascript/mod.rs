@@ -2,7 +2,6 @@
 
 mod package;
 mod report;
-mod titles;
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;
@@ -16,6 +15,7 @@ use super::{
     Batch, Case, CaseResult, Context, Launch, Limits, Manner, Project, Runner, Start, Status, Tools,
 };
 use crate::documents::evidence::{File, Test};
+use crate::results;
 use crate::running::executor::Invocation;
 use crate::running::locked;
 
@@ -228,10 +228,11 @@ impl Runner for JavaScript {
 
     fn identify(&self, file: &File, ran: &BTreeMap<Case, CaseResult>) -> Vec<Vec<Case>> {
         let titles = locked(&self.titles);
-        titles::identify(
-            file,
-            titles.iter().filter(|(case, _)| case.unit == file.path && ran.contains_key(case)),
-        )
+        let is_own = |(case, _): &(&Case, _)| case.unit == file.path && ran.contains_key(case);
+        let (cases, titles): (Vec<&Case>, Vec<_>) = titles.iter().filter(is_own).unzip();
+        let reported = titles.into_iter().map(|titles| results::Case::titled(&file.path, titles));
+        let owned = results::positions_by_test(file, reported.collect());
+        owned.iter().map(|own| own.iter().map(|index| cases[*index].clone()).collect()).collect()
     }
 
     fn manner(&self) -> Manner {
