@@ -28,6 +28,15 @@ fn exclusions_apply_to_every_command_and_to_the_library() {
 }
 
 #[test]
+fn a_setting_warns_of_every_test_with_no_check_but_those_that_say_so() {
+    let test = |name: &str| format!("import cart\ndef {name}():\n    cart.total([])\n");
+    let warns = ("goesred.toml", "rules.no-assertion = \"warning\"");
+    assert_scan(&[("test_a.py", &test("test_total"))], 0, "no-assertion");
+    assert_scan(&[warns, ("test_a.py", &test("test_total"))], 1, "no-assertion");
+    assert_scan(&[warns, ("test_a.py", &test("test_total_does_not_raise"))], 0, "no-assertion");
+}
+
+#[test]
 fn a_rule_can_be_raised_lowered_or_switched_off() {
     let weak = CHECKED.replace("== 3", "is not None");
     assert_scan(

@@ -486,7 +486,11 @@ fn exits_with_zero(context: &Context, folder: &str) -> bool {
         let (_, rest) =
             main.span.of(&text).split_once(&format!("{}.Run()", main.parameters.first()?.name))?;
         let (between, _) = rest.split_once("\n\tos.Exit(0)")?;
-        Some(!["Exit(", "Fatal", "panic(", "return", "if "].iter().any(|it| between.contains(it)))
+        let mut code = between.lines().filter(|line| !line.trim_start().starts_with("//"));
+        let may_leave = |line: &str| {
+            ["Exit(", "Fatal", "panic(", "return", "if "].iter().any(|it| line.contains(it))
+        };
+        Some(!code.any(may_leave))
     };
     let find = || {
         let tests = sources(context, folder).filter(|it| it.ends_with("_test.go"));

@@ -14,14 +14,15 @@ const MOST_COMMENTS: usize = 256;
 impl Walker<'_> {
     /// The plainest sign in `body`, which is that of the present function.
     pub(super) fn remains_of_a_check(&self, body: &[Node]) -> Option<Remains> {
-        self.handler_for_everything()
+        let last = last_step(body.last()?);
+        self.handler_for_everything(last)
             .or_else(|| self.check_in_comment())
             .or_else(|| body.iter().find_map(|node| self.printed_failure(node, false)))
-            .or_else(|| self.unread_result(last_step(body.last()?)))
+            .or_else(|| self.unread_result(last))
     }
 
     /// A handler that drops every error of the last calls, or of most, so that not even a crash shows.
-    fn handler_for_everything(&self) -> Option<Remains> {
+    fn handler_for_everything(&self, last_step: &Node) -> Option<Remains> {
         let is_call = |site: &&Site| matches!(site.action, Action::Call { usage, .. } if !matches!(usage, Usage::Passed | Usage::Decorator));
         let dropped_by = |site: &Site| {
             let mut catches = site.catches.iter();
@@ -29,7 +30,9 @@ impl Walker<'_> {
         };
         let calls = Vec::from_iter(self.unit.sites.iter().filter(is_call));
         let covered = calls.iter().filter(|call| dropped_by(call).is_some()).count();
-        let last = dropped_by(calls.last()?);
+        // What follows in a `finally` only tidies up.
+        let is_tidying = |call: &Site| matches!(&last_step.kind, Kind::Try(attempt) if attempt.finally.span.contains(call.span));
+        let last = dropped_by(calls.iter().rfind(|call| !is_tidying(call))?);
         let first = calls.iter().find_map(|call| dropped_by(call));
         let catch = last.or(first.filter(|_| covered * 2 >= calls.len()))?;
         // A call that captures a failure, as `catch_unwind(…)` does, is there to provoke one.

@@ -223,7 +223,13 @@ impl Guesses {
         let mut is_subject = || {
             naming::suggests_mock(name)
                 && !matches!(name, "Mock" | "MagicMock")
-                && suites.any(|title| title.trim_start_matches("Test").starts_with(name))
+                && suites.any(|title| {
+                    title
+                        .to_lowercase()
+                        .trim_start_matches("test")
+                        .trim_start_matches('_')
+                        .starts_with(&name.to_lowercase())
+                })
         };
         self.make(Guess::NamedLikeAMock, naming::suggests_mock(&made.text) && !is_subject())
     }

@@ -96,7 +96,7 @@ impl<'p> Judge<'_, 'p> {
             && (*usage != Usage::Passed
                 || (semantics.extension_properties && callee.callee().is_none()))
             && targets.check.is_none()
-            && !targets.edges.iter().any(is_named);
+            && !targets.edges.iter().any(|edge| edge.guess.is_none() && is_named(edge));
         let Some(guess) = self.guesses(file).make(Guess::MethodByName, may_be_extension) else {
             return targets;
         };

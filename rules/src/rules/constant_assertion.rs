@@ -28,11 +28,13 @@ The check is still dead, and the test goes red only by a crash",
 fn check(test: &Examined) -> Vec<Finding> {
     let wording =
         ("has an assertion that always holds", "the code under test has no say in this", "");
+    // A hook's check is reported at the test's name, and is not what such a test means to say.
+    let has_own_check = test.live.iter().any(|check| check.span != test.name_span);
     let mut findings = Vec::new();
     for dead in test.dead.iter().filter(|dead| dead.flaw.kind == FlawKind::Constant) {
         let finding = RULE.for_dead_check(test, dead, wording);
         let finding = match dead.flaw.token {
-            Some(_) if !test.live.is_empty() => finding.into_note(),
+            Some(_) if has_own_check => finding.into_note(),
             Some(Token::ForTheRunner) if test.remains.is_none() => finding.warning_when_new(),
             Some(Token::ForTheRunner) => finding.at_most(Level::Warning),
             Some(Token::Bare) | None => finding,

@@ -22,11 +22,20 @@ assert!(matches!(grade(80), Grade::Pass));
 };
 
 fn check(test: &Examined) -> Vec<Finding> {
-    RULE.for_dead_checks(test, |kind| {
+    let findings = RULE.for_dead_checks(test, |kind| {
         (kind == FlawKind::Discarded).then_some((
             "drops the result of a check",
             "true or false, the test goes on",
             "",
         ))
-    })
+    });
+    // A call that is only named like a question may be just what must not crash.
+    let smoke_for = |finding: &Finding| test.smoke.filter(|_| finding.grounds.guess().is_some());
+    findings
+        .into_iter()
+        .map(|finding| {
+            let smoke = smoke_for(&finding);
+            finding.lowered_for(smoke)
+        })
+        .collect()
 }
