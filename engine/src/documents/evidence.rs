@@ -45,6 +45,9 @@ pub struct Evidence {
     /// The languages in the tree that goesred does not read, by name.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unread_languages: Vec<UnreadLanguage>,
+    /// The packages that have source and no test of their own, unless the tree is one package.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub untested_packages: Vec<UntestedPackage>,
     /// Every source, manifest, configuration and ignore file that the result depends on, by path.
     pub inventory: Vec<InventoryEntry>,
     /// Whether only the files of a given inventory were read.
@@ -116,6 +119,7 @@ impl Evidence {
             files: Vec::new(),
             unread: Vec::new(),
             unread_languages: Vec::new(),
+            untested_packages: Vec::new(),
             inventory: Vec::new(),
             from_inventory: false,
             also_listed: Vec::new(),
@@ -432,6 +436,9 @@ pub struct Place {
     pub label: String,
     /// Its first line's text, cut to 200 characters.
     pub snippet: String,
+    /// The next few lines that it covers, each cut alike.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub further_lines: Vec<String>,
 }
 
 /// How much a finding matters.
@@ -471,6 +478,18 @@ pub struct UnreadLanguage {
     pub files: usize,
     /// How many of those are named or placed like tests.
     pub test_files: usize,
+}
+
+/// A folder with a manifest and source, in which no test was found or may be hidden.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct UntestedPackage {
+    /// Its folder; `.` for the scanned folder.
+    pub path: String,
+    /// How many source files it has, outside the packages below it.
+    pub source_files: usize,
+    /// Their languages, in lower case.
+    pub languages: Vec<String>,
 }
 
 /// One file that the result depends on.

@@ -9,6 +9,7 @@ use super::summary::{BAD, BOLD, DOUBTFUL, GOOD};
 use crate::documents::evidence::{Assessment, RunCounts, VERDICTS, Verdict};
 use crate::phrases::counted;
 use crate::scanning::batch::record::{Fake, Record, Standing};
+use crate::scanning::batch::series::Summary;
 use crate::scanning::batch::trend::Trend;
 
 /// A finished line of the table. It is all that is kept of a repository until the lines are sorted.
@@ -64,6 +65,15 @@ fn remarks(record: &Record) -> Vec<String> {
     let packages = record.packages.iter().filter(|it| it.only_looks_tested);
     let packages = packages.map(|it| format!("{} ({})", it.path, share(it.checked, it.tests)));
     remarks.extend(few("packages that only look tested", packages.collect()));
+    let untested = record.untested_packages.iter();
+    let untested = untested.map(|package| {
+        format!("{} ({})", package.path, counted(package.source_files, "source file"))
+    });
+    remarks.extend(few("packages with no tests", untested.collect()));
+    let languages = record.unread_languages.iter();
+    let languages =
+        languages.map(|unread| format!("{} ({})", unread.language, counted(unread.files, "file")));
+    remarks.extend(listed("languages that are not read", languages.collect(), usize::MAX));
     remarks.extend(record.part.iter().map(|part| format!("covers only {part}")));
     remarks.extend(few("not read", record.unread.clone()));
     remarks.extend(few("result changed by its own", record.changed_by_own.clone()));
@@ -73,6 +83,18 @@ fn remarks(record: &Record) -> Vec<String> {
     if let Some((before, after)) = shares.filter(|_| progress.trend != Trend::Same) {
         remarks.push(format!("cannot fail: {:.2}%, from {:.2}%", after * 100.0, before * 100.0));
     }
+    if let Some(was) = progress.was.filter(|_| progress.gained_checked + progress.lost_checked > 0)
+    {
+        let (now, gained, lost) =
+            (record.count(Verdict::Checked), progress.gained_checked, progress.lost_checked);
+        remarks
+            .push(format!("checked: {now}, from {} ({gained} gained, {lost} lost)", was.checked));
+    }
+    let lost = progress
+        .lost
+        .iter()
+        .flat_map(|suite| suite.names.iter().map(|name| format!("{name} ({})", suite.path)));
+    remarks.extend(few("lost", lost.collect()));
     remarks.extend(progress.caveats.iter().cloned());
     let named = |it: &Fake| format!("{} ({}:{})", it.name, it.path, it.line);
     for (label, tests) in [
@@ -87,14 +109,23 @@ fn remarks(record: &Record) -> Vec<String> {
 
 /// The first few items under a label, if there are any.
 fn few(label: &str, items: Vec<String>) -> Option<String> {
-    const MOST_NAMED: usize = 3;
-    let (named, rest) = items.split_at(items.len().min(MOST_NAMED));
+    listed(label, items, 3)
+}
+
+fn listed(label: &str, items: Vec<String>, most: usize) -> Option<String> {
+    let (named, rest) = items.split_at(items.len().min(most));
     let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
     (!named.is_empty()).then(|| format!("{label}: {}{more}", named.join(", ")))
 }
 
-/// Worst first. `gone` are the repositories that only the earlier inventory has.
-pub(crate) fn table(out: &mut dyn Write, mut lines: Vec<Line>, gone: &[String]) -> io::Result<()> {
+/// Worst first. `gone` are the repositories that only the earlier inventory has. `series`
+/// ends with this one.
+pub(crate) fn table(
+    out: &mut dyn Write,
+    mut lines: Vec<Line>,
+    gone: &[String],
+    series: &[Summary],
+) -> io::Result<()> {
     lines.sort_by_key(|line| line.standing.rank());
     let headings = VERDICTS.map(|verdict| format!(" {verdict}")).concat();
     writeln!(out, "{BOLD}result  strict  {headings}  repository{BOLD:#}")?;
@@ -126,19 +157,32 @@ pub(crate) fn table(out: &mut dyn Write, mut lines: Vec<Line>, gone: &[String]) 
         let (trends, gone) = (trends.join(", "), gone.len());
         writeln!(out, "Since the previous inventory: {trends}, {gone} gone{unclear}")?;
     }
-    gone.iter().try_for_each(|repo| writeln!(out, "gone: {}", printable(repo)))
+    gone.iter().try_for_each(|repo| writeln!(out, "gone: {}", printable(repo)))?;
+    if series.len() > 1 {
+        writeln!(out, "\n{BOLD}  pass    of  checked  cannot fail  inventory{BOLD:#}")?;
+        for summary @ Summary { repositories, passing, checked, unchecked, .. } in series {
+            let label = printable(&summary.label());
+            writeln!(out, "{passing:>6}{repositories:>6}{checked:>9}{unchecked:>13}  {label}")?;
+        }
+    }
+    Ok(())
 }
 
 pub(crate) fn csv_heading(out: &mut dyn Write) -> io::Result<()> {
     let verdicts = VERDICTS.map(|verdict| verdict.to_string()).join(",");
     write!(out, "repo,commit,assessment,strict_assessment,tests,{verdicts},")?;
     write!(out, "findings,languages,trend,reason,inventory_digest,")?;
-    writeln!(out, "only_looks_tested,incomplete,changed_by_own,ran,never_ran")
+    writeln!(
+        out,
+        "only_looks_tested,incomplete,changed_by_own,ran,never_ran,committed_at,before,untested_packages,unread_languages"
+    )
 }
 
 pub(crate) fn csv_row(out: &mut dyn Write, record: &Record) -> io::Result<()> {
     let optional = |text: &Option<String>| cell(text.as_deref().unwrap_or_default());
     let languages: Vec<&str> = record.languages.keys().map(String::as_str).collect();
+    let unread_languages: Vec<&str> =
+        record.unread_languages.iter().map(|unread| unread.language.as_str()).collect();
     let cells = [
         cell(&record.repo),
         optional(&record.commit),
@@ -156,6 +200,10 @@ pub(crate) fn csv_row(out: &mut dyn Write, record: &Record) -> io::Result<()> {
         cell(&record.changed_by_own.join(" ")),
         record.results.map(|counts| counts.ran.to_string()).unwrap_or_default(),
         record.results.map(|counts| counts.never_ran.to_string()).unwrap_or_default(),
+        optional(&record.committed_at),
+        optional(&record.before),
+        record.untested_packages.len().to_string(),
+        cell(&unread_languages.join(" ")),
     ];
     writeln!(out, "{}", cells.join(","))
 }

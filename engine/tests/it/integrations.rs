@@ -67,20 +67,37 @@ fn sarif_is_valid_against_the_official_schema() {
 }
 
 #[test]
-fn the_dask_example_gives_the_unsharded_result() {
+fn the_dask_example_gives_the_unsharded_result_though_workers_die() {
     let fleet = Repository::with(&[
         ("a/test_a.py", CHECKED),
         ("b/test_b.py", FAKE),
         ("c/cart.py", ""),
+        ("org.toml", ""),
         ("list", "a\nb\nc\nmissing\n"),
     ]);
 
+    // The first shard to start kills its worker, and the second one dies itself.
+    let dying = format!(
+        "#!/bin/sh\nmkdir worker 2>/dev/null && kill -9 $PPID $$\nmkdir shard 2>/dev/null && kill -9 $$\nexec '{}' \"$@\"\n",
+        env!("CARGO_BIN_EXE_goesred")
+    );
+    fleet.write("bin/goesred", dying);
+    assert_eq!(
+        Run::of(Command::new("chmod").arg("+x").arg(fleet.root().join("bin/goesred"))).status,
+        0
+    );
+    let options = ["--config", "org.toml", "--min-checked", "10"];
+
     let run = Run::of(
         python(&fleet)
+            .env("PATH", format!("{}:{}", fleet.root().join("bin").display(), variable("PATH")))
             .arg(in_project("docs/examples/dask_batch.py"))
-            .args(["list", "--shards", "3"]),
+            .args(["list", "--shards", "3"])
+            .args(options),
     );
 
-    assert_eq!(run.stdout.lines().count(), 4, "{run:#?}");
-    assert_eq!(run.stdout, fleet.run(&["batch", "--list", "list", "--format", "jsonl"]).stdout);
+    assert!(run.stdout.lines().count() == 4 && fleet.root().join("shard").exists(), "{run:#?}");
+    let whole =
+        fleet.run(&[&["batch", "--list", "list", "--format", "jsonl"], &options[..]].concat());
+    assert_eq!(run.stdout, whole.stdout);
 }

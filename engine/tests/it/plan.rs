@@ -32,6 +32,25 @@ fn a_failing_tree_gets_a_task_for_the_file_with_most_to_test() {
 }
 
 #[test]
+fn the_path_is_one_that_the_runner_collects() {
+    let source = ("src/walls.ts", "export function area(w: number) { return w; }\n");
+    let manifest =
+        ("package.json", r#"{ "devDependencies": { "vitest": "3", "@playwright/test": "1" } }"#);
+    let in_browser =
+        ("e2e/home.spec.ts", "import { test } from '@playwright/test';\ntest('a', () => {});");
+    let path = |settings: &str| {
+        let settings = format!("export default {{ test: {{ {settings} }} }};");
+        let files = [source, manifest, in_browser, ("vitest.config.ts", &settings)];
+        task(&files, &["--source", source.0])["test_path"].take()
+    };
+
+    assert_eq!(path("exclude: ['e2e/**']"), "test/walls.test.ts");
+    assert_eq!(path("include: ['src/**/*.spec.ts']"), "src/walls.spec.ts");
+    let python = [("pytest.ini", "[pytest]\npython_files = *_test.py\n"), ("walls.py", PYTHON)];
+    assert_eq!(task(&python, &[])["test_path"], "tests/walls_test.py");
+}
+
+#[test]
 fn each_language_gets_its_own_conventions() {
     let go = "package walls\n\nfunc Area(w, h int) int { return w * h }\n";
     let vitest = r#"{ "devDependencies": { "vitest": "3" } }"#;

@@ -17,12 +17,12 @@ use super::reporting::Reporting;
 use crate::documents::document;
 use crate::input::atomic;
 use crate::report::{json_line, printable};
-use crate::scanning::batch::Batch;
 use crate::scanning::batch::archive::Archive;
 use crate::scanning::batch::identity::{Identity, Named};
 use crate::scanning::batch::list::{self, Shard};
 use crate::scanning::batch::queue::Queue;
 use crate::scanning::batch::shelves::Shelves;
+use crate::scanning::batch::{Batch, discovery, merge};
 use crate::scanning::source::remote;
 
 const STANDARD_INPUT: &str = "-";
@@ -68,7 +68,9 @@ impl Arguments {
         let archive = archive.transpose()?;
         let mut lines = archive.as_ref().map(|it| atomic::begin(&it.scratch)).transpose()?;
         let named = |it: &String| Named { repo: remote::shown(it), identity: Identity::of(it) };
-        let mut report = self.reporting.begin(out, || entries.par_iter().map(named).collect())?;
+        let present = || entries.par_iter().map(named).collect();
+        let name = self.out.as_deref().map_or("this inventory".to_owned(), merge::name);
+        let mut report = self.reporting.begin(out, name, self.reporting.previous()?, present)?;
         let batch = Batch {
             entries: &entries,
             shard: self.shard,
@@ -117,7 +119,7 @@ impl Arguments {
         }
         let out = self.out.as_ref().and_then(|it| it.canonicalize().ok());
         for folder in &self.under {
-            let found = list::discover(folder)
+            let found = discovery::discover(folder)
                 .with_context(|| format!("cannot look under `{}`", folder.display()))?;
             entries.extend(
                 found

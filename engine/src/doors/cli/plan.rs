@@ -42,6 +42,7 @@ impl Arguments {
             evidence: &pool.install(|| scan.run()),
             analyser: &scanner.analyser,
             roles: &|paths| pool.install(|| scan.roles(paths)),
+            try_files: &|path, files| pool.install(|| scan.with_files(path, files)),
         };
         let task = planner.plan(source.as_deref())?;
         match self.format {

@@ -161,7 +161,7 @@ impl Arguments {
                 let name = subject.root.file_name().unwrap_or_default().to_string_lossy();
                 page::begin(out)?;
                 page::repository(out, Record::of(name.into_owned(), evidence, subject.base()))?;
-                page::end(out, &[])
+                page::end(out, &[], &[])
             }
             Format::Text => {
                 text::findings(out, &rows)?;

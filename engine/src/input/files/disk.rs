@@ -14,15 +14,27 @@ pub(crate) struct Disk {
 
 impl Disk {
     fn link(&self, path: &Path) -> EntryKind {
-        let Some(target) = path.canonicalize().ok().filter(|it| it.starts_with(&self.root)) else {
-            return EntryKind::Refused("it is a link that leads out of the tree, or nowhere");
-        };
-        let is_for_tests = |path: &Path| {
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
-            goesred_rules::suggests_test_support(&name)
-        };
+        let name =
+            |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        match path.canonicalize().ok().filter(|target| target.starts_with(&self.root)) {
+            None => EntryKind::STRAY_LINK,
+            Some(target) if target.is_file() => {
+                EntryKind::link_to_file(&name(path), &name(&target))
+            }
+            Some(_) => EntryKind::Alias,
+        }
+    }
+}
+
+/// A link amounts to the same on disk and in a commit.
+impl EntryKind {
+    pub const STRAY_LINK: EntryKind =
+        EntryKind::Refused("it is a link that leads out of the tree, or nowhere");
+
+    pub fn link_to_file(name: &str, target_name: &str) -> EntryKind {
+        let is_for_tests = goesred_rules::suggests_test_support;
         // Its runner would find tests that the scan does not look for under the target's name.
-        match target.is_file() && is_for_tests(path) && !is_for_tests(&target) {
+        match is_for_tests(name) && !is_for_tests(target_name) {
             true => EntryKind::Refused("it is a link to a file that is not named like a test"),
             false => EntryKind::Alias,
         }

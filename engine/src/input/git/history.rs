@@ -1,6 +1,8 @@
 //! Which commit a revision stands for, and which repository this is.
 
+use std::fmt;
 use std::str::FromStr;
+use std::time::{Duration, UNIX_EPOCH};
 
 use anyhow::{Context, Result, bail};
 
@@ -16,19 +18,26 @@ pub(crate) struct Revision {
 
 /// A day in UTC, as `YYYY-MM-DD`. Git would take any other text for the present moment.
 #[derive(Clone)]
-pub(crate) struct Day(String);
+pub(crate) struct Day {
+    text: String,
+    /// Its first second, from 1970.
+    start: u64,
+}
 
 impl FromStr for Day {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Day, Self::Err> {
-        let parts: Vec<&str> = text.split('-').collect();
-        let ranges = [(4, 1970..=2099), (2, 1..=12), (2, 1..=31)];
-        let is_day = parts.len() == ranges.len()
-            && parts.iter().zip(ranges).all(|(part, (digits, range))| {
-                part.len() == digits && part.parse().is_ok_and(|it: u32| range.contains(&it))
-            });
-        is_day.then(|| Day(text.to_owned())).ok_or("write it as YYYY-MM-DD, such as 2026-10-01")
+        let start = humantime::parse_rfc3339(&format!("{text}T00:00:00Z")).ok();
+        let start = start.and_then(|start| start.duration_since(UNIX_EPOCH).ok());
+        let start = start.ok_or("write a day that exists as YYYY-MM-DD, such as 2026-10-01")?;
+        Ok(Day { text: text.to_owned(), start: start.as_secs() })
+    }
+}
+
+impl fmt::Display for Day {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&self.text)
     }
 }
 
@@ -64,12 +73,26 @@ impl Repository {
             }
             bail!("unknown revision `{name}`; check its spelling, or fetch it");
         };
-        let Some(Day(day)) = &revision.before else { return Ok(commit) };
-        let before = format!("--before={day} 00:00:00 +0000");
+        let Some(day) = &revision.before else { return Ok(commit) };
+        // Git keeps a commit of the very second that it is given.
+        let before = format!("--min-age={}", day.start.saturating_sub(1));
         let earlier = self.line(&["rev-list", "-1", "--first-parent", &before, &commit, "--"]);
         earlier
             .filter(|it| !it.is_empty())
             .with_context(|| format!("`{name}` has no commit from before {day}"))
+    }
+
+    /// When a commit was made, in UTC, as in `2026-09-30T17:04:05Z`.
+    pub fn committed_at(&self, commit: &str) -> Option<String> {
+        /// The format has four digits for the year, and a commit may claim any.
+        const YEAR_10000: u64 = 253_402_300_800;
+        let line = self.line(&["rev-list", "-1", "--timestamp", commit, "--"])?;
+        let seconds =
+            line.split(' ').next()?.parse().ok().filter(|seconds| *seconds < YEAR_10000)?;
+        Some(
+            humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_secs(seconds))
+                .to_string(),
+        )
     }
 
     /// The commit that the history of `HEAD` starts with. A shallow clone does not know it.

@@ -16,7 +16,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 pub(crate) use history::{Day, Revision, is_full_name};
-pub(crate) use tree::Tree;
+pub(crate) use tree::{SUBMODULE, Tree};
 pub(crate) use worktree::Touched;
 
 use crate::input::git_command::records;

@@ -8,8 +8,9 @@ use std::sync::{Mutex, PoisonError};
 
 use crate::input::files::{self, Entry, EntryKind, MAX_FILE_BYTES, Stamp, Store, Tracked};
 
-const SUBMODULE: EntryKind =
-    EntryKind::Refused("it is a submodule, whose files are not in this commit");
+/// Why a submodule is not read.
+pub(crate) const SUBMODULE: &str = "it is a submodule, whose files are not in this commit";
+const SUBMODULE_KIND: EntryKind = EntryKind::Refused(SUBMODULE);
 
 pub(crate) struct Tree {
     folder: PathBuf,
@@ -40,8 +41,8 @@ impl Tree {
                     EntryKind::Refused("its name is not UTF-8")
                 }
                 "100" => EntryKind::File,
-                "160" => SUBMODULE,
-                // A link's target is listed under its own name.
+                "160" => SUBMODULE_KIND,
+                // A link, which is followed when its folder is listed.
                 _ => EntryKind::Alias,
             };
             let name = fields.split(' ').nth(name_field)?.to_owned();
@@ -66,8 +67,73 @@ impl Tree {
 
     /// The path and the commit of each submodule.
     pub fn submodules(&self) -> impl Iterator<Item = (&str, &str)> {
-        let submodules = self.blobs.iter().filter(|(_, blob)| blob.kind == SUBMODULE);
+        let submodules = self.blobs.iter().filter(|(_, blob)| blob.kind == SUBMODULE_KIND);
         submodules.map(|(path, blob)| (path.as_str(), blob.name.as_str()))
+    }
+
+    fn link(&self, path: &str) -> EntryKind {
+        let Some(target) = self.followed(path) else { return EntryKind::STRAY_LINK };
+        match self.blobs.get(&target).is_some_and(|blob| blob.kind == EntryKind::File) {
+            true => EntryKind::link_to_file(files::split(path).1, files::split(&target).1),
+            false => EntryKind::Alias,
+        }
+    }
+
+    /// The path without its links, as the system would find it in a checkout.
+    fn followed(&self, path: &str) -> Option<String> {
+        const MOST_LINKS: usize = 16;
+        const LONGEST_TARGET: u64 = 4096;
+        let mut pending: Vec<String> = path.rsplit('/').map(String::from).collect();
+        let (mut here, mut links) = (String::new(), 0);
+        while let Some(name) = pending.pop() {
+            match name.as_str() {
+                "" | "." => continue,
+                ".." if here.is_empty() => return None,
+                ".." => here.truncate(files::split(&here).0.len()),
+                _ => here = files::join(&here, &name),
+            }
+            match self.blobs.get(&here) {
+                // What lies in it is not known, and it is reported itself.
+                Some(blob) if blob.kind == SUBMODULE_KIND => return Some(here),
+                Some(blob) if blob.kind == EntryKind::Alias => {
+                    let mut target = String::new();
+                    self.contents(blob)
+                        .ok()?
+                        .take(LONGEST_TARGET)
+                        .read_to_string(&mut target)
+                        .ok()?;
+                    links += 1;
+                    if links > MOST_LINKS || target.starts_with('/') {
+                        return None;
+                    }
+                    here.truncate(files::split(&here).0.len());
+                    pending.extend(target.rsplit('/').map(String::from));
+                }
+                _ => {}
+            }
+        }
+        let inside = files::join(&here, "");
+        let is_folder = self
+            .blobs
+            .range(inside.clone()..)
+            .next()
+            .is_some_and(|(next, _)| next.starts_with(&inside));
+        (is_folder || self.has_file(&here)).then_some(here)
+    }
+
+    fn contents(&self, blob: &Blob) -> io::Result<Box<dyn Read + '_>> {
+        let idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        let mut reader = idle.map_or_else(|| self.start_reader(), Ok)?;
+        let size = reader.request(&blob.name)?;
+        if size > MAX_FILE_BYTES {
+            return Ok(Box::new(reader.take(size)));
+        }
+        // A line break follows the contents.
+        let mut bytes = vec![0; size as usize + 1];
+        reader.read_exact(&mut bytes)?;
+        bytes.pop();
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(reader);
+        Ok(Box::new(Cursor::new(bytes)))
     }
 
     fn start_reader(&self) -> io::Result<Reader> {
@@ -108,6 +174,7 @@ impl Store for Tree {
             // `0` follows `/`, so it leads past all that a folder holds.
             let (name, kind, successor) = match rest.split_once('/') {
                 Some((name, _)) => (name, EntryKind::Folder, '0'),
+                None if blob.kind == EntryKind::Alias => (rest, self.link(path), '\0'),
                 None => (rest, blob.kind, '\0'),
             };
             from = format!("{}{successor}", files::join(folder, name));
@@ -119,18 +186,7 @@ impl Store for Tree {
     fn open(&self, path: &str) -> io::Result<Box<dyn Read + '_>> {
         let blob = self.blobs.get(path).filter(|it| it.kind == EntryKind::File);
         let blob = blob.ok_or(io::ErrorKind::NotFound)?;
-        let idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
-        let mut reader = idle.map_or_else(|| self.start_reader(), Ok)?;
-        let size = reader.request(&blob.name)?;
-        if size > MAX_FILE_BYTES {
-            return Ok(Box::new(reader.take(size)));
-        }
-        // A line break follows the contents.
-        let mut bytes = vec![0; size as usize + 1];
-        reader.read_exact(&mut bytes)?;
-        bytes.pop();
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(reader);
-        Ok(Box::new(Cursor::new(bytes)))
+        self.contents(blob)
     }
 }
 

@@ -10,6 +10,18 @@ use serde::Serialize;
 
 use crate::documents::catalogue;
 use crate::scanning::batch::record::Record;
+use crate::scanning::batch::series::Summary;
+
+/// They share one scope, and each uses only those before it, but for `draw`.
+const SCRIPTS: [&str; 7] = [
+    include_str!("elements.js"),
+    include_str!("inventory.js"),
+    include_str!("charts.js"),
+    include_str!("fleet.js"),
+    include_str!("findings.js"),
+    include_str!("repository.js"),
+    include_str!("navigation.js"),
+];
 
 pub(crate) fn begin(out: &mut dyn Write) -> io::Result<()> {
     let page = include_str!("page.html").replace("/* style */", include_str!("page.css"));
@@ -22,15 +34,17 @@ pub(crate) fn begin(out: &mut dyn Write) -> io::Result<()> {
 pub(crate) fn repository(out: &mut dyn Write, mut record: Record) -> io::Result<()> {
     let findings = [take(&mut record.findings), take(&mut record.suppressed)].concat();
     // These serve only a later inventory, or name the machine's folders.
-    (record.fakes, record.checked_tests, record.identity) = Default::default();
+    (record.fakes, record.checked_tests, record.checked_names, record.identity) =
+        Default::default();
     data(out, "repository", &record)?;
     data(out, "findings", &findings)
 }
 
-/// `gone` are the repositories that only the earlier inventory has.
-pub(crate) fn end(out: &mut dyn Write, gone: &[String]) -> io::Result<()> {
+/// `gone` are the repositories that only the earlier inventory has. `series` ends with this one.
+pub(crate) fn end(out: &mut dyn Write, gone: &[String], series: &[Summary]) -> io::Result<()> {
+    data(out, "series", &series)?;
     data(out, "gone", &gone)?;
-    writeln!(out, "<script>\n{}</script>\n</body>\n</html>", include_str!("page.js"))
+    writeln!(out, "<script>\n{}</script>\n</body>\n</html>", SCRIPTS.join("\n"))
 }
 
 fn data(out: &mut dyn Write, kind: &str, value: &impl Serialize) -> io::Result<()> {

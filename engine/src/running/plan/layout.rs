@@ -1,6 +1,9 @@
 //! Where a new test file belongs, and what runs it.
 
+use anyhow::Result;
+
 use super::Planner;
+use super::naming::Subject;
 use crate::input::files::{self, join, split};
 use crate::running::toolchain::Toolchain;
 
@@ -46,89 +49,37 @@ impl Planner<'_> {
             && !is_program
     }
 
-    pub(super) fn layout<'s>(&self, source: &'s str) -> Layout<'s> {
+    pub(super) fn layout<'s>(&self, source: &'s str) -> Result<Layout<'s>> {
         let toolchain = Toolchain::of_path(source).expect("only such files are planned for");
         let folder = self.package(source, toolchain);
-        let test_path = self.test_path(source, toolchain, folder);
-        let inside = test_path[folder.len()..].trim_start_matches('/');
-        let package = format!("./{}", split(inside).0);
-        let (framework, command) = match toolchain {
-            Toolchain::Go => ("testing", vec!["go", "test", &package]),
-            Toolchain::Python => ("pytest", vec!["python3", "-m", "pytest", inside]),
-            Toolchain::Rust => {
-                ("cargo", vec!["cargo", "test", "--test", split(inside).1.trim_end_matches(".rs")])
-            }
+        let framework = match toolchain {
+            Toolchain::Go => "testing",
+            Toolchain::Python => "pytest",
+            Toolchain::Rust => "cargo",
             Toolchain::Node => match self.node_runner(folder) {
-                Some("vitest") => ("vitest", vec!["node_modules/.bin/vitest", "run", inside]),
-                Some("jest") => ("jest", vec!["node_modules/.bin/jest", inside]),
-                Some("mocha") => ("mocha", vec!["node_modules/.bin/mocha", inside]),
+                Some(runner @ ("vitest" | "jest" | "mocha")) => runner,
                 // Node's own runner stands in for those that the audit cannot drive.
-                _ => ("node:test", vec!["node", "--test", inside]),
+                _ => "node:test",
             },
         };
+        let test_path = self.test_path(&Subject { source, top: folder, toolchain, framework })?;
+        let inside = test_path[folder.len()..].trim_start_matches('/');
+        let package = format!("./{}", split(inside).0);
+        let command = match framework {
+            "testing" => vec!["go", "test", &package],
+            "pytest" => vec!["python3", "-m", "pytest", inside],
+            "cargo" => vec!["cargo", "test", "--test", split(inside).1.trim_end_matches(".rs")],
+            "vitest" => vec!["node_modules/.bin/vitest", "run", inside],
+            "jest" => vec!["node_modules/.bin/jest", inside],
+            "mocha" => vec!["node_modules/.bin/mocha", inside],
+            _ => vec!["node", "--test", inside],
+        };
         let command = command.into_iter().map(str::to_owned).collect();
-        Layout { test_path, framework, folder, command }
+        Ok(Layout { test_path, framework, folder, command })
     }
 
     fn node_runner(&self, folder: &str) -> Option<&'static str> {
         let bytes = self.store.read(&join(folder, "package.json")).ok()?;
         goesred_rules::package_runner(&serde_json::from_str(&files::decode(&bytes)).ok()?)
-    }
-
-    /// A path in the ecosystem's style, whose name no other file has.
-    fn test_path(&self, source: &str, toolchain: Toolchain, top: &str) -> String {
-        let (beside, name) = split(source);
-        let (stem, extension) = name.rsplit_once('.').unwrap_or_default();
-        let stem = match (stem, split(beside).1) {
-            ("__init__" | "mod", package) if !package.is_empty() => package,
-            _ => stem,
-        };
-        let folder = match toolchain {
-            Toolchain::Go => beside.to_owned(),
-            Toolchain::Rust => join(top, "tests"),
-            Toolchain::Node => {
-                self.test_folder(toolchain, beside, top).unwrap_or(join(top, "test"))
-            }
-            Toolchain::Python => {
-                self.test_folder(toolchain, beside, top).unwrap_or(join(top, "tests"))
-            }
-        };
-        let mut siblings = self.evidence.files.iter().filter(|it| files::is_within(&it.path, top));
-        let infix = if siblings.any(|it| it.path.contains(".spec.")) { "spec" } else { "test" };
-        let named = |attempt: u32| {
-            let stem = if attempt == 1 { stem.to_owned() } else { format!("{stem}_{attempt}") };
-            match toolchain {
-                Toolchain::Go => format!("{stem}_test.go"),
-                Toolchain::Rust => format!("{stem}.rs"),
-                Toolchain::Node => format!("{stem}.{infix}.{extension}"),
-                Toolchain::Python => format!("test_{}.py", stem.replace(['-', '.'], "_")),
-            }
-        };
-        // pytest refuses two modules of one name, even in different folders.
-        let is_free = |name: &String| match toolchain {
-            Toolchain::Python => self.paths().all(|it| split(it).1 != name),
-            // Cargo refuses a file and a folder of one name.
-            Toolchain::Rust => {
-                let taken = self.store.list(&folder).unwrap_or_default();
-                taken
-                    .iter()
-                    .all(|it| it.name.trim_end_matches(".rs") != name.trim_end_matches(".rs"))
-            }
-            _ => self.store.open(&join(&folder, name)).is_err(),
-        };
-        join(&folder, &(1..).map(named).find(is_free).expect("some number is free"))
-    }
-
-    /// Where the package keeps its tests, if it has any: beside their sources, or in a folder.
-    fn test_folder(&self, toolchain: Toolchain, beside: &str, top: &str) -> Option<String> {
-        let is_peer = |path: &&str| {
-            Toolchain::of_path(path) == Some(toolchain) && files::is_within(path, top)
-        };
-        let conventional = self.evidence.files.iter().filter(|it| it.conventional);
-        let folders = conventional.map(|it| it.path.as_str()).filter(is_peer).map(|it| split(it).0);
-        let nearest = folders.min_by_key(|it| (*it != beside, it.matches('/').count()))?;
-        Some(
-            if goesred_rules::suggests_test_support(nearest) { nearest } else { beside }.to_owned(),
-        )
     }
 }

@@ -2,6 +2,7 @@
 
 mod functions;
 mod layout;
+mod naming;
 
 use anyhow::{Context, Result, bail, ensure};
 use goesred_grammars::Language;
@@ -10,7 +11,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::documents::evidence::{Assessment, Evidence};
-use crate::input::files::Store;
+use crate::input::files::{Memory, Store};
 use crate::running::toolchain::Toolchain;
 use crate::scanning::scan::{Analyser, STACK_BYTES};
 
@@ -75,6 +76,8 @@ pub(crate) struct Planner<'a> {
     pub analyser: &'a Analyser,
     /// What each of some paths is to the project.
     pub roles: &'a dyn Fn(&[&str]) -> Vec<FileRole>,
+    /// The evidence of the file at a path, were the tree to have these files.
+    pub try_files: &'a dyn Fn(&str, Memory) -> Evidence,
 }
 
 impl Planner<'_> {
@@ -90,7 +93,7 @@ impl Planner<'_> {
                 check.assessment
             ),
         };
-        let layout = self.layout(source);
+        let layout = self.layout(source)?;
         Ok(Task {
             schema: SCHEMA.to_owned(),
             inventory_digest: self.evidence.inventory_digest.clone(),

@@ -32,6 +32,7 @@ struct Receipt {
     version: String,
     /// The digest of the evidence's text.
     evidence: String,
+    committed_at: Option<String>,
     listing: Option<String>,
     unconfigured: Option<Standing>,
 }
@@ -39,6 +40,7 @@ struct Receipt {
 /// What a scan of one repository gave.
 pub(super) struct Scanned {
     pub evidence: Evidence,
+    pub committed_at: Option<String>,
     /// For files on disk, a digest of the names that the scan saw.
     pub listing: Option<String>,
     /// How it stands without its own configuration, if that changes its result.
@@ -64,6 +66,10 @@ impl Archive {
         fs::remove_dir_all(&scratch).ok();
         fs::create_dir_all(&scratch)?;
         let inventory = folder.join(format!("inventory{suffix}.jsonl"));
+        // If this run dies, the shard's earlier lines must not pass for a part of it.
+        if shard.is_some() {
+            remove(&inventory)?;
+        }
         Ok(Archive { folder, scratch, inventory, _lock: lock })
     }
 
@@ -87,14 +93,19 @@ impl Archive {
 
     /// What an earlier run of this release found, whether or not it still holds.
     pub(super) fn kept(&self, repo: &str) -> Option<Scanned> {
-        let Receipt { version, evidence: digest, listing, unconfigured } =
+        let Receipt { version, evidence: digest, committed_at, listing, unconfigured } =
             serde_json::from_slice(&fs::read(self.receipt_path(repo)).ok()?).ok()?;
         let text = document::text(File::open(self.folder.join(Archive::name(repo))).ok()?).ok()?;
         if version != Tool::current().version || digest != blake3::hash(text.as_bytes()).to_string()
         {
             return None;
         }
-        Some(Scanned { evidence: serde_json::from_str(&text).ok()?, listing, unconfigured })
+        Some(Scanned {
+            evidence: serde_json::from_str(&text).ok()?,
+            committed_at,
+            listing,
+            unconfigured,
+        })
     }
 
     pub(super) fn keep(&self, repo: &str, scanned: &Scanned) -> io::Result<()> {
@@ -104,10 +115,17 @@ impl Archive {
         let receipt = serde_json::to_vec(&Receipt {
             version: Tool::current().version,
             evidence: blake3::hash(&text).to_string(),
+            committed_at: scanned.committed_at.clone(),
             listing: scanned.listing.clone(),
             unconfigured: scanned.unconfigured,
         })?;
         atomic::write_through(&self.scratch, &self.receipt_path(repo), &receipt)
+    }
+
+    /// Removes the evidence of a repository that this run could not scan.
+    pub(super) fn discard(&self, repo: &str) -> io::Result<()> {
+        remove(&self.receipt_path(repo))?;
+        remove(&self.folder.join(Archive::name(repo)))
     }
 
     /// Gives the run's JSON lines their name, which marks it as finished.
@@ -115,6 +133,13 @@ impl Archive {
         lines.persist(&self.inventory)?;
         atomic::write_through(&self.scratch, &seal(&self.inventory), &serde_json::to_vec(repos)?)?;
         fs::remove_dir_all(&self.scratch)
+    }
+}
+
+fn remove(path: &Path) -> io::Result<()> {
+    match fs::remove_file(path) {
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(()),
+        removed => removed,
     }
 }
 

@@ -1,11 +1,7 @@
 //! Which repositories a batch covers, and how they are split into shards.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 use std::str::FromStr;
-use std::{fs, io};
-
-use crate::scanning::source::is_repository;
 
 /// One of `count` parts of a list, counted from 1.
 #[derive(Clone, Copy)]
@@ -45,35 +41,4 @@ pub(crate) fn entries(text: &str) -> impl Iterator<Item = String> {
 pub(crate) fn deduplicate(entries: &mut Vec<String>) {
     let mut seen = BTreeSet::new();
     entries.retain(|entry| seen.insert(super::identity::spelling(entry)));
-}
-
-/// The git repositories at any depth under `folder`, by path. A folder directly under it that
-/// holds none is taken for an unpacked repository.
-pub(crate) fn discover(folder: &Path) -> io::Result<Vec<String>> {
-    let name = |path: &Path| path.display().to_string();
-    if is_repository(folder) {
-        return Ok(vec![name(folder)]);
-    }
-    let mut found = Vec::new();
-    for top in subfolders(folder)? {
-        let (before, mut pending) = (found.len(), vec![top.clone()]);
-        while let Some(inner) = pending.pop() {
-            match is_repository(&inner) {
-                true => found.push(name(&inner)),
-                false => pending.extend(subfolders(&inner).unwrap_or_default()),
-            }
-        }
-        found.extend((found.len() == before).then(|| name(&top)));
-    }
-    found.sort_unstable();
-    Ok(found)
-}
-
-/// Links are not followed, and hidden folders are left out.
-fn subfolders(folder: &Path) -> io::Result<Vec<std::path::PathBuf>> {
-    let is_wanted = |entry: &fs::DirEntry| {
-        entry.file_type().is_ok_and(|it| it.is_dir())
-            && !entry.file_name().to_string_lossy().starts_with('.')
-    };
-    Ok(fs::read_dir(folder)?.flatten().filter(is_wanted).map(|entry| entry.path()).collect())
 }

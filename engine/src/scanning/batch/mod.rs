@@ -4,12 +4,14 @@
 //! whether the repositories are small or large.
 
 pub(crate) mod archive;
+pub(crate) mod discovery;
 pub(crate) mod identity;
 pub(crate) mod list;
 pub(crate) mod merge;
 mod packages;
 pub(crate) mod queue;
 pub(crate) mod record;
+pub(crate) mod series;
 pub(crate) mod shelves;
 pub(crate) mod trend;
 pub(crate) mod verify;
@@ -28,7 +30,7 @@ use shelves::Shelves;
 
 use crate::documents::config::{self, Config};
 use crate::documents::evidence::Level;
-use crate::input::git::{Repository, Revision};
+use crate::input::git::{Day, Repository, Revision};
 use crate::results::Report;
 use crate::scanning::scan::{Scan, Scanner};
 use crate::scanning::source::{Source, remote};
@@ -67,7 +69,10 @@ impl Batch<'_> {
         };
         let positions: Vec<usize> = (0..self.entries.len()).filter(is_own).collect();
         let shown: Vec<String> = self.entries.iter().map(|entry| remote::shown(entry)).collect();
-        let list = blake3::hash(shown.join("\n").as_bytes()).to_hex()[..16].to_owned();
+        // A shard that was given no reports belongs to another run than one that was.
+        let with_reports = if self.results.is_some() { "\n\nresults" } else { "" };
+        let list =
+            blake3::hash((shown.join("\n") + with_reports).as_bytes()).to_hex()[..16].to_owned();
         if let Some(shelves) = self.results {
             shelves.expect_use_by(&shown)?;
         }
@@ -83,7 +88,8 @@ impl Batch<'_> {
                 shards: it.count,
                 list: list.clone(),
             });
-            on_record(Record { shard, ..record? })
+            let (rev, before) = (self.revision.name.clone(), self.revision.before.as_ref());
+            on_record(Record { shard, rev, before: before.map(Day::to_string), ..record? })
         })
     }
 
@@ -101,6 +107,11 @@ impl Batch<'_> {
             Ok(obtained) => obtained,
             Err(cause) => {
                 let reason = remote::shown(&format!("{cause:#}").replace(entry, &repo));
+                if let Some(archive) = self.archive {
+                    let dropped = archive.discard(&repo);
+                    dropped
+                        .with_context(|| format!("cannot remove the old evidence of `{repo}`"))?;
+                }
                 return Ok(Record { identity, ..Record::unknown(repo, reason) });
             }
         };
@@ -111,9 +122,13 @@ impl Batch<'_> {
         let evidence = self.archive.map(|_| Archive::name(&repo));
         let mut record =
             Record { identity, evidence, ..Record::of(repo, &scanned.evidence, &base) };
+        record.committed_at = scanned.committed_at;
         record.mark_configured(scanned.unconfigured);
         if record.commit.is_none() && Path::new(entry).join(".git").exists() {
-            record.commit = Repository::at(Path::new(entry)).commit("HEAD");
+            let git = Repository::at(Path::new(entry));
+            record.commit = git.commit("HEAD");
+            record.committed_at =
+                record.commit.as_ref().and_then(|commit| git.committed_at(commit));
         }
         Ok(record)
     }
@@ -167,7 +182,12 @@ impl Batch<'_> {
         let unconfigured =
             unconfigured(&evidence, &source, reports, scanner, self.options, self.pool)?;
         Ok(Obtained {
-            scanned: Scanned { evidence, listing, unconfigured },
+            scanned: Scanned {
+                evidence,
+                committed_at: source.committed_at.clone(),
+                listing,
+                unconfigured,
+            },
             base,
             is_reused: false,
         })

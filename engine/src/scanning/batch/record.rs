@@ -9,12 +9,15 @@ use sha2::{Digest, Sha256};
 
 use super::identity::{Identity, Named};
 use super::packages::{self, Package};
+use super::series::Point;
 use super::trend::Progress;
 use crate::documents::evidence::{
-    Assessment, Evidence, File, Finding, Level, RunCounts, SuppressedBy, Tool, VERDICTS, Verdict,
+    Assessment, Evidence, File, Finding, Level, RunCounts, SuppressedBy, Test, Tool,
+    UnreadLanguage, UntestedPackage, VERDICTS, Verdict,
 };
 use crate::documents::folds::Folds;
 use crate::input::files::hexadecimal;
+use crate::input::git::SUBMODULE;
 
 pub(crate) const SCHEMA: &str = "goesred.repository/1";
 
@@ -39,6 +42,15 @@ pub(crate) struct Record {
     pub tool: Option<Tool>,
     /// The commit that was read. For files on disk it is that of `HEAD`, where there is one.
     pub commit: Option<String>,
+    /// When that commit was made, in UTC.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub committed_at: Option<String>,
+    /// The revision that was asked for with `--rev`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rev: Option<String>,
+    /// The day that was asked for with `--before`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub before: Option<String>,
     /// Its result for PRC-A-CORE-010.
     pub assessment: Assessment,
     /// Its result if a checked test is also demanded.
@@ -68,6 +80,12 @@ pub(crate) struct Record {
     /// The files that may hold tests, and could not be read.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unread: Vec<String>,
+    /// Why each of those could not be read.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub unread_reasons: BTreeMap<String, String>,
+    /// Its languages that goesred does not read.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unread_languages: Vec<UnreadLanguage>,
     /// Which part of the tree the result is of, unless it is of the whole.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub part: Option<String>,
@@ -89,13 +107,22 @@ pub(crate) struct Record {
     /// Its packages that have tests, unless all tests are in the top one.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub packages: Vec<Package>,
+    /// Its packages that have source and no test of their own.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub untested_packages: Vec<UntestedPackage>,
     /// Its tests that are not checked.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub fakes: Vec<Fake>,
     /// A short digest of each checked test's name, by which a later inventory knows it again.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub checked_tests: Option<String>,
-    /// With `--previous`, how it compares.
+    /// Those tests' names, so that a later inventory can say which are lost.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub checked_names: Vec<Names>,
+    /// With `--previous` or `--series`, how it stood in each earlier inventory that has it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub history: Vec<Point>,
+    /// With `--previous` or `--series`, how it compares.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub since_previous: Option<Progress>,
     /// With `--shard`, what `goesred merge` needs.
@@ -110,6 +137,9 @@ pub(crate) struct Located {
     pub path: String,
     /// Its line, from 1.
     pub line: u32,
+    /// The suites and the name of its test, unless it is about its file.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub test: Vec<String>,
     /// Its rule.
     pub rule: String,
     /// How much it matters.
@@ -118,6 +148,9 @@ pub(crate) struct Located {
     pub message: String,
     /// The text of its line.
     pub snippet: String,
+    /// The next few lines of its statement, indented from the first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub further_lines: Vec<String>,
     /// What causes it, such as the `return` before a check.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cause: Option<Cause>,
@@ -151,6 +184,18 @@ pub(crate) struct Fake {
     pub name: String,
     /// Its verdict.
     pub verdict: Verdict,
+}
+
+/// Some tests of one suite.
+#[derive(Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Names {
+    /// Their file.
+    pub path: String,
+    /// The classes, modules or suites that they are written in.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub suites: Vec<String>,
+    /// Their names.
+    pub names: Vec<String>,
 }
 
 /// Where a repository stands in a list that was split.
@@ -187,6 +232,9 @@ impl Record {
             identity: Identity::default(),
             tool: Some(Tool::current()),
             commit: None,
+            committed_at: None,
+            rev: None,
+            before: None,
             assessment: Assessment::Unknown,
             strict_assessment: Assessment::Unknown,
             reason: Some(reason),
@@ -200,6 +248,8 @@ impl Record {
             findings: Vec::new(),
             suppressed: Vec::new(),
             unread: Vec::new(),
+            unread_reasons: BTreeMap::new(),
+            unread_languages: Vec::new(),
             part: None,
             configuration_digest: None,
             changed_by_own: Vec::new(),
@@ -207,8 +257,11 @@ impl Record {
             min_checked_percent: None,
             only_looks_tested: false,
             packages: Vec::new(),
+            untested_packages: Vec::new(),
             fakes: Vec::new(),
             checked_tests: None,
+            checked_names: Vec::new(),
+            history: Vec::new(),
             since_previous: None,
             shard: None,
         }
@@ -218,16 +271,21 @@ impl Record {
     pub fn of(repo: String, evidence: &Evidence, base: &str) -> Record {
         let standing = Standing::of(evidence);
         let unread = evidence.unread.iter().filter(|it| it.may_hold_tests);
-        let cause =
-            unread.clone().next().filter(|_| standing.strict_assessment == Assessment::Unknown);
         let digest = |text: &String| format!("sha256:{}", hexadecimal(&Sha256::digest(text)));
         let mut record = Record {
             tool: evidence.tool.clone(),
             commit: evidence.commit.clone(),
             assessment: standing.assessment,
             strict_assessment: standing.strict_assessment,
-            reason: cause.map(|it| format!("`{}` was not read: {}", it.path, it.reason)),
+            reason: (standing.strict_assessment == Assessment::Unknown)
+                .then(|| why_unknown(evidence)),
             inventory_digest: Some(evidence.inventory_digest.clone()),
+            unread_reasons: unread
+                .clone()
+                .map(|file| (file.path.clone(), file.reason.clone()))
+                .collect(),
+            unread_languages: evidence.unread_languages.clone(),
+            untested_packages: evidence.untested_packages.clone(),
             unread: unread.map(|it| it.path.clone()).collect(),
             part: part(evidence, base),
             configuration_digest: evidence.configuration.as_ref().map(digest),
@@ -249,6 +307,7 @@ impl Record {
             *self.verdicts.entry(test.verdict).or_default() += 1;
             if test.verdict == Verdict::Checked {
                 checked.insert(mark(&file.path, &test.suites, &test.name));
+                Names::add(&mut self.checked_names, &file.path, &test.suites, &test.name);
                 continue;
             }
             self.fakes.push(Fake {
@@ -265,14 +324,22 @@ impl Record {
     fn add_findings(&mut self, evidence: &Evidence) {
         let mut suppressors = BTreeSet::new();
         let folds = Folds::of(evidence, "");
-        for (file, finding) in evidence.findings() {
+        let findings = evidence.files.iter().flat_map(|file| {
+            let of_tests = file
+                .tests
+                .iter()
+                .flat_map(|test| test.findings.iter().map(move |finding| (Some(test), finding)));
+            let own = file.findings.iter().map(|finding| (None, finding));
+            own.chain(of_tests).map(move |(test, finding)| (file, test, finding))
+        });
+        for (file, test, finding) in findings {
             let Some(finding) = folds.shown(finding) else { continue };
             let Some(suppressed) = &finding.suppressed else {
                 *self.rules.entry(finding.rule.clone()).or_default() += 1;
-                self.findings.push(Located::of(file, finding));
+                self.findings.push(Located::of(file, test, finding));
                 continue;
             };
-            self.suppressed.push(Located::of(file, finding));
+            self.suppressed.push(Located::of(file, test, finding));
             suppressors.extend((finding.level > Level::Note).then_some(match suppressed.by {
                 SuppressedBy::Comment => "comments",
                 SuppressedBy::Baseline => "baseline",
@@ -325,11 +392,12 @@ impl Record {
     pub(super) fn differing_fields(&self, derived: &Record, is_detailed: bool) -> Vec<String> {
         const LASTING: &str =
             "assessment strict_assessment inventory_digest tests languages verdicts rules results";
-        const OF_THE_RUN: &str = "identity evidence since_previous shard";
+        const OF_THE_RUN: &str = "identity evidence rev before history since_previous shard";
         let is_among = |names: &str, name: &str| names.split(' ').any(|it| it == name);
         let mut fields = crate::scanning::verify::differing_fields(self, derived);
         fields.retain(|name| match name.as_str() {
             "commit" => derived.commit.is_some(),
+            "committed_at" => derived.commit.is_some() && self.committed_at.is_some(),
             name if is_detailed => !is_among(OF_THE_RUN, name),
             name => is_among(LASTING, name),
         });
@@ -352,6 +420,21 @@ impl Record {
     }
 }
 
+fn why_unknown(evidence: &Evidence) -> String {
+    if let Some(file) = evidence.unread.iter().find(|file| file.may_hold_tests) {
+        return format!("`{}` was not read: {}", file.path, file.reason);
+    }
+    if let Some(submodule) = evidence.unread.iter().find(|unread| unread.reason == SUBMODULE) {
+        return format!("`{}` was not read: {SUBMODULE}", submodule.path);
+    }
+    let languages = evidence.unread_languages.iter().filter(|language| language.test_files > 0);
+    let names: Vec<&str> = languages.map(|language| language.language.as_str()).collect();
+    match names.is_empty() {
+        true => "its tests are in a framework that goesred does not know".to_owned(),
+        false => format!("its tests are in {}, which goesred does not read", names.join(" and ")),
+    }
+}
+
 fn part(evidence: &Evidence, base: &str) -> Option<String> {
     if let Some(change) = &evidence.change {
         let start = change.base.as_deref().unwrap_or("the start");
@@ -366,9 +449,25 @@ fn part(evidence: &Evidence, base: &str) -> Option<String> {
     evidence.from_inventory.then(|| "the files of a given inventory".to_owned())
 }
 
-fn mark(path: &str, suites: &[String], name: &str) -> String {
+pub(super) fn mark(path: &str, suites: &[String], name: &str) -> String {
     let key = [path, &suites.join("\0"), name].join("\0");
     blake3::hash(key.as_bytes()).to_hex()[..MARK_LENGTH].to_owned()
+}
+
+impl Names {
+    /// Adds a test to the last of `all`, or after it.
+    pub(super) fn add(all: &mut Vec<Names>, path: &str, suites: &[String], name: &str) {
+        match all.last_mut() {
+            Some(last) if last.path == path && last.suites == suites => {
+                last.names.push(name.to_owned())
+            }
+            _ => all.push(Names {
+                path: path.to_owned(),
+                suites: suites.to_vec(),
+                names: vec![name.to_owned()],
+            }),
+        }
+    }
 }
 
 impl Fake {
@@ -378,7 +477,12 @@ impl Fake {
 }
 
 impl Located {
-    fn of(file: &File, finding: &Finding) -> Located {
+    fn of(file: &File, test: Option<&Test>, finding: &Finding) -> Located {
+        let first = &finding.place.snippet;
+        let indentation = &first[..first.len() - first.trim_start().len()];
+        let further_lines = finding.place.further_lines.iter();
+        let further_lines =
+            further_lines.map(|line| line.strip_prefix(indentation).unwrap_or(line).to_owned());
         let cause = finding.cause.as_ref().map(|place| Cause {
             line: place.line,
             label: place.label.clone(),
@@ -390,6 +494,12 @@ impl Located {
         Located {
             path: file.path.clone(),
             line: finding.place.line,
+            test: test
+                .iter()
+                .flat_map(|test| test.suites.iter().chain([&test.name]))
+                .cloned()
+                .collect(),
+            further_lines: further_lines.collect(),
             rule: finding.rule.clone(),
             level: finding.level,
             message: finding.message.clone(),

@@ -7,11 +7,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::identity::{self, Named};
-use super::record::{Fake, Record, Standing};
+use super::record::{self, Fake, Names, Record, Standing};
 use crate::documents::evidence::Assessment;
-
-/// A share that moves by less, while no test more or less is fake, has only been diluted.
-const LEAST_MOVE: f64 = 0.001;
 
 /// How a repository compares with an earlier inventory.
 #[derive(Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -35,6 +32,15 @@ pub(crate) struct Progress {
     /// The tests that were not checked, and are gone or renamed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub removed_fake: Vec<Fake>,
+    /// How many checked tests are new or renamed. Those that were mended are not among them.
+    #[serde(default)]
+    pub gained_checked: usize,
+    /// How many checked tests are gone or renamed. Those that became fake are not among them.
+    #[serde(default)]
+    pub lost_checked: usize,
+    /// Those tests, unless the earlier inventory is of a release that kept no names.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lost: Vec<Names>,
 }
 
 /// Which way a repository went. It is `unclear` where the two results cannot be compared.
@@ -90,6 +96,9 @@ impl Previous {
             added_fake: Vec::new(),
             mended: Vec::new(),
             removed_fake: Vec::new(),
+            gained_checked: 0,
+            lost_checked: 0,
+            lost: Vec::new(),
         };
         if let Some(then) = self.records.remove(&now.repo) {
             progress.was = Some(then.standing());
@@ -154,7 +163,60 @@ impl Progress {
         // What was not read may still be there.
         lost.retain(|it| !now.unread.contains(&it.path));
         self.removed_fake = lost.into_iter().cloned().collect();
+
+        let gained =
+            checked_now.difference(&checked_then).count().saturating_sub(self.mended.len());
+        let lost =
+            checked_then.difference(&checked_now).count().saturating_sub(self.became_fake.len());
+        (self.gained_checked, self.lost_checked) = (gained, lost);
+        if lost > 0 && !then.checked_names.is_empty() {
+            self.name_lost_tests(then, now, [&checked_then, &checked_now]);
+        }
     }
+
+    /// A test that moved to another file is neither lost nor gained, and nor is one that was not read.
+    fn name_lost_tests(
+        &mut self,
+        then: &Record,
+        now: &Record,
+        [checked_then, checked_now]: [&BTreeSet<&str>; 2],
+    ) {
+        let mut arrivals: BTreeMap<_, usize> = BTreeMap::new();
+        for (suite, name) in checked_outside(now, checked_then, &then.fakes) {
+            *arrivals.entry((&suite.suites, name)).or_default() += 1;
+        }
+        self.lost_checked = 0;
+        for (suite, name) in checked_outside(then, checked_now, &now.fakes) {
+            match arrivals.get_mut(&(&suite.suites, name)) {
+                Some(count @ 1..) => *count -= 1,
+                _ if now.unread.binary_search(&suite.path).is_ok() => {}
+                _ => {
+                    Names::add(&mut self.lost, &suite.path, &suite.suites, name);
+                    self.lost_checked += 1;
+                }
+            }
+        }
+        self.gained_checked = arrivals.into_values().sum();
+    }
+}
+
+/// The checked tests of `record` that the other inventory has neither as `checked` nor as `fakes`.
+fn checked_outside<'r>(
+    record: &'r Record,
+    checked: &BTreeSet<&str>,
+    fakes: &[Fake],
+) -> Vec<(&'r Names, &'r String)> {
+    let fakes: BTreeSet<String> = fakes.iter().map(Fake::mark).collect();
+    let mut outside = Vec::new();
+    for suite in &record.checked_names {
+        for name in &suite.names {
+            let mark = record::mark(&suite.path, &suite.suites, name);
+            if !checked.contains(mark.as_str()) && !fakes.contains(&mark) {
+                outside.push((suite, name));
+            }
+        }
+    }
+    outside
 }
 
 /// Removes the tests that are in both lists, one for one.
@@ -176,7 +238,7 @@ fn cancel<'r>(
     }
 }
 
-/// The results decide, and then the share of tests that cannot fail.
+/// The results decide, then the checked tests less the others, and then the share of those.
 fn direction(then: Standing, now: Standing) -> Trend {
     let is_unknown = |it: Standing| it.strict_assessment == Assessment::Unknown;
     if is_unknown(then) != is_unknown(now) {
@@ -186,16 +248,10 @@ fn direction(then: Standing, now: Standing) -> Trend {
         let passes = [it.assessment, it.strict_assessment].map(|it| it == Assessment::Pass);
         (passes, it.assessment != Assessment::Fail)
     };
-    let by_share = || match then.fake_share().zip(now.fake_share()) {
-        Some((before, after)) => {
-            let order = before.total_cmp(&after);
-            let is_real =
-                (before - after).abs() >= LEAST_MOVE || then.unchecked.cmp(&now.unchecked) == order;
-            if is_real { order } else { Ordering::Equal }
-        }
-        None => Ordering::Equal,
-    };
-    match results(now).cmp(&results(then)).then_with(by_share) {
+    let balance = |standing: Standing| standing.checked as i128 - standing.unchecked as i128;
+    let shares = then.fake_share().zip(now.fake_share());
+    let by_share = shares.map_or(Ordering::Equal, |(before, after)| before.total_cmp(&after));
+    match results(now).cmp(&results(then)).then(balance(now).cmp(&balance(then))).then(by_share) {
         Ordering::Less => Trend::Worse,
         Ordering::Equal => Trend::Same,
         // To have no code left is no progress.

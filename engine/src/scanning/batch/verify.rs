@@ -11,7 +11,11 @@ use super::queue::Queue;
 use super::record::Record;
 use super::shelves::Shelves;
 use super::{identity, merge};
+use crate::documents::config::Config;
+use crate::documents::evidence::Tool;
 use crate::input::git::Revision;
+use crate::results::Report;
+use crate::scanning::scan::Scan;
 use crate::scanning::source::{self, Source, remote};
 use crate::scanning::verify::{Comparison, Stored, Verifier};
 
@@ -40,14 +44,11 @@ pub(crate) struct Fleet<'a> {
 impl Fleet<'_> {
     /// Gives what is true of the inventory as a whole, and of each repository.
     pub fn verify(&self, queue: &Queue) -> Result<(Comparison, Vec<Member>)> {
-        let mut records = Vec::new();
         let mut whole = Comparison::default();
-        let mut listed = Vec::new();
-        for path in archive::inventories(self.folder)? {
-            records.extend(merge::read(&path)?);
-            listed.extend(archive::sealed_names(&path));
-        }
-        let records = merge::merge(records)?;
+        let inventories = archive::inventories(self.folder)?;
+        let listed: Vec<_> =
+            inventories.iter().filter_map(|path| archive::sealed_names(path)).collect();
+        let records = merge::merge(merge::read(self.folder)?)?;
         let names: Vec<&str> = records.iter().map(|it| it.repo.as_str()).collect();
         let known: std::collections::BTreeSet<&str> = names.iter().copied().collect();
         let dropped = listed.iter().flatten().filter(|it| !known.contains(it.as_str()));
@@ -76,18 +77,18 @@ impl Fleet<'_> {
     }
 
     fn compare(&self, record: &Record) -> Result<Comparison> {
-        let Some(name) = &record.evidence else { return Ok(without_evidence(record)) };
+        let Some(name) = &record.evidence else { return self.without_evidence(record) };
         ensure!(
             *name == Archive::name(&record.repo),
             "its line names another's evidence, `{name}`"
         );
         let stored = Stored::read(&self.folder.join(name))?;
         let source = self.open(record, &stored)?;
-        let reports = self.results.map(|shelves| shelves.reports(&record.repo)).transpose()?;
-        let reports = reports.unwrap_or_default();
+        let reports = self.reports(record)?;
         let mut comparison = self.verifier.verify(&stored, &source, reports.clone())?;
 
         let mut derived = Record::of(record.repo.clone(), &stored.evidence, &source.selection.base);
+        derived.committed_at.clone_from(&source.committed_at);
         let is_detailed = !stored.is_of_earlier_release();
         if is_detailed && comparison.holds {
             let Verifier { options, pool, scanner, .. } = self.verifier;
@@ -101,8 +102,12 @@ impl Fleet<'_> {
             )?);
             derived.apply_threshold(record.min_checked_percent.unwrap_or_default());
         }
-        let edited = record.differing_fields(&derived, is_detailed && comparison.holds);
+        let mut edited = record.differing_fields(&derived, is_detailed && comparison.holds);
         comparison.compared.push("its line in the inventory".to_owned());
+        let is_too_late = record.before.as_ref().zip(source.committed_at.as_ref());
+        if is_too_late.is_some_and(|(day, moment)| moment >= day) {
+            edited.push("before".to_owned());
+        }
         if !edited.is_empty() {
             let fields = edited.join(", ");
             comparison.faults.push(format!("its line differs from its evidence in {fields}"));
@@ -150,18 +155,52 @@ impl Fleet<'_> {
         }
         places
     }
-}
 
-/// A repository that was not scanned has no evidence, and its line must claim nothing.
-fn without_evidence(record: &Record) -> Comparison {
-    let reason = record.reason.clone().unwrap_or_default();
-    let claims =
-        record.differing_fields(&Record::unknown(record.repo.clone(), reason.clone()), false);
-    let fault = (!claims.is_empty()).then(|| "its line has a result, and no evidence".to_owned());
-    Comparison {
-        holds: fault.is_none(),
-        faults: Vec::from_iter(fault),
-        not_compared: vec![format!("anything, since it was not scanned: {reason}")],
-        ..Comparison::default()
+    /// A repository that was not scanned has no evidence, and its line must claim nothing. Nor may
+    /// the line stand in for a result that someone would rather not have.
+    fn without_evidence(&self, record: &Record) -> Result<Comparison> {
+        let reason = record.reason.clone().unwrap_or_default();
+        let blank = Record::unknown(record.repo.clone(), reason.clone());
+        // Earlier releases left an older run's evidence in the folder.
+        let has_evidence = record.tool == Some(Tool::current())
+            && self.folder.join(Archive::name(&record.repo)).exists();
+        let fault = if !record.differing_fields(&blank, false).is_empty() {
+            Some("its line has a result, and no evidence".to_owned())
+        } else {
+            has_evidence.then(|| {
+                "its line says that it was not scanned, and its evidence is there".to_owned()
+            })
+        };
+        ensure!(
+            fault.is_some() || !self.can_be_scanned(record),
+            "its line says that it could not be scanned, and now it can; run the batch again"
+        );
+        Ok(Comparison {
+            holds: fault.is_none(),
+            faults: Vec::from_iter(fault),
+            not_compared: vec![format!("anything, since it was not scanned: {reason}")],
+            ..Comparison::default()
+        })
+    }
+
+    fn can_be_scanned(&self, record: &Record) -> bool {
+        let before = record.before.as_ref().and_then(|day| day.parse().ok());
+        let revision = Revision { name: record.rev.clone(), before };
+        let scan = |folder: &PathBuf| -> Result<()> {
+            let source = Source::folder(folder, &revision)?;
+            let store = source.store.as_ref();
+            let config =
+                Config::given_or_own(self.verifier.demanded, store)?.with_baseline_of(store)?;
+            let scanner = self.verifier.scanner.reconfigured(config, self.verifier.options)?;
+            let reports = &self.reports(record)?;
+            let scan =
+                Scan { with_digests: false, reports, ..scanner.scan(store, &source.selection) };
+            self.verifier.pool.install(|| scan.run()).expect_matches()
+        };
+        self.places(record).iter().any(|folder| scan(folder).is_ok())
+    }
+
+    fn reports(&self, record: &Record) -> Result<Vec<Report>> {
+        self.results.map_or(Ok(Vec::new()), |shelves| shelves.reports(&record.repo))
     }
 }

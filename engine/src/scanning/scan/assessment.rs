@@ -9,6 +9,7 @@ use crate::documents::evidence::{
     Assessment, Basis, Check, Citation, File, FileClass, Ran, Test, Unread, Verdict,
 };
 use crate::input::files;
+use crate::input::git::SUBMODULE;
 
 /// Raise it when the same tests and scripts would give another result.
 const VERSION: u32 = 2;
@@ -33,7 +34,7 @@ pub(super) fn is_other_source(path: &str) -> bool {
 }
 
 /// Whether a file in a language that is not read is named or placed like a test.
-fn is_other_test(path: &str) -> bool {
+pub(super) fn is_other_test(path: &str) -> bool {
     // The folders of tests also hold scripts that start them, and components for them to mount.
     let is_helper_type =
         [".sh", ".ps1", ".vue", ".svelte", ".d"].iter().any(|it| path.ends_with(it));
@@ -78,7 +79,7 @@ fn is_declaration(test: &Test) -> bool {
     test.verdict <= Verdict::Placeholder && !test.pending
 }
 
-fn is_unrecognised(file: &File) -> bool {
+pub(super) fn is_unrecognised(file: &File) -> bool {
     file.findings.iter().any(|it| it.rule == "unrecognised-tests")
 }
 
@@ -130,7 +131,7 @@ pub(super) fn assess(
     let is_enough = |test: &Test| is_seen_checking(test) && (!has_reports || has_run(test));
     let passes_strictly = passes && files.iter().flat_map(|file| &file.tests).any(is_enough);
     let may_have_unseen_tests = || {
-        unread.iter().any(|it| it.may_hold_tests)
+        unread.iter().any(|it| it.may_hold_tests || it.reason == SUBMODULE)
             || files.iter().any(is_unrecognised)
             || paths.iter().any(|it| is_other_test(it))
     };

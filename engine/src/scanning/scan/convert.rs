@@ -10,6 +10,7 @@ use crate::documents::evidence::{
 };
 
 const LONGEST_SNIPPET: usize = 200;
+const MOST_FURTHER_LINES: usize = 7;
 
 /// The path is still the project's own. Gives nothing if the file changed before its snippets could be read.
 pub(super) fn file(report: FileReport, workspace: &Workspace) -> Option<File> {
@@ -63,16 +64,21 @@ impl Locator<'_> {
     fn place(&self, span: Span, label: &str) -> Place {
         let (line, end_line) = (self.line(span.start), self.last_line(span));
         let column = |line, at| self.columns.column(self.lines.start(line), at);
-        let from_line = self.text.get(self.lines.start(line) as usize..).unwrap_or_default();
-        let snippet =
-            from_line.chars().take_while(|it| !matches!(it, '\r' | '\n')).take(LONGEST_SNIPPET);
+        let shown = |line: u32| -> String {
+            let rest = self.text.get(self.lines.start(line) as usize..).unwrap_or_default();
+            rest.chars()
+                .take_while(|next| !matches!(next, '\r' | '\n'))
+                .take(LONGEST_SNIPPET)
+                .collect()
+        };
         Place {
             line,
             column: column(line, span.start),
             end_line,
             end_column: column(end_line, span.end),
             label: label.to_owned(),
-            snippet: snippet.collect(),
+            snippet: shown(line),
+            further_lines: (line + 1..=end_line).take(MOST_FURTHER_LINES).map(shown).collect(),
         }
     }
 
@@ -141,6 +147,14 @@ impl Place {
         let snippet: String = text.chars().take(LONGEST_SNIPPET).collect();
         let column = snippet.chars().take_while(|it| it.is_whitespace()).count() as u32 + 1;
         let end_column = snippet.chars().count() as u32 + 1;
-        Place { line, column, end_line: line, end_column, label: label.to_owned(), snippet }
+        Place {
+            line,
+            column,
+            end_line: line,
+            end_column,
+            label: label.to_owned(),
+            snippet,
+            further_lines: Vec::new(),
+        }
     }
 }

@@ -16,6 +16,7 @@ mod ran;
 mod reasons;
 mod scanner;
 mod session;
+mod untested;
 pub(crate) mod why;
 pub(crate) mod worker;
 mod workspace;
@@ -40,7 +41,8 @@ use workspace::Workspace;
 use crate::Error;
 use crate::documents::config::Config;
 use crate::documents::evidence::{Evidence, File, InventoryEntry, Results, Unread};
-use crate::input::files::{self, Disk, IGNORE_FILES, Packages, Selection, Store};
+use crate::input::files::{self, Disk, IGNORE_FILES, Memory, Packages, Patched, Selection, Store};
+use crate::input::git::SUBMODULE;
 use crate::results::Report;
 
 /// Every pass recurses over the syntax tree, whose depth is limited.
@@ -149,6 +151,20 @@ impl<'a> Scan<'a> {
         evidence
     }
 
+    /// The evidence of the file at `path`, were the tree to have these files. Must be called
+    /// inside [`Options::on_threads`].
+    pub fn with_files(&self, path: &str, files: Memory) -> Evidence {
+        let paths = files.0.keys().cloned().collect();
+        let store = Patched { under: self.store, over: &files, paths };
+        let selection = Selection { targets: vec![path.to_owned()], base: String::new() };
+        let scan = Scan {
+            config: self.config,
+            with_digests: false,
+            ..Scan::new(&store, &selection, self.analyser)
+        };
+        scan.run_in(&mut Session::default())
+    }
+
     /// What each of `paths` is to the project. Must be called inside [`Options::on_threads`].
     pub fn roles(&self, paths: &[impl AsRef<str>]) -> Vec<FileRole> {
         let nothing = Default::default();
@@ -203,6 +219,11 @@ impl<'a> Scan<'a> {
         });
         let checks = vec![assessment::assess(&files, &scripts, &unread, &wanted, has_code, judged)];
 
+        let untested_packages = match self.with_digests && only.is_none() {
+            true => untested::packages(&wanted, &files, &unread, self.selection),
+            false => Vec::new(),
+        };
+
         let entry = |(path, sha256): (&str, String)| InventoryEntry {
             path: self.selection.report(path),
             sha256,
@@ -215,6 +236,7 @@ impl<'a> Scan<'a> {
             checks,
             files,
             unread,
+            untested_packages,
             inventory,
             results,
             targets: (targets.into_iter())
@@ -274,6 +296,12 @@ impl<'a> Scan<'a> {
         };
         // A link or a pipe is worth a word only where a source file or a folder of tests could be.
         let refused = refused.into_iter().filter_map(|(path, reason)| {
+            if reason == SUBMODULE {
+                // `lib/googletest` is named for tests too, and holds none of the project's.
+                let is_suite = matches!(files::split(&path).1, "test" | "tests" | "spec" | "specs");
+                let is_foreign = path.split('/').any(files::has_dependency_name);
+                return (!is_foreign).then(|| unread(&path, reason, is_suite));
+            }
             let is_source = Language::of_path(&path).is_some();
             let is_test_folder = !files::split(&path).1.contains('.')
                 && goesred_rules::suggests_test_support(&path)

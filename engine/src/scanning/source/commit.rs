@@ -39,6 +39,7 @@ pub(super) fn open(paths: &[impl AsRef<Path>], revision: &Revision) -> Result<So
         root,
         selection,
         commit: Some(commit.clone()),
+        committed_at: git.committed_at(&commit),
         origin,
         _clone: None,
     };

@@ -20,6 +20,8 @@ pub(crate) struct Source {
     pub selection: Selection,
     /// The commit whose files are read, unless those on disk are.
     pub commit: Option<String>,
+    /// When that commit was made, in UTC.
+    pub committed_at: Option<String>,
     /// With a commit, the URL that its repository was cloned from.
     origin: Option<String>,
     /// Removed when this is dropped, after the store has let go of it.
@@ -48,7 +50,15 @@ impl Source {
 
     fn on_disk(root: PathBuf, selection: Selection) -> Source {
         let store = Box::new(Disk { root: root.clone() });
-        Source { store, root, selection, commit: None, origin: None, _clone: None }
+        Source {
+            store,
+            root,
+            selection,
+            commit: None,
+            committed_at: None,
+            origin: None,
+            _clone: None,
+        }
     }
 
     /// The same for one repository.

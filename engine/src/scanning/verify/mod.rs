@@ -173,7 +173,7 @@ fn compare_results(stored: &Stored, fresh: &Evidence, outcome: &mut Comparison) 
         let count = fresh.tests().count();
         outcome.compared.push(format!("the verdicts and findings of its tests ({count})"));
     } else {
-        fresh.files.clear();
+        (fresh.files, fresh.untested_packages) = Default::default();
     }
     outcome.differences = Differences::of_inventories(&evidence, &fresh);
     outcome.faults.extend(results::of_assessments(&evidence, &fresh));

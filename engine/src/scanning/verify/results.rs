@@ -36,6 +36,9 @@ pub(super) fn of_details(stored: &Evidence, fresh: &Evidence) -> Vec<String> {
     if stored.unread != fresh.unread {
         differences.push("a scan has another list of the files that cannot be read".to_owned());
     }
+    if stored.untested_packages != fresh.untested_packages {
+        differences.push("a scan has another list of the packages without tests".to_owned());
+    }
     if stored.results != fresh.results {
         let fields = differing_fields(&stored.results, &fresh.results).join(", ");
         differences.push(format!("its `results` differ from what the reports give in {fields}"));
