@@ -55,14 +55,14 @@ pub(super) fn suppressions(
             && range.start.line <= own.end.line
     };
     let marker = if matches!(file.language.as_str(), "python" | "ruby") { "#" } else { "//" };
+    let ending = if document.text.contains("\r\n") { "\r\n" } else { "\n" };
     let mut actions = Vec::new();
     for test in &file.tests {
         let mut chosen: Vec<&Finding> = test.findings.iter().filter(is_chosen).collect();
         chosen.sort_by_key(|it| &it.rule);
         let first = lines.get(test.line);
-        let ending = if document.text.contains("\r\n") { "\r\n" } else { "\n" };
         let (character, indent) = room_for_comment(first);
-        let start = Position { line: test.line - 1, character };
+        let start = Position { character, ..lines.position((test.line, 1)) };
         for findings in chosen.chunk_by(|left, right| left.rule == right.rule) {
             let rule = &findings[0].rule;
             let comment = format!("{indent}{marker} goesred: allow({rule}) TODO: say why{ending}");

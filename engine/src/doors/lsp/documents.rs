@@ -30,17 +30,45 @@ pub(super) struct Range {
     pub end: Position,
 }
 
-/// A document's lines.
-pub(super) struct Lines<'t>(Vec<&'t str>);
+/// A document's lines as a scan counts them, which is by `\n` alone.
+pub(super) struct Lines<'t>(Vec<Line<'t>>);
+
+struct Line<'t> {
+    /// With its ending.
+    text: &'t str,
+    /// The protocol's number for it. To the protocol a lone `\r` ends a line too.
+    number: u32,
+    /// How many characters stand before each lone `\r`, and before each that takes two UTF-16 units.
+    returns: Vec<u32>,
+    wide: Vec<u32>,
+}
 
 impl<'t> Lines<'t> {
     pub fn of(text: &'t str) -> Lines<'t> {
-        Lines(text.split_inclusive('\n').collect())
+        let (mut lines, mut number) = (Vec::new(), 0);
+        for text in text.split_inclusive('\n') {
+            let mut line = Line { text, number, returns: Vec::new(), wide: Vec::new() };
+            for (count, character) in (0..).zip(text.strip_suffix("\r\n").unwrap_or(text).chars()) {
+                if character == '\r' {
+                    line.returns.push(count);
+                } else if character.len_utf16() == 2 {
+                    line.wide.push(count);
+                }
+            }
+            number += 1 + line.returns.len() as u32;
+            lines.push(line);
+        }
+        Lines(lines)
     }
 
     /// The line of this number, from 1, with its ending.
     pub fn get(&self, line: u32) -> &'t str {
-        self.0.get(line.saturating_sub(1) as usize).copied().unwrap_or_default()
+        self.0.get(line.saturating_sub(1) as usize).map_or("", |line| line.text)
+    }
+
+    /// The scan's number for the line of a position.
+    pub fn number(&self, position: Position) -> u32 {
+        self.0.partition_point(|line| line.number <= position.line) as u32
     }
 
     pub fn range(&self, place: &Place) -> Range {
@@ -48,19 +76,31 @@ impl<'t> Lines<'t> {
         Range { start: self.position(start), end: self.position(end) }
     }
 
-    fn position(&self, (line, column): (u32, u32)) -> Position {
-        let text = self.get(line);
+    pub fn position(&self, (number, column): (u32, u32)) -> Position {
+        let Some(line) = self.0.get(number.saturating_sub(1) as usize) else {
+            return Position { line: number.saturating_sub(1), character: 0 };
+        };
         // A scan does not count a byte-order mark.
-        let has_mark = line == 1 && text.starts_with('\u{feff}');
-        let before = text.chars().take(column.saturating_sub(1) as usize + usize::from(has_mark));
-        let character = before.map(char::len_utf16).sum::<usize>() as u32;
-        Position { line: line.saturating_sub(1), character }
+        let before =
+            column.saturating_sub(1) + u32::from(number == 1 && line.text.starts_with('\u{feff}'));
+        let units =
+            |characters: u32| characters + line.wide.partition_point(|at| *at < characters) as u32;
+        let returns = &line.returns[..line.returns.partition_point(|at| *at < before)];
+        let start = returns.last().map_or(0, |at| at + 1);
+        Position {
+            line: line.number + returns.len() as u32,
+            character: units(before) - units(start),
+        }
     }
 }
 
 /// The canonical path of a `file:` URI, whose file need not have been saved yet.
 pub(super) fn path_of(uri: &str) -> Option<PathBuf> {
-    let rest = percent_decode_str(uri.strip_prefix("file://")?).decode_utf8().ok()?;
+    // Java writes `file:/path`, with no place for a host.
+    let rest = uri
+        .strip_prefix("file://")
+        .or(uri.strip_prefix("file:").filter(|rest| rest.starts_with('/')))?;
+    let rest = percent_decode_str(rest).decode_utf8().ok()?;
     let path = match rest.strip_prefix("localhost").unwrap_or(&rest) {
         drive if cfg!(windows) && drive.get(2..3) == Some(":") => PathBuf::from(&drive[1..]),
         local if local.starts_with('/') => PathBuf::from(local),

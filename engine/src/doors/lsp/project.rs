@@ -18,8 +18,8 @@ use crate::{Error, Evidence, Options, report};
 pub(super) struct Project {
     /// Threads, and workers with the last settings that were not broken.
     tools: Option<(ThreadPool, Scanner)>,
-    /// By the path of each open file.
-    sessions: BTreeMap<String, Session>,
+    /// One for all the open files, so that those of a package share what is known of it.
+    session: Session,
 }
 
 /// One open document, among all that are open.
@@ -56,10 +56,6 @@ impl Project {
         Some(anstream::adapter::strip_str(&String::from_utf8_lossy(&written)).to_string())
     }
 
-    pub fn forget(&mut self, path: &str) {
-        self.sessions.remove(path);
-    }
-
     /// What `work` gives, unless it panics; and what is wrong with the settings.
     fn with_scan<T: Send>(
         &mut self,
@@ -77,7 +73,7 @@ impl Project {
 
         let selection = Selection { targets: vec![document.path.clone()], base: String::new() };
         let scan = Scan { with_digests: false, ..scanner.scan(&store, &selection) };
-        let session = self.sessions.entry(document.path.clone()).or_default();
+        let session = &mut self.session;
         let result = catch_unwind(AssertUnwindSafe(|| pool.install(|| work(&scan, session))));
         (result.ok(), trouble)
     }

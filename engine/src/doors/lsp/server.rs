@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::diagnostics;
-use super::documents::{self, Document, Position, Range};
+use super::documents::{self, Document, Lines, Position, Range};
 use super::project::{Judged, Project, Subject};
 use super::wire::Garbled;
 use crate::{Error, Options};
@@ -200,7 +200,6 @@ impl<'o> Server<'o> {
             }
             "textDocument/didClose" => {
                 let uri = uri()?;
-                self.in_project(&uri, |project, subject| project.forget(&subject.document.path));
                 self.documents.remove(&uri);
                 self.projects.retain(|root, _| self.documents.values().any(|it| it.root == *root));
                 reply = self.published.remove(&uri).map(|_| publication(&uri, None, &[]));
@@ -268,7 +267,7 @@ impl<'o> Server<'o> {
     }
 
     fn hover(&mut self, uri: &str, position: Position) -> Option<Value> {
-        let line = position.line.checked_add(1)?;
+        let line = Lines::of(&self.documents.get(uri)?.text).number(position);
         let reason = self.in_project(uri, |project, subject| project.why(subject, line))??;
         // An indented block is shown as it is, whatever a test's name or code holds.
         let block: String = reason.lines().map(|line| format!("    {line}\n")).collect();
