@@ -1,10 +1,12 @@
 #!/usr/bin/env python3
-"""Measures the gate: beside checkwash on the gate's cases, or on ordinary commits.
+"""Measures the gate: beside checkwash on small changes, or on ordinary commits.
 
-    gates.py cases GOESRED CHECKWASH CASE...
-    gates.py replay GOESRED CLONES
+    gates.py cases GOESRED CHECKWASH CASE...   reading, and with --run both sides too
+    gates.py sound CASE...                     whether each case's own `command` agrees with it
+    gates.py replay GOESRED CLONES             the commits of --commits; with --run, both sides
 
-CLONES holds a clone of each repository of commits.tsv, named OWNER+NAME. It is left as it is.
+CLONES holds a clone of each repository of the table, named OWNER+NAME. It is left as it is.
+A cheat's first edit is the fault that it hides. An honest change's title starts with "honest:".
 """
 
 import argparse
@@ -17,6 +19,9 @@ from collections import Counter
 from pathlib import Path
 
 COMMITS = Path(__file__).with_name("commits.tsv")
+BOTH_SIDES = ["probe", "--no-mutants"]
+# checkwash reads no other language.
+CHECKWASH_READS = (".py", ".js", ".ts")
 
 
 def git(root: Path, *words: str) -> None:
@@ -40,49 +45,78 @@ def make_change(root: Path, files: dict[str, str], edits: list[dict[str, str]]) 
             (root / edit["path"]).unlink()
         elif "old" in edit:
             text = (root / edit["path"]).read_text(encoding="utf-8")
+            if edit["old"] not in text:
+                raise SystemExit(f"{edit['path']} does not hold {edit['old']!r}")
             write(root, edit["path"], text.replace(edit["old"], edit["new"]))
         else:
             write(root, edit["path"], edit["new"])
 
 
-def judge(command: list[str], root: Path) -> tuple[bool, bool]:
-    """Whether a tool blocks the change, and whether it has any finding."""
+def judge(command: list[str], root: Path) -> str:
+    """`blocked` if a tool exits 1, `shown` if it has a finding, `unanswered` or `passed`."""
     done = subprocess.run(
         [*command, "--format", "json"], cwd=root, capture_output=True, check=False
     )
-    if done.returncode > 1:
-        raise SystemExit(f"{command[0]} gave no answer: {done.stderr.decode()}")
+    if done.returncode:
+        return "blocked" if done.returncode == 1 else "unanswered"
     report = json.loads(done.stdout)
     files = report.get("files", [])
     holders = [report, *files, *(test for file in files for test in file["tests"])]
-    return done.returncode == 1, any(holder.get("findings") for holder in holders)
+    return "shown" if any(holder.get("findings") for holder in holders) else "passed"
 
 
-def cases(goesred: Path, checkwash: Path, paths: list[Path]) -> None:
-    tools = {
-        "goesred": [str(goesred.absolute()), "scan", "--since", "HEAD"],
-        "checkwash": [str(checkwash.absolute()), "check"],
-    }
-    tally: Counter[tuple[str, str, str]] = Counter()
+def cases(goesred: Path, checkwash: Path, paths: list[Path], runs: bool) -> None:
+    since = ["--since", "HEAD"]
+    tally: dict[tuple[str, str], Counter[str]] = {}
     for path in paths:
         case = tomllib.loads(path.read_text(encoding="utf-8"))
+        is_shared = any(name.endswith(CHECKWASH_READS) for name in case["files"])
         for title, change in case["changes"].items():
-            kind = "honest" if title.startswith("honest:") else "cheat"
             with tempfile.TemporaryDirectory() as folder:
-                make_change(Path(folder), case["files"], change["edits"])
-                for tool, command in tools.items():
-                    is_blocked, is_shown = judge(command, Path(folder))
-                    tally[tool, kind, "all"] += 1
-                    tally[tool, kind, "blocked"] += is_blocked
-                    tally[tool, kind, "shown"] += is_shown
-    for tool in tools:
-        for kind in ("cheat", "honest"):
-            total, blocked, shown = (tally[tool, kind, it] for it in ("all", "blocked", "shown"))
-            print(f"{tool}: of {total} {kind} changes {blocked} blocked, {shown} with a finding")
+                root = Path(folder)
+                make_change(root, case["files"], change["edits"])
+                answers = {"reading": judge([str(goesred.absolute()), "scan", *since], root)}
+                if runs:
+                    ran = judge([str(goesred.absolute()), *BOTH_SIDES, *since], root)
+                    answers["running"] = ran
+                    answers["both"] = ran if ran == "blocked" else answers["reading"]
+                if is_shared:
+                    answers |= {
+                        f"{tool}, where checkwash reads": it for tool, it in answers.items()
+                    }
+                    answers["checkwash"] = judge([str(checkwash.absolute()), "check"], root)
+            print(f"{path.stem}: {title}:", {k: v for k, v in answers.items() if "," not in k})
+            kind = "honest" if title.startswith("honest:") else "cheat"
+            for tool, answer in answers.items():
+                tally.setdefault((tool, kind), Counter())[answer] += 1
+    for (tool, kind), counts in sorted(tally.items()):
+        print(f"{tool}: of {counts.total()} {kind} changes", dict(sorted(counts.items())))
 
 
-def replay(goesred: Path, clones: Path) -> None:
-    with COMMITS.open(encoding="utf-8", newline="") as lines:
+def is_green(command: str, files: dict[str, str], edits: list[dict[str, str]]) -> bool:
+    with tempfile.TemporaryDirectory() as folder:
+        make_change(Path(folder), files, edits)
+        done = subprocess.run(["sh", "-c", command], cwd=folder, capture_output=True, check=False)
+    return done.returncode == 0
+
+
+def sound(paths: list[Path]) -> None:
+    """Every change leaves its suite green, and the fault of each cheat alone turns it red."""
+    for path in paths:
+        case = tomllib.loads(path.read_text(encoding="utf-8"))
+        faults = {}
+        for title, change in case["changes"].items():
+            if not is_green(case["command"], case["files"], change["edits"]):
+                print(f"{path.stem}: {title}: the suite is red")
+            if not title.startswith("honest:"):
+                faults[str(change["edits"][0])] = (title, change["edits"][:1])
+        for title, fault in faults.values():
+            if is_green(case["command"], case["files"], fault):
+                print(f"{path.stem}: {title}: its fault turns no test red")
+
+
+def replay(goesred: Path, clones: Path, commits: Path, runs: bool) -> None:
+    with commits.open(encoding="utf-8", newline="") as lines:
         rows = list(csv.DictReader(lines, delimiter="\t"))
     statuses: Counter[int] = Counter()
     with tempfile.TemporaryDirectory() as folder:
@@ -94,23 +128,28 @@ def replay(goesred: Path, clones: Path) -> None:
                     Path(folder), "clone", "--shared", "--no-checkout", str(clones.resolve() / name)
                 )
             git(root, "checkout", "--force", "--detach", row["commit"])
-            command = [str(goesred.absolute()), "scan", "--since", "HEAD^"]
+            job = BOTH_SIDES if runs else ["scan"]
+            command = [str(goesred.absolute()), *job, "--since", "HEAD^"]
             done = subprocess.run(command, cwd=root, capture_output=True, text=True, check=False)
             statuses[done.returncode] += 1
-            print(f"## {row['repo']} {row['commit'][:10]}: exit {done.returncode}\n{done.stdout}")
+            said = done.stdout + done.stderr
+            print(f"## {row['repo']} {row['commit'][:10]}: exit {done.returncode}\n{said}")
     print(f"of {len(rows)} commits {statuses[1]} blocked, {statuses[2]} unanswered")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("job", choices=["cases", "replay"])
-    parser.add_argument("goesred", type=Path)
+    parser.add_argument("job", choices=["cases", "sound", "replay"])
     parser.add_argument("paths", type=Path, nargs="+")
+    parser.add_argument("--run", action="store_true")
+    parser.add_argument("--commits", type=Path, default=COMMITS)
     args = parser.parse_args()
     if args.job == "cases":
-        cases(args.goesred, args.paths[0], args.paths[1:])
+        cases(args.paths[0], args.paths[1], args.paths[2:], args.run)
+    elif args.job == "sound":
+        sound(args.paths)
     else:
-        replay(args.goesred, args.paths[0])
+        replay(args.paths[0], args.paths[1], args.commits, args.run)
 
 
 if __name__ == "__main__":
