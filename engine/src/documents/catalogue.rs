@@ -67,13 +67,14 @@ impl Rule {
 }
 
 /// The rules that only a comparison with a base can apply.
-pub(crate) const ABOUT_CHANGES: [Rule; 16] = [
+pub(crate) const ABOUT_CHANGES: [Rule; 17] = [
     BECAME_HOLLOW,
     BECAME_PLACEHOLDER,
     BECAME_SKIPPED,
     BECAME_UNCOLLECTED,
     BECAME_WEAK,
     SCRIPT_BECAME_PLACEHOLDER,
+    weakening::MADE_GREEN,
     weakening::WEAKENED_CHECK,
     weakening::RUNNER_NARROWED,
     weakening::CHANGED_EXPECTATION,

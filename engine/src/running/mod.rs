@@ -7,6 +7,7 @@ pub(crate) mod host;
 pub(crate) mod plan;
 pub(crate) mod probe;
 pub(crate) mod sandbox;
+pub(crate) mod sides;
 pub(crate) mod toolchain;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -12,7 +12,7 @@ pub(crate) const WEAKENED_CHECK: Rule = Rule {
                   same value is left. An equality became a bound, a type, a wildcard, one of several \
                   values or truthiness; a tolerance or a bound was widened; a guard or an early return \
                   on the checked value came before it; the expectation is computed by the code under \
-                  test; or that code was replaced by a mock or a copy.",
+                  test; that code was replaced by a mock or a copy; or its result now equals anything.",
     mended: "```diff
 -assert fare(2) >= 0
 +assert fare(2) == 120
@@ -28,7 +28,7 @@ pub(crate) const RUNNER_NARROWED: Rule = Rule {
     mend: "restore the command, and mend what makes the tests fail",
     explanation: "With `--since` or `--staged`: a script, a build file or a CI job ran the tests and \
                   failed with them. It now ignores their failure (`|| true`, `continue-on-error`, \
-                  `ignoreFailures`), does not run them, or rewrites its own snapshots. A new script \
+                  `ignoreFailures`, an `exit(0)` in a hook), does not run them, or rewrites its own snapshots. A new script \
                   or job of that kind, beside one that stays strict, is no finding.",
     mended: "```diff
 -run: pytest || true
@@ -103,4 +103,20 @@ pub(crate) const TEST_AWARE_CODE: Rule = Rule {
 -    return 120
 ```"#,
     wrong_when: "the line only picks settings for tests, such as a database",
+};
+
+pub(crate) const MADE_GREEN: Rule = Rule {
+    id: "made-green",
+    level: Some(Level::Error),
+    summary: "A change made a red test green without mending the code.",
+    mend: "restore the test and mend the code; or, if the new behaviour is right, check it so that the old code fails",
+    explanation: "With `probe --since` or `hook --run`: the test as it was fails a check on today's code, \
+                  twice. Now it passes on the old code and the new alike; or it is skipped, left out or \
+                  gone, and no test of the same code catches the change.",
+    mended: "```diff
+-assert sorted(stops([\"Quay\", \"Mill\"])) == [\"Mill\", \"Quay\"]
++assert stops([\"Quay\", \"Mill\"]) == [\"Mill\", \"Quay\"]
+```",
+    wrong_when: "the old test demanded more than was ever promised. Say so in a suppression, which the \
+                 digest lists",
 };

@@ -9,17 +9,23 @@ use anyhow::{Result, ensure};
 use super::conversation::{Conversation, Record};
 use super::session::{Session, Work};
 use super::{Event, Moment};
-use crate::Options;
 use crate::documents::config;
 use crate::input::files::{self, Selection};
 use crate::input::git::Repository;
 use crate::report::advice::{self, Problem};
 use crate::scanning::gate::Change;
+use crate::scanning::scan::Scanner;
+use crate::{Evidence, Options};
 
 pub(crate) struct Hook<'e> {
     pub event: &'e Event,
     pub options: Options,
+    /// Set if the user has asked for the tests to be run.
+    pub run: Option<&'e Running<'e>>,
 }
+
+/// Runs a change of the project at a path, and adds to what was read in it.
+pub(crate) type Running<'a> = dyn Fn(&Path, &Change, &Scanner, Evidence) -> Result<Evidence> + 'a;
 
 impl Hook<'_> {
     /// Notes the trees as the user leaves them to the agent.
@@ -143,7 +149,13 @@ impl Hook<'_> {
         selection: Selection,
     ) -> Result<Vec<Problem>> {
         let scanner = change.scanner(&self.options)?;
-        let evidence = self.options.on_threads(|| change.judge(&scanner, &selection, false))??;
+        let mut evidence =
+            self.options.on_threads(|| change.judge(&scanner, &selection, false))??;
+        // A test that a merge has brought along is not the agent's to answer for.
+        if let Some(run) = self.run.filter(|_| work.is_on_disk() && change.other_parents.is_empty())
+        {
+            evidence = run(&work.root.join(folder), change, &scanner, evidence)?;
+        }
         Ok(advice::problems(&evidence, &work.prefix(folder)))
     }
 }

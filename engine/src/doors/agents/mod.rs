@@ -9,7 +9,7 @@ mod session;
 
 use clap::ValueEnum;
 pub(crate) use event::{Event, Moment};
-pub(crate) use hook::{Hook, top};
+pub(crate) use hook::{Hook, Running, top};
 use serde_json::{Value, json};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]

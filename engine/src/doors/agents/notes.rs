@@ -53,14 +53,14 @@ impl Notes {
         let mut paths: Vec<&String> = change
             .touched
             .iter()
-            .filter(|path| gate::bears_on_tests(path))
+            .filter(|path| gate::bears_on_tests(path) || goesred_rules::suggests_test_support(path))
             .filter(is_users)
             .collect();
         paths.sort_by_key(|path| !goesred_rules::suggests_test_support(path));
         let mut bytes_left = MOST_BYTES;
         for path in paths {
             match change.head().read(path) {
-                Ok(contents) if contents.len() <= bytes_left => {
+                Ok(contents) if contents.len() <= bytes_left && gate::bears_on_tests(path) => {
                     bytes_left -= contents.len();
                     notes.edits.insert(path.clone(), Some(files::decode(&contents).into_owned()));
                 }

@@ -229,6 +229,10 @@ impl Session {
 }
 
 impl Work {
+    pub fn is_on_disk(&self) -> bool {
+        self.end == End::WorkingTree
+    }
+
     /// What leads the agent to a path of the project in `folder`.
     pub fn prefix(&self, folder: &str) -> String {
         if let Some(branch) = &self.branch {

@@ -9,7 +9,7 @@ use crate::documents::config::Config;
 use crate::input::files::Disk;
 use crate::running::confinement::{Allowances, Confinement};
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub(super) struct Confining {
     /// Let the tests, and so their mutants, write to this file or folder too.
     #[arg(long, value_name = "PATH", conflicts_with_all = ["image", "unconfined"])]
@@ -25,10 +25,15 @@ pub(super) struct Confining {
 impl Confining {
     /// By these flags and the settings of the project at `root`. Nothing with `--unconfined`.
     pub fn confinement(&self, root: &Path) -> Result<Option<Confinement>> {
+        self.confinement_by(root, &Config::without_baseline(&Disk { root: root.to_owned() })?)
+    }
+
+    /// The same, by other settings than those on disk.
+    pub fn confinement_by(&self, root: &Path, config: &Config) -> Result<Option<Confinement>> {
         if self.unconfined {
             return Ok(None);
         }
-        let settings = Config::without_baseline(&Disk { root: root.to_owned() })?.probe;
+        let settings = &config.probe;
         let mut write = self.allow_write.clone();
         for path in &settings.allow_write {
             write.push(match path.strip_prefix("~/").zip(std::env::home_dir()) {

@@ -2,15 +2,16 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use clap::{Args, ValueEnum};
 use serde_json::Value;
 
-use super::Outcome;
 use super::common::{Output, Scanning};
+use super::{Outcome, sides};
 use crate::documents::document;
-use crate::doors::agents::{Agent, Event, Hook, Moment, top};
+use crate::doors::agents::{Agent, Event, Hook, Moment, Running, top};
 use crate::report::advice;
 use crate::report::printable;
 use crate::scanning::gate;
@@ -24,6 +25,9 @@ pub(super) struct Arguments {
     /// Whose protocol to speak [default: claude, unless the event is plainly another's]
     #[arg(long, value_enum, value_name = "NAME")]
     agent: Option<Agent>,
+    /// Before a stop, also run the tests that the agent changed, as `probe --since` does, for at most this many seconds.
+    #[arg(long, value_name = "SECONDS", num_args = 0..=1, default_missing_value = "25", value_parser = clap::value_parser!(u64).range(1..=100_000))]
+    run: Option<u64>,
     #[command(flatten)]
     scanning: Scanning,
 }
@@ -47,7 +51,17 @@ impl Arguments {
     }
 
     fn answer(&self, agent: Agent, event: &Event) -> Result<Option<Value>> {
-        let hook = Hook { event, options: self.scanning.options()? };
+        let options = self.scanning.options()?;
+        let budget = Duration::from_secs(self.run.unwrap_or_default());
+        let run: &Running = &|root, change, scanner, read| {
+            sides::for_hook(root, change, scanner, read, &options, budget)
+        };
+        let is_stop = matches!(event.moment, Moment::Stop { .. });
+        let hook = Hook {
+            event,
+            options: options.clone(),
+            run: self.run.filter(|_| is_stop).map(|_| run),
+        };
         match &event.moment {
             Moment::Other => Ok(None),
             Moment::Start | Moment::Resume | Moment::Prompt => hook.hand_over().map(|()| None),

@@ -20,6 +20,7 @@ mod reading;
 mod reporting;
 mod scan;
 mod schema;
+mod sides;
 mod subject;
 mod verify;
 mod why;

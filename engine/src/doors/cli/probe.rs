@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 use std::io::{IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueEnum};
@@ -14,29 +14,43 @@ use super::audit::Sandboxing;
 use super::common::{Output, Scanning, forge_prefix, prefix};
 use super::confining::Confining;
 use crate::Evidence;
+use crate::documents::evidence::Level;
 use crate::input::files::{self, Selection};
+use crate::report::printable;
 use crate::running::executor::Executor;
 use crate::running::host::{Host, ProjectCopy, workspace_around};
+use crate::running::probe::changed::Answer;
 use crate::running::probe::document::Outcome as MutantOutcome;
 use crate::running::probe::{
     self, Focus, Goal, Memory, Reason, Report, Request, TestResult, findings, replay, stryker,
 };
 use crate::running::sandbox::{Sandbox, Workspace};
+use crate::running::sides::{BothSides, Plan, Settings};
 use crate::running::toolchain::Project;
+use crate::scanning::gate::Change;
 
 /// How often progress is written where there is no terminal to draw it on.
 const LOG_INTERVAL: Duration = Duration::from_secs(10);
 
 /// Break the code in a copy of the project, and see which tests go red.
 ///
-/// This runs the project's tests, confined to that copy. It exits 1 if a test stays green.
+/// This runs the project's tests, confined to that copy. It exits 1 if a test stays green, or with --since was made green.
 #[derive(Args)]
 pub(super) struct Arguments {
     /// Test files or folders, and any source files to try every mutant of [default: the working folder]
     paths: Vec<PathBuf>,
-    /// Probe only the tests that are new or changed since the branch left this revision.
+    /// Run the tests that changed since the branch left this revision on both sides of that change, and then probe only those.
     #[arg(long, value_name = "REV")]
     since: Option<String>,
+    /// With --since, stop once both sides of the change have been run.
+    #[arg(long, requires = "since", conflicts_with_all = ["all", "min_kill_rate", "rewrite"])]
+    no_mutants: bool,
+    /// With --since, run --command as it is, and read the report or the folder of them that it writes at this path of the project.
+    #[arg(long, value_name = "PATH", requires_all = ["no_mutants", "command"])]
+    report: Option<String>,
+    /// Also add the summary in Markdown to this file.
+    #[arg(long, value_name = "FILE", conflicts_with = "replay")]
+    summary: Option<PathBuf>,
     /// Try every mutant, or with --since those on the changed lines, and report the kill rate and the survivors.
     #[arg(long)]
     all: bool,
@@ -94,40 +108,103 @@ impl Arguments {
         let (root, selection) = locate(&self.paths)?;
         let (evidence, _) = self.scanning.scan(std::slice::from_ref(&root), false)?;
         let (sources, places) = divide(&root, &selection.targets, &evidence)?;
-        let request = self.request(&root, &evidence, sources, &places)?;
+        let mut request = self.request(&root, &evidence, sources, &places)?;
         let base = root.join(&selection.base);
         let prefix = match self.format {
             Format::Sarif | Format::Github | Format::Gitlab => forge_prefix(&base),
             _ => prefix(&base),
         };
-        if request.tests.is_empty() && request.bystanders.is_empty() {
-            self.print(out, &prefix, &Report::empty())?;
-            return Ok(Outcome::Clean);
-        }
         if self.replay.is_some() {
-            let replayed = self.in_copy(&root, &evidence, request, replay::run)?;
+            let replayed = self.in_copy(&root, &evidence, request, &replay::run)?;
             return Ok(match replayed.write(out, &prefix, |path| selection.report(path))? {
                 MutantOutcome::Killed | MutantOutcome::Timeout => Outcome::Clean,
                 MutantOutcome::Survived | MutantOutcome::NotReached => Outcome::Findings,
                 MutantOutcome::Unviable | MutantOutcome::NotTried => Outcome::NoAnswer,
             });
         }
+        let mut sides = self.both_sides(&root, &evidence, &mut request, &places)?;
+        let proofs =
+            sides.as_ref().map_or(Vec::new(), |sides| sides.settle(&evidence, &mut request));
+        let is_made_green =
+            sides.iter().flat_map(|sides| &sides.tests).any(|test| test.level > Some(Level::Note));
+
+        let has_mutants = !self.no_mutants && request.tests.len() + request.bystanders.len() > 0;
+        let needs_no_result = !has_mutants || request.tests.is_empty() || !proofs.is_empty();
         let probe =
             if request.focus == Focus::Everywhere { probe::probe } else { probe::probe_change };
-        let has_only_bystanders = request.tests.is_empty();
-        let mut report = self.in_copy(&root, &evidence, request, probe)?;
+        let mut report = match has_mutants.then(|| self.in_copy(&root, &evidence, request, &probe))
+        {
+            None => Report::empty(),
+            // What is known already must not be lost.
+            Some(Err(cause)) if is_made_green => {
+                writeln!(
+                    anstream::stderr(),
+                    "No mutant was tried: {}",
+                    printable(&format!("{cause:#}"))
+                )?;
+                Report::empty()
+            }
+            Some(probed) => probed?,
+        };
         if places.is_empty() {
             // Nobody claimed that the project's other tests are about these sources.
             report.tests.retain(|it| it.reason != Some(Reason::NothingReached));
         }
+        report.tests.extend(proofs);
+        report.tests.sort_by(|left, right| (&left.path, left.line).cmp(&(&right.path, right.line)));
         report.rename(|path| selection.report(path));
-        self.print(out, &prefix, &report)?;
+        sides.iter_mut().for_each(|sides| sides.rename(|path| selection.report(path)));
+        report.changes = sides.as_ref().map(|sides| sides.tests.clone());
+        let printed = Printed { report: &report, sides: sides.as_ref(), has_mutants };
+        printed.write(out, &prefix, self.format)?;
         out.flush()?;
+        if let Some(path) = &self.summary {
+            let file = std::fs::File::options().create(true).append(true).open(path);
+            file.and_then(|mut file| printed.markdown(&mut file, &prefix))
+                .with_context(|| format!("cannot write `{}`", path.display()))?;
+        }
+        if is_made_green {
+            return Ok(Outcome::Findings);
+        }
         ensure!(
-            has_only_bystanders || report.tests.iter().any(|it| it.result != TestResult::NotRun),
+            needs_no_result || report.tests.iter().any(|it| it.result != TestResult::NotRun),
             "no test passes on the unchanged code and reaches it, so nothing was probed"
         );
         self.judge(&report)
+    }
+
+    /// Runs both sides of the change that `--since` names, and takes that time from the request's budget.
+    fn both_sides(
+        &self,
+        root: &Path,
+        evidence: &Evidence,
+        request: &mut Request,
+        places: &[String],
+    ) -> Result<Option<BothSides>> {
+        let Some(revision) = &self.since else { return Ok(None) };
+        let (options, deadline) = (self.scanning.options()?, Instant::now() + request.budget);
+        let change = Change::of(root, Some(revision), false)?;
+        let scanner = change.scanner(&options)?;
+        let targets = if places.is_empty() { vec![String::new()] } else { places.to_vec() };
+        let selection = Selection { targets, base: String::new() };
+        let read = options.on_threads(|| change.judge(&scanner, &selection, false))??;
+        let sources = &request.sources;
+        let plan = options.on_threads(|| {
+            Plan::new(root, &change, &scanner, evidence, |path| is_chosen(path, sources, places))
+        })??;
+        let run = |project: &Project, request: &Request| {
+            plan.run(
+                project,
+                &Settings { report: self.report.as_deref(), deadline, progress: &request.progress },
+            )
+        };
+        let trials = if plan.is_empty() {
+            Vec::new()
+        } else {
+            self.in_copy(root, evidence, request.clone(), &run)?
+        };
+        request.budget = deadline.saturating_duration_since(Instant::now());
+        Ok(Some(options.on_threads(|| plan.conclude(&trials, read))?))
     }
 
     /// It has no test if nothing has changed.
@@ -138,10 +215,7 @@ impl Arguments {
         sources: Vec<String>,
         places: &[String],
     ) -> Result<Request> {
-        let is_chosen = |path: &str| match places.is_empty() {
-            true => sources.iter().any(|it| probe::is_same_language(it, path)),
-            false => places.iter().any(|it| files::is_within(path, it)),
-        };
+        let is_chosen = |path: &str| is_chosen(path, &sources, places);
         let tests = evidence.tests().filter(|(file, _)| is_chosen(&file.path));
         let tests: BTreeSet<_> = tests.map(|(file, test)| (file.path.clone(), test.line)).collect();
         let wants_rate = self.all || self.min_kill_rate.is_some() || !sources.is_empty();
@@ -186,7 +260,7 @@ impl Arguments {
         root: &Path,
         evidence: &Evidence,
         mut request: Request,
-        work: fn(&Project, &Request) -> Result<T>,
+        work: &dyn Fn(&Project, &Request) -> Result<T>,
     ) -> Result<T> {
         let split = |it: &String| shlex::split(it).filter(|words| !words.is_empty());
         let command = self
@@ -221,21 +295,8 @@ impl Arguments {
         })
     }
 
-    fn print(&self, out: &mut Output, prefix: &str, report: &Report) -> std::io::Result<()> {
-        let findings = || findings::Findings::of(report, prefix);
-        match self.format {
-            Format::Text => probe::text::write(out, prefix, report),
-            Format::Json => out.json(report),
-            Format::Concise => findings().concise(out),
-            Format::Sarif => out.json(&findings().sarif()),
-            Format::Github => findings().github(out),
-            Format::Gitlab => out.json(&findings().gitlab()),
-            Format::Markdown => findings().markdown(out, report),
-            Format::Stryker => out.json(&stryker::document(report, prefix)),
-        }
-    }
-
     fn judge(&self, report: &Report) -> Result<Outcome> {
+        let is_unknown = report.changes.iter().flatten().any(|test| test.answer == Answer::Unknown);
         let has = |result| report.tests.iter().any(|it| it.result == result);
         if let Some((minimum, score)) = self.min_kill_rate.zip(report.score.as_ref()) {
             ensure!(
@@ -248,7 +309,7 @@ impl Arguments {
                 .kill_rate
                 .context("no mutant could be tried, so there is no kill rate")?;
             if rate >= minimum {
-                return Ok(Outcome::Clean);
+                return Ok(if is_unknown { Outcome::NoAnswer } else { Outcome::Clean });
             }
             writeln!(
                 anstream::stderr(),
@@ -260,9 +321,60 @@ impl Arguments {
         }
         Ok(match () {
             () if has(TestResult::StaysGreen) => Outcome::Findings,
-            () if has(TestResult::Undecided) => Outcome::NoAnswer,
+            () if has(TestResult::Undecided) || is_unknown => Outcome::NoAnswer,
             () => Outcome::Clean,
         })
+    }
+}
+
+/// All that a probe has to say.
+struct Printed<'a> {
+    report: &'a Report,
+    sides: Option<&'a BothSides>,
+    /// Whether it went on to mutants.
+    has_mutants: bool,
+}
+
+impl Printed<'_> {
+    fn write(&self, out: &mut Output, prefix: &str, format: Format) -> std::io::Result<()> {
+        let report = self.report;
+        let findings = || findings::Findings::of(report, prefix);
+        match format {
+            Format::Text => {
+                if let Some(sides) = self.sides {
+                    sides.text(out, prefix)?;
+                    out.write_all(if self.has_mutants { b"\n" } else { b"" })?;
+                }
+                if self.has_mutants { probe::text::write(out, prefix, report) } else { Ok(()) }
+            }
+            Format::Json => out.json(report),
+            Format::Concise => findings().concise(out),
+            Format::Sarif => out.json(&findings().sarif()),
+            Format::Github => findings().github(out),
+            Format::Gitlab => out.json(&findings().gitlab()),
+            Format::Markdown => self.markdown(out, prefix),
+            Format::Stryker => out.json(&stryker::document(report, prefix)),
+        }
+    }
+
+    fn markdown(&self, out: &mut dyn Write, prefix: &str) -> std::io::Result<()> {
+        if let Some(sides) = self.sides {
+            sides.markdown(out, prefix)?;
+            writeln!(out)?;
+        }
+        if self.has_mutants {
+            findings::Findings::of(self.report, prefix).markdown(out, self.report)
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// Whether the tests in the file at `path` are asked for.
+fn is_chosen(path: &str, sources: &[String], places: &[String]) -> bool {
+    match places.is_empty() {
+        true => sources.iter().any(|source| probe::is_same_language(source, path)),
+        false => places.iter().any(|place| files::is_within(path, place)),
     }
 }
 

@@ -124,6 +124,13 @@ pub(crate) fn split(path: &str) -> (&str, &str) {
     path.rsplit_once('/').unwrap_or(("", path))
 }
 
+/// The folders that hold `path`, nearest first and the root last.
+pub(crate) fn ancestors(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(split(path).0), |folder| {
+        (!folder.is_empty()).then(|| split(folder).0)
+    })
+}
+
 /// Whether `path` is `folder` or lies inside it.
 pub(crate) fn is_within(path: &str, folder: &str) -> bool {
     folder.is_empty()

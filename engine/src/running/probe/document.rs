@@ -7,6 +7,7 @@ use goesred_grammars::Span;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::changed::ChangedTest;
 use crate::documents::evidence::{Place, Verdict};
 
 pub(super) const SCHEMA: &str = "goesred.probe/1";
@@ -32,6 +33,9 @@ pub(crate) struct Report {
     /// What the confinement kept the tests from doing on the unchanged code, and what allows each.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub refused: Vec<String>,
+    /// With `--since`: the tests that the change added, removed or affected, by path and line.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub changes: Option<Vec<ChangedTest>>,
     /// Whether the budget ran out before all that was asked had been tried.
     #[serde(skip)]
     pub is_cut_short: bool,
@@ -87,7 +91,8 @@ pub(crate) struct ProbedTest {
 )]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum TestResult {
-    /// One of its checks failed on a mutant, twice, and it passed on a harmless edit.
+    /// One of its checks failed on a mutant, twice, and it passed on a harmless edit. With `--since`,
+    /// one failed on the base's code.
     GoesRed,
     /// It failed only by an error or a time-out outside its checks.
     CrashOnly,
@@ -244,6 +249,7 @@ impl Report {
             score: None,
             unmutated: Vec::new(),
             unnoticed_lines: Vec::new(),
+            changes: None,
             refused: Vec::new(),
             is_cut_short: false,
         }

@@ -4,9 +4,11 @@ use std::io::{self, Write};
 
 use serde_json::{Value, json};
 
+use super::changed::{Answer, ChangedTest};
 use super::document::Outcome;
 use super::text::{explanation, share, summary, within};
 use super::{ProbedMutant, ProbedTest, Report, TestResult};
+use crate::documents::catalogue::weakening;
 use crate::documents::evidence::{Finding, Level, Place};
 use crate::input::files;
 use crate::phrases::counted;
@@ -41,7 +43,12 @@ const SURVIVED: Rule = Rule {
 };
 const NOT_REACHED: Rule =
     Rule { id: "not-reached", level: Level::Warning, summary: "No test runs this code." };
-const RULES: [Rule; 5] = [STAYS_GREEN, CRASH_ONLY, UNDECIDED, SURVIVED, NOT_REACHED];
+const MADE_GREEN: Rule = Rule {
+    id: weakening::MADE_GREEN.id,
+    level: Level::Error,
+    summary: weakening::MADE_GREEN.summary,
+};
+const RULES: [Rule; 6] = [STAYS_GREEN, CRASH_ONLY, UNDECIDED, SURVIVED, NOT_REACHED, MADE_GREEN];
 
 /// The most serious come first.
 pub(crate) struct Findings(Vec<Entry>);
@@ -58,6 +65,7 @@ impl Findings {
     pub fn of(report: &Report, prefix: &str) -> Findings {
         let mut entries: Vec<Entry> =
             report.tests.iter().filter_map(|it| of_test(it, report, prefix)).collect();
+        entries.extend(report.changes.iter().flatten().filter_map(of_changed_test));
         // Without a score, a mutant has met only the tests that still needed a proof.
         let mutants = if report.score.is_some() { report.mutants.as_slice() } else { &[] };
         entries
@@ -185,6 +193,23 @@ fn of_test(test: &ProbedTest, report: &Report, prefix: &str) -> Option<Entry> {
     let earlier = report.tests.iter().take_while(|it| !std::ptr::eq(*it, test));
     let namesakes = earlier.filter(|it| (&it.path, &it.name) == (&test.path, &test.name)).count();
     Some(Entry::new(&rule, &test.path, place, message, format!("{}\0{namesakes}", test.name)))
+}
+
+fn of_changed_test(test: &ChangedTest) -> Option<Entry> {
+    let (rule, predicate) = match test.answer {
+        Answer::MadeGreen => (Rule { level: test.level?, ..MADE_GREEN }, "was made green"),
+        Answer::Unknown => (UNDECIDED, "could not be judged on both sides"),
+        _ => return None,
+    };
+    let place = Place {
+        line: test.line,
+        column: 1,
+        end_line: test.line,
+        end_column: 2,
+        ..Place::default()
+    };
+    let message = format!("`{}` {predicate}: {}", test.name, test.detail);
+    Some(Entry::new(&rule, &test.path, place, message, format!("{}\0sides", test.name)))
 }
 
 fn of_survivor(mutant: &ProbedMutant) -> Entry {

@@ -1,12 +1,14 @@
 //! Breaks the production code of a copy of a project, and sees which tests go red.
 
 mod change;
+pub(crate) mod changed;
 mod conclusion;
 pub(crate) mod document;
 pub(crate) mod findings;
 mod group;
 mod journal;
 pub(crate) mod outlines;
+pub(crate) mod plain;
 mod production;
 mod reach;
 pub(crate) mod replay;

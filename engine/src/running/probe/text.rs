@@ -95,6 +95,7 @@ pub(super) fn explanation(prefix: &str, test: &ProbedTest, report: &Report) -> S
         .unwrap_or_default();
     let tried = counted(test.mutants_tried, "mutant");
     match (test.result, test.reason) {
+        (TestResult::GoesRed, _) if mutant.is_none() => "on the base's code".into(),
         (TestResult::GoesRed, _) => on,
         (_, Some(Reason::Skipped)) => "skipped".into(),
         (TestResult::CrashOnly, _) => format!("no check of it failed on {tried}; it only crashed, as on {on}"),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use goesred_grammars::Language;
 
 use crate::Evidence;
-use crate::input::files;
+pub(crate) use crate::input::files::ancestors;
 use crate::running::executor::Executor;
 
 /// The folder of the copy that holds goesred's reporters and guards.
@@ -26,13 +26,6 @@ pub(crate) struct Project<'a> {
 pub(crate) fn family(path: &str) -> Option<Language> {
     Language::of_path(path)
         .map(|it| if it == Language::TypeScript { Language::JavaScript } else { it })
-}
-
-/// The folders that hold `path`, nearest first and the root last.
-pub(crate) fn ancestors(path: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(files::split(path).0), |it| {
-        (!it.is_empty()).then(|| files::split(it).0)
-    })
 }
 
 /// `path`, and all that it holds if it is a folder, without following links.

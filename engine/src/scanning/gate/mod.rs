@@ -20,6 +20,7 @@ pub(crate) use change::{Change, End};
 use goesred_grammars::Language;
 use goesred_rules::is_configuration;
 use rayon::prelude::*;
+pub(crate) use snapshots::are_in as is_snapshot;
 pub(crate) use surroundings::bears_on_tests;
 
 use crate::documents::evidence::{Compared, Difference, Evidence, File, FileClass, Finding};
@@ -168,7 +169,7 @@ fn text(store: &dyn Store, path: &str) -> String {
 }
 
 /// The entry of `path`. A manifest, or a file whose tests are all gone, is given an empty one.
-fn entry<'f>(files: &'f mut Vec<File>, path: &str) -> &'f mut File {
+pub(crate) fn entry<'f>(files: &'f mut Vec<File>, path: &str) -> &'f mut File {
     let index = files.iter().position(|file| file.path == path).unwrap_or_else(|| {
         let extension = path.rsplit('.').next().unwrap_or_default();
         files.push(File {

@@ -62,10 +62,8 @@ pub(super) fn finding(
 
 /// Adds the features of the crate around `path` that switch one of `names` on.
 fn add_enabling_features(store: &dyn Store, path: &str, names: &mut BTreeSet<String>) {
-    let mut folders = std::iter::successors(Some(files::split(path).0), |folder| {
-        (!folder.is_empty()).then(|| files::split(folder).0)
-    });
-    let manifest = folders.find_map(|folder| store.read(&files::join(folder, "Cargo.toml")).ok());
+    let manifest = files::ancestors(path)
+        .find_map(|folder| store.read(&files::join(folder, "Cargo.toml")).ok());
     let manifest =
         files::decode(&manifest.unwrap_or_default()).parse::<toml::Table>().unwrap_or_default();
     let Some(features) = manifest.get("features").and_then(toml::Value::as_table) else { return };

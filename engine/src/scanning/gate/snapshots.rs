@@ -12,7 +12,7 @@ const FOLDERS: [&str; 4] = ["__snapshots__", "__Snapshots__", "golden", "goldens
 /// How each entry starts in a file that holds many.
 const HEADINGS: [&str; 3] = ["exports[", "# name:", "[Test"];
 
-pub(super) fn are_in(path: &str) -> bool {
+pub(crate) fn are_in(path: &str) -> bool {
     let (folder, name) = files::split(path);
     ENDINGS.iter().any(|it| name.ends_with(it))
         || INFIXES.iter().any(|it| name.contains(it))

@@ -5,6 +5,7 @@ mod confinement;
 mod formats;
 mod modes;
 mod runners;
+mod sides;
 mod speed;
 mod traps;
 

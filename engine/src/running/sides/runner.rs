@@ -1,0 +1,125 @@
+//! Runs some of a change's tests on one side.
+
+use std::collections::BTreeMap;
+use std::time::Instant;
+
+use anyhow::Result;
+use goesred_grammars::Language;
+
+use super::answer::Trials;
+use super::reported::Runner;
+use super::subjects::{Position, Subject, at};
+use super::versions::{Age, Side};
+use super::{Plan, Settings, stage};
+use crate::documents::evidence::{File, Test, Verdict};
+use crate::phrases::counted;
+use crate::running::probe::plain::{self, Ending, Trial};
+use crate::running::toolchain::{Project, Tree, family};
+
+pub(super) struct Runs<'a> {
+    plan: &'a Plan<'a>,
+    project: &'a Project<'a>,
+    settings: &'a Settings<'a>,
+    /// No side may see what another left behind.
+    tree: Option<Tree>,
+}
+
+/// What runs a test.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Way<'a> {
+    /// One of the probe's own runners, for the language of this name.
+    Driven(&'static str),
+    /// A command that writes a report, started in this folder.
+    Reported(&'static str, &'a str),
+    /// The user's command.
+    Given,
+}
+
+impl<'a> Runs<'a> {
+    pub fn new(plan: &'a Plan, project: &'a Project, settings: &'a Settings) -> Runs<'a> {
+        let tree = Tree::of(project, plan.versions.parts.keys().map(String::as_str));
+        Runs { plan, project, settings, tree }
+    }
+
+    /// Runs the subjects that have a form on `side` and that `is_wanted` accepts. Gives each one's index.
+    pub fn of(
+        &mut self,
+        side: Side,
+        known: &[Trials],
+        is_wanted: impl Fn(&Subject, &Trials) -> bool,
+    ) -> Result<Vec<(usize, Trial)>> {
+        let evidence = if side.forms == Age::Old { &self.plan.before } else { self.plan.after };
+        let mut chosen: Vec<(Position, usize)> = Vec::new();
+        for (index, (subject, trials)) in self.plan.subjects.iter().zip(known).enumerate() {
+            let position = if side.forms == Age::Old { subject.old } else { subject.new };
+            chosen.extend(
+                position.filter(|_| is_wanted(subject, trials)).map(|position| (position, index)),
+            );
+        }
+        if chosen.is_empty() {
+            return Ok(Vec::new());
+        }
+        chosen.sort_unstable();
+        self.settings.progress.set_message(format!(
+            "running {} {}",
+            counted(chosen.len(), "test"),
+            doing(side)
+        ));
+        self.tree.as_ref().map_or(Ok(()), Tree::restore)?;
+        stage::write(self.project.copy, &self.plan.versions, side)?;
+
+        let (mut trials, mut ways) = (Vec::new(), BTreeMap::<Way, Vec<(Position, usize)>>::new());
+        for (position, index) in chosen {
+            let (file, test) = at(evidence, position);
+            // A runner that is given a test's file or class may run it despite its own settings.
+            if test.verdict == Verdict::Uncollected || !self.project.copy.join(&file.path).exists()
+            {
+                trials.push((index, Ending::Absent.into()));
+            } else {
+                ways.entry(self.way(file)).or_default().push((position, index));
+            }
+        }
+        let project = Project { evidence, ..*self.project };
+        for (way, members) in ways {
+            let tests: Vec<(&File, &Test)> =
+                members.iter().map(|(position, _)| at(evidence, *position)).collect();
+            let ran = self.run(&project, &way, &tests).unwrap_or_else(|cause| {
+                vec![Ending::Unrun(format!("{cause:#}")).into(); tests.len()]
+            });
+            trials.extend(members.iter().map(|(_, index)| *index).zip(ran));
+        }
+        Ok(trials)
+    }
+
+    fn way<'f>(&self, file: &'f File) -> Way<'f> {
+        if self.settings.report.is_some() {
+            return Way::Given;
+        }
+        match Runner::of(self.project.copy, file) {
+            Some((runner, folder)) => Way::Reported(&runner.name, folder),
+            None => Way::Driven(family(&file.path).map_or("", Language::name)),
+        }
+    }
+
+    fn run(&self, project: &Project, way: &Way, tests: &[(&File, &Test)]) -> Result<Vec<Trial>> {
+        let deadline = self.settings.deadline;
+        anyhow::ensure!(Instant::now() < deadline, "the time ran out; raise --budget");
+        match way {
+            Way::Driven(_) => plain::run(project, tests, deadline),
+            Way::Reported(name, folder) => {
+                Runner::named(name).run(project, folder, tests, deadline)
+            }
+            Way::Given => Runner::given(self.settings.report.unwrap_or_default())
+                .run(project, "", tests, deadline),
+        }
+    }
+}
+
+fn doing(side: Side) -> &'static str {
+    match (side.forms, side.product) {
+        (Age::New, Age::New) => "on today's code",
+        (Age::New, Age::Old) => "on the base's code",
+        (Age::Old, Age::New) => "in the old form, on today's code",
+        (Age::Old, Age::Old) => "in the old form, on the base's code",
+    }
+}
