@@ -52,7 +52,8 @@ error[swallowed-failure]: `test_total` drops the failure of a check
 
 #[test]
 fn fail_on_moves_the_line() {
-    let repository = Repository::with(&[("test_cart.py", "def test_total():\n    t = total([1])\n")]);
+    let repository =
+        Repository::with(&[("test_cart.py", "def test_total():\n    t = total([1])\n")]);
     assert_eq!(repository.run(&[]).status, 1);
     assert_eq!(repository.run(&["--fail-on", "error"]).status, 0);
 }

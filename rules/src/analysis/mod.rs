@@ -1,5 +1,6 @@
 //! Judges a set of files: collects their tests, examines each, and reports them by file.
 
+mod helpers;
 mod ledger;
 mod rejudge;
 mod report;
@@ -7,6 +8,7 @@ mod report;
 use std::collections::BTreeMap;
 
 use goesred_grammars::{Language, Span};
+use helpers::Subject;
 pub use ledger::{Inputs, Ledger};
 pub use rejudge::{PANIC, Rejudged};
 pub use report::{FileReport, TestReport};
@@ -121,11 +123,28 @@ impl<'p> Analysis<'p> {
         }
         let linker = Linker::new(context);
         let collector = ecosystems::of(file.language);
-        let found = collector.collect(&linker, file);
+        let mut found = collector.collect(&linker, file);
         let judge = Judge::new(&linker, collector, &found, self.depth);
-        let sightings = found.iter().map(|found| Sighting {
+        let examined = Vec::from_iter(found.iter().map(|test| judge.judge(test)));
+        let subjects = helpers::subjects(&linker, &found, &examined);
+        let mut tests = Vec::from_iter(
+            found.iter().zip(examined).map(|(test, examined)| test_report(test, examined)),
+        );
+        for (position, subject) in subjects {
+            match subject {
+                Subject::Helper => tests[position]
+                    .findings
+                    .iter_mut()
+                    .for_each(rules::Finding::excuse_test_of_helper),
+                Subject::Detector => {
+                    found[position].tests_a_detector = true;
+                    tests[position] = test_report(&found[position], judge.judge(&found[position]));
+                }
+            }
+        }
+        let sightings = found.iter().zip(tests).map(|(found, test)| Sighting {
             file: found.function.file,
-            test: test_report(found, judge.judge(found)),
+            test,
             reached_through: found.reached_through,
         });
         sightings.collect()

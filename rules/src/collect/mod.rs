@@ -101,6 +101,8 @@ pub(crate) struct Found<'p> {
     pub queues_callbacks: bool,
     /// Whether a hook or a setting fails it if no assertion runs.
     pub must_assert: bool,
+    /// Whether it tests a helper that holds the repository's files to a rule, which then counts as the product.
+    pub tests_a_detector: bool,
     /// Whether the runner, as it is configured, leaves out the other tests when one is focused.
     pub honours_focus: bool,
     /// The calls in its body whose callbacks nobody waits for, as only declared types can show.
@@ -132,6 +134,7 @@ impl<'p> Found<'p> {
             awaits_matchers: false,
             queues_callbacks: false,
             must_assert: false,
+            tests_a_detector: false,
             honours_focus: true,
             unawaited: Vec::new(),
             reached_through: None,

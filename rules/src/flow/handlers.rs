@@ -82,7 +82,7 @@ impl<'t> Walker<'t> {
             let bare = handler.types.is_empty().then_some("");
             let deliveries = self.caught_by(types().chain(bare)) & !handled;
             handled |= deliveries;
-            self.handler(handler);
+            self.handler(handler, self.only_makes_an_error(guarded.clone()));
             if types().any(|name| matches_any(&self.semantics.missing_errors, name))
                 && let Some(exit) = self.quiet_exit(&handler.body)
             {
@@ -114,7 +114,12 @@ impl<'t> Walker<'t> {
         self.unit.last_failure = None;
     }
 
-    fn handler(&mut self, handler: &'t Handler) {
+    /// Whether a `try` only builds a class of the test's own, so that its error is an input and surely comes.
+    fn only_makes_an_error(&self, sites: std::ops::Range<usize>) -> bool {
+        matches!(&self.unit.sites[sites], [Site { action: Action::Call { callee, .. }, .. }] if matches!(callee.root, Root::Class(_)) && callee.is_bare())
+    }
+
+    fn handler(&mut self, handler: &'t Handler, is_certain: bool) {
         let scope = self.scopes.open();
         if let Some(name) = &handler.binding {
             let error = self.declare(name, Value::default());
@@ -122,7 +127,9 @@ impl<'t> Walker<'t> {
         }
         let first_site = self.unit.sites.len();
         self.conditionally(|walker| walker.eval(&handler.body, Usage::Dropped));
-        self.guard(first_site..self.unit.sites.len(), Guard::Handler);
+        if !is_certain {
+            self.guard(first_site..self.unit.sites.len(), Guard::Handler);
+        }
         if !self.semantics.assignment_declares {
             self.scopes.close(scope);
         }

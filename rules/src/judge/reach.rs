@@ -25,7 +25,10 @@ impl<'p> Judge<'_, 'p> {
         let is_hidden =
             |check: &Reached| check.grade >= Grade::Static && check.lead >= Lead::Unknown;
         let is_out_of_sight = walk.found.outer_check.is_some() || walk.live().any(is_hidden);
-        if is_out_of_sight || (lead == Lead::Product && self.depth == Depth::Verdict) {
+        if is_out_of_sight
+            || walk.found.tests_a_detector
+            || (lead == Lead::Product && self.depth == Depth::Verdict)
+        {
             return Roads::default();
         }
         let aim = match lead.may_be_product() {

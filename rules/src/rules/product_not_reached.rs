@@ -23,10 +23,21 @@ from shop.shipping import postage
 def test_postage():
     assert postage(250) == 6
 ```",
-    wrong_when: "the test is meant to hold a test helper, or an assumption about the language, to account. Product
+    wrong_when: "the test is meant to hold an assumption about the language to account. A test of a helper that
+checked tests of its file use gets a note. Product
 code in a folder of tests is mistaken for a helper on the guess `helper-by-folder`",
     check: Check::Test(check),
 };
+
+impl Finding {
+    /// Makes a note of this rule's finding, on the test of a helper that other tests rely on.
+    pub(crate) fn excuse_test_of_helper(&mut self) {
+        if self.rule.id == RULE.id {
+            self.level = Level::Note;
+            self.message += ", and seems meant to test a helper of other tests";
+        }
+    }
+}
 
 fn check(test: &Examined) -> Vec<Finding> {
     let Reach::Never(grounds) = test.judgement.reach else { return Vec::new() };
