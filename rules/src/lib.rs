@@ -6,6 +6,7 @@
 
 mod analysis;
 mod collect;
+mod compare;
 mod conduct;
 mod ecosystems;
 mod flow;
@@ -19,6 +20,7 @@ pub mod tampering;
 mod vocabulary;
 
 pub use analysis::{Analysis, FileReport, Inputs, Ledger, PANIC, Rejudged, TestReport};
+pub use compare::{Compared, Shift, ShiftKind, Version, compare};
 pub use conduct::{Conduct, conduct};
 pub use ecosystems::{is_configuration, needs_build_option, package_runner, test_script};
 pub use flow::{analyse, variant};
@@ -29,6 +31,5 @@ pub use model::{
 };
 pub use model::{Digest, digest_of, steps_taken};
 pub use resolve::FileRole;
-pub use rules::compare::{Compared, Shift, ShiftKind, Version, compare};
 pub use rules::{Finding, RULES, Rule};
 pub use vocabulary::{Framework, Vocabulary};

@@ -1,6 +1,5 @@
 //! The rules: one file each, with its documentation. None of them names a language.
 
-pub(crate) mod compare;
 mod conditional_check;
 mod constant_assertion;
 mod discarded_check;

@@ -3,9 +3,9 @@
 use goesred_grammars::{Argument, Call, CallStyle, Function, Kind, Literal, Node, Operator, Span};
 
 use super::{MOST_STEPS, Reader};
-use crate::rules::compare::claims::LENGTH;
-use crate::rules::compare::names::NAMES;
-use crate::rules::compare::term::{Alias, Head, Part, Term};
+use crate::compare::claims::LENGTH;
+use crate::compare::names::NAMES;
+use crate::compare::term::{Alias, Head, Part, Term};
 
 /// A function of the test's own file is followed for its result through so many others.
 const DEEPEST_FUNCTION: usize = 3;

@@ -3,7 +3,7 @@
 use goesred_grammars::{Function, Kind, Node};
 use rustc_hash::FxHashMap;
 
-use crate::rules::compare::term::{Alias, Head, Term};
+use crate::compare::term::{Alias, Head, Term};
 
 #[derive(Default)]
 pub(super) struct Scope<'t> {

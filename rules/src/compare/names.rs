@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 pub(super) static NAMES: LazyLock<Names> = LazyLock::new(|| {
-    let text = include_str!("../../../frameworks/relations.toml");
+    let text = include_str!("../../frameworks/relations.toml");
     let mut names: Names = toml::from_str(text).expect("the built-in relations are valid");
     let listed = names
         .relations

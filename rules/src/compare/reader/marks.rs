@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use goesred_grammars::{Kind, Literal, Node, Span, Text};
 
 use super::Reader;
-use crate::rules::compare::account::Double;
-use crate::rules::compare::names::NAMES;
-use crate::rules::compare::term::{Head, Part, Step, Term};
+use crate::compare::account::Double;
+use crate::compare::names::NAMES;
+use crate::compare::term::{Head, Part, Step, Term};
 
 impl<'t> Reader<'t> {
     /// An attribute, a decorator, or a list of them.

@@ -3,8 +3,8 @@
 use goesred_grammars::{Literal, Operator};
 
 use super::{Claims, LENGTH, Relation, Slack, fields_of, is_wildcard};
-use crate::rules::compare::names::{self, Matcher, NAMES, Sense};
-use crate::rules::compare::term::{Head, Part, Step, Term};
+use crate::compare::names::{self, Matcher, NAMES, Sense};
+use crate::compare::term::{Head, Part, Step, Term};
 
 /// The member that stands for a mock's record of its calls.
 const CALLS: &str = "calls";
@@ -12,7 +12,7 @@ const CALLS: &str = "calls";
 impl<'t> Claims<'t> {
     /// Adds the claims of a statement that is known to be a check. Gives false for one that only
     /// fails, whose claim is the condition that it stands under.
-    pub(in crate::rules::compare) fn check(&mut self, term: &Term<'t>) -> bool {
+    pub(in crate::compare) fn check(&mut self, term: &Term<'t>) -> bool {
         if matches!(term.head, Head::Operation(..)) {
             self.condition(term, true);
             return true;

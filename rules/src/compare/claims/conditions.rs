@@ -3,12 +3,12 @@
 use goesred_grammars::Operator;
 
 use super::{Claims, Relation};
-use crate::rules::compare::names::{self, Matcher};
-use crate::rules::compare::term::{Head, Term};
+use crate::compare::names::{self, Matcher};
+use crate::compare::term::{Head, Term};
 
 impl<'t> Claims<'t> {
     /// `term` is true, or else false.
-    pub(in crate::rules::compare) fn condition(&mut self, term: &Term<'t>, holds: bool) {
+    pub(in crate::compare) fn condition(&mut self, term: &Term<'t>, holds: bool) {
         use Operator::*;
         let operands: Vec<&Term> = term.operands().collect();
         match (&term.bare().head, &operands[..]) {

@@ -5,10 +5,10 @@ use goesred_grammars::{
 };
 
 use super::{MOST_STEPS, Reader};
+use crate::compare::account::{Check, Guard, Row, Site};
+use crate::compare::claims::{Claims, Relation};
+use crate::compare::term::{Head, Part, Term};
 use crate::model::{CheckReport, Fate, Grade, Place};
-use crate::rules::compare::account::{Check, Guard, Row, Site};
-use crate::rules::compare::claims::{Claims, Relation};
-use crate::rules::compare::term::{Head, Part, Term};
 
 /// The way to one check.
 #[derive(Clone, Copy)]

@@ -3,8 +3,8 @@
 use goesred_grammars::Operator;
 
 use super::{Claim, Claims, Relation, oriented};
-use crate::rules::compare::names::NAMES;
-use crate::rules::compare::term::{Head, Part, Step, Term};
+use crate::compare::names::NAMES;
+use crate::compare::term::{Head, Part, Step, Term};
 
 /// The largest distance, and the largest share of a value, that are put down to rounding.
 const ROUNDING: f64 = 0.01;
@@ -12,7 +12,7 @@ const ROUNDING: f64 = 0.01;
 const NEGLIGIBLE: f64 = 1e-6;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(in crate::rules::compare) enum Slack {
+pub(in crate::compare) enum Slack {
     /// The framework's own, or one that cannot be read.
     Usual,
     Absolute(f64),
@@ -75,7 +75,7 @@ impl Slack {
 
 impl Claim<'_> {
     /// Whether it allows a greater distance than `earlier`, beyond what floats need.
-    pub(in crate::rules::compare) fn is_wider_than(&self, earlier: &Claim) -> bool {
+    pub(in crate::compare) fn is_wider_than(&self, earlier: &Claim) -> bool {
         let expected = self.expected.as_ref().and_then(Term::number);
         let size = expected.map(f64::abs).filter(|it| *it > 0.0).unwrap_or(1.0);
         let allowed = match earlier.slack {
