@@ -69,6 +69,7 @@ fn each_module_of_the_rules_imports_only_what_the_architecture_allows() {
         ("tampering", "guesses model"),
         ("vocabulary", "guesses model"),
         ("flow", "vocabulary guesses model"),
+        ("compare", "flow vocabulary guesses model"),
         ("conduct", "flow vocabulary guesses model"),
         ("resolve", "vocabulary guesses model"),
         ("collect", "runs resolve vocabulary guesses model"),

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use goesred_grammars::{Span, Text};
+use goesred_grammars::Text;
 
 use super::claims::Claim;
-use super::term::Term;
+use super::term::{Code, Term};
+use crate::model::{Grounds, Provenance};
 
 #[derive(Clone, Default)]
 pub(super) struct Account<'t> {
@@ -15,30 +16,25 @@ pub(super) struct Account<'t> {
     pub rows: Vec<Row<'t>>,
     pub doubles: Vec<Double<'t>>,
     /// What says that it must fail.
-    pub must_fail: Option<Site<'t>>,
-    pub retry: Option<Site<'t>>,
+    pub must_fail: Option<Code<'t>>,
+    pub retry: Option<Code<'t>>,
     /// The names of all that it calls outside its own file.
     pub calls: BTreeSet<Text>,
     /// What the branches would claim that do nothing but print.
     pub idle: Vec<Check<'t>>,
 }
 
-/// A stretch of code.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Site<'t> {
-    pub path: &'t str,
-    pub span: Span,
-    pub code: &'t str,
-}
-
 #[derive(Clone)]
 pub(super) struct Check<'t> {
     pub claim: Claim<'t>,
-    pub site: Site<'t>,
+    pub site: Code<'t>,
     /// The call in the test that leads to it, if it is in a helper.
-    pub call: Option<Site<'t>>,
+    pub call: Option<Code<'t>>,
     /// The guards that it stands behind, by their index.
     pub guards: Vec<usize>,
+    pub from: Provenance,
+    /// What the reading of its matcher rests on.
+    pub grounds: Grounds,
 }
 
 /// A condition without which some checks do not run.
@@ -46,15 +42,17 @@ pub(super) struct Check<'t> {
 pub(super) struct Guard<'t> {
     /// They run if this is true. None stands for "if they pass".
     pub condition: Option<Term<'t>>,
-    pub site: Site<'t>,
+    pub site: Code<'t>,
     /// Whether the test is reported as skipped otherwise.
     pub skips: bool,
+    /// On what grounds its condition is false on a CI service, if it is.
+    pub off_on_ci: Option<Grounds>,
 }
 
 #[derive(Clone)]
 pub(super) struct Row<'t> {
     pub term: Term<'t>,
-    pub site: Site<'t>,
+    pub site: Code<'t>,
 }
 
 /// A statement that puts a mock in the place of something.
@@ -64,5 +62,5 @@ pub(super) struct Double<'t> {
     pub names: BTreeSet<Text>,
     /// The module that it replaces whole.
     pub module: Option<Text>,
-    pub site: Site<'t>,
+    pub site: Code<'t>,
 }

@@ -1,11 +1,14 @@
 //! Pairs a test's claims with those that it had, and says what became of each.
 
+use goesred_grammars::{Operator, Text};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::account::{Account, Check, Site};
-use super::claims::{Claim, Relation, Strength, is_wildcard, measured};
-use super::term::{Alias, Head, Term, field_name};
+use super::account::{Account, Check};
+use super::claims::{Claim, Demand, Strength, is_wildcard, measured};
+use super::term::{Alias, Code, Head, Term, field_name};
 use super::{Found, ShiftKind};
+use crate::model::{Grounds, Provenance};
+use crate::vocabulary::COMMON;
 
 pub(super) struct Pairing<'a, 't> {
     /// Each old check with the new one that took its place.
@@ -17,6 +20,8 @@ pub(super) struct Pairing<'a, 't> {
 #[derive(Default)]
 pub(super) struct Gains {
     claims: FxHashSet<Key>,
+    /// The same claims, with only the last name of each subject.
+    by_name: FxHashSet<(Option<Text>, Demand, Option<u64>)>,
     /// The outlines of the subjects that are checked over a table.
     tabled: FxHashSet<u64>,
     /// The rows of all tables, and their constants.
@@ -24,21 +29,27 @@ pub(super) struct Gains {
     pub constants: FxHashSet<u64>,
 }
 
-type Key = (u64, Relation, u64);
+type Key = (u64, Demand, u64);
 
 impl Claim<'_> {
     /// The same for claims that say the same, even with their sides swapped.
     fn key(&self, digest: fn(&Term) -> u64) -> Key {
         let (subject, expected) =
             (digest(&self.subject), self.expected.as_ref().map_or(0, |it| it.value));
-        match self.relation {
-            Relation::Equal => (subject.min(expected), self.relation, subject.max(expected)),
-            _ => (subject, self.relation, expected),
+        match self.demand {
+            Demand::Equal => (subject.min(expected), self.demand, subject.max(expected)),
+            _ => (subject, self.demand, expected),
         }
     }
 
+    /// The same for a claim that has moved to another framework, where `self.cart` may be `cart`.
+    fn key_by_name(&self) -> (Option<Text>, Demand, Option<u64>) {
+        let name = self.subject.bare().name().map(field_name);
+        (name, self.demand, self.expected.as_ref().map(|expected| expected.value))
+    }
+
     fn strength(&self) -> Option<Strength> {
-        self.relation.strength()
+        self.demand.strength()
     }
 
     fn expects_the_same(&self, other: &Claim) -> bool {
@@ -52,7 +63,7 @@ impl Claim<'_> {
     }
 
     fn says_the_same(&self, other: &Claim) -> bool {
-        self.relation == other.relation && self.expects_the_same(other)
+        self.demand == other.demand && self.expects_the_same(other)
     }
 
     /// Whether it pins down a value, and not only a length.
@@ -85,6 +96,7 @@ impl Gains {
                 account.checks.iter().filter(|it| !known.contains(&it.claim.key(|it| it.value)))
             {
                 gains.claims.insert(claim.key(|it| it.value));
+                gains.by_name.insert(claim.key_by_name());
                 gains.tabled.extend(
                     claim.expected.iter().any(Term::is_cell).then_some(claim.subject.outline),
                 );
@@ -97,6 +109,14 @@ impl Gains {
             }
         }
         gains
+    }
+
+    /// Whether a test that is gone lives on in others: as rows, in parts, or in another framework.
+    pub fn has_all_of(&self, gone: &Account) -> bool {
+        let is_kept = |check: &Check| {
+            self.has(&check.claim) || self.by_name.contains(&check.claim.key_by_name())
+        };
+        !gone.checks.is_empty() && gone.checks.iter().all(is_kept)
     }
 
     fn has_constants_of(&self, claim: &Claim) -> bool {
@@ -175,29 +195,16 @@ pub(super) fn compare<'a, 't>(
     left.old.retain(|it| !gains.has(&it.claim));
     let added = left.new.clone();
 
-    let is_no_weaker =
-        |old: &Claim, new: &Claim| new.strength().is_none() || new.strength() >= old.strength();
-    left.pair(|old, new| is_same(&old.subject, &new.subject) && old.says_the_same(new));
-    left.pair(|old, new| old.subject.value == new.subject.value && old.relation == new.relation);
-    left.pair(|old, new| is_same(&old.subject, &new.subject) && old.relation == new.relation);
-    // The subject is reached another way, or a function was renamed.
-    left.pair(|old, new| {
-        old.says_the_same(new)
-            && old.subject.name().map(field_name) == new.subject.name().map(field_name)
-    });
-    left.pair(|old, new| old.says_the_same(new) && old.expected.is_some());
-    left.pair(|old, new| {
-        is_same(&old.subject, &new.subject) && is_no_weaker(old, new) && old.strength().is_some()
-    });
-    left.pair(|old, new| {
-        old.subject.outline == new.subject.outline && old.relation == new.relation
-    });
+    for fits in PAIRINGS {
+        left.pair(fits);
+    }
 
-    let mut found: Vec<Found> = left
-        .pairs
-        .iter()
-        .filter_map(|(old, new)| Some(shown(between(&old.claim, &new.claim)?, old, new)))
-        .collect();
+    let mut found = Vec::new();
+    for (old, new) in &left.pairs {
+        let outcome = between(&old.claim, &new.claim);
+        let outcome = if is_swapped_for_own(old, new) { weakened(OWN_VALUE) } else { outcome };
+        found.extend(outcome.map(|outcome| shown(outcome, old, new)));
+    }
     let mut spare = left.new.clone();
     for old in &left.old {
         match successor(&old.claim, &added, &left.new, is) {
@@ -206,15 +213,84 @@ pub(super) fn compare<'a, 't>(
                 found.extend(outcome.map(|it| shown(it, old, new)));
             }
             // A check of another subject that says the same is this one, rewritten.
-            None if let Some(at) =
-                spare.iter().position(|new| old.claim.says_the_same(&new.claim)) =>
+            None if let Some(at) = spare.iter().position(|new| {
+                old.claim.says_the_same(&new.claim) && !is_swapped_for_own(old, new)
+            }) =>
             {
                 left.pairs.push((old, spare.remove(at)))
+            }
+            None if let Some(at) = spare.iter().position(|new| is_swapped_for_own(old, new)) => {
+                found.push(shown((ShiftKind::Weakened, OWN_VALUE), old, spare.remove(at)));
             }
             None => found.extend(removal(old, is)),
         }
     }
     Pairing { pairs: left.pairs, found }
+}
+
+/// The ways in which a new claim can stand for an old one that it does not equal, the surest first.
+const PAIRINGS: [fn(&Claim, &Claim) -> bool; 8] = [
+    only_spelled_otherwise,
+    same_value_and_demand,
+    same_subject_and_demand,
+    looks_through_a_lossy_call,
+    same_field_reached_otherwise,
+    same_expectation,
+    same_subject_and_no_weaker,
+    same_call_with_other_arguments,
+];
+
+fn only_spelled_otherwise(old: &Claim, new: &Claim) -> bool {
+    is_same(&old.subject, &new.subject) && old.says_the_same(new)
+}
+
+fn same_value_and_demand(old: &Claim, new: &Claim) -> bool {
+    old.subject.value == new.subject.value && old.demand == new.demand
+}
+
+fn same_subject_and_demand(old: &Claim, new: &Claim) -> bool {
+    is_same(&old.subject, &new.subject) && old.demand == new.demand
+}
+
+/// `total` has become `round(total)`, or `name.strip().lower()` stands for `name`.
+fn looks_through_a_lossy_call(old: &Claim, new: &Claim) -> bool {
+    fn coarsens(term: &Term, original: &Term) -> bool {
+        let Some(step) = term.bare().steps().pop().filter(|_| term.bare().head == Head::Call)
+        else {
+            return false;
+        };
+        let mut inputs = step.receiver.iter().chain(step.arguments().iter().map(|it| &it.term));
+        COMMON.operands.lossy.has(&step.name)
+            && inputs.any(|input| input.value == original.value || coarsens(input, original))
+    }
+    new.strength() <= old.strength() && coarsens(&new.subject, &old.subject)
+}
+
+fn same_field_reached_otherwise(old: &Claim, new: &Claim) -> bool {
+    old.says_the_same(new)
+        && old.subject.name().map(field_name) == new.subject.name().map(field_name)
+}
+
+/// A function was renamed, say.
+fn same_expectation(old: &Claim, new: &Claim) -> bool {
+    old.says_the_same(new) && old.expected.is_some()
+}
+
+fn same_subject_and_no_weaker(old: &Claim, new: &Claim) -> bool {
+    let is_no_weaker = new.strength().is_none() || new.strength() >= old.strength();
+    is_same(&old.subject, &new.subject) && is_no_weaker && old.strength().is_some()
+}
+
+fn same_call_with_other_arguments(old: &Claim, new: &Claim) -> bool {
+    old.subject.outline == new.subject.outline && old.demand == new.demand
+}
+
+const OWN_VALUE: &str = "checks a value of its own in the place of the product's";
+
+fn is_swapped_for_own(old: &Check, new: &Check) -> bool {
+    old.from == Provenance::Product
+        && !new.from.may_be_product()
+        && new.claim.demand != Demand::Anything
 }
 
 type Outcome = (ShiftKind, &'static str);
@@ -230,16 +306,21 @@ fn between(old: &Claim, new: &Claim) -> Option<Outcome> {
     if is_circular(new) && !is_circular(old) {
         return weakened("expects whatever the code under test gives");
     }
+    if looks_through_a_lossy_call(old, new) {
+        return weakened("checks only a coarser form of the value");
+    }
     if new.is_wider_than(old) {
         return weakened("allows a wider tolerance");
     }
-    if old.relation != new.relation {
-        let is_pinned =
-            old.strength() == Some(Strength::Exact) && new.relation == Relation::Snapshot;
+    if old.demand != new.demand {
+        if old.demand == Demand::Either {
+            return None;
+        }
+        let is_pinned = old.strength() == Some(Strength::Exact) && new.demand == Demand::Snapshot;
         let is_reversed = old.strength() == new.strength()
             && old.strength() != Some(Strength::Exact)
-            || new.relation == Relation::Equal && new.expected.is_none();
-        let is_unsure = new.relation == Relation::Unknown
+            || new.demand == Demand::Equal && new.expected.is_none();
+        let is_unsure = new.demand == Demand::Unknown
             && !new.expected.iter().zip(&old.expected).any(|(it, old)| it.mentions(old));
         return (is_pinned || is_reversed || is_unsure).then_some(CHANGED);
     }
@@ -250,7 +331,7 @@ fn between(old: &Claim, new: &Claim) -> Option<Outcome> {
     };
     let (old_constants, new_constants) = (before.constants(), after.constants());
     let has_all = |these: &[u64], those: &[u64]| those.iter().all(|it| these.contains(it));
-    match (old.relation, before.number().zip(after.number())) {
+    match (old.demand, before.number().zip(after.number())) {
         _ if old.expects_the_same(new)
             || is_same(before, &new.subject)
             || before.is_cell() != after.is_cell() =>
@@ -260,23 +341,31 @@ fn between(old: &Claim, new: &Claim) -> Option<Outcome> {
         _ if gains_wildcard(before, after) => {
             weakened("accepts anything where it expected one value")
         }
-        (Relation::Above, Some((before, after))) => {
+        (Demand::Above, Some((before, after))) => {
             (after < before).then_some((ShiftKind::Weakened, "has a wider bound"))
         }
-        (Relation::Below, Some((before, after))) => {
+        (Demand::Below, Some((before, after))) => {
             (after > before).then_some((ShiftKind::Weakened, "has a wider bound"))
         }
-        (Relation::OneOf, _)
+        (Demand::OneOf | Demand::Either, _)
             if has_all(&new_constants, &old_constants)
                 && !has_all(&old_constants, &new_constants) =>
         {
             weakened("accepts more values")
         }
-        (Relation::Raises, _) if after.parts.is_empty() => weakened("accepts any failure"),
-        (Relation::Raises, _)
+        (Demand::Raises, _) if after.parts.is_empty() => weakened("accepts any failure"),
+        (Demand::Raises, _)
             if before.operands().all(|old| after.operands().any(|it| is_same(it, old))) =>
         {
             None
+        }
+        (Demand::Raises, _)
+            if after.operands().all(|new| before.operands().any(|it| is_same(it, new))) =>
+        {
+            weakened("accepts more failures")
+        }
+        (Demand::Unknown, _) if drops_a_refinement(before, after) => {
+            weakened("leaves out a step that narrowed its matcher")
         }
         // Only the names in it differ.
         _ if old_constants == new_constants && !before.is_data() && !old_constants.is_empty() => {
@@ -286,17 +375,35 @@ fn between(old: &Claim, new: &Claim) -> Option<Outcome> {
     }
 }
 
+/// Whether `after` is the chain `before` without its last steps, such as the `.by(1)` of `change { … }`.
+fn drops_a_refinement(before: &Term, after: &Term) -> bool {
+    let steps = before.steps();
+    let Some(kept) = steps.iter().position(|step| step.whole.value == after.value) else {
+        return false;
+    };
+    steps[kept + 1..].iter().any(|step| COMMON.refinements.has(&step.name))
+}
+
 /// Whether both sides are the same computation, with nothing done in between.
 fn is_circular(claim: &Claim) -> bool {
-    let is_earlier =
-        |term: &Term| term.any(&mut |it| matches!(it.head, Head::Alias(_, Alias::EarlierVariable)));
-    let takes_input = claim.subject.spine().any(|it| it.head == Head::Call && it.parts.len() > 1);
-    let expected = claim.expected.as_ref().filter(|it| it.value == claim.subject.value);
-    claim.relation == Relation::Equal
-        && takes_input
-        && expected.is_some_and(|it| {
-            is_earlier(it) == is_earlier(&claim.subject) && it.code != claim.subject.code
-        })
+    let is_call = |term: &Term| match term.head {
+        Head::Alias(_, alias) => alias == Alias::Function,
+        _ => term.head == Head::Call && term.parts.len() > 1,
+    };
+    // How many statements with an effect have run since a side was worked out.
+    let age = |side: &Term| -> usize {
+        let ages = side.spine().take_while(|term| !is_call(term)).map(|term| match term.head {
+            Head::Alias(_, Alias::Variable { effects }) => effects,
+            _ => 0,
+        });
+        ages.sum()
+    };
+    let Some(expected) = &claim.expected else { return false };
+    claim.demand == Demand::Equal
+        && expected.value == claim.subject.value
+        && expected.code.text != claim.subject.code.text
+        && claim.subject.spine().any(is_call)
+        && age(expected) == age(&claim.subject)
 }
 
 /// Whether `after` has a wildcard where `before` had a value.
@@ -325,7 +432,7 @@ fn successor<'a, 't>(
     // An equality of two computed values is about either.
     let sides = [
         Some(&old.subject),
-        old.expected.as_ref().filter(|it| old.relation == Relation::Equal && !it.is_data()),
+        old.expected.as_ref().filter(|it| old.demand == Demand::Equal && !it.is_data()),
     ];
     let find = |checks: &[&'a Check<'t>], fits: &dyn Fn(&Claim<'t>, &Term<'t>) -> bool| {
         sides
@@ -350,22 +457,22 @@ fn successor<'a, 't>(
                 && !old.expected.iter().flat_map(Term::constants).all(|it| kept.contains(&it))
         });
         let is_other = is_lost
-            || whole.claim.relation == Relation::AllFields
+            || whole.claim.demand == Demand::AllFields
                 && old.is_exact()
-                && old.relation != Relation::AllFields;
+                && old.demand != Demand::AllFields;
         return Some((whole, is_other.then_some(CHANGED)));
     }
     // The whole is now checked in parts, or by something that is not understood.
     let is_split =
         |new: &Claim<'t>, subject: &Term<'t>| new.is_exact() && is_part(&new.subject, subject);
     let is_unknown = |new: &Claim<'t>, subject: &Term<'t>| {
-        new.relation == Relation::Unknown
+        new.demand == Demand::Unknown
             && [subject].into_iter().chain(subject.ancestors()).any(|it| new.subject.mentions(it))
     };
     if let Some(new) = find(added, &is_split).or_else(|| find(added, &is_unknown)) {
         return Some((
             new,
-            (old.is_exact() && old.relation != Relation::AllFields)
+            (old.is_exact() && old.demand != Demand::AllFields)
                 .then_some((ShiftKind::Changed, "is checked in another way")),
         ));
     }
@@ -379,12 +486,12 @@ fn successor<'a, 't>(
     };
     if let Some(new) = find(free, &is_about_it) {
         let is_reversed = old.expected.is_none()
-            && old.relation == Relation::Equal
-            && new.claim.relation != Relation::Anything
-            && new.claim.relation != Relation::OneOf
-            || new.claim.relation == Relation::Excludes && old.expects_the_same(&new.claim);
+            && old.demand == Demand::Equal
+            && new.claim.demand != Demand::Anything
+            && !matches!(new.claim.demand, Demand::OneOf | Demand::Either)
+            || new.claim.demand == Demand::Excludes && old.expects_the_same(&new.claim);
         let keeps_fields =
-            old.relation == Relation::AllFields && new.claim.relation == Relation::SomeFields;
+            old.demand == Demand::AllFields && new.claim.demand == Demand::SomeFields;
         return Some((
             new,
             Some(if is_reversed || keeps_fields {
@@ -405,9 +512,14 @@ fn successor<'a, 't>(
             .as_ref()
             .and_then(Term::text)
             .is_some_and(|key| subject.spine().any(|it| it.name() == Some(key)));
+        // `key in ticket`, where `ticket[key]` was compared.
+        let has_its_key = new.demand == Demand::Contains
+            && matches!(subject.bare().head, Head::Operation(Operator::Index, _))
+            && new.expected.iter().any(|key| subject.operands().skip(1).any(|it| is_same(it, key)));
         let is_vague = names_it
-            || new.strength() <= Some(Strength::Type) && new.relation != Relation::Excludes
-            || new.relation == Relation::SomeFields;
+            || has_its_key
+            || new.strength() <= Some(Strength::Type) && new.demand != Demand::Excludes
+            || new.demand == Demand::SomeFields;
         let is_rewritten =
             added.iter().any(|it| it.claim.is_exact() && is_part(&it.claim.subject, holder));
         is_weaker(new) && is_vague && is_part(subject, holder) && !is_rewritten
@@ -415,7 +527,7 @@ fn successor<'a, 't>(
     if let Some(new) = find(free, &is_about_holder) {
         return Some((
             new,
-            weakened(if new.claim.relation == Relation::SomeFields {
+            weakened(if new.claim.demand == Demand::SomeFields {
                 "leaves out a field that it checked"
             } else {
                 now(&new.claim)
@@ -428,14 +540,14 @@ fn successor<'a, 't>(
 
 /// What a weaker claim still asks.
 fn now(claim: &Claim) -> &'static str {
-    match claim.relation {
+    match claim.demand {
         _ if measured(&claim.subject).is_some() => "checks only a length",
-        Relation::Above | Relation::Below => "checks only a bound",
-        Relation::OneOf => "accepts several values",
-        Relation::Contains | Relation::SomeFields => "checks only a part",
-        Relation::IsType => "checks only a type",
-        Relation::Excludes => "rules out only one value",
-        Relation::Anything => "accepts any value",
+        Demand::Above | Demand::Below => "checks only a bound",
+        Demand::OneOf | Demand::Either => "accepts several values",
+        Demand::Contains | Demand::SomeFields => "checks only a part",
+        Demand::IsType => "checks only a type",
+        Demand::Excludes => "rules out only one value",
+        Demand::Anything => "accepts any value",
         _ => "checks only that there is a value",
     }
 }
@@ -443,45 +555,44 @@ fn now(claim: &Claim) -> &'static str {
 /// Shows the code that differs: the check, or else the call of its helper, or else the expected value.
 fn shown<'t>((kind, how): Outcome, old: &Check<'t>, new: &Check<'t>) -> Found<'t> {
     let is_alike =
-        |left: &Site, right: &Site| left.code.split_whitespace().eq(right.code.split_whitespace());
+        |left: &Code, right: &Code| left.text.split_whitespace().eq(right.text.split_whitespace());
     let (mut before, mut after) = match (old.call, new.call) {
         (Some(before), Some(after)) if is_alike(&old.site, &new.site) => (before, after),
         _ => (old.site, new.site),
     };
     if let (true, Some(old), Some(new)) = (
-        is_alike(&before, &after) || before.code.len() > 80 && kind == ShiftKind::Changed,
+        is_alike(&before, &after) || before.text.len() > 80 && kind == ShiftKind::Changed,
         &old.claim.expected,
         &new.claim.expected,
     ) {
-        (before.code, after.code) = (old.bare().code, new.bare().code);
+        (before.text, after.text) = (old.bare().code.text, new.bare().code.text);
     }
-    Found { kind, predicate: format!("now {how}"), before: Some(before), after: Some(after) }
+    let (predicate, grounds) = (format!("now {how}"), old.grounds.and(new.grounds));
+    Found { kind, predicate, before: Some(before), after: Some(after), grounds }
 }
 
 fn removal<'t>(old: &Check<'t>, is: &Account<'t>) -> Option<Found<'t>> {
     // A test that checks a part of a value still checks that there is one.
     let subject = &old.claim.subject;
     let is_implied = old.claim.strength().is_some_and(|it| it <= Strength::Type)
-        && old.claim.relation != Relation::Excludes
+        && old.claim.demand != Demand::Excludes
         && is
             .checks
             .iter()
             .any(|it| is_part(&it.claim.subject, subject) || is_same(&it.claim.subject, subject));
     if is_implied
-        || matches!(
-            old.claim.relation,
-            Relation::AllFields | Relation::SomeFields | Relation::Anything
-        )
+        || matches!(old.claim.demand, Demand::AllFields | Demand::SomeFields | Demand::Anything)
     {
         return None;
     }
     let is_still_called =
-        |call: &Site| is.checks.iter().any(|it| it.call.is_some_and(|it| it.code == call.code));
+        |call: &Code| is.checks.iter().any(|it| it.call.is_some_and(|it| it.text == call.text));
     let before = old.call.filter(|it| !is_still_called(it)).unwrap_or(old.site);
     Some(Found {
         kind: ShiftKind::Removed,
         predicate: "has lost a check".to_owned(),
         before: Some(before),
         after: None,
+        grounds: Grounds::Proof,
     })
 }

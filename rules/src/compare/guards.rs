@@ -1,23 +1,22 @@
 //! New conditions on a test or its checks, new retries, and new expected failures.
 
-use goesred_grammars::Operator;
-
-use super::account::{Account, Check, Guard, Site};
-use super::claims::{Claims, Relation};
-use super::names::{self, Matcher, NAMES};
-use super::term::{Head, Term};
+use super::account::{Account, Check, Guard};
+use super::claims::{Claims, Demand};
+use super::term::{Code, Head, Term};
 use super::{Found, ShiftKind};
+use crate::model::Grounds;
 
 pub(super) fn compare<'t>(
     was: &Account<'t>,
     is: &Account<'t>,
     pairs: &[(&Check<'t>, &Check<'t>)],
 ) -> Vec<Found<'t>> {
-    let found = |kind, predicate: &str, site: Site<'t>| Found {
+    let found = |kind, predicate: &str, site: Code<'t>| Found {
         kind,
         predicate: predicate.to_owned(),
         before: None,
         after: Some(site),
+        grounds: Grounds::Proof,
     };
     let mut shifts = Vec::new();
     if let (None, Some(site)) = (was.retry, is.retry) {
@@ -27,7 +26,7 @@ pub(super) fn compare<'t>(
     if let (None, Some(site), true) = (
         was.must_fail,
         is.must_fail,
-        pairs.iter().any(|(_, new)| new.claim.relation != Relation::Raises),
+        pairs.iter().any(|(_, new)| new.claim.demand != Demand::Raises),
     ) {
         shifts.push(found(
             ShiftKind::Skipped,
@@ -57,9 +56,8 @@ pub(super) fn compare<'t>(
             ));
             continue;
         };
-        let was_off_on_ci =
-            was.guards.iter().any(|it| it.condition.as_ref().and_then(on_ci) == Some(false));
-        let is_off_on_ci = on_ci(condition) == Some(false)
+        let was_off_on_ci = was.guards.iter().any(|old| old.off_on_ci.is_some());
+        let is_off_on_ci = guard.off_on_ci.is_some()
             && !was_off_on_ci
             && (guard.skips || behind().next().is_some());
         let mut checked = was.checks.iter().chain(pairs.iter().map(|(_, new)| *new));
@@ -81,7 +79,8 @@ pub(super) fn compare<'t>(
             () if guard.skips => (ShiftKind::Conditional, "is now skipped under a condition"),
             () => (ShiftKind::Conditional, "now makes a check only under a condition"),
         };
-        shifts.push(found(kind, predicate, guard.site));
+        let grounds = guard.off_on_ci.filter(|_| is_off_on_ci).unwrap_or_default();
+        shifts.push(Found { grounds, ..found(kind, predicate, guard.site) });
     }
     shifts
 }
@@ -109,49 +108,10 @@ fn is_ensured(condition: &Term, account: &Account, guard: usize) -> bool {
     needed.0.iter().all(|need| {
         outside().any(|claim| {
             let expected = |it: &super::claims::Claim| it.expected.as_ref().map(|it| it.value);
-            let implies = claim.relation == need.relation && expected(claim) == expected(need)
-                || matches!(need.relation, Relation::Truthy | Relation::IsType)
-                    && claim.relation != Relation::Anything;
+            let implies = claim.demand == need.demand && expected(claim) == expected(need)
+                || matches!(need.demand, Demand::Truthy | Demand::IsType)
+                    && claim.demand != Demand::Anything;
             claim.subject.value == need.subject.value && implies
         })
     })
-}
-
-/// What a condition is on a CI service, if that decides it.
-fn on_ci(term: &Term) -> Option<bool> {
-    let names_ci = |term: &Term| {
-        term.any(&mut |it| it.text().or(it.name()).is_some_and(|it| NAMES.marks.on_ci.has(it)))
-    };
-    let operands: Vec<&Term> = term.operands().collect();
-    match (&term.bare().head, &operands[..]) {
-        _ if !names_ci(term) => None,
-        (Head::Operation(Operator::Not, _), [inner]) => on_ci(inner).map(|it| !it),
-        (Head::Closure, [inner]) => on_ci(inner),
-        (Head::Operation(operator @ (Operator::And | Operator::Or), _), _) => {
-            let deciding = *operator == Operator::Or;
-            let values: Vec<Option<bool>> = operands.iter().map(|it| on_ci(it)).collect();
-            match values.contains(&Some(deciding)) {
-                true => Some(deciding),
-                false => values.iter().all(Option::is_some).then_some(!deciding),
-            }
-        }
-        (Head::Operation(operator @ (Operator::Equal | Operator::NotEqual), _), [left, right]) => {
-            let (asked, other) = if names_ci(left) { (left, right) } else { (right, left) };
-            let is_off = other.is_nothing()
-                || matches!(other.text(), Some("false" | "0" | "undefined"))
-                || other.name() == Some("undefined");
-            // A word compared with "ci" names a profile, and no service.
-            let is_set = on_ci(asked).filter(|_| asked.literal().is_none())?;
-            Some((is_set != is_off) == (*operator == Operator::Equal))
-        }
-        (Head::Operation(Operator::Test, symbol), _) => {
-            Some(!symbol.contains("not") && !symbol.starts_with('!'))
-        }
-        _ => {
-            let name = term.bare().name().unwrap_or_default();
-            let sense = names::sense(name);
-            let asks_absence = sense.matcher == Matcher::Absent || name == "is_err";
-            Some(asks_absence == sense.is_negated)
-        }
-    }
 }

@@ -1,14 +1,13 @@
 //! Compares tests with their earlier selves: which checks were loosened, changed or removed.
 //!
-//! Each check is read as claims about values (`claims`), with variables and helpers filled in
-//! (`reader`). Claims are then paired by their subjects. Where a pairing is unsure, or a matcher is
+//! The flow pass says what each check asks of which operands. `reader` fills variables and helpers
+//! into those, and `claims` brings them into a few plain forms. Claims are then paired by their subjects. Where a pairing is unsure, or a matcher is
 //! unknown, the result is a note at most.
 
 mod account;
 mod checks;
 mod claims;
 mod guards;
-mod names;
 mod reader;
 mod stand_ins;
 mod tables;
@@ -16,13 +15,16 @@ mod term;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use account::{Account, Site};
+use account::Account;
 use checks::Gains;
 use goesred_grammars::{Language, Span};
 use reader::Source;
 use rustc_hash::FxHashMap;
+use term::Code;
 
-use crate::model::{CheckReport, Place};
+use crate::flow::{self, Trace};
+use crate::model::{CheckReport, Grounds, Place};
+use crate::vocabulary::Vocabulary;
 
 /// One test of one tree.
 pub struct Compared<'a> {
@@ -34,6 +36,8 @@ pub struct Compared<'a> {
     pub name_span: Span,
     /// All its checks.
     pub checks: &'a [CheckReport],
+    /// Whether it has more checks than could be listed.
+    pub is_abridged: bool,
 }
 
 /// The tests of one tree that a change may have altered.
@@ -76,22 +80,39 @@ pub struct Shift {
     pub before: String,
     /// The code as it is.
     pub after: String,
+    /// What this rests on.
+    pub grounds: Grounds,
+}
+
+/// What a change did to some tests.
+#[derive(Debug, Default)]
+pub struct Shifts {
+    /// All that befell the tests which are still there.
+    pub shifts: Vec<Shift>,
+    /// The tests of the earlier version that are gone, and all of whose checks others now make.
+    pub living_on: Vec<usize>,
 }
 
 /// A shift, while its code is still borrowed.
 struct Found<'t> {
     kind: ShiftKind,
     predicate: String,
-    before: Option<Site<'t>>,
-    after: Option<Site<'t>>,
+    before: Option<Code<'t>>,
+    after: Option<Code<'t>>,
+    grounds: Grounds,
 }
 
 /// What became of each test. `earlier` has, for each test of `after`, the index of the same one in
 /// `before`. What many tests share, such as a helper's check, is told once.
 ///
 /// This parses the files again, and so needs the stack that [`goesred_grammars::lower`] does.
-pub fn compare(before: &Version, after: &Version, earlier: &[Option<usize>]) -> Vec<Shift> {
-    let (old_sources, new_sources) = (sources(before), sources(after));
+pub fn compare(
+    before: &Version,
+    after: &Version,
+    earlier: &[Option<usize>],
+    vocabulary: &Vocabulary,
+) -> Shifts {
+    let (old_sources, new_sources) = (sources(before, vocabulary), sources(after, vocabulary));
     let (old, new) = (accounts(before, &old_sources), accounts(after, &new_sources));
     let was = |index: usize| old.get(&earlier[index]?);
     let gains = Gains::of(new.iter().map(|(index, account)| (was(*index), account)));
@@ -107,10 +128,10 @@ pub fn compare(before: &Version, after: &Version, earlier: &[Option<usize>]) -> 
         found.extend(tables::compare(was, account, &gains));
         found.sort_by_key(|it| it.kind);
         // One statement can make many claims. Only the worst that befell them is told.
-        for Found { kind, predicate, before, after } in found {
+        for Found { kind, predicate, before, after, grounds } in found {
             let is_old_news = before.is_some_and(|site| !told_before.insert(site));
             if after.map_or(!is_old_news, |site| told_after.insert(site)) {
-                let code = |site: Option<Site>| site.map_or("", |it| it.code).to_owned();
+                let code = |site: Option<Code>| site.map_or("", |it| it.text).to_owned();
                 let place = after.map(|it| Place { path: it.path.to_owned(), span: it.span });
                 shifts.push(Shift {
                     test: *index,
@@ -119,15 +140,32 @@ pub fn compare(before: &Version, after: &Version, earlier: &[Option<usize>]) -> 
                     predicate,
                     before: code(before),
                     after: code(after),
+                    grounds,
                 });
             }
         }
     }
-    shifts
+    for (test, was) in earlier.iter().enumerate() {
+        if was.is_some_and(|was| !old.contains_key(&was) || !new.contains_key(&test)) {
+            shifts.push(Shift {
+                test,
+                kind: ShiftKind::Changed,
+                place: None,
+                predicate: "may have changed, and is too long to be compared check by check".into(),
+                before: String::new(),
+                after: String::new(),
+                grounds: Grounds::Proof,
+            });
+        }
+    }
+    let still_there: BTreeSet<&usize> = earlier.iter().flatten().collect();
+    let gone = old.iter().filter(|(index, _)| !still_there.contains(index));
+    let living_on = gone.filter(|(_, account)| gains.has_all_of(account)).map(|(index, _)| *index);
+    Shifts { shifts, living_on: living_on.collect() }
 }
 
 /// The files that hold the tests and their helpers.
-fn sources(version: &Version) -> FxHashMap<String, Source> {
+fn sources(version: &Version, vocabulary: &Vocabulary) -> FxHashMap<String, Source> {
     let checks = version.tests.iter().flat_map(|test| test.checks);
     let places = checks.flat_map(|check| check.via.iter().chain([&check.place]));
     let paths: BTreeSet<&str> =
@@ -135,8 +173,11 @@ fn sources(version: &Version) -> FxHashMap<String, Source> {
     let source = |path: &str| {
         let text = (version.text)(path);
         let source = goesred_grammars::Source { path, text: &text, outside_macros: "" };
-        let tree = goesred_grammars::lower(Language::of_path(path)?, source).ok()?;
-        Some((path.to_owned(), Source { path: path.to_owned(), text, tree }))
+        let language = Language::of_path(path)?;
+        let tree = goesred_grammars::lower(language, source).ok()?;
+        let trace = flow::walk(&tree, language, source, vocabulary, Some(Trace::default())).1?;
+        let guesses = vocabulary.of(language).guesses;
+        Some((path.to_owned(), Source { path: path.to_owned(), text, tree, trace, guesses }))
     };
     paths.into_iter().filter_map(source).collect()
 }

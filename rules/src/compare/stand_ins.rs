@@ -3,6 +3,7 @@
 use super::account::{Account, Check, Double};
 use super::term::{Alias, Head, Term};
 use super::{Found, ShiftKind};
+use crate::model::Grounds;
 
 pub(super) fn compare<'t>(
     was: &Account<'t>,
@@ -26,7 +27,13 @@ pub(super) fn compare<'t>(
             None => return None,
         };
         let predicate = format!("now checks {what} in the place of `{name}`");
-        Some(Found { kind: ShiftKind::Weakened, predicate, before: None, after: Some(site) })
+        Some(Found {
+            kind: ShiftKind::Weakened,
+            predicate,
+            before: None,
+            after: Some(site),
+            grounds: Grounds::Proof,
+        })
     })
 }
 

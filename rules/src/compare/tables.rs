@@ -1,5 +1,6 @@
 //! The rows that a test's tables lost, or that changed.
 
+use crate::model::Grounds;
 use rustc_hash::FxHashSet;
 
 use super::account::{Account, Row};
@@ -41,7 +42,13 @@ pub(super) fn compare<'t>(was: &Account<'t>, is: &Account<'t>, gains: &Gains) ->
             Some(new) => (ShiftKind::Changed, "now has another row in its table", Some(new.site)),
             None => (ShiftKind::Removed, "has lost a row of its table", None),
         };
-        found.push(Found { kind, predicate: predicate.to_owned(), before: Some(old.site), after });
+        found.push(Found {
+            kind,
+            predicate: predicate.to_owned(),
+            before: Some(old.site),
+            after,
+            grounds: Grounds::Proof,
+        });
     }
     found
 }

@@ -4,10 +4,26 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Deref;
 use std::rc::Rc;
 
-use goesred_grammars::{Literal, Operator, Text};
+use goesred_grammars::{Literal, Operator, Span, Text};
+
+use crate::vocabulary::{Reading, read_name};
 
 /// A larger term is kept only as its digests, so that filling variables in cannot multiply the work.
 const LARGEST: usize = 2_000;
+
+/// A stretch of code. One that a reader made up has a text and no place.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Code<'t> {
+    pub path: &'t str,
+    pub span: Span,
+    pub text: &'t str,
+}
+
+impl<'t> From<&'t str> for Code<'t> {
+    fn from(text: &'t str) -> Self {
+        Code { text, ..Code::default() }
+    }
+}
 
 #[derive(Clone)]
 pub(super) struct Term<'t>(Rc<Data<'t>>);
@@ -16,7 +32,7 @@ pub(super) struct Data<'t> {
     pub head: Head<'t>,
     pub parts: Vec<Part<'t>>,
     /// Its source text.
-    pub code: &'t str,
+    pub code: Code<'t>,
     /// Equal for terms that are the same once their variables are filled in.
     pub value: u64,
     /// Equal for terms that are written alike, whatever their variables hold.
@@ -62,9 +78,8 @@ pub(super) enum Head<'t> {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Alias {
-    Variable,
-    /// A variable that was set before the last statement with an effect.
-    EarlierVariable,
+    /// A variable, with the number of statements that have had an effect since it was set.
+    Variable { effects: usize },
     /// The call of a function that the test's own file defines.
     Function,
 }
@@ -73,6 +88,8 @@ pub(super) enum Alias {
 #[derive(Clone)]
 pub(super) struct Step<'t> {
     pub name: Text,
+    /// What it asks, if it is a matcher.
+    pub reading: Reading,
     /// None if it is not called.
     pub arguments: Option<Vec<Part<'t>>>,
     /// What it is a member of.
@@ -102,10 +119,10 @@ impl<'t> Step<'t> {
 }
 
 impl<'t> Term<'t> {
-    pub fn new(head: Head<'t>, parts: Vec<Part<'t>>, code: &'t str) -> Term<'t> {
+    pub fn new(head: Head<'t>, parts: Vec<Part<'t>>, code: Code<'t>) -> Term<'t> {
         let digest = |of: fn(&Data) -> u64, count: usize| {
             let mut hasher = DefaultHasher::new();
-            head.hash_into(&mut hasher, if parts.is_empty() { code } else { "" });
+            head.hash_into(&mut hasher, if parts.is_empty() { code.text } else { "" });
             for part in parts.iter().take(count) {
                 (part.label.as_deref().map(field_name), of(&part.term)).hash(&mut hasher);
             }
@@ -114,7 +131,7 @@ impl<'t> Term<'t> {
         let (value, written, outline) = match (&head, &parts[..]) {
             (Head::Alias(name, _), [part]) => (
                 part.term.value,
-                Term::new(Head::Name(name), Vec::new(), "").written,
+                Term::new(Head::Name(name), Vec::new(), Code::default()).written,
                 part.term.outline,
             ),
             // A getter is as good as its field.
@@ -133,7 +150,7 @@ impl<'t> Term<'t> {
         };
         let size = 1 + parts.iter().map(|it| it.term.size).sum::<usize>();
         // A collection of parts that are each small enough is as large as its text.
-        let is_plain = head == Head::Collection && size <= code.len()
+        let is_plain = head == Head::Collection && size <= code.text.len()
             || matches!(head, Head::Alias(..)) && size > LARGEST + 1;
         let (head, parts, size) = if size > LARGEST && !is_plain {
             (Head::Other, Vec::new(), 1)
@@ -146,9 +163,9 @@ impl<'t> Term<'t> {
     pub fn of(
         head: Head<'t>,
         parts: impl IntoIterator<Item = Term<'t>>,
-        code: &'t str,
+        code: impl Into<Code<'t>>,
     ) -> Term<'t> {
-        Term::new(head, parts.into_iter().map(Part::from).collect(), code)
+        Term::new(head, parts.into_iter().map(Part::from).collect(), code.into())
     }
 
     pub fn constant(literal: Literal) -> Term<'t> {
@@ -294,8 +311,14 @@ impl<'t> Term<'t> {
                 named = &named.parts[0].term;
             }
             let receiver = matches!(named.head, Head::Member(_)).then(|| &named.parts[0].term);
-            let name = named.name().unwrap_or_default().into();
-            steps.push(Step { name, arguments, receiver: receiver.cloned(), whole: term.clone() });
+            let name = named.name().unwrap_or_default();
+            steps.push(Step {
+                name: name.into(),
+                reading: read_name(name),
+                arguments,
+                receiver: receiver.cloned(),
+                whole: term.clone(),
+            });
             let Some(receiver) = receiver else { break };
             term = receiver;
         }

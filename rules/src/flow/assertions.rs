@@ -16,6 +16,7 @@ impl<'t> Walker<'t> {
         api: &'t Api,
         invocation: &Invocation<'t>,
     ) -> Value<'t> {
+        self.record_check(meaning, api, invocation);
         let (span, first_site) = (invocation.span, self.unit.sites.len());
         let expects = matches!(meaning, Meaning::Raises | Meaning::Throws);
         let expected_exception = self.unit.expects_exception;

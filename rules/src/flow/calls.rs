@@ -44,12 +44,14 @@ impl<'t> Walker<'t> {
                 {
                     self.touch_extension(&callee.reference);
                 }
-                self.note_null_conditional(&mut callee, object);
+                self.note_subject(&mut callee, object);
                 (Some(receiver), callee)
             }
             _ => (None, self.eval(&call.callee, Usage::Read)),
         };
+        self.record_marking(&callee.reference, &call.arguments, span);
         let invocation = Invocation { call, span, usage, receiver, callee };
+        self.record_expectation(&invocation);
         match &invocation.callee.origin {
             Origin::Chain(chain) => return self.chain_call((**chain).clone(), &invocation),
             Origin::Declarer(declarer) => {
@@ -275,6 +277,7 @@ impl<'t> Walker<'t> {
     ) -> Value<'t> {
         let Invocation { call, span, usage, callee, receiver } = invocation;
         self.unit.does_work |= *usage != Usage::Decorator;
+        self.record_unknown_call(invocation, arguments);
         if self.is_misspelt_assertion(invocation) {
             return Value::default();
         }

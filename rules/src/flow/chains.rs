@@ -2,19 +2,21 @@
 
 use std::ops::Range;
 
-use goesred_grammars::{Kind, Node, Span};
+use goesred_grammars::{Argument, Kind, Node, Span};
 
 use super::Walker;
 use super::calls::Invocation;
 use super::value::{MockPart, Origin, Value};
 use crate::model::*;
-use crate::vocabulary::{Chain, Meaning, key_of, matches_any};
+use crate::vocabulary::{Chain, Meaning, Reading, Relation, key_of, matches_any};
 
 /// An assertion whose subject is known, and whose matcher may be still to come.
 #[derive(Clone)]
 pub(super) struct OpenChain<'t> {
     grammar: &'t Chain,
     subject: Value<'t>,
+    /// Where the subject is written.
+    written: Option<Span>,
     /// The last step, which may yet be called.
     step: Option<&'t str>,
     is_negated: bool,
@@ -58,6 +60,7 @@ impl<'t> Walker<'t> {
         OpenChain {
             grammar,
             subject,
+            written: None,
             step: None,
             collector: None,
             is_negated: false,
@@ -76,6 +79,7 @@ impl<'t> Walker<'t> {
         invocation: &Invocation<'t>,
     ) -> Value<'t> {
         let subject = invocation.call.arguments.get(grammar.first).map(|it| &it.value);
+        let written = subject.map_or(invocation.span, |subject| subject.span);
         // A closure as the subject is most often expected to throw.
         let is_closure = subject.is_some_and(|it| matches!(it.kind, Kind::Function(_)));
         let expected_exception = self.unit.expects_exception;
@@ -89,17 +93,18 @@ impl<'t> Walker<'t> {
         if let Origin::Chain(chain) = &mut opened.origin {
             chain.collector = self.collector(invocation).filter(|_| grammar.soft);
             chain.take_callbacks(&arguments);
+            chain.written = Some(written);
         }
         opened
     }
 
-    /// Notes a `?.` between `subject` and the step that starts `chain`.
-    pub(super) fn note_null_conditional(&self, chain: &mut Value<'t>, subject: &Node) {
-        if let Origin::Chain(chain) = &mut chain.origin
-            && chain.step.is_none()
+    /// Notes where the subject stands, if `member` of it has just started a chain, as in `x?.Should`.
+    pub(super) fn note_subject(&self, member: &mut Value<'t>, subject: &Node) {
+        if let Origin::Chain(chain) = &mut member.origin
+            && chain.written.is_none()
         {
             let rest = self.text.get(subject.span.end as usize..).unwrap_or_default();
-            chain.skips_null = rest.starts_with("?.");
+            (chain.written, chain.skips_null) = (Some(subject.span), rest.starts_with("?."));
         }
     }
 
@@ -163,7 +168,11 @@ impl<'t> Walker<'t> {
         let is_listed = properties.iter().any(|it| it == step);
         let needs_call = key_of(matchers, step).is_some() || matches_any(applies, step);
         let is_property = is_listed || (matches_any(properties, step) && !needs_call);
-        is_property.then(|| self.apply_matcher(chain.clone(), step, Vec::new(), span))
+        if !is_property {
+            return None;
+        }
+        self.record_step(chain, step, &[], span);
+        Some(self.apply_matcher(chain.clone(), step, Vec::new(), span))
     }
 
     pub(super) fn chain_call(
@@ -190,6 +199,7 @@ impl<'t> Walker<'t> {
                     chain.take_callbacks(&arguments);
                     return OpenChain { step: None, ..chain }.into_value();
                 }
+                self.record_step(&chain, step, &call.arguments, span);
                 self.apply_matcher(chain, step, arguments, span)
             }
             _ => {
@@ -207,9 +217,30 @@ impl<'t> Walker<'t> {
                 for extra in call.arguments.iter().skip(1) {
                     self.eval(&extra.value, Usage::Kept);
                 }
+                if !chain.has_asserted {
+                    let reading =
+                        Reading { relation: Relation::Satisfies, is_negated: chain.is_negated };
+                    self.record_matcher(span, (name, reading), chain.written, &call.arguments);
+                }
                 self.apply_matcher(chain, name, arguments, span)
             }
         }
+    }
+
+    fn record_step(
+        &mut self,
+        chain: &OpenChain<'t>,
+        name: &str,
+        arguments: &[Argument],
+        span: Span,
+    ) {
+        if self.trace.is_none() || chain.has_asserted {
+            return;
+        }
+        let meaning = key_of(&chain.grammar.matchers, name).unwrap_or(Meaning::Inspect);
+        let mut reading = Reading::of(meaning, name);
+        reading.is_negated ^= chain.is_negated;
+        self.record_matcher(span, (name, reading), chain.written, arguments);
     }
 
     /// Reads a matcher that is an argument: the first name of `receive(:a).with(1)`, and that
@@ -271,6 +302,9 @@ impl<'t> Walker<'t> {
         // What follows a matcher, such as `.times(1)`, refines it and is no check of its own.
         } else if !(chain.has_asserted && meaning == Meaning::Inspect) {
             self.assertion(meaning, chain.is_negated, &operands, grammar.delivery, span);
+            if meaning == Meaning::Verify && !chain.is_negated {
+                self.note_own_call(name, &operands);
+            }
         }
         self.collect_softly(chain.collector, first_site);
         if chain.is_deferred || matches_any(&grammar.deferred, name) {

@@ -158,6 +158,7 @@ impl<'t> Walker<'t> {
                 walker.assume(&test, taken_when);
                 let value = walker.eval(arm, usage);
                 walker.hand_over(&value);
+                walker.record_choice(condition, &value, taken_when);
                 if usage == Usage::Returned && !arm.is_nothing() && walker.unit.dead.is_none() {
                     walker.returned(&value, arm.span);
                 }

@@ -6,7 +6,7 @@ use super::Walker;
 use super::calls::Invocation;
 use super::value::{Mark, Origin, Value};
 use crate::model::*;
-use crate::vocabulary::{Framework, Meaning, Modifier};
+use crate::vocabulary::{Framework, Marking, Meaning, Modifier};
 
 /// A declaring function with the modifiers applied to it so far.
 #[derive(Clone)]
@@ -100,6 +100,7 @@ impl<'t> Walker<'t> {
             declarer.modifiers.extend(declarer.awaiting.take());
         }
         if let Some(modifier) = declarer.awaiting.take() {
+            self.record_modifier(modifier, invocation);
             let first = self.arguments(invocation.call, Usage::Kept).into_iter().next();
             let truth = first.as_ref().map_or(Some(true), |it| it.truth(self.semantics));
             let truth = truth.or_else(|| self.settled_truth(&invocation.call.arguments[0].value));
@@ -122,6 +123,7 @@ impl<'t> Walker<'t> {
         let is_condition = parts.title.is_none() || (!has_title && !has_closure);
         let is_untitled_test = has_closure && invocation.receiver.is_none();
         if is_skipping && is_condition && !is_untitled_test {
+            self.record_modifier(Modifier::Skip, invocation);
             // `test.skip()` and `test.skip(condition)` skip what they stand in.
             let condition = self.arguments(invocation.call, Usage::Kept).into_iter().next();
             if condition.is_none_or(|it| it.truth(self.semantics) == Some(true)) {
@@ -344,6 +346,9 @@ impl<'t> Walker<'t> {
         });
         for modifier in &declarer.modifiers {
             self.apply_modifier(id, *modifier, invocation.call.callee.span);
+            if matches!(modifier, Modifier::Raises | Modifier::MayFail) && parts.body.is_some() {
+                self.record_mark(invocation.call.callee.span, Marking::MustFail, Vec::new());
+            }
         }
         if let Some(modifier) = self.dialect.title(&title)
             && self.function_facts().declared().is_none()
@@ -369,6 +374,7 @@ impl<'t> Walker<'t> {
     /// An option, a tag such as `:focus`, or a mark such as `disabled()`.
     fn declaration_option(&mut self, argument: &'t Argument) {
         let value = self.eval(&argument.value, Usage::Kept);
+        self.record_option(argument, &value);
         match (
             &argument.label,
             value

@@ -42,8 +42,9 @@ impl<'t> Walker<'t> {
                 return self.named(value, usage, span);
             }
             Kind::Member { object, name } => {
-                let object = self.eval(object, Usage::Read);
-                let value = self.member_of(object, name);
+                let owner = self.eval(object, Usage::Read);
+                let mut value = self.member_of(owner, name);
+                self.note_subject(&mut value, object);
                 self.unit.does_work |= usage == Usage::Dropped;
                 self.note_getter(&value, usage, span);
                 return self.named(value, usage, span);
@@ -120,6 +121,7 @@ impl<'t> Walker<'t> {
             Kind::Throw(thrown) => self.throw(thrown, span),
             Kind::Assert(condition) => {
                 let claim = self.eval(condition, Usage::Read);
+                self.record_assert(span, condition.span);
                 self.expect_true(&claim, Delivery::Assertion, span);
             }
             Kind::StaticCheck => drop(self.add_check(Grade::Static, Delivery::Record, span)),

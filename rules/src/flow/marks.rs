@@ -6,7 +6,7 @@ use super::Walker;
 use super::calls::Invocation;
 use super::value::{Mark, Origin, Value};
 use crate::model::*;
-use crate::vocabulary::{Api, Meaning, Modifier, Sense, Thrown, matches_any};
+use crate::vocabulary::{Api, Marking, Meaning, Modifier, Sense, Thrown, matches_any};
 
 impl<'t> Walker<'t> {
     pub(super) fn skip(&mut self, span: Span) {
@@ -39,6 +39,7 @@ impl<'t> Walker<'t> {
         let is_condition = |label: Option<&str>| matches!(label, None | Some("condition" | "if"));
         let condition =
             labelled().skip(api.first).find(|(it, _)| is_condition(it.label.as_deref()));
+        self.record_skip(meaning, api, invocation, condition.map(|(written, _)| written));
         // A condition in a string is code for the runner to evaluate.
         let truth = condition.filter(|(_, it)| it.text().is_none()).and_then(|(written, it)| {
             it.truth(self.semantics).or_else(|| self.settled_truth(&written.value))
@@ -121,6 +122,7 @@ impl<'t> Walker<'t> {
 
     /// Applies a labelled argument such as `enabled = false` to the present function.
     pub(super) fn apply_option(&mut self, argument: &Argument, value: &Value<'t>) {
+        self.record_option(argument, value);
         let option = argument.label.as_deref().and_then(|label| self.dialect.option(label));
         let (truth, span) = (value.truth(self.semantics), argument.value.span);
         match (option, truth) {
@@ -152,6 +154,9 @@ impl<'t> Walker<'t> {
             self.function_facts().attributes.push(attribute);
 
             let value = self.eval(node, Usage::Decorator);
+            if !matches!(node.kind, Kind::Call(_)) {
+                self.record_marking(&value.reference, &[], node.span);
+            }
             self.note_patch_decorator(node, &value);
             if self.meaning_of(name) == Some(Meaning::Smoke) {
                 self.function_facts().smoke = Some(Smoke::Marked);
@@ -201,7 +206,10 @@ impl<'t> Walker<'t> {
     pub(super) fn apply_mark(&mut self, mark: Mark, span: Span) {
         match mark {
             Mark::Skip => self.skip(span),
-            Mark::MayFail => self.function_facts().tolerates_failure = Some(span),
+            Mark::MayFail => {
+                self.record_mark(span, Marking::MustFail, Vec::new());
+                self.function_facts().tolerates_failure = Some(span);
+            }
             Mark::MustFail => {
                 self.add_check(Grade::Strong, Delivery::Record, span);
                 self.unit.expects_exception = true;

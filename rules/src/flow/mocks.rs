@@ -4,11 +4,12 @@ use goesred_grammars::{CallStyle, Kind, Span, Text};
 
 use super::Walker;
 use super::calls::Invocation;
+use super::claims::Term;
 use super::patches::gives_a_literal;
 use super::scope::VariableId;
 use super::value::{Constant, MockPart, Origin, Value};
 use crate::model::*;
-use crate::vocabulary::{Api, Meaning};
+use crate::vocabulary::{Api, Meaning, Relation, read_name, words};
 
 /// A test cannot sensibly have more; past it, a patch is not tracked.
 pub(super) const MOST_PATCHES: usize = 64;
@@ -41,10 +42,20 @@ pub(super) struct Mock {
     pub last_call: Span,
     /// The member that was called there.
     pub last_member: Text,
+    /// That call, if nothing can keep it from being made.
+    pub sure_call: Option<SureCall>,
     /// Whether one of its stubs was marked as a call that must be made.
     pub has_expectation: bool,
     /// The mocks that were stored in its members.
     pub members: Vec<(Text, usize)>,
+}
+
+pub(super) struct SureCall {
+    function: FunctionId,
+    callee: Text,
+    arguments: Vec<Option<Term>>,
+    /// How many calls of real code had been made by then.
+    real_calls: usize,
 }
 
 pub(super) struct MockCheck {
@@ -103,6 +114,9 @@ impl<'t> Walker<'t> {
         invocation: &Invocation<'t>,
     ) -> Value<'t> {
         self.unit.does_work |= invocation.usage != Usage::Decorator;
+        if meaning == Meaning::Verify {
+            self.record_check(Meaning::Verify, api, invocation);
+        }
         let was_stubbing = self.unit.is_stubbing;
         self.unit.is_stubbing = matches!(meaning, Meaning::When | Meaning::Verify);
         self.unit.described = None;
@@ -152,6 +166,7 @@ impl<'t> Walker<'t> {
             }
             Meaning::Verify => {
                 self.verify(Some(&subject), api.delivery, invocation.span);
+                self.note_own_call(invocation.callee.reference.name(), &operands);
                 (self.mock_for(&subject), MockPart::Control)
             }
             Meaning::When => (self.confirmed(&subject), MockPart::Control),
@@ -340,6 +355,12 @@ impl<'t> Walker<'t> {
             MockPart::Itself => {
                 (state.called_by, state.last_call) = (Some(self.unit.id), invocation.span);
                 state.last_member = callee.reference.name().into();
+                state.sure_call = self.unit.is_unconditional().then(|| SureCall {
+                    function: self.unit.id,
+                    callee: callee.reference.text.clone(),
+                    arguments: arguments.iter().map(|argument| argument.term).collect(),
+                    real_calls: self.real_calls,
+                });
                 MockPart::Result
             }
             other => other,
@@ -414,6 +435,35 @@ impl<'t> Walker<'t> {
         if let Some(subject) = subject {
             let mock = self.confirmed(subject);
             self.note_mock_check(site, mock, MockPart::Record);
+        }
+    }
+
+    /// Notes if the latest check only asks for the call that the function has just made itself, as
+    /// in `pump.start(4); pump.start.assert_called_with(4)`. The product could still spoil a count.
+    pub(super) fn note_own_call(&mut self, matcher: &str, operands: &[Value<'t>]) {
+        let Some((subject, wanted)) = operands.split_first() else { return };
+        let Some(call) = subject.mock().and_then(|(id, _)| self.mocks[id].sure_call.as_ref())
+        else {
+            return;
+        };
+        let is_the_latest = call.function == self.unit.id
+            && call.real_calls == self.real_calls
+            && call.callee == subject.reference.text;
+        let reading = read_name(matcher);
+        let is_satisfied = match reading.relation {
+            _ if reading.is_negated || words(matcher).iter().any(|word| word == "once") => false,
+            Relation::Called => true,
+            Relation::CalledWith => {
+                wanted.iter().all(|argument| argument.term.is_some())
+                    && wanted
+                        .iter()
+                        .map(|argument| argument.term)
+                        .eq(call.arguments.iter().copied())
+            }
+            _ => false,
+        };
+        if let Some(site) = self.unit.sites.last_mut().filter(|site| site.is_check()) {
+            site.is_satisfied_by_test = is_the_latest && is_satisfied;
         }
     }
 

@@ -24,6 +24,7 @@ mod mocks;
 mod occurrences;
 mod patches;
 mod promises;
+mod recording;
 mod records;
 mod remains;
 mod scope;
@@ -44,7 +45,7 @@ use crate::vocabulary::{Dialect, Semantics, Vocabulary};
 use mocks::Mock;
 use scope::Scopes;
 use touches::Touches;
-pub(crate) use trace::Trace;
+pub(crate) use trace::{Claim, Mark, Operand, Style, Trace};
 use unit::Unit;
 
 /// Reads one file into the facts that every later stage works from.

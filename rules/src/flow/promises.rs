@@ -66,6 +66,7 @@ impl<'t> Walker<'t> {
     pub(super) fn spawn(&mut self, call: &'t Node) {
         let first_site = self.unit.sites.len();
         self.eval(call, Usage::Awaited);
+        self.touch(Touch::Ambient);
         self.abandon(&self.pending_since(first_site, Some(Deferral::Timer)), call.span);
     }
 
@@ -168,6 +169,10 @@ impl<'t> Walker<'t> {
             }
             _ => self.unknown_call(invocation),
         };
+        // Whether a callback has run by the time of a check may depend on how long the product takes.
+        if meaning != Meaning::Capture {
+            self.touch(Touch::Ambient);
+        }
         let deferral = match meaning {
             Meaning::Finish => return Some(Value { pending: None, ..result }),
             Meaning::Capture | Meaning::Settle => None,

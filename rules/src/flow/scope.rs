@@ -8,7 +8,7 @@ use super::claims::Term;
 use super::dependence::Bound;
 use super::touches::{is_path, is_relative_path};
 use super::value::{Constant, Hint, Origin, Value};
-use crate::model::{FunctionId, Grounds, Member, Reference, Root, Usage};
+use crate::model::{FunctionId, Grounds, Member, Reference, Root, Touch, Usage};
 use crate::vocabulary::{Nature, matches_any};
 
 pub(super) type VariableId = usize;
@@ -253,8 +253,17 @@ impl<'t> Walker<'t> {
         }
         self.unit.dependence.mention(name, Bound::Yes);
         // It may be another function's variable after all, as under Python's `global`.
-        if let Some(namesake) = self.scopes.find(name).filter(|_| !declares) {
+        let namesake = self.scopes.find(name).filter(|_| !declares);
+        if let Some(namesake) = namesake {
             self.scopes.variables[namesake].is_immutable = false;
+        }
+        // Whatever is put in a variable of the file or the package, the product may get at.
+        let is_from_outside = match namesake {
+            Some(namesake) => self.scopes.variables[namesake].owner != self.unit.id,
+            None => !declares && !self.semantics.assignment_declares,
+        };
+        if is_from_outside {
+            self.touch(Touch::Ambient);
         }
         let existing = self.scopes.find(name).filter(|id| {
             let is_own = self.scopes.variables[*id].owner == self.unit.id;

@@ -300,7 +300,13 @@ impl<'t> Walker<'t> {
             facts.sources =
                 self.unit.dependence.sources(&indexed, |touch| touches.index_of(touch, all));
         }
-        facts.touches = each_once(indexed.iter().map(|(index, _)| *index).collect());
+        let touched = each_once(indexed.iter().map(|(index, _)| *index).collect());
+        for index in &touched {
+            if let Touch::Name(Reference { root: Root::Function(id), .. }) = all[*index as usize] {
+                self.facts.functions[id as usize].callers.push(self.unit.id);
+            }
+        }
+        self.facts.functions[self.unit.id].touches = touched;
     }
 
     pub(super) fn finish_touches(&mut self) {

@@ -115,6 +115,7 @@ impl<'a, 'p> Judge<'a, 'p> {
         let focus = around().find_map(|it| it.facts().declared()?.focus);
         let is_closed =
             |gate: &&Gate| verdict == Verdict::Checked && self.is_closed_by(gate, &walk);
+        let in_full = (self.depth == Depth::Full).then(|| self.walk_in_full(found));
         Examined {
             name: &found.name,
             name_span: found.name_span,
@@ -140,11 +141,8 @@ impl<'a, 'p> Judge<'a, 'p> {
             gate: facts.gates.iter().find(is_closed),
             judgement: Judgement {
                 witness: witness.map(|check| check.report(from(check))),
-                checks: if self.depth == Depth::Full {
-                    self.all_checks(found, &from)
-                } else {
-                    Vec::new()
-                },
+                checks: in_full.as_ref().map(|it| self.all_checks(it, &from)).unwrap_or_default(),
+                is_abridged: in_full.is_some_and(|it| it.is_abridged),
                 reach,
                 road: road
                     .filter(|it| self.depth == Depth::Full && !it.is_empty())
@@ -161,12 +159,11 @@ impl<'a, 'p> Judge<'a, 'p> {
 
     fn all_checks(
         &self,
-        found: &Found<'p>,
+        walk: &Walk<'_, 'p>,
         from: &dyn Fn(&Reached) -> Provenance,
     ) -> Vec<CheckReport> {
-        let walk = self.walk_in_full(found);
         let sites: FxHashMap<Span, &Site> =
-            found.function.facts().sites.iter().map(|site| (site.span, site)).collect();
+            walk.found.function.facts().sites.iter().map(|site| (site.span, site)).collect();
         let mut reports = Vec::new();
         for check in &walk.checks {
             let mut report = check.report(from(check));

@@ -309,8 +309,17 @@ impl<'a, 'p> Search<'a, 'p> {
         {
             return Ok(());
         }
-        self.supplied(user)?;
-        self.follow(user)
+        // A helper gets its arguments from those who call it, and a test or a hook from the runner.
+        if facts.callers.is_empty() || facts.declared().is_some() {
+            self.supplied(user)?;
+        }
+        self.follow(user)?;
+        unless(facts.callers.len() < MOST_NODES)?;
+        for id in facts.callers.iter().filter(|_| facts.declared().is_none()) {
+            let caller = FunctionRef { id: *id, ..user.function };
+            self.follow_user(Scope { function: caller, ..user })?;
+        }
+        Ok(())
     }
 
     fn name(&mut self, scope: Scope<'p>, name: &Reference) -> Outcome {

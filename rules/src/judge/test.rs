@@ -12,7 +12,7 @@ use crate::model::*;
 use crate::resolve::{Entity, Scope};
 
 /// Past this many functions, or this far down, a function is summarised and not listed in full.
-const MOST_LISTED: usize = 256;
+const MOST_LISTED: usize = 2_000;
 const DEEPEST: usize = 16;
 
 pub(super) struct Walk<'a, 'p> {
@@ -29,6 +29,8 @@ pub(super) struct Walk<'a, 'p> {
     /// The functions that are being listed, the outermost first.
     open: Vec<Scope<'p>>,
     listed: usize,
+    /// Whether some function was summarised for want of room.
+    pub is_abridged: bool,
 }
 
 impl<'a, 'p> Walk<'a, 'p> {
@@ -47,6 +49,7 @@ impl<'a, 'p> Walk<'a, 'p> {
             skip,
             open: vec![scope],
             listed: 0,
+            is_abridged: false,
         }
     }
 
@@ -228,6 +231,7 @@ impl<'a, 'p> Walk<'a, 'p> {
         }
         let is_wanted = self.depth == Depth::Full || (self.is_inner(edge.to) && !is_test);
         let has_room = self.listed < MOST_LISTED && self.open.len() < DEEPEST;
+        self.is_abridged |= self.listed == MOST_LISTED;
         if !is_wanted || !has_room || edge.guess.is_some() || self.open.contains(&edge.to) {
             let summary = self.judge.summary(edge.to, need.behind(step, edge));
             // A subtest reports its own faults.

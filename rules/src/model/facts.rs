@@ -177,6 +177,8 @@ pub(crate) struct FunctionFacts {
     /// What it touches, as indices into [`FileFacts::touches`].
     pub touches: Vec<u32>,
     pub sources: Sources,
+    /// The other functions of its file that name it.
+    pub callers: Vec<FunctionId>,
     /// Set if it has no check, and so could be a copy or an original.
     pub fingerprint: Option<Fingerprint>,
     /// What skips it whenever it runs.

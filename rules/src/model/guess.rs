@@ -25,6 +25,8 @@ pub enum Guess {
     MisspeltAssertion,
     LastCallThrows,
     HelperByFolder,
+    MatcherByName,
+    NamedForCi,
 }
 
 /// The documentation of a guess.
@@ -38,6 +40,13 @@ pub struct GuessPage {
     pub assumes: &'static str,
     /// What it goes by and what follows from it, in Markdown.
     pub explanation: &'static str,
+}
+
+impl GuessPage {
+    /// What ends the message of a finding that rests on it.
+    pub fn clause(&self) -> String {
+        format!(", on the guess that {} ({})", self.assumes, self.id)
+    }
 }
 
 impl Guess {
@@ -176,6 +185,20 @@ pub static GUESSES: &[GuessPage] = &[
         assumes: "a file in a folder of tests is no part of the product",
         explanation: "`product-not-reached` follows helpers into other files of a folder such as \
             `tests`, unless the test's file is named after the helper's.",
+    },
+    GuessPage {
+        guess: Guess::MatcherByName,
+        id: "matcher-by-name",
+        assumes: "an unknown check asks what the words of its name say",
+        explanation: "Where no framework file describes `check.assertGreater(a, b)`, the gate takes it \
+            for a bound, and so for weaker than an equality.",
+    },
+    GuessPage {
+        guess: Guess::NamedForCi,
+        id: "named-for-ci",
+        assumes: "a flag such as `isCI` is set on a CI service",
+        explanation: "A new skip under an imported `isCI` or `IS_CI` is one that keeps a test from \
+            running on CI. One that reads the variable `CI` from the environment needs no guess.",
     },
 ];
 

@@ -84,6 +84,8 @@ pub struct Judgement {
     pub witness: Option<CheckReport>,
     /// At [`Depth::Full`], every check that it reaches, in the order of the code.
     pub checks: Vec<CheckReport>,
+    /// Whether there were too many to list, so that some stand for others of their kind.
+    pub is_abridged: bool,
     /// Whether it gets to the product.
     pub reach: Reach,
     /// At [`Depth::Full`], the name through which it may, if there is one.

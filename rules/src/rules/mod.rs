@@ -212,8 +212,7 @@ impl Finding {
     /// Says in the message what was guessed, if anything was.
     fn resting_on(mut self, grounds: Grounds) -> Finding {
         if let (Grounds::Proof, Grounds::Guess(guess)) = (self.grounds, grounds) {
-            let page = guess.page();
-            self.message += &format!(", on the guess that {} ({})", page.assumes, page.id);
+            self.message += &guess.page().clause();
         }
         Finding { grounds: self.grounds.and(grounds), ..self }
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use goesred_grammars::Text;
 use serde::Deserialize;
 
-use super::{LanguageTable, Meaning, Modifier, Nature};
+use super::{LanguageTable, Marking, Meaning, Modifier, Nature};
 use crate::model::{Delivery, Guess};
 
 /// The definition of one test framework or library.
@@ -27,6 +27,8 @@ pub struct Framework {
     pub(crate) distrust: Vec<Guess>,
     #[serde(default)]
     pub(crate) gives: Vec<Gives>,
+    #[serde(default)]
+    pub(crate) marks: Vec<Marks>,
     #[serde(default)]
     pub(crate) api: Vec<Api>,
     #[serde(default)]
@@ -121,6 +123,15 @@ pub(crate) struct Gives {
     pub on: Vec<Text>,
     #[serde(flatten)]
     pub names: BTreeMap<Nature, Vec<Text>>,
+}
+
+/// Names that say something about a test which only the gate looks at.
+#[derive(Clone, Debug, Deserialize)]
+pub(crate) struct Marks {
+    /// As for [`Api::on`]. `option` stands for a labelled argument of a declaration or a mark.
+    pub on: Vec<Text>,
+    #[serde(flatten)]
+    pub names: BTreeMap<Marking, Vec<Text>>,
 }
 
 /// A fluent assertion such as `expect(x).not.toBe(y)`.

@@ -222,6 +222,28 @@ pub(crate) enum Modifier {
     Body,
 }
 
+/// What a mark, an option or a call says about a test that no verdict depends on. The gate tells
+/// when a change adds one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Marking {
+    /// The test runs only where the mark as a whole allows, as with `@EnabledOnOs(LINUX)`.
+    Condition,
+    /// It is skipped if the first argument is true.
+    SkipIf,
+    SkipUnless,
+    /// It passes only if, or even if, its checks fail.
+    MustFail,
+    /// It is run again when it fails.
+    Retry,
+    /// The arguments are one row of its table.
+    Row,
+    /// An argument is its whole table.
+    Rows,
+    /// The first argument names the function that gives its table.
+    RowsFrom,
+}
+
 /// What is known of a value, whatever the code under test does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -269,6 +291,7 @@ impl Meaning {
                 | Exit
                 | TypeCheck
                 | Query
+                | Calls
                 | Register
                 | Command
                 | Source

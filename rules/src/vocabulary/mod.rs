@@ -3,6 +3,7 @@
 mod built_in;
 mod format;
 mod meaning;
+mod relations;
 mod semantics;
 
 use std::sync::OnceLock;
@@ -10,7 +11,8 @@ use std::sync::OnceLock;
 pub use format::Framework;
 pub(crate) use format::{Api, Chain};
 use goesred_grammars::{Language, Text};
-pub(crate) use meaning::{Meaning, Modifier, Nature};
+pub(crate) use meaning::{Marking, Meaning, Modifier, Nature};
+pub(crate) use relations::{COMMON, Reading, Relation, read_name, words};
 use rustc_hash::{FxHashMap, FxHashSet};
 use semantics::LanguageTable;
 pub(crate) use semantics::{Semantics, Thrown};
@@ -212,6 +214,14 @@ impl<'v> Dialect<'v> {
                 return Some((nature, Grounds::Proof));
             }
             Some((nature, Grounds::Guess(self.lexicon.guesses.make(Guess::StandardMethod, true)?)))
+        })
+    }
+
+    /// What a mark or a call says about a test, beyond its meaning.
+    pub fn marking(&self, reference: &Reference, open: &[Reference]) -> Option<Marking> {
+        self.frameworks().flat_map(|framework| &framework.marks).find_map(|group| {
+            let marking = key_of(&group.names, reference.split().1)?;
+            group.on.iter().any(|pattern| qualifies(pattern, reference, open)).then_some(marking)
         })
     }
 

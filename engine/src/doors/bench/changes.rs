@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::{Mismatch, Score};
 use crate::Options;
-use crate::documents::evidence::{Evidence, Level};
+use crate::documents::evidence::{Evidence, Finding, Level};
 use crate::input::files::{Memory, Selection};
 use crate::scanning::gate::Comparison;
 use crate::scanning::scan::Scanner;
@@ -18,6 +18,8 @@ pub(super) struct Change {
     answer: Answer,
     /// A rule that must be among the findings.
     rule: Option<String>,
+    /// The guess that a finding of that rule must rest on.
+    guess: Option<String>,
     edits: Vec<Edit>,
 }
 
@@ -108,10 +110,14 @@ impl Change {
         let fails = evidence.standing_findings().any(|(_, it)| it.level > Level::Note);
         let is_read = !evidence.unread.iter().any(|it| it.may_hold_tests);
         let is_shown = evidence.findings().next().is_some();
-        let has_rule = self
-            .rule
-            .as_ref()
-            .is_none_or(|rule| evidence.findings().any(|(_, it)| it.rule == *rule));
+        let is_wanted = |finding: &Finding| {
+            self.rule.as_ref() == Some(&finding.rule)
+                && self
+                    .guess
+                    .as_ref()
+                    .is_none_or(|guess| finding.message.ends_with(&format!("({guess})")))
+        };
+        let has_rule = self.rule.is_none() || evidence.findings().any(|(_, it)| is_wanted(it));
         has_rule
             && match self.answer {
                 Answer::Fails => fails,

@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use goesred_rules::{Compared, FileReport, Shift, ShiftKind, TestReport, Version};
+use goesred_rules::{Compared, FileReport, Grounds, Shift, ShiftKind, Shifts, TestReport, Version};
 
 use super::{Comparison, entry, surroundings, text};
 use crate::documents::catalogue::weakening::{
     CHANGED_EXPECTATION, NEW_CONDITION, NEW_RETRY, REMOVED_CHECK, WEAKENED_CHECK,
 };
 use crate::documents::catalogue::{BECAME_SKIPPED, BECAME_WEAK};
-use crate::documents::evidence::{Evidence, Place};
+use crate::documents::evidence::{Evidence, Finding, Level, Place};
 use crate::documents::identity::squeezed;
 use crate::input::files::{Selection, Store};
 use crate::scanning::scan::{STACK_BYTES, Scan};
@@ -79,22 +79,24 @@ impl<'a> Side<'a> {
                 span: it.span,
                 name_span: it.name_span,
                 checks: &it.judgement.checks,
+                is_abridged: it.judgement.is_abridged,
             })
             .collect()
     }
 }
 
 /// `test_code` are the changed source files that are not only the product's. `earlier` has, for each
-/// test of `after`, the index of the same one in `before`.
+/// test of `after`, the index of the same one in `before`. Gives the tests of `before` that are gone,
+/// and whose checks others now make.
 pub(super) fn compare(
     comparison: &Comparison,
     test_code: &BTreeSet<&String>,
     earlier: &[Option<usize>],
     before: &Evidence,
     after: &mut Evidence,
-) {
-    if earlier.iter().all(Option::is_none) {
-        return;
+) -> BTreeSet<usize> {
+    if earlier.is_empty() || before.tests().next().is_none() {
+        return BTreeSet::new();
     }
     let (mut old, mut new) =
         (Side::new(comparison.base, before), Side::new(comparison.head, after));
@@ -131,8 +133,11 @@ pub(super) fn compare(
             new_indices.push(index);
         }
     }
-    if old_indices.is_empty() {
-        return;
+    let still_there: BTreeSet<&usize> = earlier.iter().flatten().collect();
+    let gone = old.tests.keys().filter(|index| !still_there.contains(index));
+    old_indices.extend(gone.filter(|index| is_checked(&old, **index)));
+    if old_indices.is_empty() || new_indices.is_empty() {
+        return BTreeSet::new();
     }
     let (old_text, new_text) =
         (|path: &str| text(old.store, path), |path: &str| text(new.store, path));
@@ -141,10 +146,11 @@ pub(super) fn compare(
         Version { tests: new.compared(&new_indices), text: &new_text },
     );
     // Each of these files has been parsed by a worker, and so is safe to parse here.
-    let shifts = std::thread::scope(|scope| {
+    let vocabulary = comparison.scanner.analyser.vocabulary();
+    let Shifts { shifts, living_on } = std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-        let compared =
-            thread.spawn_scoped(scope, || goesred_rules::compare(&before, &later, &pairs));
+        let compared = thread
+            .spawn_scoped(scope, || goesred_rules::compare(&before, &later, &pairs, vocabulary));
         compared
             .expect("a thread can be started")
             .join()
@@ -156,6 +162,7 @@ pub(super) fn compare(
         &new,
         after,
     );
+    living_on.into_iter().map(|position| old_indices[position]).collect()
 }
 
 /// Adds each shift to the test at its index, or to the helper's file that it is in.
@@ -180,7 +187,7 @@ fn report(
         let lines: Vec<&str> = text.lines().collect();
         let numbers = goesred_grammars::Lines::of(&text);
         let file = entry(&mut after.files, &path);
-        for (index, Shift { kind, place, predicate, before, after, .. }) in shifts {
+        for (index, Shift { kind, place, predicate, before, after, grounds, .. }) in shifts {
             let (own, test) = &side.tests[&index];
             let line = numbers.line(place.map_or(test.name_span, |it| it.span).start);
             let rule = match kind {
@@ -195,7 +202,10 @@ fn report(
                 format!("`{}` {predicate}", test.name),
                 Place::of_line(line, &lines, "this change did it"),
             );
-            let finding = finding.with_difference(&before, &after);
+            let mut finding = resting_on(finding, grounds);
+            if !before.is_empty() || !after.is_empty() {
+                finding = finding.with_difference(&before, &after);
+            }
             if *own != path {
                 surroundings::add(comparison, file, finding);
                 continue;
@@ -212,4 +222,13 @@ fn report(
             }
         }
     }
+}
+
+/// Says in the message what was guessed, if anything was. On a guess, a finding is never an error.
+fn resting_on(mut finding: Finding, grounds: Grounds) -> Finding {
+    if let Some(guess) = grounds.guess() {
+        finding.message += &guess.page().clause();
+        finding.level = finding.level.min(Level::Warning);
+    }
+    finding
 }

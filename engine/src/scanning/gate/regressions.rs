@@ -73,7 +73,7 @@ pub(super) fn compare(
         Language::of_path(path).is_some()
             && (has_tests(path) || product.binary_search(path).is_err())
     };
-    checks::compare(
+    let living_on = checks::compare(
         comparison,
         &changed.iter().filter(is_test_code).collect(),
         &earlier_tests,
@@ -87,7 +87,7 @@ pub(super) fn compare(
         was.is_some_and(|it| old.tests[it].body != test.body)
     };
     let edited_tests = pairs().filter(is_edited).count();
-    let kept: BTreeSet<usize> = earlier_tests.into_iter().flatten().collect();
+    let kept: BTreeSet<usize> = earlier_tests.into_iter().flatten().chain(living_on).collect();
     let lost = old_tests.into_iter().enumerate().filter(|(index, _)| !kept.contains(index));
     let lost = lost.map(|(index, (file, test))| (file, test, &old.tests[index]));
     report_lost(comparison, lost.collect(), &old, after, changed);

@@ -1,5 +1,7 @@
 //! Properties of the one evaluator and of its guesses, over the benchmark's cases.
 
+mod rewrites;
+
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
@@ -31,7 +33,9 @@ fn errors(evidence: &Evidence) -> BTreeSet<String> {
 
 #[test]
 fn each_guess_decides_some_case_and_no_error_rests_on_one() {
-    let all: Vec<&str> = GUESSES.iter().map(|it| it.id).collect();
+    // Those that only the gate makes have cases of changes, which name them.
+    let is_of_the_scan = |id: &&str| !["matcher-by-name", "named-for-ci"].contains(id);
+    let all: Vec<&str> = GUESSES.iter().map(|it| it.id).filter(is_of_the_scan).collect();
     let (usual, with_none) = (scanning_without(&[]), scanning_without(&all));
     let mut guessed = Vec::new();
     for (case, files) in all_cases() {

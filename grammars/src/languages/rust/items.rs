@@ -126,13 +126,14 @@ fn file_attribute(node: Syntax) -> Node {
 /// if it is a condition.
 fn attribute(node: Syntax) -> Node {
     let path = node.first();
-    let written = match node.field("arguments").or(node.field("value")) {
+    let given = node.field("arguments").or(node.field("value"));
+    let written = match given {
         Some(condition) if path.is_some_and(|path| path.text().starts_with("cfg")) => {
             Some(unquote(condition.text()).split_whitespace().collect::<Text>())
         }
         other => other.map(|arguments| unquote(arguments.text()).into()),
     };
-    let arguments = written.map(|text| Kind::text(text).at(node.span()).into());
+    let arguments = written.map(|text| Kind::text(text).at(given.unwrap_or(node).span()).into());
     let callee = Kind::Name(format!("#{}", path.map_or("", Syntax::text).replace(' ', "")).into());
     Kind::call(callee.at(node.span()), arguments.into_iter().collect(), CallStyle::Plain)
         .at(node.span())

@@ -1,9 +1,9 @@
 //! The claims of a plain condition, as `assert` takes one.
 
+use crate::vocabulary::{Relation, words};
 use goesred_grammars::Operator;
 
-use super::{Claims, Relation};
-use crate::compare::names::{self, Matcher};
+use super::{Claims, Demand};
 use crate::compare::term::{Head, Term};
 
 impl<'t> Claims<'t> {
@@ -34,20 +34,20 @@ impl<'t> Claims<'t> {
                 self.order(left, right, is_above, matches!(operator, Less | Greater) == holds);
             }
             (Head::Operation(Test, symbol), [left, right]) => {
-                let words = names::words(symbol);
+                let parts = words(symbol);
                 let holds =
-                    holds != (words.iter().any(|it| it == "not") || symbol.starts_with('!'));
-                match words.last().map_or("", String::as_str) {
+                    holds != (parts.iter().any(|it| it == "not") || symbol.starts_with('!'));
+                match parts.last().map_or("", String::as_str) {
                     "in" => self.containment(right, left, holds),
-                    _ if !holds => self.add(left, Relation::Excludes, Some(right)),
-                    "=~" => self.add(left, Relation::Contains, Some(right)),
+                    _ if !holds => self.add(left, Demand::Excludes, Some(right)),
+                    "=~" => self.add(left, Demand::Contains, Some(right)),
                     // A pattern may pin a value down entirely.
                     _ if right.any(&mut |it| it.literal().is_some())
-                        && !right.code.contains(" or ") =>
+                        && !right.code.text.contains(" or ") =>
                     {
-                        self.add(left, Relation::Unknown, Some(right));
+                        self.add(left, Demand::Unknown, Some(right));
                     }
-                    _ => self.add(left, Relation::IsType, Some(right)),
+                    _ => self.add(left, Demand::IsType, Some(right)),
                 }
             }
             // A chain such as `0 < x < 9`.
@@ -65,28 +65,28 @@ impl<'t> Claims<'t> {
         alternatives.0.retain(|claim| !claim.subject.is_data());
         alternatives.0.dedup_by_key(|claim| claim.subject.value);
         for claim in &alternatives.0 {
-            self.add(&claim.subject, Relation::OneOf, Some(whole));
+            self.add(&claim.subject, Demand::Either, Some(whole));
         }
     }
 
     /// Adds the claim of a question such as `a.equals(b)` or `isinstance(a, b)`, if it is one.
     fn predicate(&mut self, term: &Term<'t>, holds: bool) -> bool {
-        use Matcher::*;
+        use Relation::*;
         let Some(step) = term.steps().pop() else { return false };
-        let sense = names::sense(&step.name);
+        let sense = step.reading;
         // A field such as `response.error` is a value, and no question.
         let is_asked = step.name.ends_with('?')
-            || names::words(&step.name).first().is_some_and(|it| it == "is" || it == "isset");
-        let matcher = match sense.matcher {
+            || words(&step.name).first().is_some_and(|it| it == "is" || it == "isset");
+        let matcher = match sense.relation {
             Truthy if is_asked => Exists,
             Exists if is_asked && step.name.to_lowercase().contains("err") => Absent,
             Exists | Absent | Positive | Type if is_asked || step.name == "isinstance" => {
-                sense.matcher
+                sense.relation
             }
             Equal | Near | Contains | Inside | Property | Between
                 if !step.arguments().is_empty() =>
             {
-                sense.matcher
+                sense.relation
             }
             Unknown if step.name == "isclose" => Near,
             _ => return false,
@@ -102,8 +102,8 @@ impl<'t> Claims<'t> {
         let rest = &arguments[usize::from(receiver.is_none())..];
         match rest {
             // Rust's `matches!` takes a pattern, which may pin a value down entirely.
-            [_] if step.name == "matches!" && !term.code.contains('|') => {
-                self.add(subject, Relation::Unknown, Some(term))
+            [_] if step.name == "matches!" && !term.code.text.contains('|') => {
+                self.add(subject, Demand::Unknown, Some(term))
             }
             _ => self.matcher(matcher, &step, subject, rest, holds != sense.is_negated),
         }

@@ -1,114 +1,54 @@
 //! The claims of a call such as `assertEquals(1, x)`, or a chain such as `expect(x).toBe(1)`.
 
+use crate::flow::Style;
+use crate::vocabulary::{COMMON, Relation, words};
 use goesred_grammars::{Literal, Operator};
 
-use super::{Claims, LENGTH, Relation, Slack, fields_of, is_wildcard};
-use crate::compare::names::{self, Matcher, NAMES, Sense};
+use super::{Claims, Demand, LENGTH, Slack, fields_of, is_wildcard};
 use crate::compare::term::{Head, Part, Step, Term};
 
 /// The member that stands for a mock's record of its calls.
-const CALLS: &str = "calls";
+pub(super) const CALLS: &str = "calls";
 
 impl<'t> Claims<'t> {
-    /// Adds the claims of a statement that is known to be a check. Gives false for one that only
-    /// fails, whose claim is the condition that it stands under.
-    pub(in crate::compare) fn check(&mut self, term: &Term<'t>) -> bool {
-        if matches!(term.head, Head::Operation(..)) {
-            self.condition(term, true);
-            return true;
+    /// Adds the claims of a check. `steps` are its matcher, whose arguments are the check's
+    /// operands, and whatever follows that in its chain.
+    pub(in crate::compare) fn check(&mut self, style: Style, mut steps: Vec<Step<'t>>) {
+        use Relation::*;
+        let (relation, holds) = (steps[0].reading.relation, !steps[0].reading.is_negated);
+        let mut operands = steps[0].arguments.take().unwrap_or_default();
+        if relation == Raises && style == Style::Function {
+            return self.raising(&steps, &operands, holds);
         }
-        let steps = term.steps();
-        let is_start = |step: &Step| NAMES.starts.has(&step.name) && !step.arguments().is_empty();
-        let is_modal = |step: &Step| {
-            let is_on_subject = step.receiver.as_ref().is_some_and(|it| it.head != Head::This);
-            is_on_subject
-                && names::words(&step.name)
-                    .first()
-                    .is_some_and(|it| ["should", "must", "wont"].contains(&it.as_str()))
-        };
-        if let Some(at) = steps[..steps.len() - 1].iter().position(is_start) {
-            self.chain(&steps[at].arguments()[0].term, &steps[at + 1..], true);
-        } else if let Some((at, subject)) =
-            steps.iter().position(is_modal).and_then(|at| Some((at, steps[at].receiver.as_ref()?)))
-        {
-            self.chain(subject, &steps[at..], true);
-        } else {
-            let called =
-                steps.iter().rposition(|it| it.arguments.is_some()).unwrap_or(steps.len() - 1);
-            if !self.function(&steps[called]) {
-                return false;
-            }
-        }
-        if self.0.is_empty() {
-            self.add(term, Relation::Unknown, Some(term));
-        }
-        true
-    }
-
-    /// A check that takes its subject as an argument.
-    fn function(&mut self, step: &Step<'t>) -> bool {
-        use Matcher::*;
-        let Sense { matcher, is_negated } = names::sense(&step.name);
-        let is_handle = |term: &Term| term.name().is_some_and(|it| NAMES.handles.has(it));
-        let is_text = |part: &Part| {
-            part.term.text().is_some() || part.term.code.starts_with(['"', '`', '\''])
-        };
-        let mut arguments = step.arguments();
-        if arguments.len() > 1 && is_handle(&arguments[0].term) {
-            arguments = &arguments[1..];
-        }
-        // A message may stand first, or last.
-        let operands =
-            if matches!(matcher, Bare | Truthy | Falsy | Exists | Absent) { 1 } else { 2 };
-        let is_extra =
-            |it: &Part| is_text(it) || it.label.is_some() || it.term.head == Head::Closure;
-        if arguments.len() > operands
-            && is_text(&arguments[0])
-            && !is_extra(&arguments[operands])
-            && matcher != Raises
-        {
-            arguments = &arguments[1..];
-        }
-        // `t.Errorf("…")` fails, where `assert.Error(t, err)` checks.
-        let only_reports = matcher == Exists && step.receiver.as_ref().is_some_and(is_handle);
-        let is_mock_s =
-            matches!(matcher, Called | CalledWith | CalledTimes) && step.name.contains('_');
-        let holds = !is_negated;
-        match (matcher, arguments, &step.receiver) {
-            _ if matcher == Fails || only_reports || step.name.starts_with("panic") => {
-                return false;
-            }
-            (_, _, Some(mock)) if is_mock_s => self.matcher(matcher, step, mock, arguments, holds),
-            (Raises, ..) => self.raising(step, arguments, holds),
-            (Bare, [subject, applied, ..], _)
-                if !is_extra(applied) && step.name.to_lowercase().contains("that") =>
-            {
-                self.apply(&subject.term, &applied.term, holds);
-            }
-            (Bare, [left, right, ..], _) if step.name == "not" => {
-                self.equality(&left.term, &right.term, false)
-            }
-            (Equal, [subject], _) => {
-                self.add(&subject.term, Relation::IsType, Some(&type_arguments(step)))
-            }
-            (Within, [distance, left, right, ..], _) => {
-                self.near(&left.term, &right.term, distance.term.number().map(Slack::Absolute))
-            }
+        let is_first_expected = match (relation, &operands[..]) {
+            _ if style != Style::Function => false,
             // These take what is expected first, in some frameworks or in all.
-            (AboveLimit | BelowLimit | Length | Property, [first, second, ..], _)
-                if first.term.is_data() =>
-            {
-                self.matcher(matcher, step, &second.term, std::slice::from_ref(first), holds);
+            (AboveLimit | BelowLimit | Length | Property, [first, _, ..]) => first.term.is_data(),
+            (Type, [first, second, ..]) => is_type(&first.term) && !is_type(&second.term),
+            (Within, [distance, left, right, ..]) => {
+                let slack = distance.term.number().map(Slack::Absolute);
+                return self.near(&left.term, &right.term, slack);
             }
-            (Type, [first, second, ..], _) if is_type(&first.term) && !is_type(&second.term) => {
-                self.matcher(matcher, step, &second.term, std::slice::from_ref(first), holds);
+            (Equal, [subject]) => {
+                return self.add(&subject.term, Demand::IsType, Some(&type_arguments(&steps[0])));
             }
-            (Unknown | Link, ..) | (_, [], _) => {
-                self.add(&step.whole, Relation::Unknown, Some(&step.whole))
-            }
-            (_, [subject, rest @ ..], _) => self.matcher(matcher, step, &subject.term, rest, holds),
+            _ => false,
+        };
+        if is_first_expected {
+            operands.swap(0, 1);
         }
-        true
+        if operands.is_empty() || (style == Style::Function && matches!(relation, Unknown | Link)) {
+            return;
+        }
+        let subject = operands.remove(0).term;
+        if style == Style::Function {
+            // A further operand is a message, unless it is a matcher.
+            operands.retain(|operand| relation != Satisfies || operand.term.text().is_none());
+            operands.truncate(if relation == Bare { 0 } else { usize::MAX });
+            steps.truncate(1);
+        }
+        steps[0].arguments = Some(operands);
+        self.chain(&subject, &steps, true);
     }
 
     /// The steps that follow a subject.
@@ -117,9 +57,9 @@ impl<'t> Claims<'t> {
         let mut rest = steps;
         while let [step, later @ ..] = rest {
             rest = later;
-            let sense = names::sense(&step.name);
+            let sense = step.reading;
             let is_slack = self.0.len() > first_claim && Slack::of_step(step).is_some();
-            match (sense.matcher, step.arguments(), later) {
+            match (sense.relation, step.arguments(), later) {
                 _ if is_slack => {
                     self.0.last_mut().into_iter().for_each(|it| it.slack = Slack::of_step(step))
                 }
@@ -128,29 +68,30 @@ impl<'t> Claims<'t> {
                     alternatives.apply(subject, &other.term, holds);
                     self.any_of(alternatives, &step.whole);
                 }
-                (Matcher::Link, ..) => {}
+                (Relation::Link, ..) => {}
                 (
-                    Matcher::Bare
-                    | Matcher::Equal
-                    | Matcher::Type
-                    | Matcher::Contains
-                    | Matcher::Length,
+                    Relation::Bare
+                    | Relation::Equal
+                    | Relation::Type
+                    | Relation::Contains
+                    | Relation::Length,
                     [],
                     [_, ..],
                 ) if step.arguments.is_none() => {
                     holds ^= sense.is_negated;
                 }
-                (Matcher::Bare | Matcher::Equal, [], [_, ..]) => holds ^= sense.is_negated,
+                (Relation::Bare | Relation::Equal, [], [_, ..]) => holds ^= sense.is_negated,
                 // Scala's `should not be null`.
-                (Matcher::Bare, [word], _)
+                (Relation::Bare | Relation::Satisfies, [word], _)
                     if word.term.name() == Some("not") && word.term.parts.is_empty() =>
                 {
                     holds = !holds
                 }
-                (Matcher::Bare, [applied, ..], _) => {
+                (Relation::Satisfies, [], _) => self.condition(subject, holds != sense.is_negated),
+                (Relation::Bare | Relation::Satisfies, [applied, ..], _) => {
                     self.apply(subject, &applied.term, holds != sense.is_negated)
                 }
-                (Matcher::Within, [distance], [of, others @ ..])
+                (Relation::Within, [distance], [of, others @ ..])
                     if of.name == "of" && !of.arguments().is_empty() =>
                 {
                     self.near(
@@ -160,13 +101,20 @@ impl<'t> Claims<'t> {
                     );
                     rest = others;
                 }
-                // What follows may be about a part of the subject, or about its failure.
-                (Matcher::Unknown | Matcher::Fails, ..)
-                | (Matcher::Raises | Matcher::Property, _, [_, ..]) => {
+                (Relation::Raises, arguments, _) => {
+                    let operands = [&[subject.clone().into()], arguments].concat();
+                    let own = &steps[steps.len() - later.len() - 1..];
+                    return self.raising(own, &operands, holds != sense.is_negated);
+                }
+                // What follows may be about a part of the subject.
+                (Relation::Unknown | Relation::Fails, ..) | (Relation::Property, _, [_, ..]) => {
                     return self.add(
                         subject,
-                        Relation::Unknown,
-                        Some(&without_subject(&steps[steps.len() - later.len() - 1..], holds)),
+                        Demand::Unknown,
+                        Some(&without_subject(
+                            &steps[steps.len() - later.len() - 1..],
+                            holds != sense.is_negated,
+                        )),
                     );
                 }
                 (matcher, arguments, _) => {
@@ -190,9 +138,8 @@ impl<'t> Claims<'t> {
         }
         let steps = applied.steps();
         // A namespace may come first, as in `testing::Eq`.
-        let is_namespace = |step: &&Step| {
-            step.arguments.is_none() && names::sense(&step.name).matcher == Matcher::Unknown
-        };
+        let is_namespace =
+            |step: &&Step| step.arguments.is_none() && step.reading.relation == Relation::Unknown;
         let skipped = steps[..steps.len() - 1].iter().take_while(is_namespace).count();
         match is_wildcard(applied) || applied.is_data() {
             true => self.equal(subject, applied, holds),
@@ -202,14 +149,14 @@ impl<'t> Claims<'t> {
 
     /// Adds the claim of an expected value that is a matcher, such as `approx(1)`, if it is one.
     pub(super) fn asymmetric(&mut self, subject: &Term<'t>, expected: &Term<'t>) -> bool {
-        use Matcher::*;
+        use Relation::*;
         let steps = expected.bare().steps();
         let last = &steps[steps.len() - 1];
-        let sense = |step: &Step| names::sense(&step.name).matcher;
+        let sense = |step: &Step| step.reading.relation;
         if is_wildcard(expected) {
-            let relation =
-                if last.arguments().is_empty() { Relation::Anything } else { Relation::IsType };
-            self.add(subject, relation, last.arguments().first().map(|it| &it.term));
+            let demand =
+                if last.arguments().is_empty() { Demand::Anything } else { Demand::IsType };
+            self.add(subject, demand, last.arguments().first().map(|it| &it.term));
         } else if let Some(at) =
             steps.iter().position(|it| sense(it) == Near && !it.arguments().is_empty())
         {
@@ -242,20 +189,20 @@ impl<'t> Claims<'t> {
     /// What `matcher`, written as `step`, says of `subject` with these further `arguments`.
     pub(super) fn matcher(
         &mut self,
-        matcher: Matcher,
+        matcher: Relation,
         step: &Step<'t>,
         subject: &Term<'t>,
         arguments: &[Part<'t>],
         holds: bool,
     ) {
-        use Matcher::*;
+        use Relation::*;
         let all = || Term::new(Head::Collection, arguments.to_vec(), step.whole.code);
         let terms: Vec<&Term> = arguments.iter().map(|it| &it.term).collect();
         let slack = || Slack::of_arguments(&step.name, arguments.get(1..)?, matcher == NearShare);
         let is_strict = !step.name.to_lowercase().contains("equal")
             && !["ge", "gte", "le", "lte", "least", "most"]
                 .iter()
-                .any(|it| names::words(&step.name).iter().any(|word| word == it))
+                .any(|it| words(&step.name).iter().any(|word| word == it))
             && !step.name.ends_with('=');
         match (matcher, &terms[..]) {
             (Equal | Contains | Fields, _)
@@ -263,10 +210,9 @@ impl<'t> Claims<'t> {
                     && step.receiver.is_none()
                     && arguments.len() == step.arguments().len() =>
             {
-                let relation =
-                    if matcher == Equal { Relation::AllFields } else { Relation::SomeFields };
-                if !holds || !self.fields(subject, arguments, relation) {
-                    self.add(subject, Relation::Excludes, Some(&all()));
+                let demand = if matcher == Equal { Demand::AllFields } else { Demand::SomeFields };
+                if !holds || !self.fields(subject, arguments, demand) {
+                    self.add(subject, Demand::Excludes, Some(&all()));
                 }
             }
             (Equal, [expected, ..]) if holds && slack().is_some() => {
@@ -288,7 +234,7 @@ impl<'t> Claims<'t> {
             (Operator, [symbol, ..]) => match symbol.text().unwrap_or_default() {
                 "~" => self.matcher(Near, step, subject, &arguments[1..], holds),
                 symbol => self.matcher(
-                    names::sense(symbol).matcher,
+                    crate::vocabulary::read_name(symbol).relation,
                     step,
                     subject,
                     &arguments[1..],
@@ -306,14 +252,14 @@ impl<'t> Claims<'t> {
             }
             (OneOf | Inside, [_, ..]) => self.add(
                 subject,
-                if holds { Relation::OneOf } else { Relation::Excludes },
+                if holds { Demand::OneOf } else { Demand::Excludes },
                 Some(&all()),
             ),
             (Contains, [item, ..]) => self.containment(subject, item, holds),
             (Fields, [expected, ..])
                 if holds
                     && expected.is_collection()
-                    && self.fields(subject, fields_of(expected), Relation::SomeFields) => {}
+                    && self.fields(subject, fields_of(expected), Demand::SomeFields) => {}
             (Property, [key, value, ..]) if holds && let Some(key) = key.text() => {
                 self.equal(
                     &key.split('.').fold(subject.clone(), |it, name| it.member(name)),
@@ -325,7 +271,7 @@ impl<'t> Claims<'t> {
             (Length, [length, ..]) => self.equal(&subject.member(LENGTH), length, holds),
             (Type, _) if holds => self.add(
                 subject,
-                Relation::IsType,
+                Demand::IsType,
                 Some(&terms.first().copied().cloned().unwrap_or_else(|| type_arguments(step))),
             ),
             (Bare | Truthy, _) => self.condition(subject, holds),
@@ -334,15 +280,25 @@ impl<'t> Claims<'t> {
             (Absent, _) => self.presence(subject, !holds),
             (Snapshot, _) => self.add(
                 subject,
-                Relation::Snapshot,
+                Demand::Snapshot,
                 terms.last().copied().filter(|it| it.text().is_some()),
             ),
-            (Raises, _) => {
-                self.raising(step, &[&[subject.clone().into()], arguments].concat(), holds)
-            }
             (Called, _) => self.presence(&subject.member(CALLS), holds),
             (CalledWith, _) if holds => {
-                self.add(&subject.member(CALLS), Relation::Equal, Some(&all()))
+                let calls = subject.member(CALLS);
+                self.add(&calls, Demand::Equal, Some(&all()));
+                match words(&step.name).iter().any(|word| word == "once") {
+                    true => self.equal(
+                        &calls.member(LENGTH),
+                        &Term::constant(Literal::Number(1.0)),
+                        true,
+                    ),
+                    false => self.add(
+                        &calls.member(LENGTH),
+                        Demand::Above,
+                        Some(&Term::constant(Literal::Number(0.0))),
+                    ),
+                }
             }
             (CalledTimes, _) => {
                 let once = Term::constant(Literal::Number(1.0));
@@ -354,38 +310,43 @@ impl<'t> Claims<'t> {
             }
             _ => self.add(
                 subject,
-                Relation::Unknown,
+                Demand::Unknown,
                 Some(&without_subject(std::slice::from_ref(step), holds)),
             ),
         }
     }
 
-    /// Some code throws. One of `arguments` may be that code, and the others describe its failure.
-    fn raising(&mut self, step: &Step<'t>, arguments: &[Part<'t>], holds: bool) {
+    /// Some code throws. One of `arguments` may be that code. The others describe its failure, and so
+    /// do those of the later `steps`, as in `.hasMessage("full")`.
+    fn raising(&mut self, steps: &[Step<'t>], arguments: &[Part<'t>], holds: bool) {
+        let step = &steps[0];
         let is_code = |it: &Part| it.term.bare().head == Head::Closure;
-        let at = arguments
-            .iter()
-            .position(is_code)
-            .or_else(|| arguments.iter().position(|it| it.term.bare().head == Head::Call));
+        let at = arguments.iter().position(is_code).or_else(|| {
+            arguments.iter().position(|it| it.label.is_none() && it.term.bare().head == Head::Call)
+        });
         let subject = match at.map(|at| arguments[at].term.bare()) {
             Some(code) if code.head == Head::Closure => code.parts[0].term.clone(),
             Some(call) => call.clone(),
             None => Term::constant(Literal::Null),
         };
         if !holds {
-            return self.add(&subject, Relation::Anything, None);
+            return self.add(&subject, Demand::Anything, None);
         }
         let details = arguments
             .iter()
             .enumerate()
             .filter(|(index, _)| Some(*index) != at)
-            .map(|(_, it)| it.term.clone());
-        let details = details.chain(Some(type_arguments(step)).filter(|it| !it.code.is_empty()));
+            .map(|(_, it)| it)
+            .chain(steps[1..].iter().flat_map(Step::arguments))
+            .map(|it| it.term.clone());
+        let details =
+            details.chain(Some(type_arguments(step)).filter(|it| !it.code.text.is_empty()));
         // A type that catches everything says nothing.
         let is_broad = |it: &Term| {
             it.code
+                .text
                 .split(|it: char| !it.is_alphanumeric())
-                .any(|word| NAMES.operands.broad_errors.has(word))
+                .any(|word| COMMON.operands.broad_errors.has(word))
                 && it.text().is_none()
                 && it.bare().head != Head::Construct
         };
@@ -394,7 +355,7 @@ impl<'t> Claims<'t> {
         // It is the failure that is checked, and not the call's value.
         self.add(
             &Term::of(Head::Operation(Operator::Other, "throw"), [subject], ""),
-            Relation::Raises,
+            Demand::Raises,
             Some(&details),
         );
     }
@@ -413,7 +374,7 @@ fn is_type(term: &Term) -> bool {
 
 /// What stands in angle or square brackets after a step's name, which the neutral tree drops.
 fn type_arguments<'t>(step: &Step<'t>) -> Term<'t> {
-    let after = step.whole.code.split_once(step.name.as_str()).map_or("", |(_, after)| after);
+    let after = step.whole.code.text.split_once(step.name.as_str()).map_or("", |(_, after)| after);
     let inside = after.strip_prefix(['<', '[']).and_then(|it| it.split(['>', ']']).next());
     Term::of(Head::Other, [], inside.unwrap_or_default())
 }

@@ -1,13 +1,15 @@
 //! What a check says about which value, whatever the framework that it is said in.
 
+mod calls;
 mod conditions;
 mod matchers;
 mod tolerance;
 
+use crate::vocabulary::COMMON;
+pub(super) use calls::Count;
 use goesred_grammars::Literal;
 pub(super) use tolerance::Slack;
 
-use super::names::NAMES;
 use super::term::{Head, Part, Term};
 
 /// The member that stands for a value's length, however it is asked for.
@@ -16,14 +18,14 @@ pub(super) const LENGTH: &str = "length";
 #[derive(Clone)]
 pub(super) struct Claim<'t> {
     pub subject: Term<'t>,
-    pub relation: Relation,
+    pub demand: Demand,
     pub expected: Option<Term<'t>>,
     /// How far from `expected` it may be.
     pub slack: Option<Slack>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Relation {
+pub(super) enum Demand {
     /// With nothing expected: it is null, false, zero or empty.
     Equal,
     Snapshot,
@@ -36,6 +38,8 @@ pub(super) enum Relation {
     Above,
     Below,
     OneOf,
+    /// It is the subject of one arm of an `or`, and so need be nothing in particular.
+    Either,
     Contains,
     IsType,
     /// It is not, or does not contain, what is expected.
@@ -47,7 +51,7 @@ pub(super) enum Relation {
     Unknown,
 }
 
-/// How few values a relation lets pass. The order is from the weakest.
+/// How few values a demand lets pass. The order is from the weakest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Strength {
     None,
@@ -57,15 +61,15 @@ pub(super) enum Strength {
     Exact,
 }
 
-impl Relation {
-    /// An unknown relation has none: it is neither weaker nor stronger than another.
+impl Demand {
+    /// An unknown demand has none: it is neither weaker nor stronger than another.
     pub fn strength(self) -> Option<Strength> {
-        use Relation::*;
+        use Demand::*;
         Some(match self {
             Equal | Snapshot | AllFields | Raises => Strength::Exact,
             SomeFields | Above | Below | OneOf | Contains => Strength::Partial,
             IsType => Strength::Type,
-            Excludes | Truthy => Strength::Existence,
+            Either | Excludes | Truthy => Strength::Existence,
             Anything => Strength::None,
             Unknown => return None,
         })
@@ -77,19 +81,24 @@ impl Relation {
 pub(super) struct Claims<'t>(pub Vec<Claim<'t>>);
 
 impl<'t> Claims<'t> {
-    fn add(&mut self, subject: &Term<'t>, relation: Relation, expected: Option<&Term<'t>>) {
+    fn add(&mut self, subject: &Term<'t>, demand: Demand, expected: Option<&Term<'t>>) {
         self.0.push(Claim {
             subject: subject.clone(),
-            relation,
+            demand,
             expected: expected.cloned(),
             slack: None,
         });
     }
 
+    /// A check whose meaning is not known.
+    pub fn unknown(&mut self, check: &Term<'t>) {
+        self.add(check, Demand::Unknown, Some(check));
+    }
+
     /// `subject` is something, or else nothing.
     fn presence(&mut self, subject: &Term<'t>, is_present: bool) {
         let subject = measured(subject).unwrap_or(subject);
-        self.add(subject, if is_present { Relation::Truthy } else { Relation::Equal }, None);
+        self.add(subject, if is_present { Demand::Truthy } else { Demand::Equal }, None);
     }
 
     /// Two operands are equal or differ, in whichever order they were given.
@@ -101,22 +110,22 @@ impl<'t> Claims<'t> {
     fn equal(&mut self, subject: &Term<'t>, expected: &Term<'t>, holds: bool) {
         let query = subject.bare();
         let is_type_query = match &query.head {
-            Head::Operation(_, symbol) => NAMES.operands.type_queries.has(symbol),
-            Head::Call => query.name().is_some_and(|it| NAMES.operands.type_queries.has(it)),
+            Head::Operation(_, symbol) => COMMON.operands.type_queries.has(symbol),
+            Head::Call => query.name().is_some_and(|it| COMMON.operands.type_queries.has(it)),
             _ => false,
         };
         let is_difference = query.head == Head::Call
-            && query.name().is_some_and(|it| NAMES.operands.differences.has(it));
+            && query.name().is_some_and(|it| COMMON.operands.differences.has(it));
         match (expected.literal(), &query.parts[..]) {
             (Some(Literal::Bool(truth)), _) => self.condition(subject, *truth == holds),
             (_, [_, left, right, ..]) if is_difference && expected.is_nothing() => {
                 self.equality(&left.term, &right.term, holds)
             }
             (_, [.., operand]) if is_type_query && holds => {
-                self.add(&operand.term, Relation::IsType, Some(expected))
+                self.add(&operand.term, Demand::IsType, Some(expected))
             }
             _ if expected.is_nothing() => self.presence(subject, !holds),
-            _ if !holds => self.add(subject, Relation::Excludes, Some(expected)),
+            _ if !holds => self.add(subject, Demand::Excludes, Some(expected)),
             _ if self.asymmetric(subject, expected) => {}
             // Several checks in one, as a tuple.
             _ if subject.is_collection()
@@ -128,17 +137,17 @@ impl<'t> Claims<'t> {
                     .zip(expected.operands())
                     .for_each(|(it, other)| self.equality(it, other, true));
             }
-            _ if self.fields(subject, fields_of(expected), Relation::AllFields) => {}
-            _ => self.add(subject, Relation::Equal, Some(expected)),
+            _ if self.fields(subject, fields_of(expected), Demand::AllFields) => {}
+            _ => self.add(subject, Demand::Equal, Some(expected)),
         }
     }
 
     /// Adds one claim for each of `fields`, if all have names.
-    fn fields(&mut self, subject: &Term<'t>, fields: &[Part<'t>], relation: Relation) -> bool {
+    fn fields(&mut self, subject: &Term<'t>, fields: &[Part<'t>], demand: Demand) -> bool {
         let is_record = fields.iter().all(|it| it.label.is_some())
-            && (relation == Relation::SomeFields || !fields.is_empty());
+            && (demand == Demand::SomeFields || !fields.is_empty());
         if is_record {
-            self.add(subject, relation, None);
+            self.add(subject, demand, None);
             for field in fields {
                 self.equal(
                     &subject.member(field.label.as_deref().unwrap_or_default()),
@@ -157,17 +166,13 @@ impl<'t> Claims<'t> {
         }
         match (measured(left), right.number()) {
             (Some(whole), Some(limit)) if is_above && limit < 1.0 && !is_strict => {
-                self.add(whole, Relation::Anything, None)
+                self.add(whole, Demand::Anything, None)
             }
             (Some(whole), Some(limit)) if is_above && limit == f64::from(!is_strict) => {
                 self.presence(whole, true)
             }
             _ if !is_above && self.distance(left, right) => {}
-            _ => self.add(
-                left,
-                if is_above { Relation::Above } else { Relation::Below },
-                Some(right),
-            ),
+            _ => self.add(left, if is_above { Demand::Above } else { Demand::Below }, Some(right)),
         }
     }
 
@@ -183,11 +188,11 @@ impl<'t> Claims<'t> {
             (whole, item)
         };
         match holds {
-            false => self.add(subject, Relation::Excludes, Some(expected)),
+            false => self.add(subject, Demand::Excludes, Some(expected)),
             true if !fields_of(expected).is_empty()
-                && self.fields(subject, fields_of(expected), Relation::SomeFields) => {}
-            true if is_choice(expected) => self.add(subject, Relation::OneOf, Some(expected)),
-            true => self.add(subject, Relation::Contains, Some(expected)),
+                && self.fields(subject, fields_of(expected), Demand::SomeFields) => {}
+            true if is_choice(expected) => self.add(subject, Demand::OneOf, Some(expected)),
+            true => self.add(subject, Demand::Contains, Some(expected)),
         }
     }
 }
@@ -200,7 +205,7 @@ pub(super) fn measured<'a, 't>(term: &'a Term<'t>) -> Option<&'a Term<'t>> {
 
 pub(super) fn is_wildcard(term: &Term) -> bool {
     let term = term.bare();
-    term.name().is_some_and(|name| NAMES.operands.wildcards.has(name))
+    term.name().is_some_and(|name| COMMON.operands.wildcards.has(name))
 }
 
 /// The items of a collection, or the arguments that make a value.

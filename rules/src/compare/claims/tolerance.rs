@@ -1,9 +1,9 @@
 //! Comparisons that allow a distance.
 
+use crate::vocabulary::COMMON;
 use goesred_grammars::Operator;
 
-use super::{Claim, Claims, Relation, oriented};
-use crate::compare::names::NAMES;
+use super::{Claim, Claims, Demand, oriented};
 use crate::compare::term::{Head, Part, Step, Term};
 
 /// The largest distance, and the largest share of a value, that are put down to rounding.
@@ -23,7 +23,7 @@ pub(in crate::compare) enum Slack {
 impl Slack {
     /// The slack that a labelled argument or a step of this name gives.
     fn named(name: &str, amount: &Term) -> Option<Slack> {
-        let (tolerances, number) = (&NAMES.tolerances, amount.number());
+        let (tolerances, number) = (&COMMON.tolerances, amount.number());
         Some(match () {
             () if tolerances.absolute.has(name) => number.map_or(Slack::Usual, Slack::Absolute),
             () if tolerances.relative.has(name) => number.map_or(Slack::Usual, Slack::Relative),
@@ -42,9 +42,9 @@ impl Slack {
             if let Some(label) = label {
                 return Slack::named(label, term);
             }
-            let is_whole = !term.bare().code.contains(['.', 'e', 'E']);
+            let is_whole = !term.bare().code.text.contains(['.', 'e', 'E']);
             match term.number().filter(|_| index == 0) {
-                Some(digits) if is_whole && NAMES.tolerances.count_digits.has(name) => {
+                Some(digits) if is_whole && COMMON.tolerances.count_digits.has(name) => {
                     Some(Slack::of_digits(digits))
                 }
                 Some(share) if is_share => Some(Slack::Relative(share)),
@@ -95,7 +95,7 @@ impl<'t> Claims<'t> {
             (subject.clone(), Some(expected.clone()).filter(|it| !it.is_nothing()));
         self.0.push(Claim {
             subject,
-            relation: Relation::Equal,
+            demand: Demand::Equal,
             expected,
             slack: slack.or(Some(Slack::Usual)),
         });

@@ -1,8 +1,12 @@
 //! Reads the tests of one file into accounts.
 //!
 //! The judge has said where each test's checks are, and through which calls. This walks the same
-//! code to learn what they say: it fills variables in, and hands a call's arguments to its helper.
+//! code to learn the values of their operands: it fills variables in, and hands a call's arguments to
+//! its helper. What each check and mark means, it takes from the flow pass's trace.
 
+mod checks;
+mod ci;
+mod doubles;
 mod marks;
 mod scope;
 mod statements;
@@ -14,17 +18,22 @@ use scope::Scope;
 use statements::Route;
 
 use super::Compared;
-use super::account::{Account, Site};
-use super::names::NAMES;
+use super::account::Account;
+use super::term::{Code, Term};
+use crate::flow::Trace;
+use crate::guesses::Guesses;
+use crate::vocabulary::COMMON;
 
-/// A test with more checks, or one that takes more steps to read, is not compared.
-const MOST_CHECKS: usize = 2_000;
+/// A test with more checks, or one that takes more steps to read, is said to be too long to compare.
+const MOST_CHECKS: usize = 4_000;
 const MOST_STEPS: usize = 200_000;
 
 pub(super) struct Source {
     pub path: String,
     pub text: String,
     pub tree: Tree,
+    pub trace: Trace,
+    pub guesses: Guesses,
 }
 
 struct Reader<'t> {
@@ -41,10 +50,12 @@ struct Reader<'t> {
     /// The condition of the branch that the walk is in, and whether it is true there.
     branch: Option<statements::Branch<'t>>,
     /// The call in the test that the walk has followed.
-    call: Option<Site<'t>>,
+    call: Option<Code<'t>>,
     /// How many functions deep the walk is.
     depth: usize,
     steps: usize,
+    /// The latest term of each expression, by its file and place.
+    terms: FxHashMap<(&'t str, Span), Term<'t>>,
     accounts: Vec<(usize, Account<'t>)>,
 }
 
@@ -65,9 +76,10 @@ pub(super) fn read<'t>(
         call: None,
         depth: 0,
         steps: 0,
+        terms: FxHashMap::default(),
         accounts: Vec::new(),
     };
-    tests.retain(|(_, test)| test.checks.len() <= MOST_CHECKS);
+    tests.retain(|(_, test)| !test.is_abridged && test.checks.len() <= MOST_CHECKS);
     tests.sort_by_key(|(_, test)| core(test).start);
     reader.surroundings(&source.tree.statements, &tests);
     reader.accounts
@@ -88,8 +100,8 @@ fn within<'a, 't>(
 }
 
 impl<'t> Reader<'t> {
-    fn site(&self, span: Span) -> Site<'t> {
-        Site { path: &self.source.path, span, code: span.of(&self.source.text) }
+    fn site(&self, span: Span) -> Code<'t> {
+        Code { path: &self.source.path, span, text: span.of(&self.source.text) }
     }
 
     /// Statements among which tests are declared.
@@ -109,9 +121,6 @@ impl<'t> Reader<'t> {
         let name = node.last_name().unwrap_or_default();
         match &node.kind {
             Kind::Group(statements) => statements.iter().for_each(|it| self.prepare(it)),
-            Kind::Binding(binding) if binding.targets.iter().any(|it| it.name == "pytestmark") => {
-                self.marks(&binding.value)
-            }
             Kind::Binding(_) | Kind::Store { .. } => _ = self.statement(node),
             Kind::Function(function) => {
                 let mut names = function
@@ -119,23 +128,23 @@ impl<'t> Reader<'t> {
                     .iter()
                     .filter_map(Node::last_name)
                     .chain([function.name.as_str()]);
-                if names.any(|it| NAMES.marks.hooks.has(it)) {
+                if names.any(|it| COMMON.surroundings.hooks.has(it)) {
                     self.statement(&function.body);
                 }
             }
             Kind::Call(call) => {
                 match (call.arguments.first(), call.arguments.last().map(|it| &it.value.kind)) {
-                    (_, Some(Kind::Function(hook))) if NAMES.marks.hooks.has(name) => {
+                    (_, Some(Kind::Function(hook))) if COMMON.surroundings.hooks.has(name) => {
                         _ = self.statement(&hook.body)
                     }
                     (Some(first), Some(Kind::Function(lazy)))
-                        if NAMES.marks.lazy_values.has(name) =>
+                        if COMMON.surroundings.lazy_values.has(name) =>
                     {
                         let value = self.statement(&lazy.body);
                         self.scope.bind(first.value.as_text().unwrap_or(name), value);
                     }
                     // Any other callback is another test's.
-                    (_, Some(Kind::Function(_))) if !NAMES.doubles.replace.has(name) => {}
+                    (_, Some(Kind::Function(_))) if !COMMON.doubles.replace.has(name) => {}
                     _ => _ = self.statement(node),
                 }
             }
@@ -216,6 +225,7 @@ impl<'t> Reader<'t> {
             }),
         }
         self.follow_the_rest();
+        self.terms.clear();
         if self.steps <= MOST_STEPS {
             self.accounts.push((index, std::mem::take(&mut self.account)));
         }

@@ -3,7 +3,7 @@
 use goesred_grammars::{Function, Kind, Node};
 use rustc_hash::FxHashMap;
 
-use crate::compare::term::{Alias, Head, Term};
+use crate::compare::term::{Alias, Code, Head, Term};
 
 #[derive(Default)]
 pub(super) struct Scope<'t> {
@@ -64,14 +64,14 @@ impl<'t> Scope<'t> {
     }
 
     /// The variable or import `name`, written as `code`.
-    pub fn value(&self, name: &'t str, code: &'t str) -> Option<Term<'t>> {
+    pub fn value(&self, name: &'t str, code: Code<'t>) -> Option<Term<'t>> {
         let Meaning::Value { term, effects } = self.meanings.get(name)?.last()? else {
             return None;
         };
         if matches!(term.head, Head::Import { .. }) {
             return Some(Term::of(term.head.clone(), [], code));
         }
-        let alias = if *effects < self.effects { Alias::EarlierVariable } else { Alias::Variable };
+        let alias = Alias::Variable { effects: self.effects.saturating_sub(*effects) };
         Some(Term::of(Head::Alias(name, alias), [term.clone()], code))
     }
 }

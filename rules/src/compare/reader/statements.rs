@@ -5,17 +5,17 @@ use goesred_grammars::{
 };
 
 use super::{MOST_STEPS, Reader};
-use crate::compare::account::{Check, Guard, Row, Site};
-use crate::compare::claims::{Claims, Relation};
-use crate::compare::term::{Head, Part, Term};
-use crate::model::{CheckReport, Fate, Grade, Place};
+use crate::compare::account::{Check, Guard, Row};
+use crate::compare::claims::Claims;
+use crate::compare::term::{Code, Head, Part, Term};
+use crate::model::{CheckReport, Grounds, Place, Provenance};
 
 /// The way to one check.
 #[derive(Clone, Copy)]
 pub(super) struct Route<'t> {
     /// The calls that are still to be followed.
     via: &'t [Place],
-    check: &'t CheckReport,
+    pub check: &'t CheckReport,
 }
 
 /// The innermost condition around a statement.
@@ -25,7 +25,7 @@ pub(super) struct Branch<'t> {
     pub holds: Term<'t>,
     pub span: Span,
     /// How many guards stand outside it.
-    outer_guards: usize,
+    pub outer_guards: usize,
 }
 
 impl<'t> Route<'t> {
@@ -114,42 +114,9 @@ impl<'t> Reader<'t> {
         let routes = self.take_routes(|reader, route| {
             route.via.is_empty() && reader.leads_into(route, node.span)
         });
-        self.marks_of_statement(&term, node.span);
-        // A check inside the statement, such as an `unwrap`, is not what the statement says.
-        let is_said = |route: &&Route| {
-            route.check.grade != Grade::Incidental || matches!(node.kind, Kind::Throw(_))
-        };
-        let own: Vec<&Route> = routes.iter().filter(is_said).collect();
-        if own.is_empty() {
+        self.marks_within(node.span, &term);
+        if !self.add_checks(node, &term, &routes) {
             self.scope.effects += usize::from(self.account.checks.len() == checks_before);
-            return term;
-        }
-        let mut claims = Claims::default();
-        let (mut span, mut guards) = (node.span, self.guards.clone());
-        let only_fails = match node.kind {
-            Kind::Assert(_) => {
-                claims.condition(&term, true);
-                false
-            }
-            Kind::Throw(_) => true,
-            _ => !claims.check(&term),
-        };
-        if let Some(branch) = self.branch.as_ref().filter(|_| only_fails) {
-            claims.condition(&branch.holds, false);
-            span = branch.span;
-            guards.truncate(branch.outer_guards);
-        }
-        let is_live = own.iter().any(|it| it.check.fate == Fate::Live);
-        for mut claim in claims.0 {
-            if !is_live {
-                (claim.relation, claim.expected, claim.slack) = (Relation::Anything, None, None);
-            }
-            self.account.checks.push(Check {
-                claim,
-                site: self.site(span),
-                call: self.call,
-                guards: guards.clone(),
-            });
         }
         term
     }
@@ -160,8 +127,17 @@ impl<'t> Reader<'t> {
             _ => None,
         });
         if let Some(Kind::Module(module)) = imported.last().map(|it| &it.kind) {
-            for Target { name, .. } in &binding.targets {
-                self.scope.bind(name, Term::of(Head::Import { name, module }, [], name));
+            for Target { name: alias, part, .. } in &binding.targets {
+                // It is known by its own name, whatever this file calls it.
+                let name = match (part, &binding.value.kind) {
+                    (Piece::Field(name), _) | (_, Kind::Member { name, .. })
+                        if name != "default" =>
+                    {
+                        name
+                    }
+                    _ => alias,
+                };
+                self.scope.bind(alias, Term::of(Head::Import { name, module }, [], name.as_str()));
             }
             return Term::constant(Literal::Null);
         }
@@ -181,7 +157,10 @@ impl<'t> Reader<'t> {
         let is_empty = value.is_nothing() || binding.value.is_nothing();
         match &binding.targets[..] {
             [target] if is_empty && !is_expectation(&target.name) => {
-                self.scope.bind(&target.name, Term::of(Head::Name(&target.name), [], &target.name));
+                self.scope.bind(
+                    &target.name,
+                    Term::of(Head::Name(&target.name), [], target.name.as_str()),
+                );
             }
             targets => self.bind_targets(targets, &value),
         }
@@ -245,6 +224,8 @@ impl<'t> Reader<'t> {
                     site,
                     call: self.call,
                     guards: Vec::new(),
+                    from: Provenance::Unknown,
+                    grounds: Grounds::Proof,
                 }));
             }
             _ => {}
@@ -274,7 +255,9 @@ impl<'t> Reader<'t> {
 
     pub(super) fn guard(&mut self, condition: Option<Term<'t>>, span: Span, skips: bool) {
         self.guards.push(self.account.guards.len());
-        self.account.guards.push(Guard { condition, site: self.site(span), skips });
+        let on_ci = condition.as_ref().and_then(|condition| self.on_ci(condition));
+        let off_on_ci = on_ci.filter(|(holds, _)| !holds).map(|(_, grounds)| grounds);
+        self.account.guards.push(Guard { condition, site: self.site(span), skips, off_on_ci });
     }
 
     fn attempt(&mut self, attempt: &'t Try) -> Term<'t> {
@@ -283,14 +266,14 @@ impl<'t> Reader<'t> {
         for handler in &attempt.handlers {
             let (guards_before, outer) = (self.account.guards.len(), self.branch.take());
             let site = self.site(handler.span);
-            let heading = Term::of(Head::Other, [], site.code.lines().next().unwrap_or_default());
+            let heading = Term::of(Head::Other, [], site.text.lines().next().unwrap_or_default());
             self.arm(heading, handler.span, &handler.body, false);
             self.branch = outer;
             let catches_checks = holds_checks
                 && (handler.types.is_empty()
                     || ["Assertion", "Exception:", "Throwable"]
                         .iter()
-                        .any(|it| site.code.contains(it)));
+                        .any(|it| site.text.contains(it)));
             for skip in self.account.guards[guards_before..]
                 .iter_mut()
                 .filter(|it| it.skips && catches_checks)
@@ -311,7 +294,11 @@ impl<'t> Reader<'t> {
         }
         for Target { name, .. } in &each.targets {
             let element = match is_table {
-                true => Term::of(Head::Cell, [Term::of(Head::Name(name), [], name)], name),
+                true => Term::of(
+                    Head::Cell,
+                    [Term::of(Head::Name(name), [], name.as_str())],
+                    name.as_str(),
+                ),
                 false => source.member("*"),
             };
             self.scope.bind(name, element);
@@ -325,20 +312,16 @@ impl<'t> Reader<'t> {
     }
 
     pub(super) fn add_row(&mut self, term: &Term<'t>) {
-        let site = self.site_of(term.code);
-        self.account.rows.push(Row { term: term.clone(), site });
-    }
-
-    /// Where a term's code stands, if that is in this file.
-    pub(super) fn site_of(&self, code: &'t str) -> Site<'t> {
-        let start = code.as_ptr().addr().wrapping_sub(self.source.text.as_ptr().addr());
-        let start = if start < self.source.text.len() { start as u32 } else { 0 };
-        Site { path: &self.source.path, span: Span { start, end: start + code.len() as u32 }, code }
+        self.account.rows.push(Row { term: term.clone(), site: term.code });
     }
 
     /// Follows the routes that lead through `call`, and says whether there are any.
-    pub(super) fn follow(&mut self, call: &'t Call, arguments: &[Part<'t>], code: &'t str) -> bool {
-        let site = self.site_of(code);
+    pub(super) fn follow(
+        &mut self,
+        call: &'t Call,
+        arguments: &[Part<'t>],
+        site: Code<'t>,
+    ) -> bool {
         let mut routes = self.take_routes(|reader, route| {
             !route.via.is_empty() && reader.leads_into(route, site.span)
         });

@@ -1,18 +1,24 @@
 //! Turns expressions into terms.
 
+use crate::vocabulary::COMMON;
 use goesred_grammars::{Argument, Call, CallStyle, Function, Kind, Literal, Node, Operator, Span};
 
 use super::{MOST_STEPS, Reader};
 use crate::compare::claims::LENGTH;
-use crate::compare::names::NAMES;
-use crate::compare::term::{Alias, Head, Part, Term};
+use crate::compare::term::{Alias, Code, Head, Part, Term};
 
 /// A function of the test's own file is followed for its result through so many others.
 const DEEPEST_FUNCTION: usize = 3;
 
 impl<'t> Reader<'t> {
     pub(super) fn term(&mut self, node: &'t Node) -> Term<'t> {
-        let code = self.site(node.span).code;
+        let term = self.read_term(node);
+        self.terms.insert((&self.source.path, node.span), term.clone());
+        term
+    }
+
+    fn read_term(&mut self, node: &'t Node) -> Term<'t> {
+        let code = self.site(node.span);
         self.steps += 1;
         let leaf = |head| Term::of(head, [], code);
         match &node.kind {
@@ -27,14 +33,16 @@ impl<'t> Reader<'t> {
                 let field = matches!(object.kind, Kind::This)
                     .then(|| self.scope.value(name, code))
                     .flatten();
-                let name = if NAMES.operands.lengths.has(name) { LENGTH } else { name };
+                let name = if COMMON.operands.lengths.has(name) { LENGTH } else { name };
                 field.unwrap_or_else(|| {
                     Term::of(Head::Member(name.into()), [self.term(object)], code)
                 })
             }
             Kind::Await(inner) | Kind::Propagate(inner) => self.term(inner),
             Kind::Call(call) => self.call_term(call, code),
-            Kind::Collection(items) => Term::new(Head::Collection, self.items(items, code), code),
+            Kind::Collection(items) => {
+                Term::new(Head::Collection, self.items(items, code.text), code)
+            }
             Kind::Operator { operator, operands } => self.operation(*operator, operands, node.span),
             Kind::Function(function) => {
                 let mark = self.scope.mark();
@@ -84,8 +92,8 @@ impl<'t> Reader<'t> {
     fn items(&mut self, items: &'t [Argument], code: &str) -> Vec<Part<'t>> {
         let mut parts = self.arguments(items);
         for part in parts.iter_mut().filter(|it| it.label.is_none() && code.starts_with('{')) {
-            let is_pair =
-                part.term.head == Head::Collection && !part.term.code.starts_with(['{', '(', '[']);
+            let is_pair = part.term.head == Head::Collection
+                && !part.term.code.text.starts_with(['{', '(', '[']);
             if let (true, [key, value]) = (is_pair, &part.term.parts[..])
                 && let Some(key) = key.term.text()
             {
@@ -96,7 +104,7 @@ impl<'t> Reader<'t> {
     }
 
     fn operation(&mut self, operator: Operator, operands: &'t [Node], span: Span) -> Term<'t> {
-        let code = self.site(span).code;
+        let code = self.site(span);
         // The neutral tree does not say which of the rarer operators it is.
         let between = match operands {
             [left, right, ..] => Span { start: left.span.end, end: right.span.start },
@@ -105,7 +113,7 @@ impl<'t> Reader<'t> {
         };
         let symbol = self
             .site(between)
-            .code
+            .text
             .trim_matches(|it: char| it.is_whitespace() || "()".contains(it));
         if let (Operator::And | Operator::Or, [left, right]) = (operator, operands)
             && self.has_route_in(right.span)
@@ -129,8 +137,8 @@ impl<'t> Reader<'t> {
         }
     }
 
-    fn call_term(&mut self, call: &'t Call, code: &'t str) -> Term<'t> {
-        let names = &NAMES.operands;
+    fn call_term(&mut self, call: &'t Call, code: Code<'t>) -> Term<'t> {
+        let names = &COMMON.operands;
         let name = call.callee.last_name().unwrap_or_default();
         let own = match &call.callee.kind {
             Kind::Name(name) => self.scope.function(name),
@@ -141,7 +149,7 @@ impl<'t> Reader<'t> {
         };
         let callee = self.term(&call.callee);
         let receiver = matches!(callee.head, Head::Member(_)).then(|| callee.parts[0].term.clone());
-        if let Some(table) = receiver.as_ref().filter(|_| NAMES.tables.loops.has(name))
+        if let Some(table) = receiver.as_ref().filter(|_| COMMON.surroundings.loops.has(name))
             && call.arguments.iter().any(|it| self.has_route_in(it.value.span))
         {
             self.add_rows(table);
@@ -188,7 +196,7 @@ impl<'t> Reader<'t> {
                     .last()
                     .filter(|it| it.term.head == Head::Closure && term.parts.len() > 3);
                 block
-                    .filter(|_| NAMES.doubles.replace.has(name))
+                    .filter(|_| COMMON.doubles.replace.has(name))
                     .map_or(&term, |it| &it.term.parts[0].term)
                     .clone()
             }
@@ -205,10 +213,13 @@ impl<'t> Reader<'t> {
             return None;
         }
         let (mark, routes) = (self.scope.mark(), std::mem::take(&mut self.routes));
+        let effects = self.scope.effects;
         self.depth += 1;
         self.bind_parameters(function, arguments);
         let result = self.body(&function.body);
         self.depth -= 1;
+        // Whether the call has an effect is for the statement that it stands in to say.
+        self.scope.effects = effects;
         self.scope.roll_back(mark);
         self.routes = routes;
         let gives = match &function.body.kind {
@@ -237,7 +248,7 @@ impl<'t> Reader<'t> {
             match named.or(positional.next().filter(|it| !names_another(it))) {
                 Some(argument) => self.bind_targets(targets, &argument.term),
                 None => targets.iter().for_each(|it| {
-                    self.scope.bind(&it.name, Term::of(Head::Name(&it.name), [], &it.name))
+                    self.scope.bind(&it.name, Term::of(Head::Name(&it.name), [], it.name.as_str()))
                 }),
             }
         }
@@ -246,9 +257,10 @@ impl<'t> Reader<'t> {
     /// The parameters of a test or a callback come from a table if there is one, and are otherwise only names.
     pub(super) fn bind_cells(&mut self, function: &'t Function) {
         for target in function.parameters.iter().flatten() {
-            let name = Term::of(Head::Name(&target.name), [], &target.name);
-            let is_cell = !self.account.rows.is_empty() && !NAMES.handles.has(&target.name);
-            let term = if is_cell { Term::of(Head::Cell, [name], &target.name) } else { name };
+            let name = Term::of(Head::Name(&target.name), [], target.name.as_str());
+            let is_cell = !self.account.rows.is_empty();
+            let term =
+                if is_cell { Term::of(Head::Cell, [name], target.name.as_str()) } else { name };
             self.scope.bind(&target.name, term);
         }
     }
@@ -260,7 +272,7 @@ fn is_field(key: &Term) -> bool {
         || key.text().is_some_and(|it| it.chars().all(|it| it.is_alphanumeric() || it == '_'))
 }
 
-fn element<'t>(object: &Term<'t>, key: &Term<'t>, code: &'t str) -> Term<'t> {
+fn element<'t>(object: &Term<'t>, key: &Term<'t>, code: Code<'t>) -> Term<'t> {
     match key.text().map(String::from).or(key.number().map(|it| it.to_string())) {
         Some(name) => Term::of(Head::Member(name.into()), [object.clone()], code),
         None => Term::of(Head::Operation(Operator::Index, ""), [object.clone(), key.clone()], code),
