@@ -193,7 +193,7 @@ impl<'p> Step<'p> {
             }
         }
         let is_plain_call = is_statement && edge.is_certain && !self.site.is_conditional;
-        if check.lead < Lead::Product && (check.has_caller || check.is_failure || !is_plain_call) {
+        if check.lead < Lead::Product && (check.has_caller || !is_plain_call) {
             let call = self.traced(judge);
             let least = if edge.guess.is_some() { Lead::Unknown } else { Lead::Own };
             (check.lead, check.has_caller) =

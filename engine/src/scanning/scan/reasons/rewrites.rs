@@ -16,7 +16,7 @@ fn outcome(evidence: &Evidence) -> BTreeSet<String> {
     for (file, test) in evidence.tests() {
         let rules: BTreeSet<_> =
             test.findings.iter().map(|it| format!("{}[{}]", it.level, it.rule)).collect();
-        outcome.insert(format!("{} `{}` {} {rules:?}", file.path, test.name, test.verdict));
+        outcome.insert(format!("{}:{} {} {rules:?}", file.path, test.line, test.verdict));
     }
     outcome
 }
@@ -58,8 +58,9 @@ fn rename(text: &str, from: &str, to: &str) -> String {
 
 /// Whether renaming a word by its spelling could miss a use of it, or catch something else.
 fn is_hard_to_rename(text: &str, word: &str) -> bool {
-    let as_key_or_in_template =
-        format!(r"[{{,]\s*{word}\s*[,}}:=]|\({word}=|[{{$]{word}\b|def {word}\b|\.\.{word}\b");
+    let as_key_or_in_template = format!(
+        r"[{{,]\s*{word}\s*[,}}:=]|\({word}=|[{{$]{word}\b|(?:def|from|import) {word}\b|\.\.{word}\b"
+    );
     pattern(&as_key_or_in_template).is_match(text)
 }
 
@@ -153,7 +154,9 @@ fn swapping_the_sides_of_an_equality_changes_nothing() {
             for (form, swapped) in forms {
                 let swap = |found: &Captures| {
                     let mut line = String::new();
-                    found.expand(if chance.u8(..4) > 0 { swapped } else { "$0" }, &mut line);
+                    // Python asks the left side first, which matters only to a wildcard.
+                    let is_swapped = chance.u8(..4) > 0 && !found[0].contains("ANY");
+                    found.expand(if is_swapped { swapped } else { "$0" }, &mut line);
                     line
                 };
                 text = pattern(&form).replace_all(&text, swap).into();
