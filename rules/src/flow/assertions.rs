@@ -5,9 +5,24 @@ use goesred_grammars::Span;
 use super::Walker;
 use super::calls::{Invocation, may_be_callback};
 use super::scope::VariableId;
+use super::unit::Unit;
 use super::value::{Origin, Value};
 use crate::model::*;
 use crate::vocabulary::{Api, Meaning};
+
+impl<'t> Unit<'t> {
+    /// Whether any of these arguments is an asynchronous closure, which is now left running.
+    fn drop_async_callbacks(&mut self, arguments: &[Value<'t>], call: Span) -> bool {
+        let mut is_any = false;
+        for argument in arguments {
+            let Origin::Closure { sites, is_async: true } = &argument.origin else { continue };
+            let pending = self.pending_since(sites.start, Some(Deferral::Promise));
+            self.abandon(&super::value::Pending { sites: sites.clone(), ..pending }, call);
+            is_any = true;
+        }
+        is_any
+    }
+}
 
 impl<'t> Walker<'t> {
     pub(super) fn check_call(
@@ -23,7 +38,7 @@ impl<'t> Walker<'t> {
         self.unit.expects_exception |= expects;
         let arguments = self.arguments(invocation.call, Usage::Kept);
         self.unit.expects_exception = expected_exception;
-        if api.drops_promises && self.drop_async_callbacks(&arguments, span) {
+        if api.drops_promises && self.unit.drop_async_callbacks(&arguments, span) {
             return Value::default();
         }
         if expects && !self.expect_exception(meaning, api, invocation, &arguments) {
@@ -63,16 +78,16 @@ impl<'t> Walker<'t> {
             site.source = None;
         }
         if api.soft && meaning != Meaning::Flush {
-            self.collect_softly(self.collector(invocation), last_site);
+            self.unit.collect_softly(self.collector(invocation), last_site);
         }
-        self.collect_softly(stand_in, last_site);
+        self.unit.collect_softly(stand_in, last_site);
         if expects || matches!(meaning, Meaning::Inspect | Meaning::Wait) {
-            operands.iter().for_each(|operand| self.hand_over(operand));
+            operands.iter().for_each(|operand| self.mocks.hand_over(operand));
             self.real_calls += 1;
         }
         let mut result = invocation.result();
         if api.gives_promise {
-            result.pending = Some(self.pending_since(first_site, Some(Deferral::Promise)));
+            result.pending = Some(self.unit.pending_since(first_site, Some(Deferral::Promise)));
         } else if api.deferred {
             let earlier = invocation.receiver.as_ref().and_then(|it| it.pending.as_ref());
             let first = earlier.map_or(last_site, |it| it.sites.start);
@@ -80,7 +95,7 @@ impl<'t> Walker<'t> {
                 invocation.receiver.is_some() && operands.last().is_some_and(may_be_callback);
             let is_request = meaning == Meaning::Inspect && is_given_callback;
             result.pending =
-                (!is_request).then(|| self.pending_since(first, Some(Deferral::Matcher)));
+                (!is_request).then(|| self.unit.pending_since(first, Some(Deferral::Matcher)));
         }
         result
     }
@@ -149,18 +164,6 @@ impl<'t> Walker<'t> {
             self.unit.guards.expecting = Some(self.unit.sites.len());
         }
         true
-    }
-
-    /// Whether any of these arguments is an asynchronous closure, which is now left running.
-    fn drop_async_callbacks(&mut self, arguments: &[Value<'t>], call: Span) -> bool {
-        let mut is_any = false;
-        for argument in arguments {
-            let Origin::Closure { sites, is_async: true } = &argument.origin else { continue };
-            let pending = self.pending_since(sites.start, Some(Deferral::Promise));
-            self.abandon(&super::value::Pending { sites: sites.clone(), ..pending }, call);
-            is_any = true;
-        }
-        is_any
     }
 
     /// A handle that the test made itself, on which a check records its failure for nobody.

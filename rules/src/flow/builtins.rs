@@ -31,10 +31,10 @@ impl<'t> Walker<'t> {
                 || matches!(callee.root, Root::Variable | Root::Unknown));
         let are_constant = !is_on_object && operands.iter().all(Value::is_constant);
         let first = operands.first().cloned().unwrap_or_default();
-        let derived = self.derived_from_mock(&operands.iter().collect::<Vec<_>>());
+        let derived = self.mocks.derived_from_mock(&operands.iter().collect::<Vec<_>>());
         if !matches!(meaning, Meaning::Log | Meaning::Probe | Meaning::Recover) && !are_constant {
             self.unit.does_work = true;
-            self.operate(invocation.span);
+            self.unit.operate(invocation.span);
             let before = self.real_calls;
             self.real_calls += usize::from(derived.is_none());
             // `len(found)` changes nothing that a branch has found.
@@ -59,7 +59,7 @@ impl<'t> Walker<'t> {
                 Value { origin: derived, term, ..invocation.result() }
             }
             Meaning::Collection => {
-                operands.iter().for_each(|operand| self.hand_over(operand));
+                operands.iter().for_each(|operand| self.mocks.hand_over(operand));
                 // One argument may be a collection to copy, or a size.
                 let is_counted = operands.len() != 1;
                 if is_counted {
@@ -145,7 +145,7 @@ impl<'t> Walker<'t> {
         self.unit.does_work = true;
         self.real_calls += 1;
         self.answers += 1;
-        self.operate(invocation.span);
+        self.unit.operate(invocation.span);
         let result = Value { is_comparison: true, ..invocation.result() };
         // One that is dropped is lost for certain only if it is known not to wait or to throw.
         match self.nature(&result) {

@@ -3,6 +3,7 @@
 use goesred_grammars::{Call, CallStyle, Kind, Span, Text};
 
 use super::Walker;
+use super::unit::Unit;
 use super::value::{Hint, MockPart, Origin, Pending, Value};
 use crate::guesses::naming;
 use crate::model::*;
@@ -31,6 +32,34 @@ impl<'t> Invocation<'t> {
     }
 }
 
+impl<'t> Unit<'t> {
+    /// The checks in a closure that is given to a helper run only if that helper calls it.
+    fn doubt_callback(&mut self, invocation: &Invocation<'t>, arguments: &[Value<'t>]) {
+        let Some(Origin::Closure { sites, .. }) = arguments.last().map(|it| &it.origin) else {
+            return;
+        };
+        let (callee, written) = (&invocation.callee.reference, &invocation.call.arguments);
+        let is_helper = match callee.root {
+            Root::Function(_) | Root::Global => callee.is_bare(),
+            Root::This => callee.split().0 == "self",
+            _ => false,
+        };
+        let is_written_here =
+            written.last().is_some_and(|it| matches!(it.value.kind, Kind::Function(_)));
+        if !is_helper || !is_written_here || written.iter().any(|it| it.label.is_some()) {
+            return;
+        }
+        for site in self.sites[sites.clone()].iter_mut().filter(|site| site.is_check()) {
+            let (callee, call) = (callee.clone(), invocation.call.callee.span);
+            site.doubt.get_or_insert(Box::new(Doubt::CallbackOf {
+                callee,
+                arguments: arguments.len(),
+                call,
+            }));
+        }
+    }
+}
+
 impl<'t> Walker<'t> {
     pub(super) fn call(&mut self, call: &'t Call, span: Span, usage: Usage) -> Value<'t> {
         let (receiver, callee) = match &call.callee.kind {
@@ -42,7 +71,7 @@ impl<'t> Walker<'t> {
                     && !is_plain
                     && !matches!(callee.origin, Origin::Chain(_))
                 {
-                    self.touch_extension(&callee.reference);
+                    self.unit.touch_extension(&callee.reference);
                 }
                 self.note_subject(&mut callee, object);
                 (Some(receiver), callee)
@@ -55,12 +84,12 @@ impl<'t> Walker<'t> {
         match &invocation.callee.origin {
             Origin::Chain(chain) => return self.chain_call((**chain).clone(), &invocation),
             Origin::Declarer(declarer) => {
-                let was_touched = self.untouch(&invocation.callee.reference);
+                let was_touched = self.unit.untouch(&invocation.callee.reference);
                 if let Some(value) = self.declare_by((**declarer).clone(), &invocation) {
                     return value;
                 }
                 if was_touched {
-                    self.touch_name(&invocation.callee.reference);
+                    self.unit.touch_name(&invocation.callee.reference);
                 }
             }
             Origin::Done => return self.call_done(&invocation),
@@ -75,7 +104,7 @@ impl<'t> Walker<'t> {
             Origin::Closure { sites, is_async } => {
                 self.arguments(call, Usage::Kept);
                 self.unit.does_work = true;
-                let pending = self.pending_since(sites.start, Some(Deferral::Promise));
+                let pending = self.unit.pending_since(sites.start, Some(Deferral::Promise));
                 let is_here = matches!(call.callee.kind, Kind::Function(_));
                 return Value {
                     pending: (*is_async && is_here).then_some(pending),
@@ -195,7 +224,7 @@ impl<'t> Walker<'t> {
                     let pending = Some(Pending { deferral: None, ..task.clone() });
                     return Some(Value { pending, ..invocation.result() });
                 }
-                self.abandon(task, invocation.span);
+                self.unit.abandon(task, invocation.span);
                 Value::default()
             }
             Query => self.query(invocation),
@@ -214,7 +243,7 @@ impl<'t> Walker<'t> {
                 let touched = self.unit.touched.len();
                 let source = self.unknown_call(invocation);
                 self.unit.touched.truncate(touched);
-                self.touch(Touch::SourceText);
+                self.unit.touch(Touch::SourceText);
                 source
             }
             Smoke => {
@@ -242,16 +271,16 @@ impl<'t> Walker<'t> {
                 let sites = self.unit.sites.len();
                 self.arguments(invocation.call, Usage::Kept)
                     .iter()
-                    .for_each(|it| self.hand_over(it));
+                    .for_each(|it| self.mocks.hand_over(it));
                 self.unit.does_work |= self.unit.sites.len() > sites;
                 if api.drops_results {
-                    self.drop_results(sites);
+                    self.unit.drop_results(sites);
                 }
-                self.operate(invocation.span);
+                self.unit.operate(invocation.span);
                 Value {
                     pending: api
                         .gives_promise
-                        .then(|| self.pending_since(sites, Some(Deferral::Promise))),
+                        .then(|| self.unit.pending_since(sites, Some(Deferral::Promise))),
                     is_constructed: invocation.call.style == CallStyle::Construct
                         || naming::is_constructor(
                             invocation.callee.reference.name(),
@@ -291,7 +320,7 @@ impl<'t> Walker<'t> {
         self.real_calls += usize::from(!is_probing && *usage != Usage::Decorator);
         self.unit.last_call = self.unit.last_call.max(span.end);
         for (argument, value) in call.arguments.iter().zip(arguments) {
-            self.hand_over(value);
+            self.mocks.hand_over(value);
             if value.is_constructed && value.variable.is_none() {
                 self.pass_on(value, argument.value.span);
             }
@@ -305,7 +334,7 @@ impl<'t> Walker<'t> {
             self.assume_check(guess, Delivery::Assertion, *span);
         }
         self.answers += usize::from(self.may_be_product(callee));
-        self.doubt_callback(invocation, arguments);
+        self.unit.doubt_callback(invocation, arguments);
         let passes_handle = arguments.iter().any(|it| self.is_handle(&it.reference));
         let action =
             Action::Call { callee: callee.reference.clone(), usage: *usage, passes_handle };
@@ -348,32 +377,6 @@ impl<'t> Walker<'t> {
                 parameters.iter().any(|it| it.name == reference.root_name())
             }
             _ => false,
-        }
-    }
-
-    /// The checks in a closure that is given to a helper run only if that helper calls it.
-    fn doubt_callback(&mut self, invocation: &Invocation<'t>, arguments: &[Value<'t>]) {
-        let Some(Origin::Closure { sites, .. }) = arguments.last().map(|it| &it.origin) else {
-            return;
-        };
-        let (callee, written) = (&invocation.callee.reference, &invocation.call.arguments);
-        let is_helper = match callee.root {
-            Root::Function(_) | Root::Global => callee.is_bare(),
-            Root::This => callee.split().0 == "self",
-            _ => false,
-        };
-        let is_written_here =
-            written.last().is_some_and(|it| matches!(it.value.kind, Kind::Function(_)));
-        if !is_helper || !is_written_here || written.iter().any(|it| it.label.is_some()) {
-            return;
-        }
-        for site in self.unit.sites[sites.clone()].iter_mut().filter(|site| site.is_check()) {
-            let (callee, call) = (callee.clone(), invocation.call.callee.span);
-            site.doubt.get_or_insert(Box::new(Doubt::CallbackOf {
-                callee,
-                arguments: arguments.len(),
-                call,
-            }));
         }
     }
 

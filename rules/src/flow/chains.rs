@@ -6,6 +6,7 @@ use goesred_grammars::{Argument, Kind, Node, Span};
 
 use super::Walker;
 use super::calls::Invocation;
+use super::unit::Unit;
 use super::value::{MockPart, Origin, Value};
 use crate::model::*;
 use crate::vocabulary::{Chain, Meaning, Reading, Relation, key_of, matches_any};
@@ -53,9 +54,9 @@ impl<'t> OpenChain<'t> {
     }
 }
 
-impl<'t> Walker<'t> {
+impl<'t> Unit<'t> {
     pub(super) fn start_chain(&mut self, grammar: &'t Chain, subject: Value<'t>) -> Value<'t> {
-        self.unit.does_work = true;
+        self.does_work = true;
         let subject = Value { pending: None, ..subject };
         OpenChain {
             grammar,
@@ -72,7 +73,9 @@ impl<'t> Walker<'t> {
         }
         .into_value()
     }
+}
 
+impl<'t> Walker<'t> {
     pub(super) fn open_chain(
         &mut self,
         grammar: &'t Chain,
@@ -89,7 +92,7 @@ impl<'t> Walker<'t> {
         // What is waited for is not the promise or the function that stands for it.
         let subject =
             arguments.get(grammar.first).filter(|_| !grammar.promise).cloned().unwrap_or_default();
-        let mut opened = self.start_chain(grammar, subject);
+        let mut opened = self.unit.start_chain(grammar, subject);
         if let Origin::Chain(chain) = &mut opened.origin {
             chain.collector = self.collector(invocation).filter(|_| grammar.soft);
             chain.take_callbacks(&arguments);
@@ -128,7 +131,7 @@ impl<'t> Walker<'t> {
         if let Some(callbacks) = chain.callbacks.clone().filter(|_| excuse.is_none()) {
             let is_inside = |site: &Site| span.contains(site.span);
             if self.unit.sites.get(callbacks.clone()).is_some_and(|it| it.iter().all(is_inside)) {
-                self.never_run(callbacks, flaw);
+                self.unit.never_run(callbacks, flaw);
             }
         }
         // Or the subject is an assertion itself, and only the wrapping is idle.
@@ -186,7 +189,7 @@ impl<'t> Walker<'t> {
             && self.meaning_of(&call.callee) == Some(Meaning::Rescue)
             && let Some(handler) = self.dropping_callback(Meaning::Rescue, invocation)
         {
-            self.catch(check..check + 1, Catch::all(handler));
+            self.unit.catch(check..check + 1, Catch::all(handler));
         }
         match chain.step {
             // `x.should(matcher)` and `x.Should()`.
@@ -283,7 +286,7 @@ impl<'t> Walker<'t> {
             if is_applied && method.is_none() && chain.subject.mock().is_none() {
                 return Value::default();
             }
-            let subject = self.method_of(chain.subject, method);
+            let subject = self.mocks.method_of(chain.subject, method);
             return self.stub(meaning, &subject, &arguments[named.map_or(0, |at| at + 1)..]);
         }
         let operands: Vec<Value> = [chain.subject.clone()].into_iter().chain(arguments).collect();
@@ -293,7 +296,7 @@ impl<'t> Walker<'t> {
         }
         if meaning == Meaning::Inspect {
             // The product may have added this matcher.
-            self.touch(Touch::Member(name.into()));
+            self.unit.touch(Touch::Member(name.into()));
         }
         if grammar.delegated && self.compares_nothing {
             self.add_dead_check(Flaw::new(FlawKind::Incomplete), span);
@@ -306,9 +309,9 @@ impl<'t> Walker<'t> {
                 self.note_own_call(name, &operands);
             }
         }
-        self.collect_softly(chain.collector, first_site);
+        self.unit.collect_softly(chain.collector, first_site);
         if chain.is_deferred || matches_any(&grammar.deferred, name) {
-            let pending = self.pending_since(first_site, Some(Deferral::Matcher));
+            let pending = self.unit.pending_since(first_site, Some(Deferral::Matcher));
             return Value { pending: Some(pending), ..Value::default() };
         }
         // A matcher may move on to a part of the subject, of which nothing is known.

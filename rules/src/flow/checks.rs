@@ -5,9 +5,37 @@ use goesred_grammars::{Node, Operator, Span};
 use super::Walker;
 use super::calls::Invocation;
 use super::scope::VariableId;
+use super::unit::Unit;
 use super::value::{Constant, Hint, Origin, Value};
 use crate::model::*;
 use crate::vocabulary::{Meaning, Nature, Sense, Thrown, matches_any};
+
+impl<'t> Unit<'t> {
+    /// Notes that the checks from `first_site` on count only if `collector` reports them.
+    pub(super) fn collect_softly(&mut self, collector: Option<VariableId>, first_site: usize) {
+        let Some(collector) = collector else { return };
+        self.unflushed.extend((first_site..self.sites.len()).map(|site| (site, collector)));
+    }
+
+    /// Weakens a check site by what is known of the claim that it makes.
+    pub(super) fn qualify(&mut self, site: usize, claim: &Value<'t>) {
+        match claim.origin {
+            Origin::Reflexive { variable, holds: true } if !self.expects_exception => {
+                self.self_comparisons.push((site, variable));
+            }
+            Origin::Existence { exists: true } => self.regrade(site, Grade::Weak),
+            Origin::Echo => self.regrade(site, Grade::Mock),
+            Origin::Mock { mock, part } => self.note_mock_check(site, mock, part),
+            _ => {}
+        }
+    }
+
+    pub(super) fn regrade(&mut self, site: usize, new: Grade) {
+        if let Action::Check { grade, .. } = &mut self.sites[site].action {
+            *grade = new;
+        }
+    }
+}
 
 impl<'t> Walker<'t> {
     pub(super) fn add_check(&mut self, grade: Grade, delivery: Delivery, span: Span) -> usize {
@@ -96,7 +124,7 @@ impl<'t> Walker<'t> {
                 let shape = self.is_about_shape(meaning, operands);
                 let shape = shape.then_some(Origin::Existence { exists: true });
                 let operands: Vec<&Value> = operands.iter().collect();
-                self.derived_from_mock(&operands).or(shape).unwrap_or_default().into()
+                self.mocks.derived_from_mock(&operands).or(shape).unwrap_or_default().into()
             }
             (Meaning::Verify, _) => return self.verify(operands.first(), delivery, span),
             (Meaning::TypeCheck, _) => {
@@ -170,14 +198,6 @@ impl<'t> Walker<'t> {
         (variable.owner == self.unit.id && !variable.is_shared).then_some(made)
     }
 
-    /// Notes that the checks from `first_site` on count only if `collector` reports them.
-    pub(super) fn collect_softly(&mut self, collector: Option<VariableId>, first_site: usize) {
-        let Some(collector) = collector else { return };
-        self.unit
-            .unflushed
-            .extend((first_site..self.unit.sites.len()).map(|site| (site, collector)));
-    }
-
     /// Adds a check that `claim` holds.
     pub(super) fn expect_true(&mut self, claim: &Value<'t>, delivery: Delivery, span: Span) {
         let is_guarded = self.unit.conditions > 0 || self.unit.may_have_returned;
@@ -224,7 +244,7 @@ impl<'t> Walker<'t> {
             self.unit.sites[site].doubt =
                 claim.reference.callee().map(|it| Box::new(Doubt::TruthOf(it)));
         }
-        self.qualify(site, claim);
+        self.unit.qualify(site, claim);
     }
 
     /// `assert mock.called_once_with(1)` holds whatever happened, and the slip has been noted.
@@ -281,25 +301,6 @@ impl<'t> Walker<'t> {
         is_as_imported && has_import && !has_state && self.unit.dependence.has_only_names()
     }
 
-    /// Weakens a check site by what is known of the claim that it makes.
-    pub(super) fn qualify(&mut self, site: usize, claim: &Value<'t>) {
-        match claim.origin {
-            Origin::Reflexive { variable, holds: true } if !self.unit.expects_exception => {
-                self.unit.self_comparisons.push((site, variable));
-            }
-            Origin::Existence { exists: true } => self.regrade(site, Grade::Weak),
-            Origin::Echo => self.regrade(site, Grade::Mock),
-            Origin::Mock { mock, part } => self.note_mock_check(site, mock, part),
-            _ => {}
-        }
-    }
-
-    pub(super) fn regrade(&mut self, site: usize, new: Grade) {
-        if let Action::Check { grade, .. } = &mut self.unit.sites[site].action {
-            *grade = new;
-        }
-    }
-
     /// A check that fails whenever it is reached. One after an exit only marks that place.
     pub(super) fn fail(&mut self, grade: Grade, delivery: Delivery, span: Span) {
         // One that is thrown under no condition, for deferred code to recover, is the test's input.
@@ -335,9 +336,9 @@ impl<'t> Walker<'t> {
         } else if !is_skip {
             self.fail(Grade::Incidental, Delivery::Error, span);
         }
-        self.operate(span);
+        self.unit.operate(span);
         if !is_skip {
-            self.stop_here(span);
+            self.unit.stop_here(span);
         }
     }
 

@@ -106,7 +106,7 @@ impl<'t> Walker<'t> {
                 Origin::Existence { exists: true }.into()
             }
             _ => self.bound(operator, &left, &right).unwrap_or_else(|| {
-                self.derived_from_mock(&[&left, &right]).unwrap_or_default().into()
+                self.mocks.derived_from_mock(&[&left, &right]).unwrap_or_default().into()
             }),
         };
         let is_comparison = is_comparison && !asserts;

@@ -3,12 +3,26 @@
 use goesred_grammars::{Kind, Loop, Node, Span};
 
 use super::Walker;
+use super::unit::Unit;
 use super::value::{Origin, Value};
 use crate::model::*;
 use crate::vocabulary::{Meaning, Sense};
 
 /// The variables that CI services set.
 const CI_VARIABLES: &[&str] = &["CI", "GITHUB_ACTIONS", "GITLAB_CI"];
+
+impl Unit<'_> {
+    pub(super) fn become_dead(&mut self, flaw: Flaw) {
+        if self.dead.is_none() {
+            (self.dead, self.dead_at_depth) = (Some(flaw), self.conditions);
+        }
+    }
+
+    pub(super) fn stop_here(&mut self, span: Span) {
+        self.dependence.exit();
+        self.become_dead(Flaw::because(FlawKind::Unreachable(Obstacle::Exit), span));
+    }
+}
 
 impl<'t> Walker<'t> {
     pub(super) fn block(
@@ -48,7 +62,7 @@ impl<'t> Walker<'t> {
         if (usage == Usage::Returned || matches!(node.kind, Kind::Return(_)))
             && self.unit.closures == 0
         {
-            self.touch(Touch::Returned);
+            self.unit.touch(Touch::Returned);
         }
         self.unit.dependence.leave();
         value
@@ -66,29 +80,18 @@ impl<'t> Walker<'t> {
         result
     }
 
-    pub(super) fn become_dead(&mut self, flaw: Flaw) {
-        if self.unit.dead.is_none() {
-            (self.unit.dead, self.unit.dead_at_depth) = (Some(flaw), self.unit.conditions);
-        }
-    }
-
-    pub(super) fn stop_here(&mut self, span: Span) {
-        self.unit.dependence.exit();
-        self.become_dead(Flaw::because(FlawKind::Unreachable(Obstacle::Exit), span));
-    }
-
     pub(super) fn leave(&mut self, value: &'t Node, span: Span) {
         let returned = self.eval(value, Usage::Returned);
         if !value.is_nothing() {
             self.returned(&returned, value.span);
         }
         self.unit.may_have_returned |= self.unit.closures == 0;
-        self.stop_here(span);
+        self.unit.stop_here(span);
     }
 
     /// Notes a value that the present function or closure gives to its caller.
     pub(super) fn returned(&mut self, value: &Value<'t>, span: Span) {
-        self.hand_over(value);
+        self.mocks.hand_over(value);
         if let Origin::Chain(chain) = &value.origin {
             // A runner does nothing with an unfinished assertion that a test returns.
             if self.unit.closures == 0 && self.function_facts().declares(Role::Test) {
@@ -153,11 +156,11 @@ impl<'t> Walker<'t> {
                     // A variable that switches code off is there to be switched.
                     let is_switch = !is_written_out;
                     let flaw = Flaw::because(kind, condition.span).resting_on(test.grounds);
-                    walker.become_dead(flaw.excused_if(is_switch, Excuse::Switch));
+                    walker.unit.become_dead(flaw.excused_if(is_switch, Excuse::Switch));
                 }
                 walker.assume(&test, taken_when);
                 let value = walker.eval(arm, usage);
-                walker.hand_over(&value);
+                walker.mocks.hand_over(&value);
                 walker.record_choice(condition, &value, taken_when);
                 if usage == Usage::Returned && !arm.is_nothing() && walker.unit.dead.is_none() {
                     walker.returned(&value, arm.span);
@@ -179,11 +182,11 @@ impl<'t> Walker<'t> {
             if let Some(site) = failure.filter(|_| truth.is_none()) {
                 let claim =
                     if taken_when { test.clone().negated(self.semantics) } else { test.clone() };
-                self.qualify(site, &claim);
+                self.unit.qualify(site, &claim);
             }
         }
         self.note_gate(&test, condition.span, arms, span);
-        self.operate(span);
+        self.unit.operate(span);
         let leaves = exits.map(|exit| exit.is_some() && self.unit.dead.is_none());
         if is_answer && truth.is_none() && skipping_arm.is_none() {
             self.guard_arms(sites, leaves);
@@ -200,7 +203,7 @@ impl<'t> Walker<'t> {
             // Exhaustive arms are often followed by a safeguard.
             _ => exits[0].and(exits[1]).map(|flaw| flaw.excused(Excuse::Marker)),
         };
-        always_exits.into_iter().for_each(|flaw| self.become_dead(flaw));
+        always_exits.into_iter().for_each(|flaw| self.unit.become_dead(flaw));
         // `condition ? test : test.skip` declares tests that run somewhere.
         declarer.unwrap_or_default()
     }
@@ -329,19 +332,19 @@ impl<'t> Walker<'t> {
             let unreachable =
                 |obstacle, at: &Node| Flaw::because(FlawKind::Unreachable(obstacle), at.span);
             if is_empty {
-                walker.become_dead(unreachable(Obstacle::EmptyLoop, &each.source));
+                walker.unit.become_dead(unreachable(Obstacle::EmptyLoop, &each.source));
             } else if is_never_true {
-                walker.become_dead(unreachable(Obstacle::FalseCondition, &each.condition));
+                walker.unit.become_dead(unreachable(Obstacle::FalseCondition, &each.condition));
             }
             walker.eval(&each.body, if usage == Usage::Dropped { usage } else { Usage::Kept });
         });
         self.unit.last_failure = None;
-        self.operate(each.body.span);
+        self.unit.operate(each.body.span);
         if self.only_waits(each) {
             self.add_check(Grade::Implicit, Delivery::Record, each.condition.span);
         }
         if is_answer {
-            self.guard(first_site..self.unit.sites.len(), Guard::Answer);
+            self.unit.guard(first_site..self.unit.sites.len(), Guard::Answer);
         }
         if !self.semantics.assignment_declares {
             self.scopes.close(scope);

@@ -365,7 +365,7 @@ impl<'t> Walker<'t> {
         {
             self.unit.does_work = true;
             let subtest = Reference::new(Root::Function(id as u32), "");
-            self.touch_name(&subtest);
+            self.unit.touch_name(&subtest);
             self.add_call(subtest, Usage::Awaited, invocation.span);
         }
         Origin::Declarer(Box::new(Declarer { declared: Some(id), ..declarer })).into()

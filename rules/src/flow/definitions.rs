@@ -109,7 +109,7 @@ impl<'t> Walker<'t> {
                 {
                     let head = Span { end: function.body.span.start, ..node.span };
                     let flaw = Flaw::because(FlawKind::Unreachable(Obstacle::NeverCalled), head);
-                    self.never_run(sites.clone(), flaw);
+                    self.unit.never_run(sites.clone(), flaw);
                 }
                 closure
             }
@@ -223,7 +223,7 @@ impl<'t> Walker<'t> {
         let is_method = self.semantics.implicit_this && self.function_facts().declares(Role::Suite);
         self.facts.functions[id].is_unused = is_unused && !is_decorated && !is_method;
         if is_decorated {
-            self.touch_name(reference);
+            self.unit.touch_name(reference);
             self.add_call(reference.clone(), Usage::Passed, node.span);
         } else if self.facts.functions[id].is_unused && self.is_for_the_compiler(id, function) {
             self.add_check(Grade::Static, Delivery::Record, node.span);
@@ -277,8 +277,8 @@ impl<'t> Walker<'t> {
             self.declare(receiver, Reference::new(Root::This, "").into());
         }
         // After a handle, a runner that passes anything more passes a `done` callback.
-        let given =
-            handle.map_or_else(|| self.passed_mocks(), |handle| vec![handle, Origin::Done.into()]);
+        let given = handle
+            .map_or_else(|| self.unit.passed_mocks(), |handle| vec![handle, Origin::Done.into()]);
         self.declare_parameters(function, &given, false);
         let parameters = function.parameters.iter().map(|targets| Parameter {
             name: targets.first().map(|target| target.name.clone()).unwrap_or_default(),
@@ -396,7 +396,7 @@ impl<'t> Walker<'t> {
         } else {
             // Defining a class can be enough to have its methods called.
             self.unit.does_work = true;
-            self.touch_name(&value.reference);
+            self.unit.touch_name(&value.reference);
             self.unit.dependence.mention(&class.name, Bound::Yes);
             self.add_call(value.reference.clone(), Usage::Passed, node.span);
         }

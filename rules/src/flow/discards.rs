@@ -3,14 +3,43 @@
 use goesred_grammars::Span;
 
 use super::Walker;
+use super::unit::Unit;
 use super::value::{Hint, Origin, Value};
 use crate::model::*;
 use crate::vocabulary::{Meaning, Sense};
 
+impl Unit<'_> {
+    /// `_ = a == b` says that the result is not wanted.
+    pub(super) fn excuse_deliberate_discards(&mut self, first_site: usize) {
+        use FlawKind::*;
+        for flaw in self.sites[first_site..].iter_mut().flat_map(|site| &mut site.flaw) {
+            let is_lost =
+                matches!(flaw.kind, Discarded | Unawaited(_) | Unreachable(Obstacle::NeverCalled));
+            *flaw = flaw.excused_if(is_lost, Excuse::Deliberate);
+        }
+    }
+
+    /// Notes that what the closure with the sites from `first` on returns is thrown away.
+    pub(super) fn drop_results(&mut self, first: usize) {
+        if let [.., Site { action: Action::Call { usage: usage @ Usage::Returned, .. }, .. }] =
+            &mut self.sites[first..]
+        {
+            *usage = Usage::Dropped;
+        }
+    }
+
+    /// Gives a flaw to the sites of code that nothing will run.
+    pub(super) fn never_run(&mut self, sites: std::ops::Range<usize>, flaw: Flaw) {
+        for site in self.sites.get_mut(sites).unwrap_or_default() {
+            site.flaw.get_or_insert(flaw);
+        }
+    }
+}
+
 impl<'t> Walker<'t> {
     pub(super) fn discard(&mut self, value: &Value<'t>, span: Span) {
         if let Some(pending) = &value.pending {
-            self.abandon(pending, span);
+            self.unit.abandon(pending, span);
         }
         if let Origin::Chain(chain) = &value.origin {
             return self.discard_chain(chain, None, span);
@@ -46,16 +75,6 @@ impl<'t> Walker<'t> {
         self.guesses.shows_its_value(comment.of(self.text)).filter(|_| is_beside)
     }
 
-    /// `_ = a == b` says that the result is not wanted.
-    pub(super) fn excuse_deliberate_discards(&mut self, first_site: usize) {
-        use FlawKind::*;
-        for flaw in self.unit.sites[first_site..].iter_mut().flat_map(|site| &mut site.flaw) {
-            let is_lost =
-                matches!(flaw.kind, Discarded | Unawaited(_) | Unreachable(Obstacle::NeverCalled));
-            *flaw = flaw.excused_if(is_lost, Excuse::Deliberate);
-        }
-    }
-
     /// An assertion method that is named as a statement and never called.
     pub(super) fn uncalled(&mut self, value: &Value<'t>, span: Span) {
         let asserts = |meaning: Meaning| {
@@ -73,22 +92,6 @@ impl<'t> Walker<'t> {
             }
             // A property may run code, and that code may check.
             _ => drop(self.add_call(value.reference.clone(), Usage::Passed, span)),
-        }
-    }
-
-    /// Notes that what the closure with the sites from `first` on returns is thrown away.
-    pub(super) fn drop_results(&mut self, first: usize) {
-        if let [.., Site { action: Action::Call { usage: usage @ Usage::Returned, .. }, .. }] =
-            &mut self.unit.sites[first..]
-        {
-            *usage = Usage::Dropped;
-        }
-    }
-
-    /// Gives a flaw to the sites of code that nothing will run.
-    pub(super) fn never_run(&mut self, sites: std::ops::Range<usize>, flaw: Flaw) {
-        for site in self.unit.sites.get_mut(sites).unwrap_or_default() {
-            site.flaw.get_or_insert(flaw);
         }
     }
 }

@@ -26,7 +26,7 @@ impl<'t> Walker<'t> {
         match &node.kind {
             Kind::Literal(literal) => {
                 if let Literal::Text(text) = literal {
-                    self.touch_text(text);
+                    self.unit.touch_text(text);
                 }
                 // By its spelling, which tells `null` from `undefined`.
                 let term = Some(Term::of(span.of(self.text)));
@@ -51,11 +51,11 @@ impl<'t> Walker<'t> {
             }
             Kind::This => {
                 let this = Reference::new(Root::This, "");
-                self.touch_name(&this);
+                self.unit.touch_name(&this);
                 return this.into();
             }
             Kind::Super => {
-                self.touch(Touch::Unknown);
+                self.unit.touch(Touch::Unknown);
                 return Reference::new(Root::Super, "").into();
             }
             Kind::Module(module) => {
@@ -64,14 +64,14 @@ impl<'t> Walker<'t> {
                     self.facts.imported_for_effect.push(module.clone());
                 }
                 let module = Reference::new(Root::Module, module);
-                self.touch_name(&module);
+                self.unit.touch_name(&module);
                 return self.with_meaning(module.into());
             }
             Kind::Call(call) => return self.call(call, span, usage),
             Kind::Collection(items) => return self.collection(items, usage),
             Kind::Operator { operator, operands } => {
                 if !matches!(operator, Operator::Equal | Operator::NotEqual | Operator::Not) {
-                    self.operate(span);
+                    self.unit.operate(span);
                 }
                 return self.operator(*operator, operands, usage);
             }
@@ -89,13 +89,13 @@ impl<'t> Walker<'t> {
             Kind::ImportAll(module) => {
                 let module = self.name_of(module);
                 if !self.unit.holds_members() {
-                    self.touch_name(&module);
+                    self.unit.touch_name(&module);
                 }
                 self.facts.imported_whole.push(module);
             }
             Kind::Store { place, value } => {
                 self.store(place, value);
-                self.operate(span);
+                self.unit.operate(span);
                 self.unit.guards.assumptions.clear();
             }
             Kind::Branch { condition, then, otherwise } => {
@@ -106,14 +106,14 @@ impl<'t> Walker<'t> {
             Kind::Try(attempt) => self.attempt(attempt, usage),
             Kind::Yield(given) => {
                 self.opaque(std::slice::from_ref(given));
-                self.operate(span);
-                self.touch(Touch::Returned);
+                self.unit.operate(span);
+                self.unit.touch(Touch::Returned);
                 self.unit.has_yielded = true;
             }
             Kind::Defer(inner) => self.defer(inner),
             Kind::Spawn(inner) => self.spawn(inner),
             Kind::Return(value) => self.leave(value, span),
-            Kind::Jump => self.stop_here(span),
+            Kind::Jump => self.unit.stop_here(span),
             Kind::Label => {
                 self.unit.dead = None;
                 self.unit.guards.assumptions.clear();
@@ -128,14 +128,14 @@ impl<'t> Walker<'t> {
             Kind::Opaque(children) => {
                 // Syntax that is not modelled may do anything, such as start a shell.
                 if children.is_empty() {
-                    self.touch(Touch::Unknown);
+                    self.unit.touch(Touch::Unknown);
                 }
-                self.operate(span);
+                self.unit.operate(span);
                 self.opaque(children);
             }
             Kind::Unreadable(children) => {
                 self.assume_check(Guess::Unparsed, Delivery::Record, span);
-                self.touch(Touch::Unknown);
+                self.unit.touch(Touch::Unknown);
                 self.opaque(children);
             }
         }
@@ -160,7 +160,7 @@ impl<'t> Walker<'t> {
         for child in children {
             let dead = self.unit.dead;
             let value = self.eval(child, Usage::Kept);
-            self.hand_over(&value);
+            self.mocks.hand_over(&value);
             self.unit.dead = dead;
         }
     }
@@ -251,7 +251,7 @@ impl<'t> Walker<'t> {
         if let Some(Sense::Chain { chain, on_subject: true }) = self.dialect.exact(&reference, &[])
             && !matches!(object.origin, Origin::Chain(_))
         {
-            return self.start_chain(chain, object);
+            return self.unit.start_chain(chain, object);
         }
         if !matches!(object.origin, Origin::Chain(_) | Origin::Mock { .. }) {
             self.touch_member(&object.reference, &reference);
@@ -260,7 +260,7 @@ impl<'t> Walker<'t> {
         let origin = match object.origin {
             Origin::Chain(chain) => return self.chain_step(*chain, name),
             Origin::Declarer(declarer) => self.modified(*declarer, name).unwrap_or_default(),
-            Origin::Mock { mock, part } => self.member_of_mock(mock, part, name),
+            Origin::Mock { mock, part } => self.mocks.member_of_mock(mock, part, name),
             origin @ Origin::Probe { .. } => origin,
             Origin::Constant(Constant::Text(_) | Constant::Items { .. }) if name == "length" => {
                 Origin::Constant(Constant::Other)
@@ -315,7 +315,7 @@ impl<'t> Walker<'t> {
         let mut deferral = None;
         for (position, item) in items.iter().enumerate() {
             let value = self.eval(&item.value, Usage::Kept);
-            self.hand_over(&value);
+            self.mocks.hand_over(&value);
             are_constant &= value.is_constant();
             is_spread |=
                 matches!(item.value.kind, Kind::Operator { operator: Operator::Spread, .. });
@@ -328,7 +328,8 @@ impl<'t> Walker<'t> {
         };
         // `a == b, "message"` is an assertion that lost its keyword.
         value.is_comparison = starts_with_comparison && usage == Usage::Dropped;
-        value.pending = deferral.map(|deferral| self.pending_since(first_site, Some(deferral)));
+        value.pending =
+            deferral.map(|deferral| self.unit.pending_since(first_site, Some(deferral)));
         value
     }
 
@@ -432,8 +433,8 @@ impl<'t> Walker<'t> {
         let stored = self.eval(value, Usage::Kept);
         let Kind::Member { object, name } = &place.kind else {
             let place = self.eval(place, Usage::Read);
-            self.hand_over(&place);
-            return self.hand_over(&stored);
+            self.mocks.hand_over(&place);
+            return self.mocks.hand_over(&stored);
         };
         let owner = self.eval(object, Usage::Read);
         if let Origin::Chain(_) = owner.origin {
@@ -453,10 +454,10 @@ impl<'t> Walker<'t> {
                 match owner.mock() {
                     Some((mock, MockPart::Itself)) if self.mocks[mock].is_certain || !inherits => {
                         self.stub(Meaning::Stub, &owner, std::slice::from_ref(&stored));
-                        self.attach_mock(mock, name, &stored);
+                        self.mocks.attach_mock(mock, name, &stored);
                     }
                     _ => {
-                        self.hand_over(&stored);
+                        self.mocks.hand_over(&stored);
                         self.replace_by_store(&reference, &stored);
                     }
                 }

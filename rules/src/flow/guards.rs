@@ -7,6 +7,7 @@ use goesred_grammars::Span;
 
 use super::Walker;
 use super::claims::Term;
+use super::unit::Unit;
 use super::value::Value;
 use crate::model::*;
 use crate::vocabulary::matches_any;
@@ -26,13 +27,37 @@ pub(super) struct Guards {
     pub expecting: Option<usize>,
 }
 
-impl<'t> Walker<'t> {
+impl Unit<'_> {
     pub(super) fn guard(&mut self, sites: Range<usize>, guard: Guard) {
-        for site in &mut self.unit.sites[sites] {
+        for site in &mut self.sites[sites] {
             site.guard = site.guard.max(guard);
         }
     }
 
+    /// Notes something that could throw, or change what a branch has found.
+    pub(super) fn operate(&mut self, span: Span) {
+        let guards = &mut self.guards;
+        guards.last_operation = guards.last_operation.max(span.end);
+    }
+
+    /// Where the code picks one of two arms and the other fails, a constant only marks the right one.
+    pub(super) fn settle_markers(&mut self) {
+        let sites = &mut self.sites;
+        if !sites.iter().any(|site| site.is_failure && site.flaw.is_none()) {
+            return;
+        }
+        // One that ends a test which waits for a callback marks that the callback came.
+        let last = sites.len().checked_sub(1).filter(|_| self.waits_for_callback);
+        let is_marker = |(at, site): &(usize, &mut Site)| site.is_conditional || Some(*at) == last;
+        for (_, site) in sites.iter_mut().enumerate().filter(is_marker) {
+            let marks =
+                |flaw: Flaw| flaw.kind == FlawKind::Constant && flaw.grounds == Grounds::Proof;
+            site.flaw = site.flaw.map(|flaw| flaw.excused_if(marks(flaw), Excuse::Marker));
+        }
+    }
+}
+
+impl<'t> Walker<'t> {
     /// Guards the arms of a branch on the product's answer, unless each of them checks.
     pub(super) fn guard_arms(&mut self, arms: [Range<usize>; 2], exits: [bool; 2]) {
         let may_check = |site: &Site| match site.action {
@@ -49,7 +74,7 @@ impl<'t> Walker<'t> {
             if checks[other] {
                 continue;
             }
-            self.guard(arms[arm].clone(), Guard::Answer);
+            self.unit.guard(arms[arm].clone(), Guard::Answer);
             if exits[other] && self.unit.conditions == 0 {
                 self.unit.guards.after_exit = Guard::Answer;
             }
@@ -68,12 +93,6 @@ impl<'t> Walker<'t> {
         let recent = self.unit.guards.assumptions.iter().rev().take(MOST_RECENT);
         let mut standing = recent.filter(|(_, calls)| *calls == self.real_calls);
         standing.find_map(|(term, _)| term.implies(claim))
-    }
-
-    /// Notes something that could throw, or change what a branch has found.
-    pub(super) fn operate(&mut self, span: Span) {
-        let guards = &mut self.unit.guards;
-        guards.last_operation = guards.last_operation.max(span.end);
     }
 
     /// Whether the text that expects an exception could mean the failure of an assertion.
@@ -129,22 +148,6 @@ impl<'t> Walker<'t> {
             if site.is_check() && !site.is_failure && site.span.start >= after {
                 site.flaw.get_or_insert(flaw.resting_on(Some(guess)));
             }
-        }
-    }
-
-    /// Where the code picks one of two arms and the other fails, a constant only marks the right one.
-    pub(super) fn settle_markers(&mut self) {
-        let sites = &mut self.unit.sites;
-        if !sites.iter().any(|site| site.is_failure && site.flaw.is_none()) {
-            return;
-        }
-        // One that ends a test which waits for a callback marks that the callback came.
-        let last = sites.len().checked_sub(1).filter(|_| self.unit.waits_for_callback);
-        let is_marker = |(at, site): &(usize, &mut Site)| site.is_conditional || Some(*at) == last;
-        for (_, site) in sites.iter_mut().enumerate().filter(is_marker) {
-            let marks =
-                |flaw: Flaw| flaw.kind == FlawKind::Constant && flaw.grounds == Grounds::Proof;
-            site.flaw = site.flaw.map(|flaw| flaw.excused_if(marks(flaw), Excuse::Marker));
         }
     }
 

@@ -3,9 +3,30 @@
 use goesred_grammars::{Handler, Kind, Node, Span, Target, Try};
 
 use super::Walker;
+use super::unit::Unit;
 use super::value::Value;
 use crate::model::*;
 use crate::vocabulary::{Meaning, Thrown, matches_any};
+
+impl Unit<'_> {
+    /// Whether a `try` only builds a class of the test's own, so that its error is an input and surely comes.
+    fn only_makes_an_error(&self, sites: std::ops::Range<usize>) -> bool {
+        matches!(&self.sites[sites], [Site { action: Action::Call { callee, .. }, .. }] if matches!(callee.root, Root::Class(_)) && callee.is_bare())
+    }
+
+    pub(super) fn catch(&mut self, sites: std::ops::Range<usize>, catch: Catch) {
+        if catch.deliveries == 0 {
+            return;
+        }
+        for site in sites {
+            // Blocks are noted as they end, so the first that ends after a site is the likeliest to hold it.
+            let next = self.recorded.partition_point(|block| block.end <= site);
+            if !self.recorded.get(next).is_some_and(|block| block.contains(&site)) {
+                self.sites[site].catches.push(catch);
+            }
+        }
+    }
+}
 
 impl<'t> Walker<'t> {
     pub(super) fn with(
@@ -45,7 +66,7 @@ impl<'t> Walker<'t> {
                 self.cut_after_throw(first_site..self.unit.sites.len());
             }
         }
-        self.operate(body.span);
+        self.unit.operate(body.span);
         // Any manager may catch what its block throws.
         let returns = body.statements().iter().any(|it| matches!(it.kind, Kind::Return(_)));
         self.unit.expects_exception = outer.0;
@@ -57,7 +78,7 @@ impl<'t> Walker<'t> {
         {
             let types = call.arguments.iter().map(|argument| &argument.value);
             let deliveries = self.caught_by(types.filter_map(Node::last_name));
-            self.catch(
+            self.unit.catch(
                 first_site..self.unit.sites.len(),
                 Catch { deliveries, ..Catch::all(manager.span) },
             );
@@ -82,7 +103,7 @@ impl<'t> Walker<'t> {
             let bare = handler.types.is_empty().then_some("");
             let deliveries = self.caught_by(types().chain(bare)) & !handled;
             handled |= deliveries;
-            self.handler(handler, self.only_makes_an_error(guarded.clone()));
+            self.handler(handler, self.unit.only_makes_an_error(guarded.clone()));
             if types().any(|name| matches_any(&self.semantics.missing_errors, name))
                 && let Some(exit) = self.quiet_exit(&handler.body)
             {
@@ -101,7 +122,7 @@ impl<'t> Walker<'t> {
                 if self.is_skip(last) && others.iter().all(|it| self.is_inert(it)));
             let drops = skips || self.drops_failure(&handler.body, handler.binding.as_deref());
             if drops && !notes_success(attempt) {
-                self.catch(
+                self.unit.catch(
                     guarded.clone(),
                     Catch { deliveries, skips, ..Catch::all(handler.span) },
                 );
@@ -109,14 +130,9 @@ impl<'t> Walker<'t> {
         }
         self.conditionally(|walker| walker.eval(&attempt.otherwise, Usage::Dropped));
         self.eval(&attempt.finally, Usage::Dropped);
-        self.operate(attempt.body.span.to(attempt.finally.span));
-        attempt.handlers.iter().for_each(|handler| self.operate(handler.span));
+        self.unit.operate(attempt.body.span.to(attempt.finally.span));
+        attempt.handlers.iter().for_each(|handler| self.unit.operate(handler.span));
         self.unit.last_failure = None;
-    }
-
-    /// Whether a `try` only builds a class of the test's own, so that its error is an input and surely comes.
-    fn only_makes_an_error(&self, sites: std::ops::Range<usize>) -> bool {
-        matches!(&self.unit.sites[sites], [Site { action: Action::Call { callee, .. }, .. }] if matches!(callee.root, Root::Class(_)) && callee.is_bare())
     }
 
     fn handler(&mut self, handler: &'t Handler, is_certain: bool) {
@@ -128,7 +144,7 @@ impl<'t> Walker<'t> {
         let first_site = self.unit.sites.len();
         self.conditionally(|walker| walker.eval(&handler.body, Usage::Dropped));
         if !is_certain {
-            self.guard(first_site..self.unit.sites.len(), Guard::Handler);
+            self.unit.guard(first_site..self.unit.sites.len(), Guard::Handler);
         }
         if !self.semantics.assignment_declares {
             self.scopes.close(scope);
@@ -146,19 +162,6 @@ impl<'t> Walker<'t> {
             })
         };
         types.flat_map(caught).fold(0, |all, bit| all | bit)
-    }
-
-    pub(super) fn catch(&mut self, sites: std::ops::Range<usize>, catch: Catch) {
-        if catch.deliveries == 0 {
-            return;
-        }
-        for site in sites {
-            // Blocks are noted as they end, so the first that ends after a site is the likeliest to hold it.
-            let next = self.unit.recorded.partition_point(|block| block.end <= site);
-            if !self.unit.recorded.get(next).is_some_and(|block| block.contains(&site)) {
-                self.unit.sites[site].catches.push(catch);
-            }
-        }
     }
 
     /// Whether a handler leaves no trace of the failure that it caught. Its calls may still turn

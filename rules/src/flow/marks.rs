@@ -157,7 +157,7 @@ impl<'t> Walker<'t> {
             if !matches!(node.kind, Kind::Call(_)) {
                 self.record_marking(&value.reference, &[], node.span);
             }
-            self.note_patch_decorator(node, &value);
+            self.unit.note_patch_decorator(node, &value);
             if self.meaning_of(name) == Some(Meaning::Smoke) {
                 self.function_facts().smoke = Some(Smoke::Marked);
             }

@@ -1,5 +1,7 @@
 //! Mocks: who called them, who was given them, and what they were told to return.
 
+use std::ops::{Index, IndexMut};
+
 use goesred_grammars::{CallStyle, Kind, Span, Text};
 
 use super::Walker;
@@ -7,6 +9,7 @@ use super::calls::Invocation;
 use super::claims::Term;
 use super::patches::gives_a_literal;
 use super::scope::VariableId;
+use super::unit::Unit;
 use super::value::{Constant, MockPart, Origin, Value};
 use crate::model::*;
 use crate::vocabulary::{Api, Meaning, Relation, read_name, words};
@@ -50,6 +53,24 @@ pub(super) struct Mock {
     pub members: Vec<(Text, usize)>,
 }
 
+/// Every mock of a file, by its number.
+#[derive(Default)]
+pub(super) struct Mocks(Vec<Mock>);
+
+impl Index<usize> for Mocks {
+    type Output = Mock;
+
+    fn index(&self, mock: usize) -> &Mock {
+        &self.0[mock]
+    }
+}
+
+impl IndexMut<usize> for Mocks {
+    fn index_mut(&mut self, mock: usize) -> &mut Mock {
+        &mut self.0[mock]
+    }
+}
+
 pub(super) struct SureCall {
     function: FunctionId,
     callee: Text,
@@ -64,23 +85,71 @@ pub(super) struct MockCheck {
     part: MockPart,
 }
 
+impl Unit<'_> {
+    pub(super) fn own(&mut self, mock: usize) {
+        if !self.own_mocks.contains(&mock) && self.own_mocks.len() < MOST_PATCHES {
+            self.own_mocks.push(mock);
+        }
+    }
+
+    pub(super) fn note_mock_check(&mut self, site: usize, mock: usize, part: MockPart) {
+        self.regrade(site, Grade::Mock);
+        self.mock_checks.push(MockCheck { site, mock, part });
+    }
+}
+
+impl Mocks {
+    /// Notes that other code may now have `value`.
+    pub(super) fn hand_over(&mut self, value: &Value) {
+        if let Some((mock, _)) = value.mock() {
+            self[mock].is_handed_over = true;
+        }
+    }
+
+    /// What is faked when one `method` of an object is: no more than that, unless the object is
+    /// certain to be a mock.
+    pub(super) fn method_of<'t>(&mut self, object: Value<'t>, method: Option<&str>) -> Value<'t> {
+        let Some(method) = method else { return object };
+        let Some((mock, _)) = object.mock() else { return object.reference.member(method).into() };
+        let mock = &mut self[mock];
+        mock.watches = mock.watches.take().map(|object| object.member(method));
+        if mock.is_partial && mock.fake_methods.len() < MOST_PATCHES {
+            mock.fake_methods.push(method.into());
+        }
+        object
+    }
+
+    /// The origin of something computed from mocks and constants alone.
+    pub(super) fn derived_from_mock<'t>(&self, operands: &[&Value<'t>]) -> Option<Origin<'t>> {
+        let (mock, part) = operands.iter().find_map(|operand| operand.mock())?;
+        let state = &self[mock];
+        let is_decided = |operand: &&Value| {
+            operand.is_constant() || operand.mock().is_some_and(|it| it.0 == mock)
+        };
+        let says_nothing_real = match part {
+            MockPart::Record => true,
+            MockPart::Result => !state.returns_real_value && operands.iter().all(is_decided),
+            _ => {
+                state.is_certain
+                    && !state.is_handed_over
+                    && !state.returns_real_value
+                    && operands.iter().all(is_decided)
+            }
+        };
+        says_nothing_real.then_some(Origin::Mock { mock, part })
+    }
+}
+
 impl<'t> Walker<'t> {
     pub(super) fn new_mock(&mut self, is_certain: bool) -> usize {
         let is_handed_over = self.unit.holds_members();
-        self.mocks.push(Mock {
+        self.mocks.0.push(Mock {
             is_certain,
             is_handed_over,
             is_partial: !is_certain,
             ..Mock::default()
         });
-        self.mocks.len() - 1
-    }
-
-    /// Notes that other code may now have `value`.
-    pub(super) fn hand_over(&mut self, value: &Value) {
-        if let Some((mock, _)) = value.mock() {
-            self.mocks[mock].is_handed_over = true;
-        }
+        self.mocks.0.len() - 1
     }
 
     /// The mock that `value` is or belongs to. Anything else that is stubbed or verified is taken
@@ -89,7 +158,7 @@ impl<'t> Walker<'t> {
         if let Some((mock, _)) = value.mock() {
             return mock;
         }
-        self.touch(Touch::Ambient);
+        self.unit.touch(Touch::Ambient);
         let name = value.reference.callee().unwrap_or_else(|| value.reference.clone());
         self.patched(&name).unwrap_or_else(|| {
             let mock = self.new_mock(true);
@@ -138,7 +207,7 @@ impl<'t> Walker<'t> {
             Some(call) if invocation.call.style == CallStyle::Macro => Some(call.reference.name()),
             _ => None,
         };
-        let subject = self.method_of(subject, method);
+        let subject = self.mocks.method_of(subject, method);
         let (mock, part) = match meaning {
             Meaning::Implement if matches!(&invocation.call.arguments[..], [only] if gives_a_literal(&only.value)) =>
             {
@@ -175,19 +244,6 @@ impl<'t> Walker<'t> {
         Value { origin: Origin::Mock { mock, part }, ..invocation.result() }
     }
 
-    /// What is faked when one `method` of an object is: no more than that, unless the object is
-    /// certain to be a mock.
-    pub(super) fn method_of(&mut self, object: Value<'t>, method: Option<&str>) -> Value<'t> {
-        let Some(method) = method else { return object };
-        let Some((mock, _)) = object.mock() else { return object.reference.member(method).into() };
-        let mock = &mut self.mocks[mock];
-        mock.watches = mock.watches.take().map(|object| object.member(method));
-        if mock.is_partial && mock.fake_methods.len() < MOST_PATCHES {
-            mock.fake_methods.push(method.into());
-        }
-        object
-    }
-
     fn make_mock(
         &mut self,
         meaning: Meaning,
@@ -201,7 +257,7 @@ impl<'t> Walker<'t> {
         }
         let is_installed =
             matches!(meaning, Meaning::Patch | Meaning::Spy) && !arguments.is_empty();
-        self.touch(if is_installed { Touch::Ambient } else { Touch::Mock });
+        self.unit.touch(if is_installed { Touch::Ambient } else { Touch::Mock });
         let mut replacements = api.first;
         if matches!(meaning, Meaning::Patch | Meaning::Spy) {
             let (target, named_by) = match arguments {
@@ -241,7 +297,7 @@ impl<'t> Walker<'t> {
             self.stub(effect, &subject, &[value]);
         }
         if meaning == Meaning::Mock {
-            self.own(mock);
+            self.unit.own(mock);
         }
         if meaning == Meaning::Patch && !self.mocks[mock].runs_code {
             self.install(mock);
@@ -255,12 +311,6 @@ impl<'t> Walker<'t> {
             && self.unit.patched.len() < MOST_PATCHES
         {
             self.unit.patched.push((name.text, mock));
-        }
-    }
-
-    pub(super) fn own(&mut self, mock: usize) {
-        if !self.unit.own_mocks.contains(&mock) && self.unit.own_mocks.len() < MOST_PATCHES {
-            self.unit.own_mocks.push(mock);
         }
     }
 
@@ -278,11 +328,11 @@ impl<'t> Walker<'t> {
         values: &[Value<'t>],
     ) -> Value<'t> {
         let id = self.confirmed(subject);
-        values.iter().for_each(|value| self.hand_over(value));
+        values.iter().for_each(|value| self.mocks.hand_over(value));
         let throws = matches!(values, [only] if self.is_exception(only));
         let (meaning, values) = if throws { (Meaning::Stub, &[][..]) } else { (meaning, values) };
         if meaning == Meaning::Implement {
-            values.iter().for_each(|value| self.note_implementation(value));
+            values.iter().for_each(|value| self.unit.note_implementation(value));
         }
         let mock = &mut self.mocks[id];
         mock.throws = throws;
@@ -302,7 +352,7 @@ impl<'t> Walker<'t> {
         if !mock.runs_code {
             self.install(id);
         }
-        self.own(id);
+        self.unit.own(id);
         let part = match subject.mock() {
             Some((_, MockPart::Control)) => MockPart::Control,
             _ => MockPart::Itself,
@@ -366,7 +416,7 @@ impl<'t> Walker<'t> {
             other => other,
         };
         if part != MockPart::Control {
-            arguments.iter().for_each(|argument| self.hand_over(argument));
+            arguments.iter().for_each(|argument| self.mocks.hand_over(argument));
         }
         // Real values that the test passes make the record of calls worth checking.
         let passes_real_value =
@@ -377,26 +427,6 @@ impl<'t> Walker<'t> {
             });
         self.mocks[mock].is_handed_over |= passes_real_value && part == MockPart::Result;
         Some(Value { origin: Origin::Mock { mock, part }, ..invocation.result() })
-    }
-
-    /// The origin of something computed from mocks and constants alone.
-    pub(super) fn derived_from_mock(&self, operands: &[&Value<'t>]) -> Option<Origin<'t>> {
-        let (mock, part) = operands.iter().find_map(|operand| operand.mock())?;
-        let state = &self.mocks[mock];
-        let is_decided = |operand: &&Value| {
-            operand.is_constant() || operand.mock().is_some_and(|it| it.0 == mock)
-        };
-        let says_nothing_real = match part {
-            MockPart::Record => true,
-            MockPart::Result => !state.returns_real_value && operands.iter().all(is_decided),
-            _ => {
-                state.is_certain
-                    && !state.is_handed_over
-                    && !state.returns_real_value
-                    && operands.iter().all(is_decided)
-            }
-        };
-        says_nothing_real.then_some(Origin::Mock { mock, part })
     }
 
     /// The origin of `subject == other`, if a mock has a say in it.
@@ -421,7 +451,7 @@ impl<'t> Walker<'t> {
             }
         }
         let echoes = |mock: &usize| is_stubbed(*mock, other) || is_stubbed(*mock, subject);
-        self.derived_from_mock(&[subject, other]).or(self
+        self.mocks.derived_from_mock(&[subject, other]).or(self
             .unit
             .own_mocks
             .iter()
@@ -434,7 +464,7 @@ impl<'t> Walker<'t> {
         let site = self.add_traced_check(Grade::Mock, delivery, span);
         if let Some(subject) = subject {
             let mock = self.confirmed(subject);
-            self.note_mock_check(site, mock, MockPart::Record);
+            self.unit.note_mock_check(site, mock, MockPart::Record);
         }
     }
 
@@ -465,11 +495,6 @@ impl<'t> Walker<'t> {
         if let Some(site) = self.unit.sites.last_mut().filter(|site| site.is_check()) {
             site.is_satisfied_by_test = is_the_latest && is_satisfied;
         }
-    }
-
-    pub(super) fn note_mock_check(&mut self, site: usize, mock: usize, part: MockPart) {
-        self.regrade(site, Grade::Mock);
-        self.unit.mock_checks.push(MockCheck { site, mock, part });
     }
 
     /// A member that the test calls, and neither stubs nor verifies, may be the product's own.

@@ -42,7 +42,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::guesses::Guesses;
 use crate::model::*;
 use crate::vocabulary::{Dialect, Semantics, Vocabulary};
-use mocks::Mock;
+use mocks::Mocks;
 use scope::Scopes;
 use touches::Touches;
 pub(crate) use trace::{Claim, Mark, Operand, Style, Trace};
@@ -102,7 +102,7 @@ pub(crate) fn walk(
         extensions: FxHashMap::default(),
         mentions: FxHashSet::default(),
         own_methods: FxHashSet::default(),
-        mocks: Vec::new(),
+        mocks: Mocks::default(),
         replaced: Vec::new(),
         real_calls: 0,
         answers: 0,
@@ -148,7 +148,7 @@ struct Walker<'t> {
     mentions: FxHashSet<&'t str>,
     /// The methods that a bare name may mean.
     own_methods: FxHashSet<&'t str>,
-    mocks: Vec<Mock>,
+    mocks: Mocks,
     /// The names that stand for mocks all over the file.
     replaced: Vec<(Text, usize)>,
     /// How many calls so far may run the code under test.

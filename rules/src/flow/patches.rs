@@ -5,6 +5,8 @@ use goesred_grammars::{Kind, Node, Span};
 use super::Walker;
 use super::calls::Invocation;
 use super::mocks::MOST_PATCHES;
+use super::mocks::Mocks;
+use super::unit::Unit;
 use super::value::{Constant, MockPart, Origin, Value};
 use crate::model::*;
 use crate::vocabulary::{Meaning, matches_any};
@@ -23,6 +25,80 @@ pub(super) fn gives_a_literal(node: &Node) -> bool {
                     | Kind::Opaque(_)
             )
         })
+}
+
+impl<'t> Unit<'t> {
+    /// `@patch("shop.send")` passes its mock to the function, unless it is given a replacement.
+    pub(super) fn note_patch_decorator(&mut self, decorator: &Node, value: &Value) {
+        let Kind::Call(call) = &decorator.kind else { return };
+        let Some((mock, _)) = value.mock() else { return };
+        let unlabelled = call.arguments.iter().filter(|argument| argument.label.is_none()).count();
+        let naming = if call.callee.last_name() == Some("object") { 2 } else { 1 };
+        let has_label = |name| call.arguments.iter().any(|it| it.label.as_deref() == Some(name));
+        if unlabelled == naming && !has_label("new") {
+            self.own(mock);
+            self.passed_mocks.push((!has_label("new_callable")).then_some(mock));
+        }
+    }
+
+    /// The values of a function's first parameters: the innermost decorator's mock comes first.
+    pub(super) fn passed_mocks(&self) -> Vec<Value<'t>> {
+        let as_value = |mock: &Option<usize>| match *mock {
+            Some(mock) => Origin::Mock { mock, part: MockPart::Itself }.into(),
+            None => Value::default(),
+        };
+        self.passed_mocks.iter().rev().map(as_value).collect()
+    }
+
+    /// Notes code that a mock is to run.
+    pub(super) fn note_implementation(&mut self, code: &Value) {
+        const MOST_RECENT: usize = 16;
+        let sites = match &code.origin {
+            Origin::Closure { sites, .. } => Some(sites.clone()),
+            _ => {
+                let mut recent = self.sites.iter().enumerate().rev().take(MOST_RECENT);
+                let passes_it = |site: &Site| matches!(&site.action, Action::Call { callee, usage: Usage::Passed, .. } if *callee == code.reference);
+                recent.find(|(_, site)| passes_it(site)).map(|(at, _)| at..at + 1)
+            }
+        };
+        if self.implementations.len() < MOST_PATCHES {
+            self.implementations.extend(sites);
+        }
+    }
+
+    /// Such code fails inside some later call, and so under any handler that is around them all.
+    pub(super) fn settle_implementations(&mut self) {
+        for sites in std::mem::take(&mut self.implementations) {
+            let is_call = |site: &&Site| matches!(site.action, Action::Call { usage, .. } if usage != Usage::Passed);
+            let later = self.sites.get(sites.end..).unwrap_or_default();
+            let mut calls = later.iter().filter(is_call);
+            let Some(&catch) = calls.next().and_then(|call| call.catches.first()) else { continue };
+            let is_covered = |call: &Site| {
+                catch.span.contains(call.span)
+                    || call.catches.iter().any(|it| it.span == catch.span)
+            };
+            if calls.all(is_covered) {
+                self.catch(sites, catch);
+            }
+        }
+    }
+}
+
+impl Mocks {
+    /// `mock.name = another`.
+    pub(super) fn attach_mock(&mut self, mock: usize, name: &str, stored: &Value) {
+        if let Some((member, MockPart::Itself)) = stored.mock()
+            && self[mock].members.len() < MOST_PATCHES
+        {
+            self[mock].members.push((name.into(), member));
+        }
+    }
+
+    pub(super) fn member_of_mock<'t>(&self, mock: usize, part: MockPart, name: &str) -> Origin<'t> {
+        let mut members = self[mock].members.iter().rev().filter(|_| part == MockPart::Itself);
+        let member = members.find(|(stored, _)| stored == name);
+        Origin::Mock { mock: member.map_or(mock, |(_, member)| *member), part }
+    }
 }
 
 impl<'t> Walker<'t> {
@@ -59,28 +135,6 @@ impl<'t> Walker<'t> {
         Value::default()
     }
 
-    /// `@patch("shop.send")` passes its mock to the function, unless it is given a replacement.
-    pub(super) fn note_patch_decorator(&mut self, decorator: &Node, value: &Value) {
-        let Kind::Call(call) = &decorator.kind else { return };
-        let Some((mock, _)) = value.mock() else { return };
-        let unlabelled = call.arguments.iter().filter(|argument| argument.label.is_none()).count();
-        let naming = if call.callee.last_name() == Some("object") { 2 } else { 1 };
-        let has_label = |name| call.arguments.iter().any(|it| it.label.as_deref() == Some(name));
-        if unlabelled == naming && !has_label("new") {
-            self.own(mock);
-            self.unit.passed_mocks.push((!has_label("new_callable")).then_some(mock));
-        }
-    }
-
-    /// The values of a function's first parameters: the innermost decorator's mock comes first.
-    pub(super) fn passed_mocks(&self) -> Vec<Value<'t>> {
-        let as_value = |mock: &Option<usize>| match *mock {
-            Some(mock) => Origin::Mock { mock, part: MockPart::Itself }.into(),
-            None => Value::default(),
-        };
-        self.unit.passed_mocks.iter().rev().map(as_value).collect()
-    }
-
     /// `object.method = mock`.
     pub(super) fn replace_by_store(&mut self, place: &Reference, stored: &Value) {
         let Some((mock, MockPart::Itself)) = stored.mock() else { return };
@@ -91,22 +145,6 @@ impl<'t> Walker<'t> {
         if is_stubbed && place.root == Root::Module && self.unit.patched.len() < MOST_PATCHES {
             self.unit.patched.push((place.text.clone(), mock));
         }
-    }
-
-    /// `mock.name = another`.
-    pub(super) fn attach_mock(&mut self, mock: usize, name: &str, stored: &Value) {
-        if let Some((member, MockPart::Itself)) = stored.mock()
-            && self.mocks[mock].members.len() < MOST_PATCHES
-        {
-            self.mocks[mock].members.push((name.into(), member));
-        }
-    }
-
-    pub(super) fn member_of_mock(&self, mock: usize, part: MockPart, name: &str) -> Origin<'t> {
-        let mut members =
-            self.mocks[mock].members.iter().rev().filter(|_| part == MockPart::Itself);
-        let member = members.find(|(stored, _)| stored == name);
-        Origin::Mock { mock: member.map_or(mock, |(_, member)| *member), part }
     }
 
     pub(super) fn is_exception(&self, value: &Value) -> bool {
@@ -151,39 +189,6 @@ impl<'t> Walker<'t> {
             invocation.span,
         );
         true
-    }
-
-    /// Notes code that a mock is to run.
-    pub(super) fn note_implementation(&mut self, code: &Value) {
-        const MOST_RECENT: usize = 16;
-        let sites = match &code.origin {
-            Origin::Closure { sites, .. } => Some(sites.clone()),
-            _ => {
-                let mut recent = self.unit.sites.iter().enumerate().rev().take(MOST_RECENT);
-                let passes_it = |site: &Site| matches!(&site.action, Action::Call { callee, usage: Usage::Passed, .. } if *callee == code.reference);
-                recent.find(|(_, site)| passes_it(site)).map(|(at, _)| at..at + 1)
-            }
-        };
-        if self.unit.implementations.len() < MOST_PATCHES {
-            self.unit.implementations.extend(sites);
-        }
-    }
-
-    /// Such code fails inside some later call, and so under any handler that is around them all.
-    pub(super) fn settle_implementations(&mut self) {
-        for sites in std::mem::take(&mut self.unit.implementations) {
-            let is_call = |site: &&Site| matches!(site.action, Action::Call { usage, .. } if usage != Usage::Passed);
-            let later = self.unit.sites.get(sites.end..).unwrap_or_default();
-            let mut calls = later.iter().filter(is_call);
-            let Some(&catch) = calls.next().and_then(|call| call.catches.first()) else { continue };
-            let is_covered = |call: &Site| {
-                catch.span.contains(call.span)
-                    || call.catches.iter().any(|it| it.span == catch.span)
-            };
-            if calls.all(is_covered) {
-                self.catch(sites, catch);
-            }
-        }
     }
 }
 

@@ -4,25 +4,26 @@ use goesred_grammars::{Function, Kind, Node, Span};
 
 use super::Walker;
 use super::calls::Invocation;
+use super::unit::Unit;
 use super::value::{Hint, Origin, Pending, Value};
 use crate::model::*;
 use crate::vocabulary::{Meaning, Nature};
 
-impl<'t> Walker<'t> {
+impl Unit<'_> {
     pub(super) fn pending_since(&self, first_site: usize, deferral: Option<Deferral>) -> Pending {
-        let sites = first_site..self.unit.sites.len();
-        Pending { function: self.unit.id, sites, deferral, grounds: Grounds::Proof }
+        let sites = first_site..self.sites.len();
+        Pending { function: self.id, sites, deferral, grounds: Grounds::Proof }
     }
 
     /// Notes that nothing will ever look at the outcome of these checks.
     pub(super) fn abandon(&mut self, pending: &Pending, cause: Span) {
-        if pending.function != self.unit.id {
+        if pending.function != self.id {
             return;
         }
         let Some(deferral) = pending.deferral else {
             return self.catch(pending.sites.clone(), Catch::all(cause));
         };
-        for site in &mut self.unit.sites[pending.sites.clone()] {
+        for site in &mut self.sites[pending.sites.clone()] {
             let is_recorded =
                 matches!(site.action, Action::Check { delivery: Delivery::Record, .. });
             let deferral = match deferral {
@@ -37,7 +38,9 @@ impl<'t> Walker<'t> {
             );
         }
     }
+}
 
+impl<'t> Walker<'t> {
     pub(super) fn wait_for(&mut self, inner: &'t Node, span: Span, usage: Usage) -> Value<'t> {
         self.unit.does_work = true;
         self.unit.last_wait = self.unit.last_wait.max(span.end);
@@ -49,7 +52,7 @@ impl<'t> Walker<'t> {
         let pending =
             pending.filter(|it| it.deferral.is_none() || self.semantics.tasks_give_results);
         self.unit.guards.assumptions.clear();
-        self.operate(span);
+        self.unit.operate(span);
         let pending = pending.map(|it| Pending { deferral: None, ..it });
         let length = self.nature(&value).filter(|(nature, _)| *nature == Nature::Length);
         let length = length.map(|(nature, grounds)| Hint::Is(nature, grounds));
@@ -66,8 +69,8 @@ impl<'t> Walker<'t> {
     pub(super) fn spawn(&mut self, call: &'t Node) {
         let first_site = self.unit.sites.len();
         self.eval(call, Usage::Awaited);
-        self.touch(Touch::Ambient);
-        self.abandon(&self.pending_since(first_site, Some(Deferral::Timer)), call.span);
+        self.unit.touch(Touch::Ambient);
+        self.unit.abandon(&self.unit.pending_since(first_site, Some(Deferral::Timer)), call.span);
     }
 
     /// A check that was put off still counts if the test goes on to wait for something.
@@ -140,12 +143,12 @@ impl<'t> Walker<'t> {
                     self.dropping_callback(meaning, invocation).zip(earlier.as_ref())
                 {
                     let catch = Catch { grounds: earlier.grounds, ..Catch::all(span) };
-                    self.catch(first_site..self.unit.sites.len(), catch);
+                    self.unit.catch(first_site..self.unit.sites.len(), catch);
                 }
                 let handler = self.unit.sites.len();
                 let result = self.unknown_call(invocation);
                 if meaning == Meaning::Rescue {
-                    self.guard(handler..self.unit.sites.len(), Guard::Handler);
+                    self.unit.guard(handler..self.unit.sites.len(), Guard::Handler);
                 }
                 result
             }
@@ -171,7 +174,7 @@ impl<'t> Walker<'t> {
         };
         // Whether a callback has run by the time of a check may depend on how long the product takes.
         if meaning != Meaning::Capture {
-            self.touch(Touch::Ambient);
+            self.unit.touch(Touch::Ambient);
         }
         let deferral = match meaning {
             Meaning::Finish => return Some(Value { pending: None, ..result }),
@@ -192,7 +195,7 @@ impl<'t> Walker<'t> {
             result.hint = Hint::Is(Nature::Promise, grounds);
         }
         // The call's own site is last, and is not among what it puts off.
-        let mut pending = Pending { grounds, ..self.pending_since(first_site, deferral) };
+        let mut pending = Pending { grounds, ..self.unit.pending_since(first_site, deferral) };
         if meaning != Meaning::Timer {
             pending.sites.end = pending.sites.end.saturating_sub(1).max(first_site);
         }
@@ -275,7 +278,7 @@ impl<'t> Walker<'t> {
         let (dead, first_site) = (self.unit.dead, self.unit.sites.len());
         if is_empty {
             let kind = FlawKind::Unreachable(Obstacle::EmptyLoop);
-            self.become_dead(Flaw::because(kind, invocation.call.callee.span));
+            self.unit.become_dead(Flaw::because(kind, invocation.call.callee.span));
         }
         let argument = |argument: &'t goesred_grammars::Argument| match &argument.value.kind {
             Kind::Function(closure) => self.closure(closure, &item),
@@ -284,16 +287,17 @@ impl<'t> Walker<'t> {
         let arguments: Vec<Value> = invocation.call.arguments.iter().map(argument).collect();
         self.unit.dead = dead;
         if is_answer {
-            self.guard(first_site..self.unit.sites.len(), Guard::Answer);
+            self.unit.guard(first_site..self.unit.sites.len(), Guard::Answer);
         }
         let is_async =
             arguments.iter().any(|it| matches!(it.origin, Origin::Closure { is_async: true, .. }));
-        let pending = is_async.then(|| self.pending_since(first_site, Some(Deferral::Promise)));
+        let pending =
+            is_async.then(|| self.unit.pending_since(first_site, Some(Deferral::Promise)));
         let result = self.call_with(invocation, &arguments);
         match (meaning, pending) {
             // An asynchronous `forEach` of the project's own gives a promise to wait for.
             (Meaning::Each, Some(pending)) if invocation.usage == Usage::Dropped => {
-                self.abandon(&pending, invocation.span);
+                self.unit.abandon(&pending, invocation.span);
                 result
             }
             (Meaning::Map, pending) => Value { pending, ..result },

@@ -100,7 +100,7 @@ impl<'t> Walker<'t> {
             self.mentions.insert(name);
             self.unit.dependence.mention(name, Bound::NotYet);
             let global = Reference::new(Root::Global, name);
-            self.touch_name(&global);
+            self.unit.touch_name(&global);
             return self.with_meaning(Value { hint: Hint::ByName, ..global.into() });
         };
         self.touch_variable(id);
@@ -127,7 +127,7 @@ impl<'t> Walker<'t> {
             self.mentions.insert(name);
         }
         if is_captured && !self.unit.is_stubbing {
-            self.hand_over(&value);
+            self.mocks.hand_over(&value);
         }
         if value.pending.is_some() && self.unit.occurrences(name).mentions > 1 {
             value.pending = None;
@@ -155,7 +155,7 @@ impl<'t> Walker<'t> {
             self.unit.does_work |= !is_variable && !binding.value.is_nothing();
             let first_site = self.unit.sites.len();
             self.eval(&binding.value, Usage::Dropped);
-            self.excuse_deliberate_discards(first_site);
+            self.unit.excuse_deliberate_discards(first_site);
             return Value::default();
         }
         if self.unit.holds_members() {
@@ -227,7 +227,7 @@ impl<'t> Walker<'t> {
             let named = self.name_of(declared_type);
             let is_imported = named.root == Root::Module && !self.semantics.types_are_erased;
             if is_imported || self.semantics.types_run_code {
-                self.touch_name(&named);
+                self.unit.touch_name(&named);
             }
             // A literal may be converted by the type's own code.
             if part.is_constant() && !part.is_empty_collection() {
@@ -263,7 +263,7 @@ impl<'t> Walker<'t> {
             None => !declares && !self.semantics.assignment_declares,
         };
         if is_from_outside {
-            self.touch(Touch::Ambient);
+            self.unit.touch(Touch::Ambient);
         }
         let existing = self.scopes.find(name).filter(|id| {
             let is_own = self.scopes.variables[*id].owner == self.unit.id;
@@ -304,7 +304,7 @@ impl<'t> Walker<'t> {
             None if is_new && self.unit.is_type_body && !self.semantics.implicit_this => {}
             None if is_new || !self.semantics.implicit_this => drop(self.declare(name, value)),
             None => {
-                self.hand_over(&value);
+                self.mocks.hand_over(&value);
                 self.declare(name, value);
             }
         }

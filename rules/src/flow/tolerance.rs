@@ -30,7 +30,7 @@ impl<'t> Walker<'t> {
         let first_site = self.unit.sites.len();
         self.arguments(invocation.call, Usage::Kept);
         let flaw = Flaw::because(FlawKind::Swallowed, invocation.call.callee.span);
-        self.never_run(first_site..self.unit.sites.len(), flaw.excused(Excuse::Deliberate));
+        self.unit.never_run(first_site..self.unit.sites.len(), flaw.excused(Excuse::Deliberate));
         self.unit.tolerated.get_or_insert(invocation.call.callee.span);
         Value::default()
     }

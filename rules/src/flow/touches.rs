@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::Walker;
 use super::scope::VariableId;
+use super::unit::Unit;
 use super::value::{Constant, Origin, Value};
 use crate::model::*;
 use crate::vocabulary::{covers, matches_any};
@@ -81,15 +82,43 @@ pub(super) fn is_relative_path(text: &str) -> bool {
     !is_temporary_path(text) && !text.contains('\n')
 }
 
-impl<'t> Walker<'t> {
+impl Unit<'_> {
     pub(super) fn touch(&mut self, touch: Touch) {
-        self.unit.touched.push((touch, self.unit.dependence.current()));
+        self.touched.push((touch, self.dependence.current()));
     }
 
     pub(super) fn touch_name(&mut self, reference: &Reference) {
         self.touch(Touch::Name(reference.clone()));
     }
 
+    /// Takes back the latest touch if it was of `name`, and says whether it was.
+    pub(super) fn untouch(&mut self, name: &Reference) -> bool {
+        let is_name = |(touch, _): &mut (Touch, _)| matches!(touch, Touch::Name(it) if it == name);
+        self.touched.pop_if(is_name).is_some()
+    }
+
+    /// A member of a value may be the product's, whatever the type of that value.
+    pub(super) fn touch_extension(&mut self, member: &Reference) {
+        let is_static = is_path(member) && matches!(member.root, Root::Global | Root::Module);
+        let is_own = member.root == Root::This && member.split().0 == "self";
+        if !is_static && !is_own {
+            self.touch(Touch::Member(member.name().into()));
+        }
+    }
+
+    pub(super) fn touch_text(&mut self, text: &str) {
+        const LONGEST_EXTENSION: usize = 6;
+        let has_extension = text.bytes().rev().take(LONGEST_EXTENSION).any(|it| it == b'.');
+        if has_extension && Language::of_path(text).is_some() {
+            self.touch(Touch::SourceText);
+        }
+        if is_temporary_path(text) {
+            self.touch(Touch::TemporaryPath);
+        }
+    }
+}
+
+impl<'t> Walker<'t> {
     /// A local variable holds only what its function has touched already.
     pub(super) fn touch_variable(&mut self, id: VariableId) {
         let variable = &mut self.scopes.variables[id];
@@ -121,13 +150,7 @@ impl<'t> Walker<'t> {
         if users.last() != Some(&self.unit.id) {
             users.push(self.unit.id);
         }
-        self.touch(Touch::Shared(index));
-    }
-
-    /// Takes back the latest touch if it was of `name`, and says whether it was.
-    pub(super) fn untouch(&mut self, name: &Reference) -> bool {
-        let is_name = |(touch, _): &mut (Touch, _)| matches!(touch, Touch::Name(it) if it == name);
-        self.unit.touched.pop_if(is_name).is_some()
+        self.unit.touch(Touch::Shared(index));
     }
 
     fn touch_stand_in(&mut self, name: &Reference) -> bool {
@@ -138,7 +161,7 @@ impl<'t> Walker<'t> {
         else {
             return false;
         };
-        self.touch(Touch::Installed);
+        self.unit.touch(Touch::Installed);
         self.unit.dependence.mention(&name.text, super::dependence::Bound::Yes);
         if let Some(variable) = variable {
             self.share(variable);
@@ -151,7 +174,7 @@ impl<'t> Walker<'t> {
         if !is_path(place) || !matches!(place.root, Root::Global | Root::Module) {
             return;
         }
-        self.touch(Touch::Ambient);
+        self.unit.touch(Touch::Ambient);
         let is_stand_in = place.root == Root::Global
             && stored.mock().is_some()
             && self.touches.stand_ins.len() < MOST_STAND_INS;
@@ -176,7 +199,7 @@ impl<'t> Walker<'t> {
         let name = &value.reference;
         let is_from_outside = is_path(name) && matches!(name.root, Root::Global | Root::Module);
         if is_from_outside && !self.is_plain_type(value) {
-            self.touch(Touch::Ambient);
+            self.unit.touch(Touch::Ambient);
         }
     }
 
@@ -193,7 +216,7 @@ impl<'t> Walker<'t> {
             && covers(&self.semantics.file_readers, &callee.text)
             && !matches_any(&self.semantics.temporary_paths, &callee.text)
         {
-            self.touch(Touch::ShippedPath);
+            self.unit.touch(Touch::ShippedPath);
         }
     }
 
@@ -206,7 +229,7 @@ impl<'t> Walker<'t> {
                 None => Reference::new(Root::Global, name),
             };
             if is_path(&reference) && name != self.function_facts().name {
-                self.touch_name(&reference);
+                self.unit.touch_name(&reference);
             }
         }
     }
@@ -226,9 +249,9 @@ impl<'t> Walker<'t> {
     /// `object.name` says more than `object` did, and takes its place.
     pub(super) fn touch_member(&mut self, object: &Reference, member: &Reference) {
         if is_path(object) {
-            self.untouch(object);
+            self.unit.untouch(object);
             if !self.touch_stand_in(member) {
-                self.touch_name(member);
+                self.unit.touch_name(member);
             }
         }
         // A runner's handle may load modules, or hold what a hook made.
@@ -238,30 +261,10 @@ impl<'t> Walker<'t> {
             && object.is_bare()
             && is_unknown()
         {
-            self.touch(Touch::Unknown);
+            self.unit.touch(Touch::Unknown);
         }
         if self.semantics.extension_properties {
-            self.touch_extension(member);
-        }
-    }
-
-    /// A member of a value may be the product's, whatever the type of that value.
-    pub(super) fn touch_extension(&mut self, member: &Reference) {
-        let is_static = is_path(member) && matches!(member.root, Root::Global | Root::Module);
-        let is_own = member.root == Root::This && member.split().0 == "self";
-        if !is_static && !is_own {
-            self.touch(Touch::Member(member.name().into()));
-        }
-    }
-
-    pub(super) fn touch_text(&mut self, text: &str) {
-        const LONGEST_EXTENSION: usize = 6;
-        let has_extension = text.bytes().rev().take(LONGEST_EXTENSION).any(|it| it == b'.');
-        if has_extension && Language::of_path(text).is_some() {
-            self.touch(Touch::SourceText);
-        }
-        if is_temporary_path(text) {
-            self.touch(Touch::TemporaryPath);
+            self.unit.touch_extension(member);
         }
     }
 

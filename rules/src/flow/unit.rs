@@ -209,9 +209,9 @@ impl<'t> Walker<'t> {
         self.settle_mock_checks();
         self.settle_deferred_checks();
         self.settle_plan();
-        self.settle_markers();
+        self.unit.settle_markers();
         self.settle_expected_throw();
-        self.settle_implementations();
+        self.unit.settle_implementations();
         self.settle_smoke();
         self.settle_touches();
         for (site, collector) in std::mem::take(&mut self.unit.unflushed) {
