@@ -77,9 +77,10 @@ def cases(goesred: Path, checkwash: Path, paths: list[Path], runs: bool) -> None
                 make_change(root, case["files"], change["edits"])
                 answers = {"reading": judge([str(goesred.absolute()), "scan", *since], root)}
                 if runs:
-                    ran = judge([str(goesred.absolute()), *BOTH_SIDES, *since], root)
-                    answers["running"] = ran
-                    answers["both"] = ran if ran == "blocked" else answers["reading"]
+                    answers["with running"] = answers["reading"]
+                if runs and answers["reading"] != "blocked":
+                    command = [str(goesred.absolute()), *BOTH_SIDES, *since]
+                    answers["with running"] = judge(command, root)
                 if is_shared:
                     answers |= {
                         f"{tool}, where checkwash reads": it for tool, it in answers.items()

@@ -11,6 +11,11 @@ inputs:
   fail-on:
     description: The lowest level that fails the job, or `never`.
     default: warning
+  run:
+    description: >-
+      With `true`, also run the changed tests on both sides of the change, and fail if one was made
+      green. Set up the project's tools first.
+    default: "false"
   results:
     description: >-
       Runners' reports, or folders of them, one a line. With any, the whole tree is judged beside
@@ -61,6 +66,7 @@ runs:
         FOLDER: ${{ inputs.path }}
         FAIL_ON: ${{ inputs.fail-on }}
         RESULTS: ${{ inputs.results }}
+        RUN: ${{ inputs.run }}
       run: |
         # GitHub's test merge may sit on a newer tip than the base that the event names.
         merged=$(git -C "$FOLDER" rev-parse --quiet --verify 'HEAD^2' 2>/dev/null || true)
@@ -72,5 +78,13 @@ runs:
           if [ -n "$report" ]; then results+=("--results=$report"); SINCE=; fi
         done <<< "$RESULTS"
         scan() { "$RUNNER_TEMP/goesred/bin/goesred" scan ${SINCE:+"--since=$SINCE"} "${results[@]}" "$@" -- "$FOLDER"; }
-        scan --format markdown >> "$GITHUB_STEP_SUMMARY" || true
+        ran=0
+        if [ "$RUN" = true ] && [ -n "$SINCE" ]; then
+          # Its digest holds what the gate reads too.
+          "$RUNNER_TEMP/goesred/bin/goesred" probe "--since=$SINCE" --no-mutants --format github \
+            "--summary=$GITHUB_STEP_SUMMARY" -- "$FOLDER" || ran=$?
+        else
+          scan --format markdown >> "$GITHUB_STEP_SUMMARY" || true
+        fi
         scan --format github "--fail-on=$FAIL_ON"
+        [ "$FAIL_ON" = never ] || exit "$ran"

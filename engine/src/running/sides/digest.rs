@@ -61,7 +61,7 @@ const SECTIONS: [Section; 8] = [
         shows_detail: true,
     },
     Section {
-        heading: "Tests that no longer run, and hid no failure",
+        heading: "Tests that are gone or no longer run, and were not made green",
         holds: |test| test.answer == Answer::Removed,
         shows_detail: true,
     },
