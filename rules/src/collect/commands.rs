@@ -4,6 +4,8 @@
 
 use std::sync::Arc;
 
+use goesred_grammars::Text;
+
 use crate::model::paths;
 use crate::resolve::Context;
 use crate::runs::shell;
@@ -66,6 +68,9 @@ const INTERPRETERS: &[&str] = &["python", "python3", "coverage", "run", "npx", "
 /// One command line.
 pub(crate) struct Command {
     pub words: Vec<String>,
+    /// Each name that may be a program's, with the index of its word. Every test file asks every
+    /// command for these.
+    names: Vec<(Text, usize)>,
     /// Every path in its file, if it has a variable that may stand for one.
     substitutes: Arc<[String]>,
     /// The folders that its file changes into, in any of which it may run.
@@ -157,10 +162,22 @@ pub(crate) fn split(script: &str) -> Vec<Command> {
     let is_variable = |word: &String| word.contains('$') && !matches!(word.as_str(), "$@" | "$*");
     let command = |words: &[String]| Command {
         words: words.to_vec(),
+        names: names(words),
         folders: folders.clone(),
         substitutes: if words.iter().any(is_variable) { all_paths.clone() } else { Arc::default() },
     };
     lines.iter().map(|words| command(words)).collect()
+}
+
+fn names(words: &[String]) -> Vec<(Text, usize)> {
+    let mut names = Vec::new();
+    for (index, word) in words.iter().enumerate() {
+        for piece in pieces(word) {
+            let name = if piece.ends_with("py.test") { "pytest" } else { paths::stem(piece) };
+            names.push((name.into(), index));
+        }
+    }
+    names
 }
 
 /// The names and paths in a word such as `--flag=value` or `{env:NAME:default}`.
@@ -191,10 +208,7 @@ pub(crate) fn flag_values<'w>(
 impl Command {
     /// The words after the first that names one of `programs`, unless the command installs it.
     pub fn arguments_of(&self, programs: &[&str]) -> Option<&[String]> {
-        let is_program = |word: &String| {
-            pieces(word).any(|it| programs.contains(&paths::stem(&it.replace("py.test", "pytest"))))
-        };
-        let at = self.words.iter().position(is_program)?;
+        let at = self.names.iter().find(|(name, _)| programs.contains(&name.as_str()))?.1;
         let installs =
             self.words[..at].iter().any(|it| matches!(it.as_str(), "install" | "add" | "i"));
         (!installs).then(|| &self.words[at + 1..])

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use goesred_grammars::Language;
 use goesred_rules::{Compared, FileReport, Grounds, Shift, ShiftKind, Shifts, TestReport, Version};
 
 use super::{Comparison, entry, surroundings, text};
@@ -11,7 +12,7 @@ use crate::documents::catalogue::weakening::{
 use crate::documents::catalogue::{BECAME_SKIPPED, BECAME_WEAK};
 use crate::documents::evidence::{Evidence, Finding, Level, Place};
 use crate::documents::identity::squeezed;
-use crate::input::files::{Selection, Store};
+use crate::input::files::{self, Selection, Store};
 use crate::scanning::scan::{STACK_BYTES, Scan};
 
 /// One tree's tests, with all their checks.
@@ -110,7 +111,15 @@ pub(super) fn compare(
         .filter(|it| old.surroundings(it) != new.surroundings(it))
         .collect();
     if !reshaped.is_empty() {
-        load(&|path| !test_code.contains(path), &mut old, &mut new);
+        // A file may be among the dependents only because it read a script or a listing that changed.
+        let has_helpers = reshaped
+            .iter()
+            .any(|path| !old.ranges.contains_key(*path) && !text(old.store, path).is_empty());
+        let may_use_one = |path: &String| {
+            let own = text(comparison.head, path);
+            has_helpers || reshaped.iter().any(|other| may_use(path, &own, other))
+        };
+        load(&|path| !test_code.contains(path) && may_use_one(path), &mut old, &mut new);
     }
 
     let is_checked = |side: &Side, index| {
@@ -163,6 +172,20 @@ pub(super) fn compare(
         after,
     );
     living_on.into_iter().map(|position| old_indices[position]).collect()
+}
+
+/// Whether the file at `path`, which holds `text`, may use a helper in the file of tests at `other`.
+fn may_use(path: &str, text: &str, other: &str) -> bool {
+    let (folder, name) = files::split(other);
+    // Elsewhere a neighbour's helper needs no import.
+    let needs_import = matches!(
+        Language::of_path(other),
+        Some(Language::Python | Language::JavaScript | Language::TypeScript)
+    );
+    let stem = name.split('.').next().unwrap_or(name);
+    matches!(stem, "__init__" | "index" | "mod" | "lib")
+        || text.contains(stem)
+        || !needs_import && files::is_within(path, folder)
 }
 
 /// Adds each shift to the test at its index, or to the helper's file that it is in.
