@@ -1,7 +1,7 @@
 //! Runs some of a change's tests on one side.
 
 use std::collections::BTreeMap;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use goesred_grammars::Language;
@@ -16,12 +16,19 @@ use crate::phrases::counted;
 use crate::running::probe::plain::{self, Ending, Trial};
 use crate::running::toolchain::{Project, Tree, family};
 
+/// A test of a fix may never end on the old code. So the base's side may take so many times as long as
+/// today's did, and so much more.
+const MOST_SLOWDOWN: u32 = 10;
+const GRACE: Duration = Duration::from_secs(60);
+
 pub(super) struct Runs<'a> {
     plan: &'a Plan<'a>,
     project: &'a Project<'a>,
     settings: &'a Settings<'a>,
     /// No side may see what another left behind.
     tree: Option<Tree>,
+    /// How long the new tests took on today's code.
+    usual_time: Option<Duration>,
 }
 
 /// What runs a test.
@@ -38,7 +45,7 @@ enum Way<'a> {
 impl<'a> Runs<'a> {
     pub fn new(plan: &'a Plan, project: &'a Project, settings: &'a Settings) -> Runs<'a> {
         let tree = Tree::of(project, plan.versions.parts.keys().map(String::as_str));
-        Runs { plan, project, settings, tree }
+        Runs { plan, project, settings, tree, usual_time: None }
     }
 
     /// Runs the subjects that have a form on `side` and that `is_wanted` accepts. Gives each one's index.
@@ -79,6 +86,7 @@ impl<'a> Runs<'a> {
                 ways.entry(self.way(file)).or_default().push((position, index));
             }
         }
+        let start = Instant::now();
         let project = Project { evidence, ..*self.project };
         for (way, members) in ways {
             let tests: Vec<(&File, &Test)> =
@@ -87,6 +95,18 @@ impl<'a> Runs<'a> {
                 vec![Ending::Unrun(format!("{cause:#}")).into(); tests.len()]
             });
             trials.extend(members.iter().map(|(_, index)| *index).zip(ran));
+        }
+        if side == Side::TODAY {
+            self.usual_time = Some(start.elapsed());
+        }
+        for (_, trial) in &mut trials {
+            let blames_budget =
+                matches!(&trial.ending, Ending::Unrun(said) if said.contains("--budget"));
+            if blames_budget && Instant::now() < self.settings.deadline {
+                trial.ending = Ending::Unrun(format!(
+                    "the run took over {MOST_SLOWDOWN} times as long as on today's code"
+                ));
+            }
         }
         Ok(trials)
     }
@@ -102,8 +122,14 @@ impl<'a> Runs<'a> {
     }
 
     fn run(&self, project: &Project, way: &Way, tests: &[(&File, &Test)]) -> Result<Vec<Trial>> {
-        let deadline = self.settings.deadline;
-        anyhow::ensure!(Instant::now() < deadline, "the time ran out; raise --budget");
+        let (now, mut deadline) = (Instant::now(), self.settings.deadline);
+        anyhow::ensure!(now < deadline, "the time ran out; raise --budget");
+        // Only a run of today's side says how long the tests take, and a gone test was not in it.
+        if let Some(usual) =
+            self.usual_time.filter(|_| std::ptr::eq(project.evidence, self.plan.after))
+        {
+            deadline = deadline.min(now + usual * MOST_SLOWDOWN + GRACE);
+        }
         match way {
             Way::Driven(_) => plain::run(project, tests, deadline),
             Way::Reported(name, folder) => {

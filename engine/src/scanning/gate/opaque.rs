@@ -38,8 +38,8 @@ impl Corrections {
                 None if is_there => inner.commit("HEAD"),
                 None => Repository::at(root).staged_object(path),
             };
-            let holds_tests = goesred_rules::suggests_test_support(path)
-                && !goesred_rules::is_fixture(&files::join(path, "file"))
+            // `lib/googletest` is named for tests too, and holds none of the project's.
+            let holds_tests = matches!(files::split(path).1, "test" | "tests" | "spec" | "specs")
                 && !path.split('/').any(files::has_dependency_name);
             let is_on_disk = is_there && (head.is_none() || inner.commit("HEAD") == now);
             if holds_tests && is_on_disk && inner.commit(commit).is_some() {
