@@ -8,9 +8,12 @@ use crate::languages::{self, FrontEnd};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "the names say it all")]
 pub enum Language {
+    Bats,
     C,
     Cpp,
     CSharp,
+    Dart,
+    Elixir,
     Go,
     Java,
     JavaScript,
@@ -27,9 +30,12 @@ pub enum Language {
 impl Language {
     /// Every language, in the order of its discriminant.
     pub const ALL: &[Language] = &[
+        Language::Bats,
         Language::C,
         Language::Cpp,
         Language::CSharp,
+        Language::Dart,
+        Language::Elixir,
         Language::Go,
         Language::Java,
         Language::JavaScript,
@@ -58,9 +64,12 @@ impl Language {
 
     pub(crate) fn front_end(self) -> &'static FrontEnd {
         match self {
+            Language::Bats => &languages::bats::FRONT_END,
             Language::C => &languages::c::FRONT_END,
             Language::Cpp => &languages::cpp::FRONT_END,
             Language::CSharp => &languages::csharp::FRONT_END,
+            Language::Dart => &languages::dart::FRONT_END,
+            Language::Elixir => &languages::elixir::FRONT_END,
             Language::Go => &languages::go::FRONT_END,
             Language::Java => &languages::java::FRONT_END,
             Language::JavaScript => &languages::javascript::JAVASCRIPT,

@@ -2,9 +2,12 @@
 
 use crate::{Refusal, Source, Tree};
 
+pub(crate) mod bats;
 pub(crate) mod c;
 pub(crate) mod cpp;
 pub(crate) mod csharp;
+pub(crate) mod dart;
+pub(crate) mod elixir;
 pub(crate) mod go;
 pub(crate) mod java;
 pub(crate) mod javascript;

@@ -2,10 +2,13 @@
 //!
 //! This is the only part of the crate that names languages.
 
+mod bats;
 mod build_options;
 mod c;
 mod csharp;
+mod dart;
 mod display_names;
+mod elixir;
 mod go;
 mod javascript;
 mod jvm;
@@ -40,7 +43,10 @@ pub(crate) fn of(language: Language) -> &'static dyn Collector {
         Language::Python => &python::Python,
         Language::Rust => &rust::Rust,
         Language::C | Language::Cpp => &c::C,
+        Language::Bats => &bats::Bats,
         Language::CSharp => &csharp::CSharp,
+        Language::Dart => &dart::Dart,
+        Language::Elixir => &elixir::Elixir,
         Language::Java | Language::Kotlin | Language::Scala => &jvm::Jvm,
         Language::Php => &php::Php,
         Language::Ruby => &ruby::Ruby,

@@ -18,11 +18,20 @@ macro_rules! jvm {
 /// The text of a language's framework files, those that take precedence first.
 pub(super) fn frameworks(language: Language) -> &'static [&'static str] {
     match language {
+        Language::Bats => {
+            files!("bats": "bats")
+        }
         Language::C | Language::Cpp => {
             files!("c": "googletest", "catch2", "boost", "unity", "cmocka", "criterion", "check", "cunit", "acutest", "qt", "c")
         }
         Language::CSharp => {
             files!("csharp": "xunit", "tunit", "mstest", "nunit", "fluent", "moq", "nsubstitute", "libraries", "csharp")
+        }
+        Language::Dart => {
+            files!("dart": "test", "flutter", "mocks", "dart")
+        }
+        Language::Elixir => {
+            files!("elixir": "exunit", "libraries", "elixir")
         }
         Language::Go => {
             files!("go": "testify", "gomega", "gomock", "go")
