@@ -22,10 +22,16 @@ fn lower_file(source: Source) -> Result<Tree, Refusal> {
         let comment = comment.of(source.text);
         comment.strip_prefix("//go:build ").or(comment.strip_prefix("// +build "))
     });
+    let mut tree = document.to_tree();
+    // A type of another package is known by that package's name.
+    let qualified = document.root().descendants().filter(|node| node.kind() == "qualified_type");
+    let packages = qualified.filter_map(Syntax::first).filter(|name| name.text() != "testing");
+    tree.type_names.extend(packages.map(Syntax::span));
+    tree.type_names.sort_by_key(|span| span.start);
     Ok(Tree {
         package: package.map_or("", Syntax::text).into(),
         build_constraint: constraint.map(|constraint| constraint.trim().into()),
-        ..document.to_tree()
+        ..tree
     })
 }
 
@@ -120,6 +126,21 @@ fn call(node: Syntax) -> Kind {
 fn composite(node: Syntax) -> Kind {
     let elements = node.field("body").map(elements).unwrap_or_default();
     match node.field("type").map_or("", Syntax::kind) {
+        // A loop over the map is given its keys, which are code as much as its values are.
+        "map_type"
+            if node
+                .field("type")
+                .is_some_and(|map| map.field_text("key").contains(char::is_uppercase)) =>
+        {
+            let keys = node
+                .field_children("body")
+                .filter_map(|element| element.field("key"))
+                .map(Syntax::lower);
+            Kind::Group(vec![
+                Kind::Opaque(keys.collect()).at(node.span()),
+                Kind::Collection(elements).at(node.span()),
+            ])
+        }
         "slice_type" | "map_type" | "implicit_length_array_type" => Kind::Collection(elements),
         _ => Kind::call(node.lower_field("type"), elements, CallStyle::Construct),
     }

@@ -14,6 +14,10 @@ const MOST_COMMENTS: usize = 256;
 impl Walker<'_> {
     /// The plainest sign in `body`, which is that of the present function.
     pub(super) fn remains_of_a_check(&self, body: &[Node]) -> Option<Remains> {
+        let body = match body {
+            [Node { kind: Kind::Function(callback), .. }] => callback.body.statements(),
+            _ => body,
+        };
         let last = last_step(body.last()?);
         self.handler_for_everything(last)
             .or_else(|| self.check_in_comment())
