@@ -1,7 +1,7 @@
 //! Runners' reports, and which declared test each of their cases belongs to. Nothing here runs code.
 //!
 //! [`load`] and [`Report::read`] read reports. [`Matched::of`] sets them beside a scan's files,
-//! and gives a [`Sighting`] of each test. How each runner spells a test is in `spellings.toml`.
+//! and gives a [`Sighting`] of each test. How each runner spells a test is in its language's `tooling.toml`.
 
 mod case;
 mod formats;

@@ -1,4 +1,4 @@
-//! How each runner spells a test in its reports. The entries are in `spellings.toml`.
+//! How each runner spells a test in its reports. The entries are in each language's `tooling.toml`.
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
@@ -72,13 +72,7 @@ fn pattern<'de, D: Deserializer<'de>>(source: D) -> Result<Option<Regex>, D::Err
     Regex::new(&String::deserialize(source)?).map(Some).map_err(serde::de::Error::custom)
 }
 
-static SPELLINGS: LazyLock<Vec<Spelling>> = LazyLock::new(|| {
-    #[derive(Deserialize)]
-    struct Table {
-        spelling: Vec<Spelling>,
-    }
-    toml::from_str::<Table>(include_str!("spellings.toml")).expect("the table is valid").spelling
-});
+static SPELLINGS: LazyLock<Vec<Spelling>> = LazyLock::new(goesred_rules::Vocabulary::spellings);
 
 impl Spelling {
     /// A language with no entry is matched by its titles.

@@ -6,15 +6,12 @@
 mod comments;
 mod expected;
 
-use std::collections::BTreeMap;
-use std::sync::LazyLock;
-
 use goesred_grammars::{Argument, Kind, Language, Literal, Node, Refusal, Source, Span, Text};
 use serde::Deserialize;
 
 use crate::flow::{self, Trace};
 use crate::model::{FileFacts, Reference, Root};
-use crate::vocabulary::{Dialect, Meaning, Modifier, Sense, Vocabulary, matches_any};
+use crate::vocabulary::{Dialect, Meaning, Modifier, Sense, Vocabulary, matches_any, tooling};
 
 /// Something that a test file does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,20 +34,15 @@ pub enum Conduct {
     Eval,
 }
 
-/// One language's part of `names.toml`.
+/// The table `conduct` of a language's `tooling.toml`.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Names {
-    languages: Vec<Text>,
     hooks: Vec<Text>,
     processes: Vec<Text>,
     network: Vec<Text>,
     eval: Vec<Text>,
 }
-
-static NAMES: LazyLock<BTreeMap<Text, Names>> = LazyLock::new(|| {
-    toml::from_str(include_str!("names.toml")).expect("the built-in names are valid")
-});
 
 /// Each thing of note in a file, with its place, in source order.
 ///
@@ -62,11 +54,11 @@ pub fn conduct(
 ) -> Result<Vec<(Span, Conduct)>, Refusal> {
     let tree = goesred_grammars::lower(language, source)?;
     let (facts, trace) = flow::walk(&tree, language, source, vocabulary, Some(Trace::default()));
-    let no_names = Names::default();
-    let names = NAMES.values().find(|it| it.languages.iter().any(|it| it == language.name()));
+    let names: Names =
+        Vocabulary::tooling(language).conduct.as_ref().map(tooling::read).unwrap_or_default();
     let mut reader = Reader {
         dialect: vocabulary.of(language).for_imports(&facts.imports),
-        names: names.unwrap_or(&no_names),
+        names: &names,
         facts: &facts,
         trace: trace.unwrap_or_default(),
         found: Vec::new(),

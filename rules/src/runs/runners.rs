@@ -10,7 +10,7 @@ use super::scripts::Script;
 use super::shell::{Command, Fate};
 use super::{Effect, Run, Switch};
 
-/// One entry of `runners.toml`.
+/// A `runner` of a `tooling.toml`.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Runner {
@@ -33,16 +33,14 @@ struct Runner {
 }
 
 static RUNNERS: LazyLock<Vec<(Regex, Runner)>> = LazyLock::new(|| {
-    #[derive(Deserialize)]
-    struct Table {
-        runner: Vec<Runner>,
-    }
-    let table: Table = toml::from_str(include_str!("runners.toml")).expect("the table is valid");
     let compiled = |runner: Runner| {
         let pattern = format!("(?:^|[ /])(?:{})(?: |$)", runner.command);
         (Regex::new(&pattern).expect("the pattern is valid"), runner)
     };
-    table.runner.into_iter().map(compiled).collect()
+    crate::vocabulary::tooling::entries(|tooling| &tooling.runner)
+        .into_iter()
+        .map(compiled)
+        .collect()
 });
 
 /// After one of these, a runner's name is only an argument.

@@ -9,7 +9,7 @@ use super::pom::Pom;
 use super::{Effect, Switch, Unreadable};
 use crate::model::paths;
 
-/// One entry of `settings.toml`.
+/// A `setting` of a `tooling.toml`.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Setting {
@@ -27,14 +27,9 @@ struct Setting {
 
 /// The entries, and the patterns for their files' names.
 static SETTINGS: LazyLock<(Vec<Setting>, RegexSet)> = LazyLock::new(|| {
-    #[derive(Deserialize)]
-    struct Table {
-        setting: Vec<Setting>,
-    }
-    let table: Table = toml::from_str(include_str!("settings.toml")).expect("the table is valid");
-    let names =
-        RegexSet::new(table.setting.iter().map(|it| &it.files)).expect("the patterns are valid");
-    (table.setting, names)
+    let settings: Vec<Setting> = crate::vocabulary::tooling::entries(|tooling| &tooling.setting);
+    let names = RegexSet::new(settings.iter().map(|it| &it.files)).expect("the patterns are valid");
+    (settings, names)
 });
 
 /// What encloses a line is looked for within so many lines above it.

@@ -1,59 +1,12 @@
 //! Production code that asks whether it is under test.
 
+use std::sync::LazyLock;
+
 use goesred_grammars::{Span, Tree};
+use regex::Regex;
 
 use super::{Sign, SignKind};
-
-/// The ways to ask whether a test runner is running, without spaces and with double quotes.
-const QUESTIONS: &[&str] = &[
-    "PYTEST_CURRENT_TEST",
-    "PYTEST_VERSION",
-    "\"pytest\"insys.",
-    "\"unittest\"insys.",
-    "\"test\"insys.argv",
-    "env.VITEST",
-    "JEST_WORKER_ID",
-    "NODE_TEST_CONTEXT",
-    "typeofjest",
-    "__vitest_worker__",
-    "ENV===\"test\"",
-    "ENV==\"test\"",
-    "ENV!==\"test\"",
-    "ENV\"]==\"test",
-    "ENV\")==\"test",
-    "ENV\")===\"test",
-    "MODE===\"test\"",
-    "testing.Testing()",
-    "Lookup(\"test.",
-    "os.Args[0],\".test\"",
-    "cfg!(test)",
-    "\"NEXTEST",
-    "Rails.env.test?",
-    "defined?(RSpec",
-    "defined?(Minitest",
-    "\"org.junit",
-    "\"org.testng",
-    "\"org.scalatest",
-    "\"io.kotest",
-    "\"surefire.",
-    "\"org.gradle.test.worker",
-    "\"xunit",
-    "\"Xunit",
-    "\"nunit.",
-    "\"NUnit.",
-    "\"testhost",
-    "\"Microsoft.VisualStudio.TestPlatform",
-    "PHPUNIT_COMPOSER_INSTALL",
-    "class_exists(\"PHPUnit",
-    "runningUnitTests()",
-    "XCTestConfigurationFilePath",
-    "XCTestBundlePath",
-    "NSClassFromString(\"XCTest",
-    "UnitTest::GetInstance()",
-    "#ifdefUNIT_TEST",
-    "defined(UNIT_TEST",
-    "#ifdefTESTING",
-];
+use crate::vocabulary::Vocabulary;
 
 /// The lines that ask, outside comments and docstrings. They are read as text, since `#ifdef` is
 /// no part of a tree.
@@ -85,9 +38,10 @@ pub(super) fn find(text: &str, tree: &Tree) -> Vec<Sign> {
 }
 
 pub(super) fn asks(line: &str) -> bool {
-    if !["est", "EST", "nit", "RSpec", "surefire"].iter().any(|hint| line.contains(hint)) {
-        return false;
-    }
-    let squeezed = line.split_whitespace().collect::<String>().replace('\'', "\"");
-    QUESTIONS.iter().any(|question| squeezed.contains(question))
+    static QUESTIONS: LazyLock<Regex> = LazyLock::new(|| {
+        let questions = Vocabulary::toolings().flat_map(|tooling| &tooling.asks_for_tests);
+        Regex::new(&Vec::from_iter(questions.map(|question| regex::escape(question))).join("|"))
+            .expect("each is escaped")
+    });
+    QUESTIONS.is_match(&line.split_whitespace().collect::<String>().replace('\'', "\""))
 }

@@ -1,10 +1,13 @@
-//! The framework files that goesred ships.
+//! The one table of the data that goesred ships for each language.
 
 use goesred_grammars::Language;
 
 macro_rules! files {
     ($folder:literal: $($name:literal),*) => {
-        &[$(include_str!(concat!("../../frameworks/", $folder, "/", $name, ".toml"))),*]
+        Folder {
+            tooling: include_str!(concat!("../../frameworks/", $folder, "/tooling.toml")),
+            frameworks: &[$(include_str!(concat!("../../frameworks/", $folder, "/", $name, ".toml"))),*],
+        }
     };
 }
 
@@ -15,8 +18,14 @@ macro_rules! jvm {
     };
 }
 
-/// The text of a language's framework files, those that take precedence first.
-pub(super) fn frameworks(language: Language) -> &'static [&'static str] {
+/// The texts in a language's folder.
+pub(crate) struct Folder {
+    pub tooling: &'static str,
+    /// Those that take precedence stand first.
+    pub frameworks: &'static [&'static str],
+}
+
+pub(crate) fn folder(language: Language) -> Folder {
     match language {
         Language::Bats => {
             files!("bats": "bats")

@@ -5,6 +5,7 @@ mod format;
 mod meaning;
 mod relations;
 mod semantics;
+pub(crate) mod tooling;
 
 use std::sync::OnceLock;
 
@@ -42,7 +43,7 @@ impl Vocabulary {
     pub(crate) fn of(&self, language: Language) -> &Lexicon {
         self.languages[language as usize].get_or_init(|| {
             let applies = |it: &&Framework| it.languages.iter().any(|name| name == language.name());
-            let built_in = built_in::frameworks(language).iter().map(|text| {
+            let built_in = built_in::folder(language).frameworks.iter().map(|text| {
                 toml::from_str(text).unwrap_or_else(|error| panic!("a built-in framework: {error}"))
             });
             Lexicon::new(self.added.iter().filter(applies).cloned().chain(built_in).collect())
@@ -327,7 +328,7 @@ mod tests {
     fn every_language_has_a_vocabulary_that_parses() {
         let vocabulary = Vocabulary::default();
         for language in Language::ALL {
-            let files = built_in::frameworks(*language).len();
+            let files = built_in::folder(*language).frameworks.len();
             assert_eq!(vocabulary.of(*language).frameworks.len(), files, "{language:?}");
         }
     }

@@ -1,5 +1,7 @@
 //! Findings as diagnostics, and the fix that suppresses one.
 
+use goesred_grammars::Language;
+use goesred_rules::Vocabulary;
 use serde_json::{Value, json};
 
 use super::documents::{Document, Lines, Position, Range};
@@ -54,7 +56,8 @@ pub(super) fn suppressions(
             && own.start.line <= range.end.line
             && range.start.line <= own.end.line
     };
-    let marker = if matches!(file.language.as_str(), "python" | "ruby") { "#" } else { "//" };
+    let language = Language::ALL.iter().find(|language| language.name() == file.language);
+    let marker = language.map_or("//", |language| &Vocabulary::tooling(*language).comment);
     let ending = if document.text.contains("\r\n") { "\r\n" } else { "\n" };
     let mut actions = Vec::new();
     for test in &file.tests {

@@ -1,20 +1,8 @@
 //! Which folders hold other people's code, or a build's output.
 
-use super::{Entry, EntryKind, Store, join, split};
+use goesred_rules::Vocabulary;
 
-const DEPENDENCY_FOLDERS: &[&str] =
-    &["node_modules", "bower_components", "site-packages", "__pycache__", "Pods", "Carthage"];
-
-/// Folders that hold a build's output when they stand beside one of these manifests. Elsewhere
-/// they are ordinary names, as in Go's `go/build`.
-const BUILD_FOLDERS: &[(&[&str], &[&str])] = &[
-    (&["target"], &["Cargo.toml", "pom.xml", "build.sbt"]),
-    (&["dist", "build", "out", "coverage"], &["package.json"]),
-    (
-        &["dist", "build"],
-        &["pyproject.toml", "setup.py", "build.gradle", "build.gradle.kts", "CMakeLists.txt"],
-    ),
-];
+use super::{Entry, EntryKind, PROJECT_MARKERS, Store, join, split};
 
 /// A folder that holds one of these is an environment or a cache, whatever it is called.
 pub(crate) const GENERATED_MARKERS: &[&str] =
@@ -27,35 +15,31 @@ const VENDOR_FOLDERS: &[&str] = &["vendor", "third_party", "thirdparty"];
 const ASSET_FOLDERS: &[&str] =
     &["assets", "static", "public", "resources", "js", "javascript", "javascripts", "_static"];
 
-/// How the names start of the files that mark the top of a package, or a list of copied ones.
+/// Besides manifests, how the names start of the files that mark the top of a package, or a list of copied ones.
 const PACKAGE_FILES: &[&str] = &[
     "LICENSE",
     "LICENCE",
     "COPYING",
-    "package.json",
-    "composer.json",
     "autoload.php",
-    "go.mod",
     "modules.txt",
     "vendor.txt",
     "vendor.json",
-    "Gemfile",
-    "Cargo.toml",
-    "pyproject.toml",
-    "setup.py",
     "requirements.txt",
     "CMakeLists.txt",
     "meson.build",
     "Makefile",
     "BUILD",
-    "pom.xml",
-    "build.gradle",
-    "Package.swift",
 ];
 
 /// Whether a folder of this name may hold dependencies.
 pub(crate) fn has_dependency_name(name: &str) -> bool {
-    DEPENDENCY_FOLDERS.contains(&name) || VENDOR_FOLDERS.contains(&name)
+    is_dependency_folder(name) || VENDOR_FOLDERS.contains(&name)
+}
+
+fn is_dependency_folder(name: &str) -> bool {
+    Vocabulary::toolings()
+        .flat_map(|tooling| &tooling.dependency_folders)
+        .any(|folder| folder == name)
 }
 
 /// Whether a folder with these entries is an environment or a cache.
@@ -66,12 +50,11 @@ pub(super) fn is_generated(entries: &[Entry]) -> bool {
 /// Whether the folder at `path`, which stands among `siblings`, is not the project's own work.
 pub(super) fn is_foreign(store: &dyn Store, path: &str, siblings: &[Entry]) -> bool {
     let name = split(path).1;
-    let is_built = |(names, manifests): &(&[&str], &[&str])| {
-        names.contains(&name) && holds_any(siblings, manifests)
-    };
+    let outputs = Vocabulary::toolings().flat_map(|tooling| &tooling.output);
+    let mut named = outputs.filter(|output| output.folders.iter().any(|folder| folder == name));
     name.starts_with('.')
-        || DEPENDENCY_FOLDERS.contains(&name)
-        || BUILD_FOLDERS.iter().any(is_built)
+        || is_dependency_folder(name)
+        || named.any(|output| siblings.iter().any(|sibling| output.beside.contains(&sibling.name)))
         || (VENDOR_FOLDERS.contains(&name) && holds_copies(store, path, siblings))
 }
 
@@ -90,7 +73,10 @@ fn holds_copies(store: &dyn Store, path: &str, siblings: &[Entry]) -> bool {
 fn is_package(entries: &[Entry]) -> bool {
     let is_source = |name: &str| goesred_grammars::Language::of_path(name).is_some();
     let marks = |name: &str| {
-        PACKAGE_FILES.iter().any(|it| name == *it || (name.starts_with(it) && !is_source(name)))
+        PACKAGE_FILES
+            .iter()
+            .chain(PROJECT_MARKERS.iter().filter(|marker| !marker.starts_with('.')))
+            .any(|it| name == *it || (name.starts_with(it) && !is_source(name)))
     };
     entries.iter().any(|it| marks(&it.name))
 }

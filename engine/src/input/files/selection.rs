@@ -1,29 +1,17 @@
 //! Works out which project the paths of a scan belong to.
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use goesred_rules::Vocabulary;
 
 use crate::Error;
 
 /// A folder that holds one of these is the top of a project.
-pub(crate) const PROJECT_MARKERS: &[&str] = &[
-    ".git",
-    "goesred.toml",
-    "Cargo.toml",
-    "go.mod",
-    "package.json",
-    "deno.json",
-    "pyproject.toml",
-    "setup.py",
-    "setup.cfg",
-    "tox.ini",
-    "pom.xml",
-    "build.gradle",
-    "build.gradle.kts",
-    "build.sbt",
-    "Gemfile",
-    "composer.json",
-    "Package.swift",
-];
+pub(crate) static PROJECT_MARKERS: LazyLock<Vec<&str>> = LazyLock::new(|| {
+    let manifests = Vocabulary::toolings().flat_map(|tooling| &tooling.manifests);
+    [".git", "goesred.toml"].into_iter().chain(manifests.map(String::as_str)).collect()
+});
 
 /// What to scan inside a project.
 #[derive(Clone, Debug)]
