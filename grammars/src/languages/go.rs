@@ -124,23 +124,14 @@ fn call(node: Syntax) -> Kind {
 }
 
 fn composite(node: Syntax) -> Kind {
-    let elements = node.field("body").map(elements).unwrap_or_default();
+    let mut elements = node.field("body").map(elements).unwrap_or_default();
+// Keys are only labels here, yet a loop over the map is given them, with the methods of their type.
+let key = node.child("map_type").and_then(|map| map.field("key"));
+if let Some(key) = key.filter(|key| key.text().contains(char::is_uppercase)) {
+    let made = Kind::call(key.lower(), Vec::new(), CallStyle::Construct).at(key.span());
+    elements.push(Kind::operator(Operator::Spread, vec![made]).at(key.span()).into());
+}
     match node.field("type").map_or("", Syntax::kind) {
-        // A loop over the map is given its keys, which are code as much as its values are.
-        "map_type"
-            if node
-                .field("type")
-                .is_some_and(|map| map.field_text("key").contains(char::is_uppercase)) =>
-        {
-            let keys = node
-                .field_children("body")
-                .filter_map(|element| element.field("key"))
-                .map(Syntax::lower);
-            Kind::Group(vec![
-                Kind::Opaque(keys.collect()).at(node.span()),
-                Kind::Collection(elements).at(node.span()),
-            ])
-        }
         "slice_type" | "map_type" | "implicit_length_array_type" => Kind::Collection(elements),
         _ => Kind::call(node.lower_field("type"), elements, CallStyle::Construct),
     }

@@ -138,11 +138,11 @@ fn arguments(call: Syntax) -> Vec<Argument> {
         Some(label) if argument.kind() == "named_argument" => {
             let label = label.first().map_or("", Syntax::text);
             let mut value = argument.tokens().last().map(Syntax::lower).unwrap_or_default();
-            // A test is skipped by a reason as well as by `true`.
-            if label == "skip" && value.as_text().is_some() {
-                value.kind = Kind::Literal(Literal::Bool(true));
-            }
-            Argument::labelled(label, value)
+            // This holds from a test's start, though it is written after the body.
+if label == "skip" && matches!(value.kind, Kind::Literal(_) | Kind::Template { .. }) {
+    value.span = call.field("function").unwrap_or(call).span();
+}
+Argument::labelled(label, value)
         }
         _ => argument.lower().into(),
     };
