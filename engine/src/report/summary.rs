@@ -28,7 +28,12 @@ pub(crate) fn unread(out: &mut dyn Write, prefix: &str, unread: &[Unread]) -> io
     if unread.is_empty() { Ok(()) } else { writeln!(out) }
 }
 
+/// The table of verdicts, after the languages whose tests it leaves out.
 pub(crate) fn verdicts(out: &mut dyn Write, evidence: &Evidence) -> io::Result<()> {
+    let with_tests = evidence.unread_languages.iter().filter(|language| language.test_files > 0);
+    for language in with_tests.filter(|_| evidence.change.is_none()) {
+        writeln!(out, "{DOUBTFUL}unread{DOUBTFUL:#}: {}", language.sentence())?;
+    }
     let mut rows: BTreeMap<&str, [usize; 5]> = BTreeMap::new();
     let mut total = [0; 5];
     for (file, test) in evidence.tests() {

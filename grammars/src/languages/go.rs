@@ -125,12 +125,12 @@ fn call(node: Syntax) -> Kind {
 
 fn composite(node: Syntax) -> Kind {
     let mut elements = node.field("body").map(elements).unwrap_or_default();
-// Keys are only labels here, yet a loop over the map is given them, with the methods of their type.
-let key = node.child("map_type").and_then(|map| map.field("key"));
-if let Some(key) = key.filter(|key| key.text().contains(char::is_uppercase)) {
-    let made = Kind::call(key.lower(), Vec::new(), CallStyle::Construct).at(key.span());
-    elements.push(Kind::operator(Operator::Spread, vec![made]).at(key.span()).into());
-}
+    // Keys are only labels here, yet a loop over the map is given them, with the methods of their type.
+    let key = node.child("map_type").and_then(|map| map.field("key"));
+    if let Some(key) = key.filter(|key| key.text().contains(char::is_uppercase)) {
+        let made = Kind::call(key.lower(), Vec::new(), CallStyle::Construct).at(key.span());
+        elements.push(Kind::operator(Operator::Spread, vec![made]).at(key.span()).into());
+    }
     match node.field("type").map_or("", Syntax::kind) {
         "slice_type" | "map_type" | "implicit_length_array_type" => Kind::Collection(elements),
         _ => Kind::call(node.lower_field("type"), elements, CallStyle::Construct),

@@ -1,5 +1,9 @@
 //! PRC-A-CORE-010: whether a repository has tests that its runner would collect.
 
+mod other_languages;
+
+pub(super) use other_languages::{is_other_source, is_other_test};
+
 use goesred_rules::Project;
 
 use super::citation;
@@ -20,29 +24,6 @@ const MOST_CITED: usize = 5;
 pub(super) struct Script {
     citation: Citation,
     is_real: bool,
-}
-
-/// Whether a file is source code in a language that is not read. The check still applies to it.
-pub(super) fn is_other_source(path: &str) -> bool {
-    const EXTENSIONS: &[&str] = &[
-        "bats", "clj", "cljc", "cljs", "coffee", "cr", "d", "dart", "el", "elm", "erl", "ex",
-        "exs", "f90", "feature", "fs", "gd", "gleam", "groovy", "hs", "jl", "lua", "m", "ml", "mm",
-        "nim", "pl", "ps1", "r", "R", "rkt", "robot", "sh", "sol", "svelte", "t", "vb", "vue",
-        "zig",
-    ];
-    path.rsplit_once('.').is_some_and(|(_, extension)| EXTENSIONS.contains(&extension))
-}
-
-/// Whether a file in a language that is not read is named or placed like a test.
-pub(super) fn is_other_test(path: &str) -> bool {
-    // The folders of tests also hold scripts that start them, and components for them to mount.
-    let is_helper_type =
-        [".sh", ".ps1", ".vue", ".svelte", ".d"].iter().any(|it| path.ends_with(it));
-    let named = if is_helper_type { files::split(path).1 } else { path };
-    let is_test_type = [".t", ".bats", ".feature", ".robot"].iter().any(|it| path.ends_with(it));
-    is_other_source(path)
-        && (is_test_type || goesred_rules::suggests_test_support(named))
-        && !goesred_rules::is_fixture(path)
 }
 
 /// The test scripts of the project's own packages. Those of fixtures and examples are not its own.
@@ -130,10 +111,15 @@ pub(super) fn assess(
     let passes = !evidence.is_empty();
     let is_enough = |test: &Test| is_seen_checking(test) && (!has_reports || has_run(test));
     let passes_strictly = passes && files.iter().flat_map(|file| &file.tests).any(is_enough);
+    let mut unread_tests =
+        if passes_strictly { Vec::new() } else { other_languages::citations(paths) };
+    for citation in &mut unread_tests {
+        citation.path = judged.workspace.scan.selection.report(&citation.path);
+    }
     let may_have_unseen_tests = || {
         unread.iter().any(|it| it.may_hold_tests || it.reason == SUBMODULE)
             || files.iter().any(is_unrecognised)
-            || paths.iter().any(|it| is_other_test(it))
+            || !unread_tests.is_empty()
     };
     let assessment = |passes| match passes {
         true => Assessment::Pass,
@@ -149,7 +135,7 @@ pub(super) fn assess(
         assessment: assessment(passes),
         strict_assessment: assessment(passes_strictly),
         evidence,
-        rejected: rejected.collect(),
+        rejected: rejected.chain(unread_tests.iter().cloned()).collect(),
     }
 }
 

@@ -60,7 +60,7 @@ fn as_bash(source: &str) -> String {
 /// The grammar seldom recovers from an error, so each test that has one when read alone is blanked.
 fn without_broken_bodies(mut text: String, source: &str) -> Result<String, Refusal> {
     let marks = source.match_indices(MARK).map(|(at, _)| at);
-let heads = Vec::from_iter(marks.filter(|at| *at == 0 || source[..*at].ends_with('\n')));
+    let heads = Vec::from_iter(marks.filter(|at| *at == 0 || source[..*at].ends_with('\n')));
     for (index, &start) in heads.iter().enumerate() {
         let written = &source[start..heads.get(index + 1).copied().unwrap_or(source.len())];
         let head = head_length(written.lines().next().unwrap_or_default());

@@ -139,10 +139,10 @@ fn arguments(call: Syntax) -> Vec<Argument> {
             let label = label.first().map_or("", Syntax::text);
             let mut value = argument.tokens().last().map(Syntax::lower).unwrap_or_default();
             // This holds from a test's start, though it is written after the body.
-if label == "skip" && matches!(value.kind, Kind::Literal(_) | Kind::Template { .. }) {
-    value.span = call.field("function").unwrap_or(call).span();
-}
-Argument::labelled(label, value)
+            if label == "skip" && matches!(value.kind, Kind::Literal(_) | Kind::Template { .. }) {
+                value.span = call.field("function").unwrap_or(call).span();
+            }
+            Argument::labelled(label, value)
         }
         _ => argument.lower().into(),
     };
