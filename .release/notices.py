@@ -17,7 +17,9 @@ TARGETS = {
     "darwin-arm64": "aarch64-apple-darwin",
     "win32-x64": "x86_64-pc-windows-msvc",
 }
-NOTICE_FILE = re.compile(r"(licen[sc]e|copying|copyright|notice|unlicense)(?!.*\.rs$)", re.IGNORECASE)
+NOTICE_FILE = re.compile(
+    r"(licen[sc]e|copying|copyright|notice|unlicense)(?!.*\.rs$)", re.IGNORECASE
+)
 RULE = "=" * 79
 
 

@@ -8,6 +8,9 @@ use crate::documents::catalogue::{
 };
 use crate::documents::evidence::{File, Finding, Place, Suppressed, SuppressedBy, Suppression};
 
+/// Only the probe has these findings, so a scan cannot tell whether a comment about one is needed.
+const OF_THE_PROBE: [&str; 5] = ["stays-green", "crash-only", "undecided", "not-run", "survived"];
+
 /// Records and applies a file's `goesred:` comments, each given with its place. Those that are
 /// malformed or match nothing become findings.
 pub(crate) fn read(file: &mut File, comments: Vec<(&str, Place)>, text: &str) {
@@ -31,7 +34,10 @@ pub(crate) fn read(file: &mut File, comments: Vec<(&str, Place)>, text: &str) {
     for (Suppression { rule, place, .. }, is_used) in file.suppressions.iter().zip(are_used) {
         // What a change did is not known here, nor after that change is merged. And a test that
         // runs only at night needs its comment by day.
-        if !is_used && ABOUT_CHANGES.iter().chain(&ABOUT_RUNS).all(|known| known.id != rule) {
+        if !is_used
+            && !OF_THE_PROBE.contains(&rule.as_str())
+            && ABOUT_CHANGES.iter().chain(&ABOUT_RUNS).all(|known| known.id != rule)
+        {
             let message = format!("this comment suppresses no `{rule}` finding");
             faults.push(UNUSED_SUPPRESSION.finding(message, place.clone()));
         }
@@ -65,7 +71,7 @@ fn parse(comment: &str) -> Result<(Vec<&str>, &str), String> {
         .ok_or("this comment is not of the form `goesred: allow(rule) reason`")?;
     let rules: Vec<&str> = rules.split(',').map(str::trim).collect();
     let reason = reason.trim_start_matches([' ', '\t', ':', '-', '—']).trim_end();
-    for rule in &rules {
+    for rule in rules.iter().filter(|rule| !OF_THE_PROBE.contains(rule)) {
         catalogue::find(rule).ok_or_else(|| catalogue::unknown(rule))?;
         if [NEW_SUPPRESSION, INVALID_SUPPRESSION, UNUSED_SUPPRESSION]
             .iter()

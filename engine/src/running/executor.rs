@@ -21,6 +21,12 @@ pub(crate) trait Executor: Sync {
         None
     }
 
+    /// The paths that its commands have opened or looked for, each once and without the first
+    /// `known`, if it notes them. One that ends in `/` is a folder that was listed.
+    fn reads_after(&self, _known: usize) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
     /// Fails only if the command cannot be started, or the executor itself breaks.
     fn execute(&self, invocation: &Invocation) -> Result<Execution>;
 }
@@ -46,8 +52,6 @@ pub(crate) struct Invocation {
     /// Set only if it runs none of the project's code. It then gets the network, and may fill its
     /// toolchain's caches.
     pub downloads: Option<Downloader>,
-    /// Whether to list the files that it reads, which slows it a little. An executor may ignore this.
-    pub notes_reads: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -84,9 +88,6 @@ pub(crate) struct Execution {
     pub usage: Option<Usage>,
     /// What the confinement kept it from doing.
     pub refusals: BTreeSet<Refusal>,
-    /// The paths that it opened or looked for, if that was asked. A program that stays gives each
-    /// only once. One that ends in `/` is a folder that it listed.
-    pub reads: Vec<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

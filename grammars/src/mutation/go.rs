@@ -54,6 +54,9 @@ impl Dialect for Go {
         if site.operator.is_coarse() {
             return Some(Switch::before(span.start, format!(" if {GUARD} {{{COPY}}};")));
         }
+        if matches!(site.operator, Operator::DropCall | Operator::DropAssignment) {
+            return Some(site.skipping());
+        }
         let is_constant = site.path.iter().any(|it| it.kind() == "const_declaration");
         let is_reversed = matches!(
             site.operator,
@@ -69,7 +72,7 @@ impl Dialect for Go {
             let (parent, node) = (pair[0], pair[1]);
             let is_comparison = node.kind() == "binary_expression"
                 && matches!(node.field_text("operator"), "==" | "!=" | "<" | "<=" | ">" | ">=");
-            if is_comparison && !is_constant {
+            if (is_comparison || site.operator == Operator::SwapLogic) && !is_constant {
                 let open = format!("({GUARD} && ({COPY}) || !{GUARD} && (");
                 return Some(Switch::expression(node.span(), open, "))"));
             }

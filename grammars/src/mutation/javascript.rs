@@ -42,7 +42,17 @@ impl Dialect for JavaScript {
             | "ambient_declaration" => true,
             "string" => matches!(node.role(), "source" | "key"),
             "expression_statement" => is_directive(node),
-            "call_expression" => matches!(node.field_text("function"), "require" | "import"),
+            // A compiler or a bundler reads the arguments of these, and needs them as they are.
+            "call_expression" => matches!(
+                node.field_text("function"),
+                "require"
+                    | "import"
+                    | "import.meta.glob"
+                    | "defineProps"
+                    | "defineEmits"
+                    | "defineOptions"
+                    | "defineModel"
+            ),
             // Negating these would start the program when it is imported.
             "if_statement" => {
                 let condition = node.field_text("condition");
@@ -93,6 +103,14 @@ impl Dialect for JavaScript {
         Some((value, self.loose("undefined")))
     }
 
+    fn without_effect(&self, statement: Syntax, part: Syntax) -> Option<Edit> {
+        let is_call = part.span().start == statement.span().start;
+        Some(Edit::replace(
+            part,
+            if is_call { "void 0".to_owned() } else { self.loose("undefined") },
+        ))
+    }
+
     fn harmless(&self, node: Syntax) -> Option<Edit> {
         let first =
             self.body(node).filter(|it| is_block(*it))?.children().find(|it| !is_directive(*it))?;
@@ -108,6 +126,13 @@ impl Dialect for JavaScript {
         let is_literal_only = site.parent().kind() == "jsx_attribute"
             || site.path.iter().any(|it| it.kind() == "enum_declaration");
         if (is_name || is_literal_only) && !site.operator.is_coarse() {
+            return None;
+        }
+        // Svelte wants `$state(..)` and `$effect(..)` to stand just where they do.
+        if site.edit.span.of(site.text).starts_with('$')
+            && !site.operator.is_coarse()
+            && site.operator <= Operator::DropAssignment
+        {
             return None;
         }
         let host = site.expression();
@@ -142,7 +167,10 @@ impl Dialect for JavaScript {
         let code =
             if code.starts_with("#!") { code.split_once('\n').unwrap_or_default().1 } else { code };
         let start = (outline.text.len() - code.len()) as u32;
-        Vec::from_iter(self.is_typed.then(|| Edit::insert(start, "// @ts-nocheck\n")))
+        Vec::from_iter(
+            (self.is_typed && !outline.is_component)
+                .then(|| Edit::insert(start, "// @ts-nocheck\n")),
+        )
     }
 }
 

@@ -1,14 +1,17 @@
 //! Rewrites of a production file: mutants, a harmless edit, and all mutants behind switches.
 
+mod components;
 mod go;
 mod javascript;
 mod python;
 mod rust;
 mod sites;
+mod statements;
 mod switch;
 
 use std::ops::RangeInclusive;
 
+pub use components::is_component;
 use serde::{Deserialize, Serialize};
 use switch::Switch;
 pub use switch::{Blame, Probes, Switched};
@@ -26,10 +29,16 @@ pub enum Operator {
     FixedReturn,
     /// One return loses its value.
     DropReturn,
+    /// A call that is made for its effect is left out.
+    DropCall,
+    /// An assignment to a field or an element loses its value.
+    DropAssignment,
     /// The condition of a branch or loop is negated.
     NegateCondition,
     /// A test for equality, identity or membership is reversed.
     FlipEq,
+    /// `and` and `or` change places.
+    SwapLogic,
     /// `<` and `<=` change places, or `>` and `>=`.
     ShiftBoundary,
     /// An arithmetic operator becomes another.
@@ -40,6 +49,8 @@ pub enum Operator {
     FlipBool,
     /// A string outside any function gets a prefix.
     ChangeString,
+    /// A field that starts with no value gets one.
+    ChangeDefault,
 }
 
 impl Operator {
@@ -50,12 +61,16 @@ impl Operator {
             Operator::FixedReturn => "fixed-return",
             Operator::DropReturn => "drop-return",
             Operator::NegateCondition => "negate-condition",
+            Operator::DropCall => "drop-call",
+            Operator::DropAssignment => "drop-assignment",
             Operator::FlipEq => "flip-eq",
+            Operator::SwapLogic => "swap-logic",
             Operator::ShiftBoundary => "shift-boundary",
             Operator::SwapArithmetic => "swap-arithmetic",
             Operator::BumpInt => "bump-int",
             Operator::FlipBool => "flip-bool",
             Operator::ChangeString => "change-string",
+            Operator::ChangeDefault => "change-default",
         }
     }
 
@@ -103,6 +118,8 @@ pub struct Mutant {
     pub line: u32,
     /// The index in [`Outline::scopes`] of the code that must run for it to matter.
     pub scope: usize,
+    /// Outside functions, the index in [`Outline::bindings`] of the innermost name that it helps to define.
+    pub binding: Option<usize>,
     edit: Edit,
     switch: Option<Switch>,
     is_unviable: bool,
@@ -153,6 +170,28 @@ pub struct Scope {
     entry: Vec<Edit>,
 }
 
+/// A name that the code outside functions defines: a constant, a field, a class or a function.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Binding {
+    /// The last word of what is defined, as `rate` is of `exports.rate`.
+    pub name: String,
+    /// Its whole definition.
+    pub span: Span,
+    /// What it is.
+    pub kind: BindingKind,
+}
+
+/// What a [`Binding`] defines.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum BindingKind {
+    /// A constant or a variable of a module.
+    Value,
+    /// A field of a class.
+    Field,
+    /// A class or a function, of which only the heading runs when it is defined.
+    Definition,
+}
+
 /// Stands for the statement in the edits that put one at the start of a function.
 const STATEMENT: &str = "\0";
 
@@ -173,6 +212,10 @@ pub struct Outline {
     pub scopes: Vec<Scope>,
     /// In source order.
     pub mutants: Vec<Mutant>,
+    /// In source order.
+    pub bindings: Vec<Binding>,
+    /// The lines that hold a name or a value, other than in an import, a type or logging. Sorted.
+    pub code_lines: Vec<u32>,
     /// The lines of test code that shares the file, which is never changed.
     pub test_lines: Vec<RangeInclusive<u32>>,
     /// The modules in other files that this one declares for tests only.
@@ -183,12 +226,32 @@ pub struct Outline {
     module_ends: Vec<u32>,
     /// Where imports may be added.
     header_end: u32,
+    /// Where statements may be appended. In a component, the markup follows.
+    code_end: u32,
+    is_component: bool,
     language: Language,
 }
 
 impl Outline {
     /// The outline of a file that [`has_mutants`], or the limit that it is past.
     pub fn parse(path: &str, text: &str) -> Result<Outline, Refusal> {
+        if is_component(path) {
+            let scripts = components::scripts(text);
+            let outline = Outline::parse(
+                if scripts.is_typed { "script.ts" } else { "script.js" },
+                &scripts.code,
+            )?;
+            let harmless = if scripts.code.is_empty() { Vec::new() } else { outline.harmless };
+            let mut scopes = outline.scopes;
+            scopes[0].is_traced = !scripts.code.is_empty();
+            return Ok(Outline {
+                text: text.to_owned(),
+                scopes,
+                harmless,
+                is_component: true,
+                ..outline
+            });
+        }
         let language = Language::of_path(path).expect("the file has mutants");
         let dialect = dialect(language).expect("the file has mutants");
         let table = dialect.grammar(path).parse(text)?;
@@ -253,7 +316,7 @@ impl Outline {
 
 /// Whether files of this kind can be mutated.
 pub fn has_mutants(path: &str) -> bool {
-    Language::of_path(path).and_then(dialect).is_some()
+    is_component(path) || Language::of_path(path).and_then(dialect).is_some()
 }
 
 fn dialect(language: Language) -> Option<&'static dyn Dialect> {
@@ -283,6 +346,11 @@ impl<'a> Site<'a> {
 
     fn parent(&self) -> Syntax<'a> {
         self.path[self.path.len().saturating_sub(2)]
+    }
+
+    /// The switch for the default of [`Dialect::without_effect`].
+    fn skipping(&self) -> Switch {
+        Switch::statement(self.edit.span, format!("if !{} {{ ", switch::GUARD), " }")
     }
 
     /// The smallest expression that the mutant changes.
@@ -320,6 +388,12 @@ trait Dialect: Sync {
 
     /// If `node` returns a value from `function`, that value and a blank one to take its place.
     fn returned<'a>(&self, node: Syntax<'a>, function: Syntax<'a>) -> Option<(Syntax<'a>, String)>;
+
+    /// Takes the effect out of a `statement`, of which `part` is the call or the assigned value.
+    fn without_effect(&self, statement: Syntax, _part: Syntax) -> Option<Edit> {
+        // The code stays, since a compiler may refuse what only it used.
+        Some(Edit::replace(statement, format!("if false {{ {} }}", statement.text())))
+    }
 
     fn negated(&self, condition: &str) -> String {
         format!("!({condition})")

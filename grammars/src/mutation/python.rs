@@ -51,6 +51,12 @@ impl Dialect for Python {
         Some((returned_value(node)?, "None".into()))
     }
 
+    fn without_effect(&self, statement: Syntax, part: Syntax) -> Option<Edit> {
+        // Without its `yield`, a generator would be a plain function.
+        let is_needed = statement.children().count() > 1 || part.kind() == "yield";
+        (!is_needed).then(|| Edit::replace(part, "None"))
+    }
+
     fn negated(&self, condition: &str) -> String {
         format!("not ({condition})")
     }

@@ -116,6 +116,7 @@ impl Dialect for Rust {
                 Some(Switch::before(host.start, leaving + " "))
             }
             Operator::DropReturn => Some(Switch::expression(host, format!("{{ {leaving} "), " }")),
+            Operator::DropCall | Operator::DropAssignment => Some(site.skipping()),
             Operator::NegateCondition => {
                 Some(Switch::expression(host, format!("({GUARD} != ("), "))"))
             }

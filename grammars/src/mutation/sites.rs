@@ -1,6 +1,8 @@
 //! One walk that finds a file's functions and sites. The four grammars name most things alike.
 
-use super::{Edit, Mutant, Operator, Outline, STATEMENT, Scope, Site};
+use super::{
+    Binding, BindingKind, Edit, Mutant, Operator, Outline, STATEMENT, Scope, Site, statements,
+};
 use crate::concrete::Syntax;
 use crate::{Language, Span};
 
@@ -14,6 +16,19 @@ const OPERATIONS: &[&str] = &[
     "compound_assignment_expr",
 ];
 const STRINGS: &[&str] = &["string", "interpreted_string_literal", "string_literal"];
+const VALUE_DEFINITIONS: &[&str] = &[
+    "assignment",
+    "assignment_expression",
+    "variable_declarator",
+    "field_definition",
+    "public_field_definition",
+    "const_spec",
+    "var_spec",
+    "const_item",
+    "static_item",
+];
+const TYPE_DEFINITIONS: &[&str] =
+    &["class_definition", "class_declaration", "enum_declaration", "enum_item"];
 /// Nodes in which a space is content.
 const VERBATIM: &[&str] = &["raw_string_literal", "template_string", "regex", "char_literal"];
 
@@ -31,6 +46,10 @@ pub(super) fn find(language: Language, root: Syntax, text: &str) -> Outline {
             entry,
         }],
         mutants: Vec::new(),
+        bindings: Vec::new(),
+        code_lines: Vec::new(),
+        code_end: end,
+        is_component: false,
         test_lines: Vec::new(),
         test_modules: Vec::new(),
         harmless: Vec::new(),
@@ -39,10 +58,15 @@ pub(super) fn find(language: Language, root: Syntax, text: &str) -> Outline {
         language,
     };
     let mut walk = Walk { outline, lines: crate::Lines::of(text), text, path: Vec::new() };
-    walk.visit(root, Place { scope: 0, function: None, depth: 0, is_verbatim: false, label: "" });
+    walk.visit(
+        root,
+        Place { scope: 0, binding: None, function: None, depth: 0, is_verbatim: false, label: "" },
+    );
     let comment = format!("\n{} A harmless edit.\n", dialect.line_comment());
     walk.outline.harmless.push(Edit::insert(end, comment));
     walk.outline.harmless.sort_by_key(|it| it.span.start);
+    walk.outline.code_lines.sort_unstable();
+    walk.outline.code_lines.dedup();
     walk.outline
 }
 
@@ -57,6 +81,7 @@ struct Walk<'a> {
 #[derive(Clone, Copy)]
 struct Place<'a> {
     scope: usize,
+    binding: Option<usize>,
     function: Option<Syntax<'a>>,
     /// Where `function` is in the walk's path.
     depth: usize,
@@ -72,12 +97,22 @@ impl<'a> Walk<'a> {
 
     fn visit(&mut self, node: Syntax<'a>, mut place: Place<'a>) {
         let dialect = self.outline.dialect();
-        if node.kind() == "ERROR" || dialect.is_inert(node) {
+        if node.kind() == "ERROR" || dialect.is_inert(node) || statements::is_logging(node) {
             return;
         }
         self.path.push(node);
         if node.kind() == "mod_item" {
             self.outline.module_ends.extend(node.field("body").map(|it| it.span().end - 1));
+        }
+        if place.function.is_none() {
+            place.binding = self.add_binding(node, place).or(place.binding);
+        }
+        if node.is_named()
+            && node.first().is_none()
+            && !node.kind().starts_with("package")
+            && node.kind() != "jsx_text"
+        {
+            self.outline.code_lines.push(self.line(node.span().start));
         }
         if node.is_named() && !node.has_error() {
             for (operator, edit) in self.changes(node, place) {
@@ -108,6 +143,32 @@ impl<'a> Walk<'a> {
             }
         }
         self.path.pop();
+    }
+
+    /// Gives its index, if the node defines a name.
+    fn add_binding(&mut self, node: Syntax, place: Place) -> Option<usize> {
+        let defined = node.field("definition").unwrap_or(node);
+        let outer = place.binding.map(|index| self.outline.bindings[index].kind);
+        let kind = match defined.kind() {
+            kind if TYPE_DEFINITIONS.contains(&kind)
+                || self.outline.dialect().body(defined).is_some() =>
+            {
+                BindingKind::Definition
+            }
+            kind if !VALUE_DEFINITIONS.contains(&kind) => return None,
+            _ if outer == Some(BindingKind::Definition) => BindingKind::Field,
+            _ => BindingKind::Value,
+        };
+        let target =
+            ["name", "left", "property"].into_iter().find_map(|role| defined.field(role))?;
+        let is_in_word = |character: char| character.is_alphanumeric() || character == '_';
+        let name = target.text().rsplit(|character| !is_in_word(character)).next()?;
+        // `const { a, b } = ..` and `module.exports = ..` have no one name.
+        if name.is_empty() || name == "exports" {
+            return None;
+        }
+        self.outline.bindings.push(Binding { name: name.to_owned(), span: node.span(), kind });
+        Some(self.outline.bindings.len() - 1)
     }
 
     /// Records test code, and says whether the next sibling is test code too.
@@ -156,7 +217,16 @@ impl<'a> Walk<'a> {
         let switch = switch.flatten().filter(|it| it.is_small(&edit));
         let is_unviable = place.function.is_some_and(|it| dialect.is_unviable(it, &edit));
         let line = self.line(at);
-        self.outline.mutants.push(Mutant { operator, line, scope, edit, switch, is_unviable });
+        let binding = place.binding.filter(|_| place.function.is_none());
+        self.outline.mutants.push(Mutant {
+            operator,
+            line,
+            scope,
+            binding,
+            edit,
+            switch,
+            is_unviable,
+        });
     }
 
     /// The fine mutants whose site is this node.
@@ -179,6 +249,25 @@ impl<'a> Walk<'a> {
                 swapped(token.kind()).map(|(operator, new)| (operator, Edit::replace(token, new)))
             });
             changes.extend(swaps.filter(|it| !(joins_text && it.0 == Operator::SwapArithmetic)));
+        }
+        let parent = self.path[self.path.len().saturating_sub(2)];
+        // Go also has statements in the heading of an `if` or a `for`.
+        let is_in_heading =
+            matches!(node.role(), "initializer" | "update" | "condition" | "communication");
+        if place.function.is_some() && !is_in_heading && parent.kind() != "labeled_statement" {
+            changes.extend(statements::dropped(node, dialect));
+        }
+        // A bracket at the start of a JavaScript statement would continue the line before it.
+        let starts_statement = |outer: &Syntax| {
+            outer.kind() == "expression_statement" && outer.span().start == node.span().start
+        };
+        changes.extend(
+            statements::swapped_logic(node).filter(|_| !self.path.iter().any(starts_statement)),
+        );
+        if place.function.is_none()
+            && place.binding.is_some_and(|at| self.outline.bindings[at].kind == BindingKind::Field)
+        {
+            changes.extend(statements::changed_default(node));
         }
         changes.extend(changed_literal(node, place.function.is_none()));
         changes

@@ -165,7 +165,7 @@ impl Outline {
     /// All that goes in besides the switches.
     fn probe_insertions(&self, probes: Probes) -> Vec<Insertion> {
         let dialect = self.dialect();
-        let end = self.text.len() as u32;
+        let end = self.code_end;
         let plain = |edit: Edit, rank| {
             let rank = if edit.span.start == end && edit.text.starts_with('\n') {
                 Rank::Appendix

@@ -131,3 +131,21 @@ impl Effect {
         }
     }
 }
+
+/// The text of `scripts.test` in a `package.json`, and then of each script that it names, as
+/// `npm run unit` does.
+pub fn test_scripts(manifest: &serde_json::Value) -> Vec<&str> {
+    let (mut names, mut texts) = (vec!["test".to_owned()], Vec::new());
+    while let Some(name) = names.get(texts.len()) {
+        let text = manifest["scripts"][name].as_str().unwrap_or_default();
+        texts.push(text);
+        for word in
+            shell::commands(text).into_iter().flat_map(|command| command.words.into_iter().skip(1))
+        {
+            if manifest["scripts"][&word].is_string() && !names.contains(&word) {
+                names.push(word);
+            }
+        }
+    }
+    texts
+}

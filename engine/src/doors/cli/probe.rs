@@ -15,19 +15,21 @@ use super::common::{Output, Scanning, forge_prefix, prefix};
 use super::confining::Confining;
 use crate::Evidence;
 use crate::documents::evidence::Level;
-use crate::input::files::{self, Selection};
+use crate::input::files::{self, Disk, Selection};
 use crate::report::printable;
 use crate::running::executor::Executor;
 use crate::running::host::{Host, ProjectCopy, workspace_around};
 use crate::running::probe::changed::Answer;
 use crate::running::probe::document::Outcome as MutantOutcome;
 use crate::running::probe::{
-    self, Focus, Goal, Memory, Reason, Report, Request, TestResult, findings, replay, stryker,
+    self, Focus, Goal, Memory, ProbedTest, Reason, Report, Request, TestResult, findings, replay,
+    stryker,
 };
 use crate::running::sandbox::{Sandbox, Workspace};
 use crate::running::sides::{BothSides, Plan, Settings};
 use crate::running::toolchain::Project;
 use crate::scanning::gate::Change;
+use crate::scanning::scan::Scanner;
 
 /// How often progress is written where there is no terminal to draw it on.
 const LOG_INTERVAL: Duration = Duration::from_secs(10);
@@ -63,9 +65,9 @@ pub(super) struct Arguments {
     /// Try no more mutants after this many seconds.
     #[arg(long, value_name = "SECONDS", default_value_t = probe::DEFAULT_BUDGET_SECONDS, value_parser = clap::value_parser!(u64).range(1..=10_000_000))]
     budget: u64,
-    /// How many mutants to run side by side.
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=256))]
-    jobs: u16,
+    /// How many mutants to run side by side [default: one for each core, unless there are few tests]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
+    jobs: Option<u16>,
     /// Write each mutant to its file, in place of switching it on at run time. This is far slower.
     #[arg(long)]
     rewrite: bool,
@@ -152,6 +154,8 @@ impl Arguments {
         }
         report.tests.extend(proofs);
         report.tests.sort_by(|left, right| (&left.path, left.line).cmp(&(&right.path, right.line)));
+        report.is_of_change = self.since.is_some();
+        probe::excuses::apply(&mut report, &evidence, &root);
         report.rename(|path| selection.report(path));
         sides.iter_mut().for_each(|sides| sides.rename(|path| selection.report(path)));
         report.changes = sides.as_ref().map(|sides| sides.tests.clone());
@@ -167,7 +171,11 @@ impl Arguments {
             return Ok(Outcome::Findings);
         }
         ensure!(
-            needs_no_result || report.tests.iter().any(|it| it.result != TestResult::NotRun),
+            needs_no_result
+                || report
+                    .tests
+                    .iter()
+                    .any(|test| test.result != TestResult::NotRun || test.suppressed.is_some()),
             "no test passes on the unchanged code and reaches it, so nothing was probed"
         );
         self.judge(&report)
@@ -222,9 +230,8 @@ impl Arguments {
         let mut request = Request {
             sources: sources.clone(),
             goal: if wants_rate { Goal::EveryMutant } else { Goal::EachTest },
-            focus: self.replay.clone().map_or(Focus::Everywhere, Focus::Mutant),
+            focus: self.replay.clone().map_or(Focus::Everywhere, |id| Focus::Mutants([id].into())),
             rewrites: self.rewrite,
-            jobs: self.jobs.into(),
             budget: Duration::from_secs(self.budget),
             ..Request::new(tests)
         };
@@ -268,8 +275,15 @@ impl Arguments {
             .as_ref()
             .map(|it| split(it).context("--command is empty, or leaves a quote open"));
         let command = command.transpose()?;
+        let (options, store) = (self.scanning.options()?, Disk { root: root.to_owned() });
+        let scanner = Scanner::for_tree(&store, &options, Some(root))?;
+        let product = &options.on_threads(|| probe::product(&scanner, &store))?;
+        request.jobs = self.jobs.map_or_else(|| request.usual_jobs(), usize::from);
         let work = |copy: &Path, executor: &dyn Executor, request: &Request| {
-            work(&Project { copy, evidence, executor, command: command.as_deref() }, request)
+            work(
+                &Project { copy, evidence, product, executor, command: command.as_deref() },
+                request,
+            )
         };
         request.progress = progress();
         with_log(&request.progress.clone(), || {
@@ -283,21 +297,28 @@ impl Arguments {
             }
             let confinement = self.confining.confinement(root)?;
             let copy = ProjectCopy::of(root)?;
+            let mut host = Host::new(&copy, confinement.as_ref(), request.jobs);
             // A result can be remembered only with all that it depends on.
             if let Some(confinement) = confinement.as_ref().filter(|own| own.sees_every_input())
-                && let Some(cache) = self.scanning.options()?.cache
+                && let Some(cache) = &options.cache
             {
-                request.memory =
-                    Some(Memory::of(&cache, &copy.kept.path, confinement.allowances()));
+                request.memory = Some(Memory::of(cache, &copy, confinement.allowances()));
+                host.note_reads();
             }
-            let host = Host::new(&copy, confinement.as_ref(), request.jobs);
             work(Path::new(&copy.root), &host, &request)
         })
     }
 
     fn judge(&self, report: &Report) -> Result<Outcome> {
         let is_unknown = report.changes.iter().flatten().any(|test| test.answer == Answer::Unknown);
-        let has = |result| report.tests.iter().any(|it| it.result == result);
+        let stays_green =
+            |test: &ProbedTest| test.result == TestResult::StaysGreen && test.suppressed.is_none();
+        ensure!(
+            self.min_kill_rate.is_none()
+                || report.score.is_some()
+                || report.unmutated_lines.is_empty(),
+            "the changed code has no mutant, so there is no kill rate"
+        );
         if let Some((minimum, score)) = self.min_kill_rate.zip(report.score.as_ref()) {
             ensure!(
                 !report.is_cut_short
@@ -309,7 +330,12 @@ impl Arguments {
                 .kill_rate
                 .context("no mutant could be tried, so there is no kill rate")?;
             if rate >= minimum {
-                return Ok(if is_unknown { Outcome::NoAnswer } else { Outcome::Clean });
+                let has_unrun = report.is_of_change && report.is_incomplete();
+                return Ok(if is_unknown || has_unrun {
+                    Outcome::NoAnswer
+                } else {
+                    Outcome::Clean
+                });
             }
             writeln!(
                 anstream::stderr(),
@@ -320,8 +346,8 @@ impl Arguments {
             return Ok(Outcome::Findings);
         }
         Ok(match () {
-            () if has(TestResult::StaysGreen) => Outcome::Findings,
-            () if has(TestResult::Undecided) || is_unknown => Outcome::NoAnswer,
+            () if report.tests.iter().any(stays_green) => Outcome::Findings,
+            () if is_unknown || report.is_incomplete() => Outcome::NoAnswer,
             () => Outcome::Clean,
         })
     }

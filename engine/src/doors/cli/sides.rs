@@ -9,6 +9,7 @@ use indicatif::ProgressBar;
 use super::confining::Confining;
 use crate::input::files::Selection;
 use crate::running::host::{Host, ProjectCopy};
+use crate::running::probe;
 use crate::running::sides::{Plan, Settings};
 use crate::running::toolchain::Project;
 use crate::scanning::gate::Change;
@@ -38,8 +39,14 @@ pub(super) fn for_hook(
     let confinement = Confining::default().confinement_by(root, &scanner.config)?;
     let copy = ProjectCopy::of(root)?;
     let host = Host::new(&copy, confinement.as_ref(), 1);
-    let project =
-        Project { copy: Path::new(&copy.root), evidence: &today, executor: &host, command: None };
+    let product = &options.on_threads(|| probe::product(scanner, change.head()))?;
+    let project = Project {
+        copy: Path::new(&copy.root),
+        evidence: &today,
+        product,
+        executor: &host,
+        command: None,
+    };
     let settings = Settings {
         report: None,
         deadline: Instant::now() + budget,

@@ -72,6 +72,10 @@ impl Audit<'_> {
         Ok(self.options.on_threads(|| self.scanner.scan(store, &Selection::whole()).run())?)
     }
 
+    fn product(&self, store: &dyn Store) -> Result<Vec<String>> {
+        Ok(self.options.on_threads(|| super::probe::product(self.scanner, store))?)
+    }
+
     /// What each of the patch's files is to the project, in the order of their paths.
     fn roles(&self, tree: &dyn Store, proposal: &patch::Proposal) -> Result<Vec<FileRole>> {
         let paths = Vec::from_iter(proposal.files.keys());

@@ -44,8 +44,14 @@ impl Trial<'_> {
             image: self.settings.image.to_string(),
             limits: sandbox.limits,
         });
-        let project =
-            |evidence| Project { copy: &copy, evidence, executor: &sandbox, command: None };
+        let product = &self.audit.product(&Disk { root: workspace.root() }).map_err(no_sandbox)?;
+        let project = |evidence| Project {
+            copy: &copy,
+            evidence,
+            product,
+            executor: &sandbox,
+            command: None,
+        };
 
         if toolchains.contains(&Toolchain::Rust) {
             self.lock_crates(&sandbox, &workspace)?;
@@ -224,6 +230,9 @@ impl Trial<'_> {
             (_, Some(probe::Reason::NoViableMutant)) => {
                 (Code::NoMutant, "calls no code that has a mutant which builds".to_owned())
             }
+            (_, Some(probe::Reason::NothingReached)) => {
+                (Code::StaysGreen, format!("runs nothing in {target}"))
+            }
             (TestResult::Undecided, _) => {
                 (Code::TimeLimit, "had no proof when the time ran out; raise --timeout".to_owned())
             }
@@ -233,9 +242,6 @@ impl Trial<'_> {
             ),
             (TestResult::NotRun, _) | (_, Some(probe::Reason::Flaky)) => {
                 (Code::FlakyTest, "does not give the same result each time that it runs".to_owned())
-            }
-            (_, Some(probe::Reason::NothingReached)) => {
-                (Code::StaysGreen, format!("runs nothing in {target}"))
             }
             (TestResult::CrashOnly, _) => (
                 Code::CrashOnly,
@@ -253,7 +259,9 @@ fn not_passed(test: &TestRun) -> Option<Reason> {
         Status::Skipped => (Code::SkippedTest, "was skipped"),
         Status::Missing => (Code::TestNotReported, "was never reported by the runner"),
         Status::TimedOut => (Code::TimeLimit, "ran out of time"),
-        Status::Crashed | Status::Failed => (Code::TestFailed, "fails on the unchanged code"),
+        Status::Unprepared | Status::Crashed | Status::Failed => {
+            (Code::TestFailed, "fails on the unchanged code")
+        }
     };
     let message = with_detail(&format!("`{}` {fault}", test.name), &test.detail);
     Some(Reason::new(code, message).at(&test.path, test.line))

@@ -55,6 +55,14 @@ impl Caches {
         all.into_iter().filter(|(_, folder)| folder.is_dir())
     }
 
+    pub fn holds(&self, path: &Path) -> bool {
+        let is_cargos = path.starts_with(&self.cargo) && !path.ends_with("config.toml");
+        is_cargos
+            || [&self.rustup, &self.go_builds, &self.go_modules]
+                .iter()
+                .any(|folder| path.starts_with(folder))
+    }
+
     pub fn writable_for(&self, invocation: &Invocation) -> Vec<PathBuf> {
         // A test may start `go build`, and all that this folder holds can be built again.
         let mut folders = vec![self.go_builds.clone()];

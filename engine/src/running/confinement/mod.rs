@@ -115,12 +115,18 @@ impl Confinement {
         cfg!(target_os = "linux") && !self.allowances.network
     }
 
+    /// Whether a toolchain keeps this path for itself. What it holds never changes a result.
+    pub(super) fn is_cached(&self, path: &Path) -> bool {
+        self.caches.holds(path)
+    }
+
     /// Tells the `supervisor` that is about to be started how to confine `invocation`.
     pub(super) fn impose(
         &self,
         supervisor: &mut Command,
         invocation: &Invocation,
         quarters: &Quarters,
+        notes_reads: bool,
     ) -> Result<()> {
         let mut writable = vec![quarters.all.to_owned()];
         writable.extend(self.allowances.write.iter().cloned());
@@ -136,7 +142,7 @@ impl Confinement {
             shadows: quarters.home.shadows.clone(),
             others: self.others.clone(),
             metered,
-            notes_reads: invocation.notes_reads,
+            notes_reads,
         };
         // A download runs none of the project's code, and needs the user's own credentials.
         if invocation.downloads.is_none() {

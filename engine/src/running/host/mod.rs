@@ -10,6 +10,7 @@ mod process;
 pub(crate) mod supervisor;
 mod watch;
 
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -18,6 +19,7 @@ use anyhow::{Context, Result, bail};
 pub(crate) use copy::{ProjectCopy, workspace_around};
 pub(crate) use folder::KeptFolder;
 use process::{Process, Run};
+use rustc_hash::FxHashSet;
 
 use super::confinement::home::Home;
 use super::confinement::{Confinement, Quarters};
@@ -36,6 +38,15 @@ pub(crate) struct Host<'a> {
     waiting: Mutex<Vec<(Invocation, Tenant)>>,
     /// Making a home costs more than a short test, so each serves many commands in turn.
     vacant_homes: Mutex<Vec<Home>>,
+    reads: Option<Mutex<Reads>>,
+}
+
+/// The paths that commands have read, in the order in which they first did.
+#[derive(Default)]
+struct Reads {
+    in_order: Vec<PathBuf>,
+    /// As text, since a final `/` makes a difference here.
+    known: FxHashSet<OsString>,
 }
 
 /// A command, with its home if it is confined.
@@ -51,7 +62,32 @@ impl<'a> Host<'a> {
         confinement: Option<&'a Confinement>,
         lanes: usize,
     ) -> Host<'a> {
-        Host { copy, confinement, lanes, waiting: Mutex::default(), vacant_homes: Mutex::default() }
+        Host {
+            copy,
+            confinement,
+            lanes,
+            waiting: Mutex::default(),
+            vacant_homes: Mutex::default(),
+            reads: None,
+        }
+    }
+
+    /// Makes it note what its confined commands read, which slows them a little.
+    pub fn note_reads(&mut self) {
+        self.reads = Some(Mutex::default());
+    }
+
+    fn add_reads(&self, paths: Vec<PathBuf>, home: &Home) {
+        let Some((reads, confinement)) = self.reads.as_ref().zip(self.confinement) else { return };
+        let reads = &mut *locked(reads);
+        for path in paths {
+            let is_listed = path.as_os_str().as_encoded_bytes().ends_with(b"/");
+            let real: PathBuf = home.real_path(&path).unwrap_or(path).components().collect();
+            let real = if is_listed { real.join("") } else { real };
+            if !confinement.is_cached(&real) && reads.known.insert(real.clone().into_os_string()) {
+                reads.in_order.push(real);
+            }
+        }
     }
 
     /// A relative path may lead into an environment, which is not copied.
@@ -85,7 +121,7 @@ impl<'a> Host<'a> {
             temporary: temporary.path(),
             home: &home,
         };
-        confinement.impose(&mut command, invocation, &quarters)?;
+        confinement.impose(&mut command, invocation, &quarters, self.reads.is_some())?;
         Ok(Tenant { process: Process::start(command, temporary)?, home: Some(home) })
     }
 
@@ -128,11 +164,7 @@ impl<'a> Host<'a> {
             if !invocation.is_build {
                 home.restore(&run.notes.touched);
             }
-            for path in &mut run.notes.reads {
-                let Some(real) = home.real_path(path) else { continue };
-                let is_listed = path.as_os_str().as_encoded_bytes().ends_with(b"/");
-                *path = if is_listed { real.join("") } else { real.components().collect() };
-            }
+            self.add_reads(std::mem::take(&mut run.notes.reads), home);
         }
         if run.has_stayed {
             let waiting = &mut *locked(&self.waiting);
@@ -165,6 +197,13 @@ impl Executor for Host<'_> {
         Some(&self.copy.original)
     }
 
+    fn reads_after(&self, known: usize) -> Vec<PathBuf> {
+        self.reads
+            .as_ref()
+            .map(|reads| locked(reads).in_order[known..].to_vec())
+            .unwrap_or_default()
+    }
+
     fn execute(&self, invocation: &Invocation) -> Result<Execution> {
         let Run { output, exit, usage, notes, .. } = self.run(invocation)?;
 
@@ -186,7 +225,6 @@ impl Executor for Host<'_> {
             reports: invocation.reports.iter().map(take).collect(),
             usage,
             refusals: notes.refusals,
-            reads: notes.reads,
         })
     }
 }

@@ -7,14 +7,17 @@ use goesred_grammars::mutation::Operator;
 use serde::{Deserialize, Serialize};
 
 use super::Context;
-use super::document::{Candidate, Edit, Outcome, Score, Tally, UnnoticedLine};
-use super::schedule::{Ending, Goal, Schedule, Site, TestId};
+use super::document::{Candidate, Edit, Function, Outcome, Score, Tally, UnnoticedLine};
+use super::schedule::{Ending, Goal, Reach, Schedule, Site, TestId};
 use super::sources::Sources;
 use super::suite::{Subject, Suite};
-use super::{Focus, ProbedMutant, ProbedTest, Reason, Report, Request, Status, TestResult};
+use super::{
+    Focus, ProbedMutant, ProbedTest, Reason, Report, Request, Status, TestResult, excuses,
+};
 use crate::documents::evidence::Verdict;
 
 const MOST_REFUSALS: usize = 20;
+const MOST_REACHED: usize = 20;
 
 /// All that a report says and the sources do not.
 #[derive(Clone, Serialize, Deserialize)]
@@ -22,6 +25,8 @@ pub(super) struct Conclusions {
     tests: Vec<ProbedTest>,
     /// By site.
     fates: Vec<Fate>,
+    /// By site.
+    ids: Vec<String>,
     ranking: Vec<Candidate>,
     refused: Vec<String>,
     is_cut_short: bool,
@@ -48,7 +53,8 @@ impl Conclusions {
             tests: asked
                 .map(|it| test(sources, schedule, &suite.subjects[it], TestId(it)))
                 .collect(),
-            fates: sources.sites().map(|it| fate(schedule, &candidates, it)).collect(),
+            fates: sources.sites().map(|site| fate(suite, schedule, &candidates, site)).collect(),
+            ids: sources.entries.iter().map(|entry| entry.id.clone()).collect(),
             ranking: if schedule.goal == Goal::EveryMutant {
                 ranking(sources, suite, schedule)
             } else {
@@ -65,6 +71,35 @@ impl Conclusions {
         !self.is_cut_short && !self.has_red_test && self.refused.is_empty()
     }
 
+    /// The same for today's `sources`, which may differ only in files that no run has `read`.
+    pub fn carried_over(
+        mut self,
+        sources: &Sources,
+        read: &BTreeSet<&str>,
+        goal: Goal,
+    ) -> Option<Conclusions> {
+        let ids: Vec<&String> = sources.entries.iter().map(|entry| &entry.id).collect();
+        if ids.iter().copied().eq(&self.ids) {
+            return Some(self);
+        }
+        // A kill rate is about all the mutants.
+        if goal == Goal::EveryMutant {
+            return None;
+        }
+        let earlier: BTreeMap<&String, Fate> =
+            self.ids.iter().zip(self.fates.iter().copied()).collect();
+        let mut fates = Vec::new();
+        for (site, id) in sources.sites().zip(&ids) {
+            let unreached = Fate { outcome: Outcome::NotReached, failed_check: false };
+            let is_unread = !read.contains(sources.file(site).path.as_str());
+            fates.push(earlier.get(id).copied().or(is_unread.then_some(unreached))?);
+        }
+        for mutant in self.tests.iter_mut().filter_map(|test| test.mutant.as_mut()) {
+            *mutant = ids.iter().position(|id| **id == self.ids[*mutant])?;
+        }
+        Some(Conclusions { fates, ids: ids.into_iter().cloned().collect(), ..self })
+    }
+
     pub fn report(self, sources: &Sources, request: &Request) -> Report {
         let texts: Vec<Arc<str>> =
             sources.files.iter().map(|it| it.outline.text.as_str().into()).collect();
@@ -77,21 +112,49 @@ impl Conclusions {
             }
         };
         let mutants: Vec<_> = sources.sites().zip(&self.fates).map(mutant).collect();
-        Report {
+        let score =
+            Score { tally: Tally::of([]), operators: BTreeMap::new(), ranking: self.ranking };
+        let mut report = Report {
             tests: self.tests,
-            score: (request.goal == Goal::EveryMutant).then(|| score(&mutants, self.ranking)),
+            score: (request.goal == Goal::EveryMutant).then_some(score),
             unmutated: sources.unmutated.clone(),
-            unnoticed_lines: if request.focus == Focus::ChangedLines {
-                unnoticed_lines(&mutants)
-            } else {
-                Vec::new()
-            },
             refused: self.refused,
             is_cut_short: self.is_cut_short,
             mutants,
             ..Report::empty()
-        }
+        };
+        count_up(&mut report, &request.focus);
+        report
     }
+}
+
+/// Fills in all that follows from the outcomes, if the report has a score.
+pub(super) fn count_up(report: &mut Report, focus: &Focus) {
+    let Some(earlier) = report.score.take() else { return };
+    let mutants: Vec<&ProbedMutant> =
+        report.mutants.iter().filter(|mutant| !mutant.is_only_cited).collect();
+    report.score = Some(score(&mutants, earlier.ranking));
+    report.unnoticed_functions = unnoticed_functions(&mutants);
+    if *focus == Focus::ChangedLines {
+        report.unnoticed_lines = unnoticed_lines(&mutants);
+    }
+}
+
+/// The changed lines of production code that the request has no mutant for, if it is about those.
+pub(super) fn lines_without_mutants(sources: &Sources, request: &Request) -> Vec<UnnoticedLine> {
+    let mut found = Vec::new();
+    for file in
+        sources.files.iter().filter(|file| file.is_target && request.focus == Focus::ChangedLines)
+    {
+        let lines: Vec<&str> = file.outline.text.lines().collect();
+        let bare = request
+            .changed_lines
+            .get(&file.path)
+            .map(|changed| changed.without_mutants(&file.outline));
+        let bare = bare.into_iter().flatten().filter(|line| !excuses::covers_line(&lines, *line));
+        found.extend(bare.map(|line| UnnoticedLine { path: file.path.clone(), line }));
+    }
+    found
 }
 
 fn test(sources: &Sources, schedule: &Schedule, subject: &Subject, id: TestId) -> ProbedTest {
@@ -103,7 +166,7 @@ fn test(sources: &Sources, schedule: &Schedule, subject: &Subject, id: TestId) -
         Some((site, trial.results.get(&id).filter(has_run).filter(|_| !trial.is_unviable)?))
     };
     let endings: Vec<(Site, &Ending)> = sources.sites().filter_map(ending).collect();
-    let has_untried = || sources.sites().any(|it| schedule.is_untried(id, it));
+    let left = sources.sites().filter(|site| schedule.is_owed(id, *site)).count();
     let has_failed = endings.iter().any(|it| it.1.status == Status::Failed);
     let crash = endings.iter().find(|it| matches!(it.1.status, Status::Crashed | Status::TimedOut));
     let reach = &standing.reach;
@@ -117,7 +180,7 @@ fn test(sources: &Sources, schedule: &Schedule, subject: &Subject, id: TestId) -
             (TestResult::NotRun, Some(Reason::NotCollected))
         }
         (Status::Skipped | Status::Missing, _) => (TestResult::NotRun, Some(Reason::Skipped)),
-        (Status::Crashed | Status::TimedOut | Status::Failed, _) => {
+        (Status::Unprepared | Status::Crashed | Status::TimedOut | Status::Failed, _) => {
             (TestResult::NotRun, Some(Reason::Failing))
         }
         (Status::Passed, Some((reason, said))) => {
@@ -135,8 +198,13 @@ fn test(sources: &Sources, schedule: &Schedule, subject: &Subject, id: TestId) -
             site = Some(proof);
             (TestResult::GoesRed, None)
         }
+        // It passed though it was stopped, so it may have given up before its checks.
+        _ if let Some(refusal) = &reach.refusal => {
+            detail.clone_from(refusal);
+            (TestResult::NotRun, Some(Reason::Unsupported))
+        }
         // A failure that is no proof is one whose control the budget cut off.
-        _ if has_untried() || standing.proof.is_some() || (crash.is_none() && has_failed) => {
+        _ if left > 0 || standing.proof.is_some() || (crash.is_none() && has_failed) => {
             (TestResult::Undecided, Some(Reason::OutOfTime))
         }
         _ if let Some(at) = reach.unmutated => {
@@ -151,14 +219,29 @@ fn test(sources: &Sources, schedule: &Schedule, subject: &Subject, id: TestId) -
         _ if reach.calls_functions && endings.is_empty() => {
             (TestResult::Undecided, Some(Reason::NoViableMutant))
         }
-        _ => (
-            TestResult::StaysGreen,
-            (!reach.is_guess && !reach.calls_functions).then_some(Reason::NothingReached),
-        ),
+        // The scan saw a live check, and the probe has not broken what that looks at.
+        _ if subject.verdict == Some(Verdict::Checked)
+            && !reach.is_guess
+            && !reach.calls_functions =>
+        {
+            (TestResult::Undecided, Some(Reason::NothingReached))
+        }
+        _ => {
+            let passed = endings.iter().filter(|(_, ending)| ending.status == Status::Passed);
+            let own = passed.map(|(site, _)| *site).filter(|site| reach.own.contains(site.0));
+            site = own.min_by_key(|site| {
+                (schedule.faults[site.0].nearness, sources.mutant(*site).operator)
+            });
+            (
+                TestResult::StaysGreen,
+                (!reach.is_guess && !reach.calls_functions).then_some(Reason::NothingReached),
+            )
+        }
     };
     if let Some((_, shown)) = site.and_then(ending) {
         detail.clone_from(&shown.detail);
     }
+    let is_open = !matches!(result, TestResult::GoesRed | TestResult::NotRun);
     ProbedTest {
         path: run.path.clone(),
         name: run.name.clone(),
@@ -169,19 +252,42 @@ fn test(sources: &Sources, schedule: &Schedule, subject: &Subject, id: TestId) -
         detail: if reason == Some(Reason::Skipped) { String::new() } else { detail },
         mutant: site.map(|it| it.0),
         mutants_tried: endings.len(),
+        mutants_left: if is_open { left } else { 0 },
+        reached: if is_open { reached(sources, reach) } else { Vec::new() },
+        suppressed: None,
     }
 }
 
-fn fate(schedule: &Schedule, tests: &[TestId], site: Site) -> Fate {
+/// The first of the functions that ran during a test.
+fn reached(sources: &Sources, reach: &Reach) -> Vec<Function> {
+    let sites = reach
+        .own
+        .ones()
+        .map(Site)
+        .filter(|site| sources.mutant(*site).operator == Operator::EmptyBody);
+    let function = |site: Site| {
+        let (file, mutant) = (sources.file(site), sources.mutant(site));
+        Function {
+            path: file.path.clone(),
+            line: mutant.line,
+            name: file.outline.scopes[mutant.scope].name.clone(),
+        }
+    };
+    sites.take(MOST_REACHED).map(function).collect()
+}
+
+fn fate(suite: &Suite, schedule: &Schedule, tests: &[TestId], site: Site) -> Fate {
     let trial = &schedule.trials[site.0];
     let statuses: BTreeSet<Status> =
         tests.iter().filter_map(|it| trial.results.get(it)).map(|it| it.status).collect();
     let standings = || tests.iter().map(|it| &schedule.standings[it.0]);
     let has = |status| statuses.contains(&status);
-    let has_unrun = has(Status::Missing) || (has(Status::Skipped) && !has(Status::Passed));
+    let has_unrun = suite.is_cut_short()
+        || has(Status::Missing)
+        || (has(Status::Skipped) && !has(Status::Passed));
     let outcome = if trial.is_unviable {
         Outcome::Unviable
-    } else if has(Status::Failed) || has(Status::Crashed) {
+    } else if has(Status::Failed) || has(Status::Crashed) || has(Status::Unprepared) {
         Outcome::Killed
     } else if has(Status::TimedOut) || standings().any(|it| trial.hung_files.contains(&it.file)) {
         Outcome::Timeout
@@ -208,6 +314,7 @@ pub(super) fn untried(sources: &Sources, site: Site, source: &Arc<str>) -> Probe
         outcome: Outcome::NotTried,
         failed_check: false,
         diff: file.outline.diff(mutant),
+        is_only_cited: false,
         advice: advice(mutant.operator),
         edit: Edit { source: source.clone(), span, replacement },
     }
@@ -222,6 +329,9 @@ fn advice(operator: Operator) -> &'static str {
         Operator::NegateCondition | Operator::FlipEq => {
             "checks the result both when this holds and when it does not"
         }
+        Operator::DropCall => "checks what this call does",
+        Operator::DropAssignment | Operator::ChangeDefault => "checks the value that is kept here",
+        Operator::SwapLogic => "checks the result when only one of the two sides holds",
         Operator::ShiftBoundary => "checks the result when the two sides are equal",
         Operator::SwapArithmetic => "checks the exact result, with operands other than 0 and 1",
         Operator::BumpInt | Operator::FlipBool | Operator::ChangeString => {
@@ -237,7 +347,8 @@ fn ranking(sources: &Sources, suite: &Suite, schedule: &Schedule) -> Vec<Candida
         files.entry(&suite.subjects[test.0].first_run.path).or_default().push(test);
     }
     let candidate = |(path, tests): (&str, Vec<TestId>)| {
-        let fates: Vec<Fate> = sources.sites().map(|it| fate(schedule, &tests, it)).collect();
+        let fates: Vec<Fate> =
+            sources.sites().map(|it| fate(suite, schedule, &tests, it)).collect();
         Candidate {
             path: path.to_owned(),
             tally: Tally::of(fates.iter().map(|it| it.outcome)),
@@ -249,7 +360,7 @@ fn ranking(sources: &Sources, suite: &Suite, schedule: &Schedule) -> Vec<Candida
     ranking
 }
 
-fn score(mutants: &[ProbedMutant], ranking: Vec<Candidate>) -> Score {
+fn score(mutants: &[&ProbedMutant], ranking: Vec<Candidate>) -> Score {
     let mut operators: BTreeMap<_, Vec<Outcome>> = BTreeMap::new();
     for mutant in mutants {
         operators.entry(mutant.operator).or_default().push(mutant.outcome);
@@ -264,7 +375,7 @@ fn score(mutants: &[ProbedMutant], ranking: Vec<Candidate>) -> Score {
     }
 }
 
-fn unnoticed_lines(mutants: &[ProbedMutant]) -> Vec<UnnoticedLine> {
+fn unnoticed_lines(mutants: &[&ProbedMutant]) -> Vec<UnnoticedLine> {
     let mut lines: BTreeMap<(&str, u32), Vec<Outcome>> = BTreeMap::new();
     for mutant in mutants {
         lines.entry((&mutant.path, mutant.line)).or_default().push(mutant.outcome);
@@ -273,4 +384,22 @@ fn unnoticed_lines(mutants: &[ProbedMutant]) -> Vec<UnnoticedLine> {
         !it.contains(&Outcome::NotTried) && Tally::of(it.iter().copied()).kill_rate == Some(0.0)
     });
     lines.into_keys().map(|(path, line)| UnnoticedLine { path: path.to_owned(), line }).collect()
+}
+
+/// Those of which every coarse mutant survived.
+fn unnoticed_functions(mutants: &[&ProbedMutant]) -> Vec<Function> {
+    let mut functions: BTreeMap<(&str, u32, &str), bool> = BTreeMap::new();
+    let coarse = [Operator::EmptyBody, Operator::FixedReturn].map(Operator::name);
+    for mutant in mutants
+        .iter()
+        .filter(|mutant| coarse.contains(&mutant.operator) && mutant.outcome != Outcome::Unviable)
+    {
+        *functions.entry((&mutant.path, mutant.line, &mutant.function)).or_insert(true) &=
+            mutant.outcome == Outcome::Survived;
+    }
+    functions.retain(|_, is_unnoticed| *is_unnoticed);
+    functions
+        .into_keys()
+        .map(|(path, line, name)| Function { path: path.to_owned(), line, name: name.to_owned() })
+        .collect()
 }

@@ -30,6 +30,12 @@ pub(crate) struct Report {
     /// With `--since` and `--all`: the changed lines that have mutants, of which no test noticed any.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unnoticed_lines: Vec<UnnoticedLine>,
+    /// With `--since` and `--all`: the changed lines of code that no operator changes, so that nothing is known of them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unmutated_lines: Vec<UnnoticedLine>,
+    /// With `--all`: the functions that tests run, and that can be emptied with no test noticing.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unnoticed_functions: Vec<Function>,
     /// What the confinement kept the tests from doing on the unchanged code, and what allows each.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub refused: Vec<String>,
@@ -39,6 +45,9 @@ pub(crate) struct Report {
     /// Whether the budget ran out before all that was asked had been tried.
     #[serde(skip)]
     pub is_cut_short: bool,
+    /// Whether its tests are those that a change added or edited.
+    #[serde(skip)]
+    pub is_of_change: bool,
 }
 
 /// A changed line of production code that no test protects.
@@ -48,6 +57,17 @@ pub(crate) struct UnnoticedLine {
     pub path: String,
     /// Its number, from 1.
     pub line: u32,
+}
+
+/// A function of the production code.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Function {
+    /// Its file's path from the probed folder.
+    pub path: String,
+    /// Its first line, from 1.
+    pub line: u32,
+    /// Its name, which is empty if it has none.
+    pub name: String,
 }
 
 /// A production file that could not be read.
@@ -78,11 +98,24 @@ pub(crate) struct ProbedTest {
     pub reason: Option<Reason>,
     /// What the runner said of the failure that decided the result, if one did.
     pub detail: String,
-    /// The index in `mutants` of the one on which it went red or crashed.
+    /// The index in `mutants` of the one on which it went red or crashed. If it stays green, of one that it should have killed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mutant: Option<usize>,
     /// How many viable mutants it was run on.
     pub mutants_tried: usize,
+    /// If it has not gone red: how many mutants it has yet to meet.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub mutants_left: usize,
+    /// If it has not gone red: the first of the functions that it ran.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reached: Vec<Function>,
+    /// The reason that a comment gives for allowing its result.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub suppressed: Option<String>,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 /// Whether a test went red.
@@ -100,7 +133,7 @@ pub(crate) enum TestResult {
     StaysGreen,
     /// It is skipped, or does not always pass on the unchanged code.
     NotRun,
-    /// It has not gone red, but not all that it reaches could be tried.
+    /// It has not gone red, but not all that it looks at could be broken or tried.
     Undecided,
 }
 
@@ -148,6 +181,9 @@ pub(crate) struct ProbedMutant {
     pub failed_check: bool,
     /// The change, as one hunk of a unified diff.
     pub diff: String,
+    /// Whether it lies outside what the score is about, and is there since a test's result names it.
+    #[serde(skip)]
+    pub is_only_cited: bool,
     /// What a test must do to kill it.
     #[serde(skip)]
     pub advice: &'static str,
@@ -248,25 +284,47 @@ impl Report {
             mutants: Vec::new(),
             score: None,
             unmutated: Vec::new(),
+            unmutated_lines: Vec::new(),
+            unnoticed_functions: Vec::new(),
             unnoticed_lines: Vec::new(),
             changes: None,
             refused: Vec::new(),
             is_cut_short: false,
+            is_of_change: false,
         }
+    }
+
+    /// Whether some test has no answer that it should have had.
+    pub fn is_incomplete(&self) -> bool {
+        self.tests.iter().filter(|test| test.suppressed.is_none()).any(|test| match test.result {
+            TestResult::NotRun => self.is_of_change,
+            // More time would not decide the others.
+            TestResult::Undecided => test.reason != Some(Reason::NothingReached),
+            _ => false,
+        })
     }
 
     /// Changes every path.
     pub fn rename(&mut self, renamed: impl Fn(&str) -> String) {
-        let tests = self.tests.iter_mut().map(|it| &mut it.path);
-        let mutants = self.mutants.iter_mut().map(|it| &mut it.path);
-        let ranking = self.score.iter_mut().flat_map(|it| &mut it.ranking).map(|it| &mut it.path);
-        let unmutated = self.unmutated.iter_mut().map(|it| &mut it.path);
-        let unnoticed = self.unnoticed_lines.iter_mut().map(|it| &mut it.path);
-        tests
-            .chain(mutants)
-            .chain(ranking)
-            .chain(unmutated)
-            .chain(unnoticed)
-            .for_each(|path| *path = renamed(path));
+        let mut paths: Vec<&mut String> = Vec::new();
+        for test in &mut self.tests {
+            paths.push(&mut test.path);
+            paths.extend(test.reached.iter_mut().map(|function| &mut function.path));
+        }
+        paths.extend(self.mutants.iter_mut().map(|mutant| &mut mutant.path));
+        paths.extend(
+            self.score.iter_mut().flat_map(|score| &mut score.ranking).map(|file| &mut file.path),
+        );
+        paths.extend(self.unmutated.iter_mut().map(|file| &mut file.path));
+        paths.extend(
+            self.unnoticed_lines
+                .iter_mut()
+                .chain(&mut self.unmutated_lines)
+                .map(|line| &mut line.path),
+        );
+        paths.extend(self.unnoticed_functions.iter_mut().map(|function| &mut function.path));
+        for path in paths {
+            *path = renamed(path);
+        }
     }
 }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use serde_json::{Value, json};
 
 use super::changed::{Answer, ChangedTest};
-use super::document::Outcome;
+use super::document::{Outcome, UnnoticedLine};
 use super::text::{explanation, share, summary, within};
 use super::{ProbedMutant, ProbedTest, Report, TestResult};
 use crate::documents::catalogue::weakening;
@@ -48,7 +48,12 @@ const MADE_GREEN: Rule = Rule {
     level: Level::Error,
     summary: weakening::MADE_GREEN.summary,
 };
-const RULES: [Rule; 6] = [STAYS_GREEN, CRASH_ONLY, UNDECIDED, SURVIVED, NOT_REACHED, MADE_GREEN];
+const NOT_RUN: Rule =
+    Rule { id: "not-run", level: Level::Warning, summary: "A new or changed test did not run." };
+const NO_MUTANT: Rule =
+    Rule { id: "no-mutant", level: Level::Note, summary: "No operator changes this changed line." };
+const RULES: [Rule; 8] =
+    [STAYS_GREEN, CRASH_ONLY, UNDECIDED, NOT_RUN, SURVIVED, NOT_REACHED, NO_MUTANT, MADE_GREEN];
 
 /// The most serious come first.
 pub(crate) struct Findings(Vec<Entry>);
@@ -77,6 +82,16 @@ impl Findings {
             let message = format!("no test runs {}; add one that does", within(it));
             Entry::new(&NOT_REACHED, &it.path, it.edit.place(), message, it.id.clone())
         }));
+        for UnnoticedLine { path, line } in &report.unmutated_lines {
+            let message = "this changed line has no mutant, so nothing shows that a test would notice a fault in it";
+            entries.push(Entry::new(
+                &NO_MUTANT,
+                path,
+                start_of(*line),
+                message.to_owned(),
+                line.to_string(),
+            ));
+        }
         entries.iter_mut().for_each(|it| it.path = from_working_folder(prefix, &it.path));
         entries.sort_by_key(|it| std::cmp::Reverse(it.finding.level));
         Findings(entries)
@@ -152,10 +167,10 @@ impl Findings {
     }
 }
 
-impl Entry {
-    fn new(rule: &Rule, path: &str, place: Place, message: String, key: String) -> Entry {
-        let (rule, level) = (rule.id.to_owned(), rule.level);
-        let finding = Finding {
+impl Rule {
+    fn finding(&self, message: String, place: Place) -> Finding {
+        let (rule, level) = (self.id.to_owned(), self.level);
+        Finding {
             rule,
             level,
             message,
@@ -164,8 +179,13 @@ impl Entry {
             difference: None,
             level_when_new: None,
             suppressed: None,
-        };
-        Entry { path: path.to_owned(), finding, key }
+        }
+    }
+}
+
+impl Entry {
+    fn new(rule: &Rule, path: &str, place: Place, message: String, key: String) -> Entry {
+        Entry { path: path.to_owned(), finding: rule.finding(message, place), key }
     }
 
     fn row(&self) -> Row<'_> {
@@ -180,16 +200,35 @@ impl Entry {
     }
 }
 
-fn of_test(test: &ProbedTest, report: &Report, prefix: &str) -> Option<Entry> {
-    let rule = match test.result {
+fn rule_for(result: TestResult) -> Rule {
+    match result {
         TestResult::StaysGreen => STAYS_GREEN,
         TestResult::CrashOnly => CRASH_ONLY,
-        TestResult::Undecided => UNDECIDED,
-        TestResult::GoesRed | TestResult::NotRun => return None,
-    };
-    let line = test.line.max(1);
-    let place = Place { line, column: 1, end_line: line, end_column: 2, ..Place::default() };
-    let message = format!("`{}`: {}", test.name, explanation(prefix, test, report));
+        TestResult::NotRun => NOT_RUN,
+        TestResult::Undecided | TestResult::GoesRed => UNDECIDED,
+    }
+}
+
+/// The finding that a comment must allow to excuse this result.
+pub(super) fn of_result(result: TestResult, place: Place) -> Finding {
+    rule_for(result).finding(String::new(), place)
+}
+
+fn start_of(line: u32) -> Place {
+    Place { line, column: 1, end_line: line, end_column: 2, ..Place::default() }
+}
+
+fn of_test(test: &ProbedTest, report: &Report, prefix: &str) -> Option<Entry> {
+    // An old test that is skipped is no news.
+    let is_quiet = test.result == TestResult::NotRun && !report.is_of_change;
+    if test.result == TestResult::GoesRed || is_quiet || test.suppressed.is_some() {
+        return None;
+    }
+    let (rule, place) = (rule_for(test.result), start_of(test.line.max(1)));
+    let mut causes = vec![explanation(prefix, test, report)];
+    causes.extend((test.result == TestResult::NotRun).then(|| test.detail.clone()));
+    causes.retain(|cause| !cause.is_empty());
+    let message = format!("`{}`: {}", test.name, causes.join(": "));
     let earlier = report.tests.iter().take_while(|it| !std::ptr::eq(*it, test));
     let namesakes = earlier.filter(|it| (&it.path, &it.name) == (&test.path, &test.name)).count();
     Some(Entry::new(&rule, &test.path, place, message, format!("{}\0{namesakes}", test.name)))

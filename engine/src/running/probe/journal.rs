@@ -1,78 +1,76 @@
 //! Remembers the answer to each job, so that an unchanged probe repeats none and a killed one resumes.
 //!
-//! A journal is one file, named by a hash of the project, the environment and the request. Its
-//! first line stamps what the runners used beyond the project, and each later one holds an answer.
-//! A line that is cut short ends it. A cache that cannot be written makes a probe slower, and
-//! nothing else.
+//! A journal is one file, named by a hash of the environment and the request. Each line holds an
+//! answer, or inputs that the answers after it depend on. A line that is cut short ends it. A cache
+//! that cannot be written makes a probe slower, and nothing else.
 
-use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{Read, Seek, Write};
 #[cfg(unix)]
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use blake3::Hasher;
 use serde::{Deserialize, Serialize};
 
 use super::conclusion::Conclusions;
+use super::inputs::{Input, Snapshot};
 use super::schedule::{Answer, Job};
 use crate::running::confinement::Allowances;
-use crate::running::toolchain::files_within;
+use crate::running::executor::Executor;
+use crate::running::host::ProjectCopy;
 
 const EXTENSION: &str = "goesred-journal";
 const MOST_JOURNALS: usize = 64;
-/// The shell changes these from one command to the next.
-const VOLATILE_VARIABLES: &[&str] = &["_", "SHLVL", "PWD", "OLDPWD"];
-/// The times of the files here say nothing about them.
-const VOLATILE_FOLDERS: &[&str] = &["/proc", "/sys", "/dev"];
 
-/// Where journals are kept, and a digest of what every answer about one project depends on.
+/// Where journals are kept, and what the project was like before any test ran.
 #[derive(Clone)]
 pub(crate) struct Memory {
     folder: PathBuf,
-    /// Holds the copy, and has another name in each probe.
-    temporary: PathBuf,
-    project: Hasher,
+    /// What every answer depends on, whatever its run read.
+    basis: String,
+    snapshot: Arc<Snapshot>,
 }
 
-pub(super) struct Journal {
+pub(super) struct Journal<'a> {
     file: File,
-    temporary: PathBuf,
-    /// What earlier probes wrote, if the files that they used are unchanged.
+    snapshot: &'a Snapshot,
+    executor: &'a dyn Executor,
+    /// How many of the executor's reads have been written.
+    noted_reads: usize,
+    /// What earlier probes wrote, if all that they read is unchanged.
     entries: Vec<Entry>,
 }
 
 #[derive(Serialize, Deserialize)]
 enum Entry {
-    Basis { inputs: BTreeSet<String>, stamps: String, survey: String },
+    /// A digest of the mutants and the tests that jobs know by number.
+    Survey(String),
+    Inputs(Vec<Input>),
     Answer(Job, Answer),
     Conclusions(Conclusions),
 }
 
 impl Memory {
-    /// `temporary` holds the copy, which no test has run in yet, and the packages above it.
-    pub fn of(cache: &Path, temporary: &Path, allowances: &Allowances) -> Memory {
-        let mut project = Hasher::new();
-        project.update(format!("{allowances:?}").as_bytes());
-        if let Ok(program) = std::env::current_exe() {
-            add_stamp(&mut project, &program);
-        }
-        let mut variables: Vec<_> = std::env::vars_os().collect();
-        variables.retain(|(name, _)| !VOLATILE_VARIABLES.iter().any(|it| name == it));
-        variables.sort();
-        project.update(format!("{variables:?}").as_bytes());
-        for folder in entries(temporary).iter().filter(|it| it.is_dir()) {
-            add_contents(&mut project, temporary, folder);
-        }
-        Memory { folder: cache.join("probe"), temporary: temporary.to_owned(), project }
+    /// No test has run in the `copy` yet.
+    pub fn of(cache: &Path, copy: &ProjectCopy, allowances: &Allowances) -> Memory {
+        let snapshot = Snapshot::of(copy);
+        let program = std::env::current_exe().and_then(fs::metadata).ok();
+        let build =
+            program.map(|file| (env!("CARGO_PKG_VERSION"), file.len(), file.modified().ok()));
+        let basis = format!("{build:?} {allowances:?} {}", snapshot.environment);
+        Memory { folder: cache.join("probe"), basis, snapshot: Arc::new(snapshot) }
     }
 
-    /// The journal of one request.
-    pub(super) fn open(&self, request: &str) -> Option<Journal> {
+    /// The journal of one request, whose commands `executor` runs.
+    pub(super) fn open<'a>(
+        &'a self,
+        request: &str,
+        executor: &'a dyn Executor,
+    ) -> Option<Journal<'a>> {
         fs::create_dir_all(&self.folder).ok()?;
         prune(&self.folder);
-        let key = self.project.clone().update(request.as_bytes()).finalize();
+        let key = blake3::hash(format!("{} {request}", self.basis).as_bytes());
         let path = self.folder.join(key.to_hex().as_str()).with_extension(EXTENSION);
         let mut options = File::options();
         // It holds what the tests said.
@@ -84,17 +82,32 @@ impl Memory {
         file.try_lock().ok()?;
         let mut text = Vec::new();
         file.read_to_end(&mut text).ok()?;
-        let mut entries: Vec<Entry> =
-            text.split_inclusive(|it| *it == b'\n').map_while(read).collect();
-        if !matches!(entries.first(), Some(Entry::Basis { inputs, stamps, .. }) if *stamps == stamps_of(inputs))
-        {
-            entries.clear();
+        let entries = text.split_inclusive(|byte| *byte == b'\n').map_while(read).collect();
+        let mut journal =
+            Journal { file, snapshot: &self.snapshot, executor, noted_reads: 0, entries };
+        if !journal.inputs().all(|input| self.snapshot.still_has(input)) {
+            journal.entries.clear();
         }
-        Some(Journal { file, temporary: self.temporary.clone(), entries })
+        Some(journal)
     }
 }
 
-impl Journal {
+impl Journal<'_> {
+    fn inputs(&self) -> impl Iterator<Item = &Input> {
+        self.entries.iter().flat_map(|entry| match entry {
+            Entry::Inputs(inputs) => inputs.as_slice(),
+            _ => &[],
+        })
+    }
+
+    /// The paths of the project's own files that the earlier probe read.
+    pub fn files_read(&self) -> impl Iterator<Item = &str> {
+        self.inputs().filter_map(|input| match input {
+            Input::Own { path, .. } => Some(path.as_str()),
+            Input::Outside { .. } => None,
+        })
+    }
+
     /// Those of an earlier probe that ran to its end.
     pub fn conclusions(&self) -> Option<Conclusions> {
         match self.entries.last()? {
@@ -103,26 +116,17 @@ impl Journal {
         }
     }
 
-    /// Starts to write. Gives the earlier answers if they were for the same `survey`, which
-    /// describes the mutants and the tests that jobs know by number.
-    pub fn begin(&mut self, survey: &str, inputs: Vec<PathBuf>) -> Vec<(Job, Answer)> {
+    /// Starts to write. Gives the earlier answers if they were for the same `survey`.
+    pub fn begin(&mut self, survey: &str) -> Vec<(Job, Answer)> {
         let survey = blake3::hash(survey.as_bytes()).to_string();
         let mut earlier = std::mem::take(&mut self.entries).into_iter();
-        let is_same =
-            matches!(earlier.next(), Some(Entry::Basis { survey: old, .. }) if old == survey);
-        let is_lasting = |path: &PathBuf| {
-            path.is_absolute()
-                && !path.starts_with(&self.temporary)
-                && !VOLATILE_FOLDERS.iter().any(|it| path.starts_with(it))
-        };
-        let inputs =
-            inputs.into_iter().filter(is_lasting).map(|path| path.display().to_string()).collect();
+        let is_same = matches!(earlier.next(), Some(Entry::Survey(old)) if old == survey);
         self.file.set_len(0).and_then(|()| self.file.rewind()).ok();
-        self.write(&Entry::Basis { stamps: stamps_of(&inputs), inputs, survey });
+        self.write(&Entry::Survey(survey));
         let mut answers = Vec::new();
-        for entry in earlier.filter(|_| is_same) {
+        for entry in earlier.filter(|entry| is_same && !matches!(entry, Entry::Conclusions(_))) {
+            self.write(&entry);
             if let Entry::Answer(job, answer) = entry {
-                self.add(&job, &answer);
                 answers.push((job, answer));
             }
         }
@@ -130,11 +134,23 @@ impl Journal {
     }
 
     pub fn add(&mut self, job: &Job, answer: &Answer) {
+        self.note_inputs();
         self.write(&Entry::Answer(job.clone(), answer.clone()));
     }
 
     pub fn conclude(&mut self, conclusions: &Conclusions) {
+        self.note_inputs();
         self.write(&Entry::Conclusions(conclusions.clone()));
+    }
+
+    fn note_inputs(&mut self) {
+        let reads = self.executor.reads_after(self.noted_reads);
+        self.noted_reads += reads.len();
+        let inputs: Vec<Input> =
+            reads.iter().filter_map(|path| self.snapshot.input(path)).collect();
+        if !inputs.is_empty() {
+            self.write(&Entry::Inputs(inputs));
+        }
     }
 
     fn write(&mut self, entry: &Entry) {
@@ -154,60 +170,14 @@ fn checksum(entry: &str) -> String {
     blake3::hash(entry.as_bytes()).to_hex()[..8].to_owned()
 }
 
-fn entries(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<_> =
-        fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path()).collect();
-    paths.sort();
-    paths
-}
-
-/// Adds the bytes of the copy's own files, and the stamps of what it links to.
-fn add_contents(key: &mut Hasher, root: &Path, path: &Path) {
-    let Ok(metadata) = path.symlink_metadata() else { return };
-    key.update(format!("{:?} {:?}", path.strip_prefix(root), metadata.permissions()).as_bytes());
-    if metadata.is_dir() {
-        entries(path).iter().for_each(|it| add_contents(key, root, it));
-    } else if let Ok(target) = fs::read_link(path) {
-        match target.strip_prefix(root) {
-            Ok(inside) => _ = key.update(inside.as_os_str().as_encoded_bytes()),
-            Err(_) => files_within(&target).iter().for_each(|it| add_stamp(key, it)),
-        }
-    } else if let Ok(file) = File::open(path) {
-        key.update(&metadata.len().to_le_bytes()).update_reader(file).ok();
-    }
-}
-
-fn stamps_of(paths: &BTreeSet<String>) -> String {
-    let mut key = Hasher::new();
-    for path in paths {
-        add_stamp(&mut key, Path::new(path));
-        // The runner listed this folder.
-        if path.ends_with('/') {
-            key.update(format!("{:?}", entries(Path::new(path))).as_bytes());
-        }
-    }
-    key.finalize().to_string()
-}
-
-/// Adds a name, and what changes with a file's contents or mode. Of a folder, only that it is there.
-fn add_stamp(key: &mut Hasher, path: &Path) {
-    let stamp = path.metadata().ok().map(|metadata| {
-        // An installer or `cp -p` keeps a file's time, and nothing keeps this one.
-        #[cfg(unix)]
-        let changed = (metadata.ctime(), metadata.ctime_nsec());
-        #[cfg(not(unix))]
-        let changed = metadata.modified().ok();
-        metadata.is_file().then_some((metadata.len(), changed))
-    });
-    key.update(format!("{path:?} {stamp:?}").as_bytes());
-}
-
 fn prune(folder: &Path) {
-    let mut journals = entries(folder);
+    let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
     // The user may keep other files here.
-    journals.retain(|path| path.extension().is_some_and(|extension| extension == EXTENSION));
+    let mut journals: Vec<PathBuf> = paths
+        .filter(|path| path.extension().is_some_and(|extension| extension == EXTENSION))
+        .collect();
     journals.sort_by_cached_key(|path| {
-        std::cmp::Reverse(path.metadata().and_then(|metadata| metadata.modified()).ok())
+        std::cmp::Reverse(path.metadata().and_then(|file| file.modified()).ok())
     });
     for journal in journals.iter().skip(MOST_JOURNALS) {
         fs::remove_file(journal).ok();

@@ -4,9 +4,12 @@ mod change;
 pub(crate) mod changed;
 mod conclusion;
 pub(crate) mod document;
+pub(crate) mod excuses;
 pub(crate) mod findings;
 mod group;
+mod inputs;
 mod journal;
+mod needs;
 pub(crate) mod outlines;
 pub(crate) mod plain;
 mod production;
@@ -29,6 +32,7 @@ pub(crate) use change::probe_change;
 pub(crate) use document::{ProbedMutant, ProbedTest, Reason, Report, TestResult};
 use indicatif::ProgressBar;
 pub(crate) use journal::Memory;
+pub(crate) use production::product;
 pub(crate) use schedule::Goal;
 use since::ChangedLines;
 use sources::Sources;
@@ -72,8 +76,8 @@ pub(crate) enum Focus {
     Everywhere,
     ChangedFiles,
     ChangedLines,
-    /// The one with this id.
-    Mutant(String),
+    /// Those with these ids.
+    Mutants(BTreeSet<String>),
 }
 
 impl Request {
@@ -91,6 +95,17 @@ impl Request {
             budget: Duration::from_secs(DEFAULT_BUDGET_SECONDS),
             progress: ProgressBar::hidden(),
         }
+    }
+
+    /// How many runs to have at once, where the user does not say. Each needs a runner of its own
+    /// and a trial of the tests side by side, which a few tests would not repay.
+    pub fn usual_jobs(&self) -> usize {
+        const FEW_TESTS: usize = 8;
+        const MOST_JOBS: usize = 8;
+        if self.tests.len() + self.bystanders.len() <= FEW_TESTS {
+            return 1;
+        }
+        std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MOST_JOBS))
     }
 
     /// All the tests that are to run, in source order.

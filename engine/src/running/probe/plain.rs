@@ -97,7 +97,7 @@ fn trial(suite: &Suite, subject: &Subject) -> Trial {
         _ if batch.exit == Exit::TimedOut => {
             Ending::Unrun("the time ran out; raise --budget".to_owned())
         }
-        Status::Crashed | Status::TimedOut => Ending::Crashed(detail),
+        Status::Unprepared | Status::Crashed | Status::TimedOut => Ending::Crashed(detail),
         Status::Missing if is_unbuilt => {
             Ending::Unbuilt(detail.trim_start_matches("it does not build or import: ").to_owned())
         }

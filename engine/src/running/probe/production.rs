@@ -3,32 +3,51 @@
 use goesred_grammars::Language;
 use goesred_grammars::mutation::{self, Outline};
 
-use crate::input::files::{self, Disk, Listings};
+use crate::input::files::{self, Listings, Selection, Store};
 use crate::running::toolchain::{Project, ancestors, family};
+use crate::scanning::scan::Scanner;
 
-/// Folders of code that is no part of the product, where they stand beside a manifest.
-const SIDE_FOLDERS: &[&str] = &["examples", "benches", "benchmarks", "docs"];
-const MANIFESTS: &[&str] = &["Cargo.toml", "package.json", "pyproject.toml", "setup.py", "go.mod"];
-const BUILD_SCRIPTS: &[&str] = &["setup.py", "noxfile.py", "build.rs"];
+/// The files with mutants that the scan takes for production code, sorted. Must be called inside
+/// [`crate::Options::on_threads`].
+pub(crate) fn product(scanner: &Scanner, store: &dyn Store) -> Vec<String> {
+    let mut paths = Vec::new();
+    for (folder, listing) in Listings::new(store, &[]).walk("") {
+        paths.extend(listing.files.iter().map(|name| files::join(&folder, name)));
+    }
+    paths.retain(|path| mutation::has_mutants(path));
+    paths.sort();
+    // The scan reads no component, so it is asked about a script of the same name.
+    let as_script =
+        |path: &String| format!("{path}{}", if mutation::is_component(path) { ".js" } else { "" });
+    let asked: Vec<String> = paths.iter().map(as_script).collect();
+    let roles = scanner.scan(store, &Selection::whole()).roles(&asked);
+    paths
+        .into_iter()
+        .zip(roles)
+        .filter(|(_, role)| role.is_product())
+        .map(|(path, _)| path)
+        .collect()
+}
 
 /// The paths of the production code in the languages of `tests`, sorted. Any file in `named` counts.
 pub(super) fn find(project: &Project, tests: &[&str], named: &[String]) -> Vec<String> {
-    let store = Disk { root: project.copy.to_owned() };
-    let listings = Listings::new(&store, named);
-    let mut languages: Vec<_> = tests.iter().filter_map(|it| family(it)).collect();
+    let mut languages: Vec<_> = tests.iter().filter_map(|path| family(path)).collect();
     languages.dedup();
-    let mut paths = Vec::new();
-    for (folder, listing) in listings.walk("") {
-        for path in listing.files.iter().map(|name| files::join(&folder, name)) {
-            if family(&path).is_some_and(|it| languages.contains(&it))
-                && mutation::has_mutants(&path)
-                && (named.contains(&path) || is_product(project, &path))
-            {
-                paths.push(path);
-            }
-        }
-    }
+    // Rust's tests share files with the product, and the outline keeps them apart.
+    let holds_tests = |path: &&String| {
+        let known = project.evidence.files.binary_search_by(|file| file.path.cmp(path));
+        family(path) != Some(Language::Rust)
+            && known.is_ok_and(|at| !project.evidence.files[at].tests.is_empty())
+    };
+    let product = project.product.iter().filter(|path| !holds_tests(path));
+    let mut paths: Vec<String> = product.chain(named).cloned().collect();
+    paths.retain(|path| {
+        mutation::has_mutants(path)
+            && family(path).is_some_and(|language| languages.contains(&language))
+            && project.copy.join(path).symlink_metadata().is_ok_and(|entry| entry.is_file())
+    });
     paths.sort();
+    paths.dedup();
     paths
 }
 
@@ -42,22 +61,6 @@ pub(super) fn runs_in_compiler(project: &Project, path: &str) -> bool {
     };
     family(path) == Some(Language::Rust)
         && ancestors(path).find_map(read).and_then(|it| it.parse().ok()).is_some_and(is_macro)
-}
-
-fn is_product(project: &Project, path: &str) -> bool {
-    let name = files::split(path).1;
-    let is_beside_manifest =
-        |folder: &str| MANIFESTS.iter().any(|it| project.copy.join(folder).join(it).exists());
-    let is_aside = ancestors(path).map(files::split).any(|(parent, name)| {
-        name == "__mocks__" || (SIDE_FOLDERS.contains(&name) && is_beside_manifest(parent))
-    });
-    let is_tooling = name.starts_with('.')
-        || [".config.", ".setup.", ".d.ts", ".min."].iter().any(|it| name.contains(it))
-        || (BUILD_SCRIPTS.contains(&name) && is_beside_manifest(files::split(path).0));
-    // Rust's tests share files with the product, and the outline keeps them apart.
-    let is_test = family(path) != Some(Language::Rust)
-        && project.evidence.files.binary_search_by(|it| it.path.as_str().cmp(path)).is_ok();
-    !(is_aside || is_tooling || is_test || goesred_rules::suggests_test_support(path))
 }
 
 /// The paths, without an extension, of the Rust modules that a file declares for tests only.

@@ -6,9 +6,9 @@ use fixedbitset::FixedBitSet;
 use goesred_grammars::Language;
 use goesred_grammars::mutation::Placement;
 
-use super::Context;
 use super::schedule::Reach;
 use super::suite::Subject;
+use super::{Context, needs};
 use crate::input::files;
 use crate::running::toolchain::{Code, Start, family};
 
@@ -41,6 +41,11 @@ impl<'a> Hits<'a> {
 
     fn early(&self) -> impl Iterator<Item = (&FixedBitSet, Start)> {
         EARLY_UNITS.iter().filter_map(|(unit, start)| Some((self.0.get(unit)?.get(unit)?, *start)))
+    }
+
+    /// The probes that were asked between tests, as by a fixture that they share.
+    fn between_tests(&self) -> FixedBitSet {
+        self.0.get("").and_then(|labels| labels.get("")).cloned().unwrap_or_default()
     }
 
     /// The probes of the test itself, and those together with the ones that it shares.
@@ -131,6 +136,7 @@ impl<'a> Map<'a> {
             );
             reach.near.set(site, is_near);
         }
+        reach.needed = needs::needed(self.context, subject, &reach, &own, &hits.between_tests());
         reach.unmutated = sources.unmutated.iter().position(|it| sight.may_import(&it.path));
         reach
     }
@@ -143,7 +149,7 @@ impl<'a> Map<'a> {
         reach
             .all
             .extend(sources.sites().filter(|it| is_alike(&sources.file(*it).path)).map(|it| it.0));
-        reach.near = reach.all.clone();
+        (reach.near, reach.needed) = (reach.all.clone(), reach.all.clone());
         reach.unmutated = sources.unmutated.iter().position(|it| is_alike(&it.path));
         reach
     }

@@ -54,7 +54,7 @@ pub(crate) fn run(project: &Project, request: &Request) -> Result<Replay> {
     let outcome = match tests.iter().map(|it| it.status).max() {
         _ if context.time_left().is_zero() => Outcome::NotTried,
         _ if run.results.is_none() => Outcome::Unviable,
-        Some(Status::Failed | Status::Crashed) => Outcome::Killed,
+        Some(Status::Failed | Status::Crashed | Status::Unprepared) => Outcome::Killed,
         Some(Status::TimedOut) => Outcome::Timeout,
         Some(Status::Passed) => Outcome::Survived,
         Some(Status::Skipped | Status::Missing) => Outcome::NotTried,

@@ -13,7 +13,7 @@ use super::reach::Map;
 use super::schedule::{Answer, Control, Goal, Job, Schedule, Task};
 use super::sources::Version;
 use super::suite::Suite;
-use super::{Invocation, Request, start};
+use super::{Focus, Invocation, Request, start};
 use crate::documents::evidence::{File, Test};
 use crate::report::printable;
 use crate::running::toolchain::{Launch, Pace, Setting, Start, Tree};
@@ -26,7 +26,7 @@ struct Session<'a> {
     request: &'a Request,
     suite: &'a Suite,
     schedule: Schedule,
-    journal: Option<Journal>,
+    journal: Option<Journal<'a>>,
     lanes: usize,
 }
 
@@ -36,17 +36,24 @@ pub(super) fn run(
     request: &Request,
     tests: &[(&File, &Test)],
 ) -> Result<Conclusions> {
-    let journal =
-        request.memory.as_ref().and_then(|it| it.open(&describe(context, request, tests)));
-    if let Some(conclusions) = journal.as_ref().and_then(Journal::conclusions) {
+    let memory = request.memory.as_ref();
+    let journal = memory.and_then(|memory| {
+        memory.open(&describe(context, request, tests), context.project.executor)
+    });
+    if let Some(journal) = &journal
+        && let Some(earlier) = journal.conclusions()
+        && let Some(conclusions) =
+            earlier.carried_over(context.sources, &journal.files_read().collect(), request.goal)
+    {
         return Ok(conclusions);
     }
     request.progress.set_message("running the tests without a mutant");
-    let suite =
-        &Suite::run_switched(&Context { notes_reads: journal.is_some(), ..*context }, tests)?;
+    let suite = &Suite::run_switched(context, tests)?;
     let (faults, mut standings) = start::survey(context, suite, request)?;
     ensure!(
-        !request.tests.is_empty() || standings.iter().any(|it| it.is_trusted()),
+        !request.tests.is_empty()
+            || matches!(request.focus, Focus::Mutants(_))
+            || standings.iter().any(|it| it.is_trusted()),
         "no test passes on the unchanged code, so nothing was probed"
     );
     // A sandbox has no tree to watch, and runs one command at a time.
@@ -68,7 +75,7 @@ pub(super) fn run(
     Ok(conclusions)
 }
 
-/// All that the answers depend on, besides the project and the environment.
+/// All that the answers depend on, besides the files that their runs read and the environment.
 fn describe(context: &Context, request: &Request, tests: &[(&File, &Test)]) -> String {
     let project = context.project;
     let files = tests.chunk_by(|left, right| left.0.path == right.0.path).map(|it| it[0].0);
@@ -83,7 +90,7 @@ fn describe(context: &Context, request: &Request, tests: &[(&File, &Test)]) -> S
         project.executor.execute(&invocation).ok().map(|it| it.output)
     };
     let versions = Vec::from_iter(launches.iter().map(version));
-    let mutants = Vec::from_iter(context.sources.entries.iter().map(|it| (&it.id, it.nearness)));
+    let verdicts = Vec::from_iter(tests.iter().map(|(_, test)| test.verdict));
     let Request { tests, bystanders, goal, rewrites, .. } = request;
     format!(
         "{:?}",
@@ -91,8 +98,8 @@ fn describe(context: &Context, request: &Request, tests: &[(&File, &Test)]) -> S
             project.executor.original(),
             project.command,
             versions,
-            mutants,
             tests,
+            verdicts,
             bystanders,
             goal,
             rewrites
@@ -122,8 +129,9 @@ impl Session<'_> {
         let Some(journal) = &mut self.journal else { return };
         let tests = self.suite.subjects.iter().zip(&self.schedule.standings);
         let tests = Vec::from_iter(tests.map(|(it, standing)| (&it.cases, standing.is_trusted())));
-        let survey = format!("{:?}", (tests, &self.schedule.faults));
-        for (job, answer) in journal.begin(&survey, self.suite.take_inputs()) {
+        let ids = Vec::from_iter(self.context.sources.entries.iter().map(|entry| &entry.id));
+        let survey = format!("{:?}", (tests, ids, &self.schedule.faults));
+        for (job, answer) in journal.begin(&survey) {
             self.schedule.record(&job, answer);
         }
     }

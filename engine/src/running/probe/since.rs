@@ -43,10 +43,31 @@ impl ChangedLines {
         ChangedLines(changed.map(|it| (it as u32 + 1, spans[it])).collect())
     }
 
+    /// Those that hold code, of which no mutant changes any.
+    pub(super) fn without_mutants(&self, outline: &Outline) -> Vec<u32> {
+        let has_mutant = |number: u32, line: &Span| {
+            outline.mutants.iter().any(|mutant| {
+                let overlaps = mutant.span().start < line.end && line.start < mutant.span().end;
+                // A coarse mutant stands before its function's first statement, and is not that line's.
+                mutant.line == number || (overlaps && !mutant.operator.is_coarse())
+            })
+        };
+        let code =
+            self.0.iter().filter(|(number, _)| outline.code_lines.binary_search(number).is_ok());
+        code.filter(|(number, line)| !has_mutant(**number, line))
+            .map(|(number, _)| *number)
+            .collect()
+    }
+
     pub(super) fn nearness(&self, outline: &Outline, mutant: &Mutant) -> Nearness {
         let function = outline.scopes[mutant.scope].span;
         let is_in_function = |line: &Span| line.start < function.end && function.start < line.end;
-        if self.0.contains_key(&mutant.line) {
+        // A call or a value may go on over several lines.
+        let edited = mutant.span();
+        let mut later = self.0.range(mutant.line..).map(|(_, line)| line);
+        let is_within_edit = !mutant.operator.is_coarse()
+            && later.next().is_some_and(|line| line.start < edited.end);
+        if self.0.contains_key(&mutant.line) || is_within_edit {
             Nearness::ChangedLine
         } else if mutant.scope > 0 && self.0.values().any(is_in_function) {
             Nearness::ChangedFunction

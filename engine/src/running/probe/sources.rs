@@ -13,7 +13,7 @@ use goesred_grammars::mutation::{Blame, Mutant, Outline, Placement, Probes, Swit
 use super::document::Unmutated;
 use super::production;
 use super::schedule::{Nearness, Site};
-use super::{Focus, Project, Request, locked, outlines};
+use super::{Focus, Project, Request, excuses, locked, outlines};
 use crate::documents::evidence::{File, Test};
 use crate::input::files;
 use crate::running::toolchain::{Code, Complaint, Generation, family};
@@ -86,7 +86,8 @@ impl<'a> Sources<'a> {
         static SERIALS: AtomicU64 = AtomicU64::new(0);
         let tests: Vec<&str> = tests.iter().map(|(file, _)| file.path.as_str()).collect();
         let mut production = production::find(project, &tests, &request.sources);
-        let needs_change = matches!(request.focus, Focus::ChangedFiles | Focus::ChangedLines);
+        let needs_change = matches!(request.focus, Focus::ChangedFiles | Focus::ChangedLines)
+            || matches!(request.focus, Focus::Mutants(_)) && !request.changed_lines.is_empty();
         let is_target = |path: &str| {
             (request.sources.is_empty()
                 || request.sources.iter().any(|it| files::is_within(path, it)))
@@ -114,12 +115,12 @@ impl<'a> Sources<'a> {
         let (mut first_probe, mut unprobed) = (1, BTreeSet::new());
         for (path, outline) in parsed.into_iter().filter(|it| is_product(&it.0)) {
             let (file, ids) = (files.len(), ids(&path, &outline));
-            let is_named =
-                |id: &String| !matches!(&request.focus, Focus::Mutant(named) if named != id);
+            let is_named = |id: &String| !matches!(&request.focus, Focus::Mutants(named) if !named.contains(id));
             let is_target = is_target(&path) && (ids.is_empty() || ids.iter().any(is_named));
             let runs_in_compiler = is_target && production::runs_in_compiler(project, &path);
             unprobed.extend(runs_in_compiler.then_some(file));
             let mut sites = vec![None; outline.mutants.len()];
+            let lines: Vec<&str> = outline.text.lines().collect();
             for (index, id) in ids.into_iter().enumerate().filter(|it| is_target && is_named(&it.1))
             {
                 let mutant = &outline.mutants[index];
@@ -127,7 +128,9 @@ impl<'a> Sources<'a> {
                     .changed_lines
                     .get(&path)
                     .map_or(Nearness::Elsewhere, |it| it.nearness(&outline, mutant));
-                if request.focus == Focus::ChangedLines && nearness != Nearness::ChangedLine {
+                let is_elsewhere =
+                    request.focus == Focus::ChangedLines && nearness != Nearness::ChangedLine;
+                if is_elsewhere || excuses::covers_line(&lines, mutant.line) {
                     continue;
                 }
                 sites[index] = Some(Site(entries.len()));

@@ -7,11 +7,12 @@ use anyhow::{Result, bail};
 
 use super::Context;
 use super::reach::{Hits, Map};
-use super::schedule::{Answer, Ending, Fault, Results, Standing, TestId};
+use super::schedule::{Answer, Ending, Fault, Reach, Results, Standing, TestId};
 use super::sources::Version;
 use super::suite::Suite;
 use super::{Reason, Request, Status, TestRun};
 use crate::phrases::counted;
+use crate::running::confinement::Refusal;
 use crate::running::toolchain::{Manner, Setting, Start, Tree};
 
 /// The first round also starts each lane's runner, so its runs may not meet.
@@ -99,6 +100,7 @@ fn blank_standings(suite: &Suite, request: &Request) -> Vec<Standing> {
 fn is_bystander(test: &TestRun, request: &Request) -> bool {
     let place = |line| (test.path.clone(), line);
     match test.line {
+        0 if request.bystanders.is_empty() => false,
         0 => request.tests.range(place(0)..place(u32::MAX)).next().is_none(),
         line => !request.tests.contains(&place(line)),
     }
@@ -117,7 +119,9 @@ pub(super) fn trace(context: &Context, suite: &Suite, map: &Map, test: TestId) -
     if !is_labelled {
         suite.note_usage_alone(test, run.usage);
     }
-    Ok(Answer::Reach(map.reach(&Hits::read(&run.trace, context), subject, is_labelled)))
+    let reach = map.reach(&Hits::read(&run.trace, context), subject, is_labelled);
+    let refusal = (!run.refusals.is_empty()).then(|| Refusal::listed(&run.refusals));
+    Ok(Answer::Reach(Reach { refusal, ..reach }))
 }
 
 fn has_passed(results: &Results, test: TestId) -> bool {

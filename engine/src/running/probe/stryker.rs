@@ -3,7 +3,7 @@
 use goesred_grammars::Language;
 use serde_json::{Map, Value, json};
 
-use super::document::Outcome;
+use super::document::{Edit, Outcome};
 use super::findings::from_working_folder;
 use super::{ProbedMutant, Report, TestResult};
 
@@ -45,7 +45,13 @@ fn push(list: &mut Value, item: Value) {
 }
 
 fn mutant(mutant: &ProbedMutant) -> Value {
-    let place = mutant.edit.place();
+    let Edit { source, span, .. } = &mutant.edit;
+    // The viewer counts columns in UTF-16 units.
+    let position = |offset: u32| {
+        let before = &source[..offset as usize];
+        let column = before.rsplit('\n').next().unwrap_or_default().encode_utf16().count();
+        json!({ "line": before.matches('\n').count() + 1, "column": column + 1 })
+    };
     let status = match mutant.outcome {
         Outcome::Killed => "Killed",
         Outcome::Survived => "Survived",
@@ -59,10 +65,7 @@ fn mutant(mutant: &ProbedMutant) -> Value {
         "mutatorName": mutant.operator,
         "replacement": mutant.edit.replacement,
         "status": status,
-        "location": {
-            "start": { "line": place.line, "column": place.column },
-            "end": { "line": place.end_line, "column": place.end_column },
-        },
+        "location": { "start": position(span.start), "end": position(span.end) },
     })
 }
 

@@ -1,7 +1,6 @@
 //! The tests to probe, joined to their runners by a first run of them all.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::Duration;
 
@@ -13,7 +12,7 @@ use super::schedule::{Ending, Results, TestId};
 use super::{Exit, Status, TestRun, Usage, locked};
 use crate::documents::evidence::{File, Test, Verdict};
 use crate::running::confinement::Refusal;
-use crate::running::toolchain::{Case, CaseResult, Launch, Manner};
+use crate::running::toolchain::{Case, CaseResult, Launch, Manner, Toolchain};
 use crate::secrets;
 
 const QUOTED_LINES: usize = 20;
@@ -36,16 +35,17 @@ pub(super) struct Suite {
     pub groups: Vec<Group>,
     /// What each test used in a process of its own, where that was measured.
     usage_alone: Mutex<BTreeMap<TestId, Usage>>,
-    inputs: Mutex<Vec<PathBuf>>,
 }
 
 /// What running some tests gave.
+#[derive(Default)]
 pub(super) struct Run {
     /// Nothing if the code does not build or import. A hasty run may leave tests out.
     pub results: Option<Results>,
     pub output: String,
     pub trace: String,
     pub usage: Option<Usage>,
+    pub refusals: BTreeSet<Refusal>,
 }
 
 type Tests<'a> = [(&'a File, &'a Test)];
@@ -90,7 +90,7 @@ impl Suite {
             Vec::from_iter(names).join(" and ")
         );
         for (launch, tests) in launches {
-            suite.add(run(context, launch, &tests)?, &tests);
+            suite.add(context, run(context, launch, &tests)?, &tests);
         }
         suite.subjects.sort_by(|left, right| {
             (&left.first_run.path, left.first_run.line)
@@ -99,8 +99,7 @@ impl Suite {
         Ok(suite)
     }
 
-    fn add(&mut self, mut group: Group, tests: &[(&File, &Test)]) {
-        locked(&self.inputs).append(&mut group.first.inputs);
+    fn add(&mut self, context: &Context, group: Group, tests: &[(&File, &Test)]) {
         let (index, ran) = (Some(self.groups.len()), &group.first.results);
         let absence = match &group.first.broken {
             _ if group.first.exit == Exit::TimedOut => "the time ran out before it ran".to_owned(),
@@ -110,12 +109,37 @@ impl Suite {
             Some(said) => format!("it does not build or import: {}", gist(said)),
             None => format!("{} did not run it", group.launch.name),
         };
+        // A Rust target holds the tests of many files, and those that a macro of another module makes.
+        let mut unknown: BTreeSet<&Case> = BTreeSet::new();
+        let is_rust = group.launch.toolchain == Toolchain::Rust;
+        if is_rust {
+            unknown.extend(ran.keys());
+            for file in
+                context.project.evidence.files.iter().filter(|file| file.path.ends_with(".rs"))
+            {
+                for case in group.runner.identify(file, ran).iter().flatten() {
+                    unknown.remove(case);
+                }
+            }
+        }
+        for case in unknown {
+            self.subjects.push(Subject::new(
+                &case.unit,
+                None,
+                index,
+                [(case, &ran[case])],
+                &absence,
+            ));
+        }
         for chosen in tests.chunk_by(|left, right| left.0.path == right.0.path) {
             let file = chosen[0].0;
             let identified = group.runner.identify(file, ran);
             let known: BTreeSet<&Case> = identified.iter().flatten().collect();
             let is_stranger = |(case, result): &(&Case, &CaseResult)| {
-                case.unit == file.path && !result.title.is_empty() && !known.contains(case)
+                !is_rust
+                    && case.unit == file.path
+                    && !result.title.is_empty()
+                    && !known.contains(case)
             };
             let strangers: Vec<_> = ran.iter().filter(is_stranger).collect();
             let mut wants_strangers = chosen.len() == file.tests.len();
@@ -143,7 +167,7 @@ impl Suite {
     fn ensure_something_ran(&self) -> Result<()> {
         ensure!(
             !self.groups.is_empty(),
-            "none of these tests has a runner that goesred can drive: pytest, go test, cargo test, \
+            "none of these tests has a runner that goesred can drive: pytest, unittest, go test, cargo test, \
              node:test, vitest, jest or mocha; if one of the last three runs them, name it with --command"
         );
         let has_run =
@@ -175,8 +199,7 @@ impl Suite {
 
     /// Runs some tests on the code that is on disk.
     pub fn run(&self, context: &Context, tests: &[TestId]) -> Result<Run> {
-        let mut run =
-            Run { results: None, output: String::new(), trace: String::new(), usage: None };
+        let mut run = Run::default();
         let mut results = Results::new();
         for (index, members) in self.by_group(tests) {
             let cases: BTreeSet<&Case> =
@@ -204,6 +227,7 @@ impl Suite {
             run.output += &batch.output;
             run.trace += &batch.trace;
             run.usage = batch.usage;
+            run.refusals.extend(batch.refusals);
         }
         Ok(Run { results: Some(results), ..run })
     }
@@ -239,9 +263,9 @@ impl Suite {
         subject.group.map(|it| self.groups[it].runner.manner())
     }
 
-    /// The files and folders that the runners were seen to use since this was last asked.
-    pub fn take_inputs(&self) -> Vec<PathBuf> {
-        std::mem::take(&mut locked(&self.inputs))
+    /// Whether the time ran out in a first run, so that what some tests reach is not known.
+    pub fn is_cut_short(&self) -> bool {
+        self.groups.iter().any(|group| group.first.exit == Exit::TimedOut)
     }
 
     /// What the confinement kept the first runs from doing.

@@ -32,6 +32,26 @@ pub(crate) fn write(out: &mut dyn Write, prefix: &str, report: &Report) -> io::R
     for line in &report.unnoticed_lines {
         writeln!(out, "  {}", place(prefix, &line.path, line.line))?;
     }
+    if !report.unmutated_lines.is_empty() {
+        writeln!(out, "\n{BOLD}Changed lines that have no mutant, and so were not tried{BOLD:#}")?;
+    }
+    for line in &report.unmutated_lines {
+        writeln!(out, "  {}", place(prefix, &line.path, line.line))?;
+    }
+    if !report.unnoticed_functions.is_empty() {
+        writeln!(
+            out,
+            "\n{BOLD}Functions that tests run, and that can be emptied with no test noticing{BOLD:#}"
+        )?;
+    }
+    for function in &report.unnoticed_functions {
+        writeln!(
+            out,
+            "  {}  {}",
+            place(prefix, &function.path, function.line),
+            printable(&function.name)
+        )?;
+    }
     for file in &report.unmutated {
         let path = place(prefix, &file.path, 0);
         writeln!(out, "{DOUBTFUL}not mutated{DOUBTFUL:#}  {path}: {}", printable(&file.reason))?;
@@ -77,6 +97,9 @@ fn write_test(
 
     let mutant = test.mutant.map(|it| &report.mutants[it]);
     let explanation = explanation(prefix, test, report);
+    if let Some(reason) = &test.suppressed {
+        return writeln!(out, "  (allowed: {})", printable(reason));
+    }
     if test.result == TestResult::GoesRed || test.reason == Some(Reason::Skipped) {
         return writeln!(out, "  ({explanation})");
     }
@@ -84,7 +107,30 @@ fn write_test(
     for line in [explanation, printable(&test.detail)].iter().filter(|it| !it.is_empty()) {
         writeln!(out, "    {}", printable(line))?;
     }
-    mutant.map_or(Ok(()), |it| write_diff(out, it))
+    if !test.reached.is_empty() {
+        const MOST_NAMED: usize = 6;
+        let named = test.reached.iter().take(MOST_NAMED);
+        let named: Vec<String> = named
+            .map(|function| {
+                format!(
+                    "{} ({})",
+                    printable(&function.name),
+                    place(prefix, &function.path, function.line)
+                )
+            })
+            .collect();
+        let more = if test.reached.len() > MOST_NAMED { " and more" } else { "" };
+        writeln!(out, "    it ran {}{more}", named.join(", "))?;
+    }
+    let Some(mutant) = mutant else { return Ok(()) };
+    if test.result == TestResult::StaysGreen {
+        writeln!(
+            out,
+            "    it still passes with this at {}:",
+            place(prefix, &mutant.path, mutant.line)
+        )?;
+    }
+    write_diff(out, mutant)
 }
 
 /// Why a test has its result, unless its detail says that.
@@ -99,13 +145,14 @@ pub(super) fn explanation(prefix: &str, test: &ProbedTest, report: &Report) -> S
         (TestResult::GoesRed, _) => on,
         (_, Some(Reason::Skipped)) => "skipped".into(),
         (TestResult::CrashOnly, _) => format!("no check of it failed on {tried}; it only crashed, as on {on}"),
-        (_, None) => format!("it passed on {tried}, all that it reaches; compare a result with a known value"),
+        (_, None) => format!("it passed on {tried} of the code that it reaches; compare a result with a known value"),
+        (TestResult::Undecided, Some(Reason::NothingReached)) => "it looks at something that no mutant changes, such as a file, a process or built output".into(),
         (_, Some(Reason::NothingReached)) => "it calls none of the code that was mutated; test the product, and check that its imports lead to this project".into(),
         (_, Some(Reason::ReadsSource)) => "it fails on an edit that changes no behaviour, so its failures prove nothing".into(),
         (_, Some(Reason::Flaky)) => "it is flaky, or needs other tests to run first".into(),
         (_, Some(Reason::Failing)) => "it fails on the unchanged code".into(),
         (_, Some(Reason::NoViableMutant)) => "no mutant of the code that it calls could be built".into(),
-        (_, Some(Reason::OutOfTime)) => format!("the time ran out after {tried}; raise --budget"),
+        (_, Some(Reason::OutOfTime)) => format!("the time ran out after {tried}, with {} left; raise --budget", test.mutants_left),
         (_, Some(Reason::NotCollected | Reason::Unsupported)) => String::new(),
     }
 }

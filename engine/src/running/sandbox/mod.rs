@@ -186,7 +186,7 @@ impl Executor for Sandbox {
             self.tidy(shell, &format!("if [ -f {0} ]; then cat {0}; fi; rm -f {0}", quoted(path)))
         };
         let reports = invocation.reports.iter().map(read).collect::<Result<_>>()?;
-        Ok(Execution { exit, output, reports, usage: None, refusals: [].into(), reads: Vec::new() })
+        Ok(Execution { exit, output, reports, usage: None, refusals: [].into() })
     }
 }
 

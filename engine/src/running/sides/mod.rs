@@ -225,6 +225,9 @@ impl BothSides {
                     detail: detail.clone(),
                     mutant: None,
                     mutants_tried: 0,
+                    mutants_left: 0,
+                    reached: Vec::new(),
+                    suppressed: None,
                 });
             }
         }

@@ -1,7 +1,6 @@
 //! What one start of a runner gives.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -18,6 +17,8 @@ pub(crate) enum Status {
     Passed,
     /// The runner gave no result for it.
     Missing,
+    /// Its set-up failed, so its own code never ran.
+    Unprepared,
     Crashed,
     TimedOut,
     /// One of its checks failed.
@@ -89,9 +90,6 @@ pub(crate) struct Batch {
     /// Without any build.
     pub duration: Duration,
     pub usage: Option<Usage>,
-    /// Files and folders that the results depend on, in the copy or outside it. Only the first
-    /// run of the tests gives them.
-    pub inputs: Vec<PathBuf>,
     pub refusals: BTreeSet<Refusal>,
 }
 
@@ -107,7 +105,6 @@ impl Batch {
             trace: String::new(),
             duration: Duration::ZERO,
             usage: Some(Usage::default()),
-            inputs: Vec::new(),
             refusals: BTreeSet::new(),
         }
     }
@@ -118,14 +115,13 @@ impl Batch {
     }
 
     pub(super) fn of(execution: Execution) -> Batch {
-        let Execution { exit, output, usage, refusals, reads, .. } = execution;
-        Batch { is_complete: false, exit, output, usage, refusals, inputs: reads, ..Batch::empty() }
+        let Execution { exit, output, usage, refusals, .. } = execution;
+        Batch { is_complete: false, exit, output, usage, refusals, ..Batch::empty() }
     }
 
     /// Adds a later run of other cases.
     pub fn append(&mut self, mut later: Batch) {
         self.results.append(&mut later.results);
-        self.inputs.append(&mut later.inputs);
         self.refusals.append(&mut later.refusals);
         self.trace += &later.trace;
         self.output += &later.output;

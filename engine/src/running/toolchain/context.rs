@@ -92,8 +92,6 @@ pub(crate) struct Context<'a, C: ?Sized = dyn Code + 'a> {
     pub pace: Pace,
     /// Whether a person will read the runner's output.
     pub is_replay: bool,
-    /// Whether to learn which files the run depends on.
-    pub notes_reads: bool,
 }
 
 impl<C: ?Sized> Clone for Context<'_, C> {
@@ -123,7 +121,6 @@ impl<'a, C: Code> Context<'a, C> {
             start: Start::Cold,
             pace: Pace::Patient,
             is_replay: false,
-            notes_reads: false,
         }
     }
 
@@ -139,7 +136,6 @@ impl<'a, C: Code> Context<'a, C> {
             start,
             pace,
             is_replay,
-            notes_reads,
         } = *self;
         Context {
             project,
@@ -152,7 +148,6 @@ impl<'a, C: Code> Context<'a, C> {
             start,
             pace,
             is_replay,
-            notes_reads,
         }
     }
 }
@@ -318,7 +313,6 @@ impl Context<'_> {
     ) -> Result<(Batch, String)> {
         self.own_tree().map_or(Ok(()), Tree::restore)?;
         invocation.time_limit = limits.run.min(self.time_left());
-        invocation.notes_reads = self.notes_reads;
         invocation.allowance = limits.allowance;
         invocation.reports = vec![self.report_path()];
         invocation.reports.extend(self.is_alone.then(|| self.sources.trace_path().to_owned()));

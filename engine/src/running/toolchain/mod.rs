@@ -15,7 +15,7 @@ use anyhow::Result;
 pub(crate) use batch::{Batch, Case, CaseResult, Complaint, Status};
 pub(crate) use context::{Code, Context, Generation, Limits, Pace, Setting, Start};
 use goesred_grammars::Language;
-pub(crate) use project::{HELPERS, Project, ancestors, family, files_within};
+pub(crate) use project::{HELPERS, Project, ancestors, family};
 pub(crate) use runner::{Manner, Runner};
 pub(crate) use tree::Tree;
 
@@ -51,12 +51,9 @@ pub(crate) trait Tools {
     /// The name of the runner of a file's tests, if it is one that goesred can drive.
     fn runner_name(&self, project: &Project, file: &File) -> Option<&'static str>;
 
-    /// The folder in which the runner of the file at `path` starts.
-    fn folder<'p>(&self, project: &Project, path: &'p str) -> &'p str {
-        let is_package = |folder: &&str| {
-            self.manifests().iter().any(|name| project.copy.join(folder).join(name).exists())
-        };
-        ancestors(path).find(is_package).unwrap_or_default()
+    /// The folder in which the named runner of the file at `path` starts.
+    fn folder<'p>(&self, project: &Project, _runner: &str, path: &'p str) -> &'p str {
+        nearest(project, path, self.manifests())
     }
 
     fn runner(
@@ -69,9 +66,9 @@ pub(crate) trait Tools {
 
 impl Toolchain {
     pub fn of_path(path: &str) -> Option<Toolchain> {
-        match family(path)? {
+        match Language::of_path(path)? {
             Language::Go => Some(Toolchain::Go),
-            Language::JavaScript => Some(Toolchain::Node),
+            Language::JavaScript | Language::TypeScript => Some(Toolchain::Node),
             Language::Python => Some(Toolchain::Python),
             Language::Rust => Some(Toolchain::Rust),
             _ => None,
@@ -104,11 +101,18 @@ impl Launch {
         Some(Launch {
             toolchain,
             name,
-            folder: toolchain.tools().folder(project, &file.path).to_owned(),
+            folder: toolchain.tools().folder(project, name, &file.path).to_owned(),
         })
     }
 
     pub fn runner(&self, context: &Context, tests: &[(&File, &Test)]) -> Result<Box<dyn Runner>> {
         self.toolchain.tools().runner(context, self, tests)
     }
+}
+
+/// The nearest folder above `path` that holds one of `names`, or else the root.
+fn nearest<'p>(project: &Project, path: &'p str, names: &[&str]) -> &'p str {
+    let holds_one =
+        |folder: &&str| names.iter().any(|name| project.copy.join(folder).join(name).exists());
+    ancestors(path).find(holds_one).unwrap_or_default()
 }

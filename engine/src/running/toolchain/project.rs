@@ -1,6 +1,6 @@
 //! The copy of a project that tests run in, and the paths within it.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use goesred_grammars::Language;
 
@@ -17,6 +17,8 @@ pub(crate) struct Project<'a> {
     pub copy: &'a Path,
     /// A scan of all of it, with paths from its root.
     pub evidence: &'a Evidence,
+    /// The files that the scan takes for production code, sorted.
+    pub product: &'a [String],
     pub executor: &'a dyn Executor,
     /// What starts the runner, in place of goesred's own command. It is not empty.
     pub command: Option<&'a [String]>,
@@ -24,15 +26,9 @@ pub(crate) struct Project<'a> {
 
 /// The language of a file, with TypeScript counted as the JavaScript that it runs with.
 pub(crate) fn family(path: &str) -> Option<Language> {
+    if goesred_grammars::mutation::is_component(path) {
+        return Some(Language::JavaScript);
+    }
     Language::of_path(path)
         .map(|it| if it == Language::TypeScript { Language::JavaScript } else { it })
-}
-
-/// `path`, and all that it holds if it is a folder, without following links.
-pub(crate) fn files_within(path: &Path) -> Vec<PathBuf> {
-    let mut walk = ignore::WalkBuilder::new(path);
-    walk.standard_filters(false)
-        .sort_by_file_name(Ord::cmp)
-        .filter_entry(|it| it.file_name() != ".git");
-    walk.build().flatten().map(ignore::DirEntry::into_path).collect()
 }

@@ -1,5 +1,6 @@
 //! `goesred probe`, with real runners on real projects.
 
+mod applications;
 #[cfg(target_os = "linux")]
 mod confinement;
 mod formats;

@@ -99,7 +99,7 @@ fn a_mutant_is_replayed_by_an_id_that_outlasts_other_edits() {
 #[test]
 fn a_test_is_undecided_when_the_budget_runs_out() {
     let steps = "    km += 1\n".repeat(100);
-    let tests = "import time\nfrom meter import fare\n\ndef test_slow():\n    fare(1)\n    time.sleep(0.2)\n";
+    let tests = "import time\nfrom meter import fare\n\ndef test_slow():\n    first = fare(1)\n    time.sleep(0.2)\n    assert first == fare(1)\n";
     let repository = Repository::with(&[
         ("meter.py", &format!("def fare(km):\n{steps}")),
         ("test_meter.py", tests),

@@ -213,3 +213,22 @@ fn vitest_with_typescript() {
     let files = ["zones.ts", "test/zones.test.ts"];
     assert_eq!(javascript("vitest", files, code, header, "expect(GOT).toBe(2)"), EXPECTED);
 }
+
+#[test]
+fn a_check_in_a_hook_before_a_test_earns_nothing() {
+    let check = "require('node:assert').equal(GOT, 2)";
+    let hook = format!("beforeEach(() => {{ {}; }});", check.replace("GOT", "zones()?.length"));
+    for (runner, header) in [
+        ("jest", REQUIRE),
+        ("mocha", REQUIRE),
+        ("vitest --globals", "import { zones } from '../zones';"),
+    ] {
+        let code = if runner.starts_with("vitest") {
+            "export const zones = () => Array.from('ab');\n"
+        } else {
+            CODE
+        };
+        let results = javascript(runner, FILES, code, &format!("{header}\n{hook}"), check);
+        assert!(results[2].starts_with("adds: stays-green"), "{runner}: {results:?}");
+    }
+}

@@ -24,15 +24,14 @@ fn assert_switches_change_nothing(files: &[(&str, &str)]) {
 
 #[test]
 fn switched_python_mutants_end_as_rewritten_ones() {
-    let code =
-        "STEP = 2\n\ndef fare(km):\n    if km < 0: return 0\n    km += STEP\n    return km\n";
+    let code = "STEP = 2\n\ndef fare(km):\n    if km < 0 or km > 99: return 0\n    km += STEP\n    fare.last = km\n    abs(km)\n    return km\n";
     let tests = "from meter import fare\n\ndef test_exact():\n    assert fare(4) == 6\n";
     assert_switches_change_nothing(&[("meter.py", code), ("test_meter.py", tests)]);
 }
 
 #[test]
 fn switched_go_mutants_end_as_rewritten_ones() {
-    let code = "package meter\n\nconst step = 2\n\nfunc Fare(km int) int {\n\tif km < 0 {\n\t\treturn km / 1\n\t}\n\t\
+    let code = "package meter\n\nconst step = 2\n\nfunc Fare(km int) int {\n\tif km < 0 || km > 99 {\n\t\treturn km / 1\n\t}\n\tseen := map[int]int{}\n\tseen[km] = km\n\tdelete(seen, km)\n\t\
                 sum := km + step\n\treturn sum * 0 + sum\n}\n";
     let tests = "package meter\n\nimport \"testing\"\n\nfunc TestFare(t *testing.T) {\n\t\
                  if Fare(4) != 6 {\n\t\tt.Fail()\n\t}\n}\n";
@@ -46,7 +45,7 @@ fn switched_go_mutants_end_as_rewritten_ones() {
 
 #[test]
 fn switched_rust_mutants_end_as_rewritten_ones() {
-    let code = "const STEP: i8 = 2;\npub fn fare(km: i8) -> i8 {\n    if km > 127 { return km; }\n    km + STEP\n}\n\
+    let code = "const STEP: i8 = 2;\nfn fare_of_nothing() {}\npub fn fare(km: i8) -> i8 {\n    if km > 127 && km != 9 { return km; }\n    fare_of_nothing();\n    km + STEP\n}\n\
                 #[test]\nfn exact() { assert_eq!(fare(4), 6); }\n";
     let manifest = "[package]\nname = \"meter\"\nversion = \"0.1.0\"\nedition = \"2021\"\n";
     assert_switches_change_nothing(&[("Cargo.toml", manifest), ("src/lib.rs", code)]);
@@ -54,7 +53,7 @@ fn switched_rust_mutants_end_as_rewritten_ones() {
 
 #[test]
 fn switched_javascript_mutants_end_as_rewritten_ones() {
-    let code = "const STEP = 2\nexports.fare = (km) => {\n  if (km < 0) return 0\n  km += STEP\n  return km\n}\n";
+    let code = "const STEP = 2\nexports.fare = (km) => {\n  if (km < 0 || km > 99) return 0\n  km += STEP\n  exports.last = km\n  Math.abs(km)\n  return km\n}\n";
     let tests = "const assert = require('node:assert');\nconst { test } = require('node:test');\n\
                  test('exact', () => { assert.equal(require('./meter').fare(4), 6); });\n";
     assert_switches_change_nothing(&[
@@ -96,7 +95,7 @@ fn tests_that_cannot_run_side_by_side_run_alone() {
 
 /// A repository whose test logs each of its runs. The run with the number `stalled` waits.
 fn logging(stalled: usize) -> (Repository, impl Fn() -> usize) {
-    let repository = Repository::with(&[("meter.py", FARE)]);
+    let repository = Repository::with(&[("meter.py", FARE), ("README.md", "Fares.")]);
     let log = repository.outside("log");
     let tests = format!(
         "import time\nfrom meter import fare\nfrom outside import WANTED\n\ndef test_exact():\n    \
@@ -126,7 +125,15 @@ fn results_are_reused_only_while_all_that_they_depend_on_is_unchanged() {
     assert_eq!((report(&[]), runs()), (first.clone(), whole));
     assert_eq!((report(&["--no-cache"]), runs()), (first, 2 * whole));
 
-    repository.write("rates.txt", "a file that a test might read");
+    // No run read this file or this variable.
+    repository.write("README.md", "Fares, and how they are worked out.");
+    let in_another_job = Run::of(command(&repository, &[]).env("GITHUB_RUN_ID", "2")).json();
+    assert_eq!(
+        (results(&in_another_job), runs()),
+        (vec!["test_exact: goes-red".to_owned()], 2 * whole)
+    );
+
+    repository.write("meter.py", format!("{FARE}# An edit.\n"));
     assert_eq!(
         (results(&report(&[])), runs()),
         (vec!["test_exact: goes-red".to_owned()], 3 * whole)

@@ -85,14 +85,8 @@ pub(super) fn scripts(manifest: &Value) -> Vec<Command> {
     scripts.filter_map(Value::as_str).flat_map(commands::split).collect()
 }
 
-/// The commands of `scripts.test`, and of the scripts that it names.
 fn test_commands(manifest: &Value) -> Vec<Command> {
-    let script =
-        |name: &str| commands::split(manifest["scripts"][name].as_str().unwrap_or_default());
-    let mut commands = script("test");
-    let named = commands.iter().flat_map(|it| &it.words[1..]).flat_map(|word| script(word));
-    commands.extend(Vec::from_iter(named));
-    commands
+    crate::runs::test_scripts(manifest).into_iter().flat_map(commands::split).collect()
 }
 
 /// A package that names a runner.

@@ -40,7 +40,12 @@ impl<'p> Files<'p> {
         if !task.names_no_path(place)
             && let Some(path) = task.path(place)
         {
-            self.note_read(path, false);
+            // pytest looks at every file beside the tests. Of prose, that asks only whether it is there.
+            let is_prose = path.extension().is_some_and(|ending| ending == "md" || ending == "rst");
+            match path.parent().filter(|_| is_prose && path.exists()) {
+                Some(folder) => self.note_read(folder.to_owned(), true),
+                None => self.note_read(path, false),
+            }
         }
         Verdict::Proceed
     }

@@ -106,7 +106,7 @@ impl Schedule {
                 && self.is_untried(*test, site)
                 && self.needs_rewrite(*test, site) == (pass == Pass::Rewrite)
         };
-        let open = self.open().filter(is_due);
+        let open = self.open().filter(|test| self.is_owed(*test, site)).filter(is_due);
         match pass {
             Pass::Glance => {
                 let is_worth_a_glance = |test: &TestId| {

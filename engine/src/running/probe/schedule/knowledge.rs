@@ -36,7 +36,9 @@ pub(in crate::running::probe) struct Reach {
     pub own: FixedBitSet,
     /// Those, and whatever else may change its result: constants, imports and shared fixtures.
     pub all: FixedBitSet,
-    /// Those, and the rest of their functions.
+    /// Those of `all` that it must meet before it is said to stay green.
+    pub needed: FixedBitSet,
+    /// `all`, and the rest of their functions.
     pub near: FixedBitSet,
     pub calls_functions: bool,
     /// Whether the trace could not follow the test.
@@ -45,6 +47,8 @@ pub(in crate::running::probe) struct Reach {
     pub needs_rewrite: bool,
     /// The index of a file with no outline that it may depend on.
     pub unmutated: Option<usize>,
+    /// What the confinement kept it from doing when it ran alone.
+    pub refusal: Option<String>,
 }
 
 #[derive(Default)]
@@ -112,6 +116,7 @@ impl Standing {
     pub fn widen(&mut self, mut reach: Reach) {
         reach.own.union_with(&self.reach.own);
         reach.all.union_with(&self.reach.all);
+        reach.needed.union_with(&self.reach.needed);
         reach.near.union_with(&self.reach.near);
         reach.calls_functions |= self.reach.calls_functions;
         reach.unmutated = reach.unmutated.or(self.reach.unmutated);

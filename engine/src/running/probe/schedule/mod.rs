@@ -301,6 +301,11 @@ impl Schedule {
         self.candidates().filter(|it| self.standings[it.0].is_open())
     }
 
+    /// Whether the test's own result waits for this mutant.
+    pub fn is_owed(&self, test: TestId, site: Site) -> bool {
+        self.standings[test.0].reach.needed.contains(site.0) && self.is_untried(test, site)
+    }
+
     /// Whether the test reaches the mutant, and has not been run on it.
     pub fn is_untried(&self, test: TestId, site: Site) -> bool {
         let trial = &self.trials[site.0];

@@ -41,7 +41,7 @@ impl World {
         };
         let standing = |(test, row): (usize, &Vec<Option<Status>>)| {
             let all: FixedBitSet = (0..row.len()).filter(|it| row[*it].is_some()).collect();
-            let reach = Reach { own: all.clone(), all, ..Reach::default() };
+            let reach = Reach { own: all.clone(), needed: all.clone(), all, ..Reach::default() };
             Standing {
                 file: test / 4,
                 cases: 1,

@@ -1,7 +1,6 @@
 //! One Go package. Its test program is built once for each version of the code, then run directly.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
 use std::sync::Mutex;
 
 use anyhow::Result;
@@ -9,7 +8,7 @@ use anyhow::Result;
 use super::runner::{any_of, by_id, escaped, seconds};
 use super::{
     Batch, Case, CaseResult, Complaint, Context, Generation, Launch, Limits, Manner, Project,
-    Runner, Status, Tools, ancestors, files_within,
+    Runner, Status, Tools, ancestors,
 };
 use crate::documents::evidence::{File, Test};
 use crate::input::files;
@@ -39,7 +38,7 @@ impl Tools for GoTools {
         )
     }
 
-    fn folder<'p>(&self, _project: &Project, path: &'p str) -> &'p str {
+    fn folder<'p>(&self, _project: &Project, _runner: &str, path: &'p str) -> &'p str {
         files::split(path).0
     }
 
@@ -114,21 +113,6 @@ impl Go {
         Some(Complaint { path, line: numbers.next()??, column: numbers.next()? })
     }
 
-    /// The files of the modules that `go.mod` takes from elsewhere on this machine.
-    fn replacements(&self, context: &Context) -> Vec<PathBuf> {
-        let read =
-            |module| std::fs::read_to_string(context.project.copy.join(module).join("go.mod")).ok();
-        let manifest = self
-            .module(context)
-            .and_then(read)
-            .filter(|_| context.project.executor.original().is_some());
-        let folders = manifest
-            .iter()
-            .flat_map(|it| it.lines())
-            .filter_map(|it| Some(PathBuf::from(it.split_once("=>")?.1.trim())));
-        folders.filter(|it| it.is_absolute()).flat_map(|it| files_within(&it)).collect()
-    }
-
     fn read(&self, batch: &mut Batch, wanted: &[Case]) {
         let output = std::mem::take(&mut batch.output);
         let mut running = BTreeSet::new();
@@ -176,8 +160,9 @@ impl Go {
                 }
                 break;
             } else {
-                // testify's suites report a panic as a failure.
-                has_recovered |= line.contains(": test panicked: ");
+                // testify's suites report a panic as a failure, and a server's panic makes its client fail.
+                has_recovered |=
+                    line.contains(": test panicked: ") || line.contains("http: panic serving ");
                 batch.is_complete = matches!(line, "PASS" | "FAIL") || batch.is_complete;
                 said = if line.contains("_test.go:") { line } else { said };
             }
@@ -213,7 +198,6 @@ impl Runner for Go {
         if let Some(unbuilt) = self.build(context, &program)? {
             return Ok(unbuilt);
         }
-        let inputs = if cases.is_none() { self.replacements(context) } else { Vec::new() };
         let cases = cases.unwrap_or(&self.cases);
         let mut invocation =
             Invocation { program, folder: self.folder.clone(), ..Invocation::default() };
@@ -226,7 +210,6 @@ impl Runner for Go {
         invocation.set("GOESRED_MUTANT", context.spelled_setting());
         let (mut batch, _) = context.run_tests(invocation, limits)?;
         self.read(&mut batch, cases);
-        batch.inputs.extend(inputs);
         Ok(batch)
     }
 

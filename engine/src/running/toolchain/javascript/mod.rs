@@ -2,6 +2,7 @@
 
 mod package;
 mod report;
+mod script;
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;
@@ -12,7 +13,8 @@ use serde_json::json;
 
 use super::runner::{any_of, escaped};
 use super::{
-    Batch, Case, CaseResult, Context, Launch, Limits, Manner, Project, Runner, Start, Status, Tools,
+    Batch, Case, CaseResult, Context, HELPERS, Launch, Limits, Manner, Project, Runner, Start,
+    Status, Tools,
 };
 use crate::documents::evidence::{File, Test};
 use crate::results;
@@ -21,6 +23,8 @@ use crate::running::locked;
 
 /// Past this, whole files are run: a command line has a limit.
 const MAX_PATTERN_BYTES: usize = 60_000;
+
+const VITEST_REPORTER: &str = "goesred_vitest_reporter.mjs";
 
 /// The titles that lead to each case.
 type Titles = BTreeMap<Case, Vec<String>>;
@@ -85,20 +89,25 @@ impl JavaScript {
                 .write_helper("goesred_mocha.cjs", include_str!("helpers/goesred_mocha.cjs"))?,
             Tool::Vitest => context
                 .write_helper("goesred_vitest.mjs", include_str!("helpers/goesred_vitest.mjs"))?,
-            Tool::Jest => String::new(),
+            Tool::Jest => context
+                .write_helper("goesred_jest.cjs", include_str!("helpers/goesred_jest.cjs"))?,
         };
-        let (words, node_flags) = package::command(context, tool, &folder, &paths);
+        context
+            .write_helper(VITEST_REPORTER, include_str!("helpers/goesred_vitest_reporter.mjs"))?;
+        let (words, script) = package::command(context, tool, &folder, &paths);
         let mut command = context.command(&words, &folder);
-        let inherited = context.inherited("NODE_OPTIONS").unwrap_or_default();
+        let own_options = script.variables.iter().rfind(|(name, _)| name == "NODE_OPTIONS");
+        let inherited =
+            own_options.map(|(_, options)| options.clone()).or(context.inherited("NODE_OPTIONS"));
+        let (inherited, node_flags) = (inherited.unwrap_or_default(), script.node_flags.join(" "));
+        command.environment.extend(script.variables);
         command.set("NODE_OPTIONS", format!("{inherited} {node_flags} --require {guard:?}"));
         command.set("NODE_COMPILE_CACHE", context.in_scratch("node-cache"));
         command.set("NO_COLOR", 1);
         command.set("FORCE_COLOR", 0);
         let project = context.project;
-        let can_stay = tool == Tool::Vitest
-            && project.command.is_none()
-            && project.executor.original().is_some();
-        let warm_module = can_stay.then(|| package::vitest_module(&command.program)).flatten();
+        let can_stay = project.command.is_none() && project.executor.original().is_some();
+        let warm_module = package::warm_module(tool, &command.program).filter(|_| can_stay);
         Ok(JavaScript { tool, paths, command, helper, warm_module, titles: Mutex::default() })
     }
 
@@ -114,22 +123,16 @@ impl JavaScript {
                 invocation.add(["--reporter", &self.helper, "--exit", "--no-bail", "--no-parallel"])
             }
             Tool::Jest => {
-                invocation.add([
-                    "--json",
-                    "--outputFile",
-                    &report,
-                    "--runInBand",
-                    "--forceExit",
-                    "--bail=0",
-                ]);
+                invocation.add(["--json", "--outputFile", &report, "--runInBand", "--bail=0"]);
                 invocation.add(["--cacheDirectory", &context.in_scratch("jest-cache")]);
                 invocation.add(["--coverage=false", "--watchman=false", "--runTestsByPath"]);
             }
             Tool::Vitest => {
                 invocation.add([
-                    "--reporter=json",
-                    "--outputFile",
-                    &report,
+                    &format!(
+                        "--reporter={}",
+                        context.in_workspace(&format!("{HELPERS}/{VITEST_REPORTER}"))
+                    ),
                     "--watch=false",
                     "--bail=0",
                 ]);
@@ -182,19 +185,20 @@ impl JavaScript {
             |path: &&String| cases.is_none_or(|cases| cases.iter().any(|it| it.unit == **path));
         let paths: Vec<String> =
             self.paths.iter().filter(is_wanted).map(|it| context.in_workspace(it)).collect();
+        context.write_request(&mut invocation, &json!({ "paths": paths, "pattern": pattern }))?;
         if let Some(module) = self.warm_module.as_ref().filter(|_| context.start < Start::Cold) {
             invocation.program = "node".to_owned();
             invocation.arguments.splice(..0, [self.helper.clone(), module.clone()]);
-            context
-                .write_request(&mut invocation, &json!({ "paths": paths, "pattern": pattern }))?;
             context.keep_warm(&mut invocation);
         } else {
             let flag = match self.tool {
-                Tool::Node => "--test-name-pattern",
-                Tool::Mocha => "--grep",
-                Tool::Jest | Tool::Vitest => "--testNamePattern",
+                Tool::Node => Some("--test-name-pattern"),
+                Tool::Jest | Tool::Vitest => Some("--testNamePattern"),
+                // Its reporter reads the request.
+                Tool::Mocha => None,
             };
-            invocation.add(pattern.map(|it| format!("{flag}={it}")));
+            invocation.add(flag.zip(pattern).map(|(flag, pattern)| format!("{flag}={pattern}")));
+            invocation.add((self.tool == Tool::Jest).then_some("--forceExit"));
             invocation.add(paths);
         }
         let (mut batch, text) = context.run_tests(invocation, limits)?;

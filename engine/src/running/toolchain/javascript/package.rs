@@ -5,24 +5,13 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use super::script::Script;
 use crate::documents::evidence::File;
 use crate::input::files;
 use crate::running::toolchain::{Context, Project, ancestors};
 
-/// The flags of a test script that take a value and decide how code is loaded.
-const LOADING_FLAGS: &[&str] = &[
-    "--require",
-    "-r",
-    "--import",
-    "--loader",
-    "--config",
-    "-c",
-    "--ui",
-    "--env",
-    "--file",
-    "--timeout",
-];
 const WARM_VITEST: RangeInclusive<u32> = 3..=5;
+const WARM_JEST: RangeInclusive<u32> = 29..=30;
 const OTHER_FRAMEWORKS: &[&str] = &["ava", "tape", "deno", "playwright"];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,42 +41,34 @@ impl Tool {
     /// The runner that the file imports, or else the one that the command or its package names.
     pub fn of(project: &Project, file: &File) -> Option<Tool> {
         let uses = |framework: &str| file.tests.iter().any(|it| it.framework == framework);
-        let named = |is_named: &dyn Fn(&str) -> bool| {
-            [Tool::Vitest, Tool::Jest, Tool::Mocha].into_iter().find(|it| is_named(it.name()))
-        };
-        let in_command =
-            |words: &[String]| named(&|name| words.iter().any(|it| files::split(it).1 == name));
-        let in_package = |folder: &str| {
-            let package = manifest(project, folder);
-            in_command(&test_script(&package)).or_else(|| {
-                named(&|name| {
-                    ["devDependencies", "dependencies"]
-                        .iter()
-                        .any(|it| !package[it][name].is_null())
-                        || !package[name].is_null()
-                })
-            })
-        };
         if OTHER_FRAMEWORKS.iter().any(|it| uses(it)) {
             return None;
         }
         let imported =
             [("node:test", Tool::Node), ("vitest", Tool::Vitest)].into_iter().find(|it| uses(it.0));
-        let commanded = || project.command.and_then(in_command);
+        let in_words = |words: &[String]| {
+            let tools = [Tool::Vitest, Tool::Jest, Tool::Mocha];
+            tools.into_iter().find(|tool| words.iter().any(|word| tool.is_started_by(word)))
+        };
+        let in_package = |folder: &str| {
+            let manifest = manifest(project, folder);
+            let named = goesred_rules::package_runner(&manifest).and_then(Tool::named);
+            named.or(uses_vite_plus(&manifest).then_some(Tool::Vitest))
+        };
         imported
-            .map(|it| it.1)
-            .or_else(commanded)
+            .map(|(_, tool)| tool)
+            .or_else(|| project.command.and_then(in_words))
             .or_else(|| ancestors(&file.path).find_map(in_package))
     }
 }
 
-/// The command that starts `tool` in `folder`, and the flags that Node itself needs.
+/// The command that starts `tool` in `folder`, and what else its package's script gives it.
 pub(super) fn command(
     context: &Context,
     tool: Tool,
     folder: &str,
     paths: &[String],
-) -> (Vec<String>, String) {
+) -> (Vec<String>, Script) {
     let (project, inside) = (context.project, files::join(folder, "package.json"));
     let installed = |path: &str| {
         let mut places =
@@ -107,60 +88,52 @@ pub(super) fn command(
         Tool::Node => vec!["node".to_owned(), "--test".to_owned()],
         _ => vec![installed(&format!(".bin/{}", tool.name())).unwrap_or(tool.name().to_owned())],
     };
-    if tool == Tool::Vitest {
-        command.push("run".to_owned());
+    let manifest = manifest(project, folder);
+    match installed(".bin/vp").filter(|_| uses_vite_plus(&manifest)) {
+        Some(program) if tool == Tool::Vitest => {
+            command = vec![program, "test".to_owned(), "run".to_owned()]
+        }
+        _ => command.extend((tool == Tool::Vitest).then(|| "run".to_owned())),
     }
 
     // A sandbox takes nothing from the repository's scripts.
-    let script = project
-        .executor
-        .original()
-        .map(|_| test_script(&manifest(project, folder)))
-        .unwrap_or_default();
-    let own = script
-        .split(|it| it == "&&")
-        .find(|words| words.iter().any(|it| it.contains(tool.name())))
-        .unwrap_or_default();
-    let start = own.iter().position(|it| files::split(it).1.trim_end_matches(".js") == tool.name());
-    let mut words = own.iter().skip(start.unwrap_or(own.len()));
-    let before = command.len();
-    while let Some(word) = words.next() {
-        let (flag, value) =
-            word.split_once('=').map_or((word.as_str(), None), |(flag, it)| (flag, Some(it)));
-        if LOADING_FLAGS.contains(&flag) {
-            command.push(word.clone());
-            command.extend(value.is_none().then(|| words.next().cloned()).flatten());
-        } else if flag == "--globals"
-            || (tool == Tool::Node
-                && flag.starts_with("--experimental-")
-                && !flag.contains("coverage"))
-        {
-            command.push(word.clone());
-        }
-    }
-    let is_typed = paths.iter().any(|it| it.ends_with("ts") || it.ends_with("tsx"));
-    if tool == Tool::Node && is_typed && command.len() == before && installed("tsx").is_some() {
+    let script =
+        project.executor.original().map(|_| Script::of(&manifest, tool)).unwrap_or_default();
+    command.extend(script.flags.iter().cloned());
+    let is_typed = paths.iter().any(|path| path.ends_with("ts") || path.ends_with("tsx"));
+    let has_loader = script.flags.iter().any(|flag| {
+        ["--import", "--loader", "--require", "-r", "--experimental-"]
+            .iter()
+            .any(|start| flag.starts_with(start))
+    });
+    if tool == Tool::Node && is_typed && !has_loader && installed("tsx").is_some() {
         command.push("--import=tsx".to_owned());
     }
-    let needs_modules = own.iter().any(|it| it.contains("--experimental-vm-modules"));
-    (command, if needs_modules { "--experimental-vm-modules".to_owned() } else { String::new() })
+    (command, script)
 }
 
-/// The module through which the Vitest that `program` starts can be kept warm, if it is a version
+/// Vite+ holds a Vitest of its own, which `vp test` starts.
+fn uses_vite_plus(manifest: &Value) -> bool {
+    ["devDependencies", "dependencies"].iter().any(|list| !manifest[list]["vite-plus"].is_null())
+}
+
+/// The module through which the `tool` that `program` starts can be kept warm, if it is a version
 /// whose interface is known.
-pub(super) fn vitest_module(program: &str) -> Option<String> {
-    let package = Path::new(program).parent()?.parent()?.join("vitest");
+pub(super) fn warm_module(tool: Tool, program: &str) -> Option<String> {
+    let program = Some(Path::new(program)).filter(|program| program.ends_with(tool.name()))?;
+    let package = program.parent()?.parent()?.join(tool.name());
     let manifest: Value =
         serde_json::from_slice(&std::fs::read(package.join("package.json")).ok()?).ok()?;
     let major: u32 = manifest["version"].as_str()?.split('.').next()?.parse().ok()?;
-    WARM_VITEST.contains(&major).then(|| package.join("dist/node.js").display().to_string())
+    let module = match tool {
+        Tool::Vitest if WARM_VITEST.contains(&major) => package.join("dist/node.js"),
+        Tool::Jest if WARM_JEST.contains(&major) => package,
+        _ => return None,
+    };
+    Some(module.display().to_string())
 }
 
 fn manifest(project: &Project, folder: &str) -> Value {
     let bytes = std::fs::read(project.copy.join(folder).join("package.json")).unwrap_or_default();
     serde_json::from_str(&files::decode(&bytes)).unwrap_or_default()
-}
-
-fn test_script(package: &Value) -> Vec<String> {
-    package["scripts"]["test"].as_str().and_then(shlex::split).unwrap_or_default()
 }

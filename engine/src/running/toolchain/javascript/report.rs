@@ -41,6 +41,7 @@ struct Entry {
     number: Option<usize>,
     status: String,
     failure_messages: Option<Vec<String>>,
+    is_in_set_up: bool,
     /// In milliseconds.
     duration: Option<f64>,
 }
@@ -97,7 +98,11 @@ pub(super) fn read(
                 if context.is_replay && tool != Tool::Jest {
                     batch.output += &format!("{}\n{stack}\n\n", case.id);
                 }
-                failure(context, stack)
+                let result = failure(context, stack);
+                match entry.is_in_set_up || is_in_set_up_of_jest(context, &unit, stack) {
+                    true => CaseResult { status: Status::Unprepared, ..result },
+                    false => result,
+                }
             }
             _ => CaseResult::new(Status::Skipped, ""),
         };
@@ -161,4 +166,17 @@ fn failure(context: &Context, stack: &str) -> CaseResult {
         Status::Failed
     };
     CaseResult::new(status, heading)
+}
+
+/// Jest's stack says that a hook failed, and only the test file says which kind it was.
+fn is_in_set_up_of_jest(context: &Context, unit: &str, stack: &str) -> bool {
+    let hook_line = || {
+        let (frames, _) = stack.split_once("_callCircusHook")?;
+        frames.rsplit_once(&format!("/{unit}:"))?.1.split(':').next()?.parse().ok()
+    };
+    let Some(line) = hook_line() else { return false };
+    let text = std::fs::read_to_string(context.project.copy.join(unit)).unwrap_or_default();
+    let above: String = text.split_inclusive('\n').take(line).collect();
+    let last = |hooks: [&str; 2]| hooks.iter().filter_map(|hook| above.rfind(hook)).max();
+    last(["beforeEach(", "beforeAll("]) > last(["afterEach(", "afterAll("])
 }

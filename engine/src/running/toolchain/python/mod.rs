@@ -1,10 +1,12 @@
-//! pytest, which runs unittest's tests too. A plugin of goesred's reports each test as it goes.
+//! pytest, unittest and Django's runner. A helper of goesred's reports each test as it goes.
+
+mod choice;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::sync::Mutex;
 
 use anyhow::Result;
+use choice::{DJANGO_SCRIPT, Flavour, python};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -28,6 +30,7 @@ const MODULES: &[(&str, &str)] = &[
     ("goesred_report.py", include_str!("helpers/goesred_report.py")),
     ("goesred_server.py", include_str!("helpers/goesred_server.py")),
     ("goesred_trace.py", include_str!("helpers/goesred_trace.py")),
+    ("goesred_unittest.py", include_str!("helpers/goesred_unittest.py")),
     ("sitecustomize.py", include_str!("helpers/sitecustomize.py")),
 ];
 
@@ -51,8 +54,16 @@ impl Tools for PythonTools {
         Invocation::of(&python(project, folder), &arguments, folder)
     }
 
-    fn runner_name(&self, _project: &Project, _file: &File) -> Option<&'static str> {
-        Some("pytest")
+    fn runner_name(&self, project: &Project, file: &File) -> Option<&'static str> {
+        Some(
+            Flavour::of(project, file, super::nearest(project, &file.path, self.manifests()))
+                .name(),
+        )
+    }
+
+    fn folder<'p>(&self, project: &Project, runner: &str, path: &'p str) -> &'p str {
+        let is_django = runner == Flavour::Django.name();
+        super::nearest(project, path, if is_django { &[DJANGO_SCRIPT] } else { self.manifests() })
     }
 
     fn runner(
@@ -61,11 +72,14 @@ impl Tools for PythonTools {
         launch: &Launch,
         tests: &[(&File, &Test)],
     ) -> Result<Box<dyn Runner>> {
-        Ok(Box::new(Pytest::new(context, launch.folder.clone(), paths(tests))?))
+        let flavour = Flavour::ALL.into_iter().find(|flavour| flavour.name() == launch.name);
+        let flavour = flavour.expect("the launch has the name of a flavour");
+        Ok(Box::new(Python::new(context, flavour, launch.folder.clone(), paths(tests))?))
     }
 }
 
-struct Pytest {
+struct Python {
+    flavour: Flavour,
     folder: String,
     paths: Vec<String>,
     /// The place in the collection of each test that can be called without pytest.
@@ -99,19 +113,35 @@ enum Event {
     Finished,
 }
 
-impl Pytest {
-    pub fn new(context: &Context, folder: String, paths: Vec<String>) -> Result<Pytest> {
+impl Python {
+    pub fn new(
+        context: &Context,
+        flavour: Flavour,
+        folder: String,
+        paths: Vec<String>,
+    ) -> Result<Python> {
         for (name, text) in MODULES {
             context.write_helper(name, text)?;
         }
         context
             .write_helper("production.json", &json!(context.sources.production()).to_string())?;
-        Ok(Pytest { folder, paths, plain: Mutex::default(), warmest: Mutex::new(Start::Warm) })
+        Ok(Python {
+            flavour,
+            folder,
+            paths,
+            plain: Mutex::default(),
+            warmest: Mutex::new(Start::Warm),
+        })
     }
 
     fn invocation(&self, context: &Context, start: Start) -> Result<Invocation> {
         let python = python(context.project, &self.folder);
-        let mut invocation = context.command(&[&python, "-m", "goesred_server"], &self.folder);
+        let default: &[&str] = match self.flavour {
+            Flavour::Pytest => &[&python, "-m", "goesred_server"],
+            Flavour::Unittest => &[&python, "-m", "unittest"],
+            Flavour::Django => &[&python, DJANGO_SCRIPT, "test"],
+        };
+        let mut invocation = context.command(default, &self.folder);
         let is_direct =
             DIRECT_PROGRAMS.iter().any(|it| files::split(&invocation.program).1.starts_with(it));
         let fork_at = match start {
@@ -122,7 +152,8 @@ impl Pytest {
         invocation.set("GOESRED_FORK_AT", fork_at);
         if start == Start::Cold {
             // It has loaded none of the project, and so serves every version of it.
-            invocation.can_stay = context.project.command.is_none();
+            invocation.can_stay =
+                context.project.command.is_none() && self.flavour == Flavour::Pytest;
         } else if is_direct || context.project.command.is_none() {
             context.keep_warm(&mut invocation);
         }
@@ -133,6 +164,16 @@ impl Pytest {
         let mut path = vec![context.in_workspace(HELPERS)];
         path.extend(is_layout.then(|| context.in_workspace(&layout)));
         path.extend(context.inherited("PYTHONPATH"));
+        if self.flavour != Flavour::Pytest {
+            invocation.set("GOESRED_UNITTEST", 1);
+            // Under `unittest discover -s tests`, a test imports its neighbours by their bare names.
+            let mut folders: Vec<&str> =
+                self.paths.iter().map(|test| files::split(test).0).collect();
+            folders
+                .retain(|folder| !context.project.copy.join(folder).join("__init__.py").exists());
+            folders.dedup();
+            path.extend(folders.into_iter().map(|folder| context.in_workspace(folder)));
+        }
         invocation.set("PYTHONPATH", path.join(if cfg!(windows) { ";" } else { ":" }));
         invocation.set("PYTHONDONTWRITEBYTECODE", 1);
         invocation.set("GOESRED_BYTECODE", context.in_scratch("bytecode"));
@@ -141,6 +182,60 @@ impl Pytest {
         }
         context.equip_guard(&mut invocation)?;
         Ok(invocation)
+    }
+
+    /// The warmest start that is possible for one that is asked for.
+    fn start(&self, asked: Start) -> Start {
+        match asked.max(*locked(&self.warmest)) {
+            // Only pytest can be forked before it loads the tests.
+            Start::Reimport if self.flavour != Flavour::Pytest => Start::Cold,
+            start => start,
+        }
+    }
+
+    /// What has the runner load the files at `paths`.
+    fn arguments<'p>(
+        &self,
+        context: &Context,
+        paths: impl Iterator<Item = &'p String>,
+    ) -> Vec<String> {
+        let module = |path: &String| {
+            path[self.folder.len()..]
+                .trim_start_matches('/')
+                .trim_end_matches(".py")
+                .replace('/', ".")
+        };
+        let discovers = context
+            .project
+            .command
+            .is_some_and(|words| words.iter().any(|word| word == "discover"));
+        match self.flavour {
+            Flavour::Unittest if discovers => Vec::new(),
+            Flavour::Unittest => paths.map(module).collect(),
+            Flavour::Django => ["--noinput", "--parallel=1"]
+                .map(String::from)
+                .into_iter()
+                .chain(paths.map(module))
+                .collect(),
+            Flavour::Pytest => {
+                let cache = format!(
+                    "cache_dir={}",
+                    context.in_scratch(&format!("pytest-cache-{}", context.lane))
+                );
+                let mut flags =
+                    vec!["-p", "goesred_pytest", "--continue-on-collection-errors", "-o", &cache];
+                flags.extend(if context.is_replay {
+                    &["--tb=short"][..]
+                } else {
+                    &["-q", "--tb=line", "--assert=plain"]
+                });
+                flags
+                    .into_iter()
+                    .map(String::from)
+                    .chain(paths.map(|path| context.in_workspace(path)))
+                    .collect()
+            }
+        }
     }
 
     fn read(&self, report: &str, start: Start, batch: &mut Batch) {
@@ -186,30 +281,18 @@ impl Pytest {
     }
 }
 
-impl Runner for Pytest {
+impl Runner for Python {
     fn run(&self, context: &Context, cases: Option<&[Case]>, limits: Limits) -> Result<Batch> {
-        let start = context.start.max(*locked(&self.warmest));
+        let start = self.start(context.start);
         let mut invocation = self.invocation(context, start)?;
         let is_wanted =
             |path: &&String| cases.is_none_or(|cases| cases.iter().any(|it| it.unit == **path));
         let wanted: Vec<String> =
             self.paths.iter().filter(is_wanted).map(|it| context.in_workspace(it)).collect();
 
-        let cache =
-            format!("cache_dir={}", context.in_scratch(&format!("pytest-cache-{}", context.lane)));
-        let mut arguments =
-            ["-p", "goesred_pytest", "--continue-on-collection-errors", "-o", &cache]
-                .map(String::from)
-                .to_vec();
-        let brevity: &[&str] = if context.is_replay {
-            &["--tb=short"]
-        } else {
-            &["-q", "--tb=line", "--assert=plain"]
-        };
-        arguments.extend(brevity.iter().map(ToString::to_string));
         // A process that stays has the same arguments for every run.
         let is_loaded = |path: &&String| start < Start::Cold || is_wanted(path);
-        arguments.extend(self.paths.iter().filter(is_loaded).map(|it| context.in_workspace(it)));
+        let arguments = self.arguments(context, self.paths.iter().filter(is_loaded));
 
         let mut ordered = cases.map(|it| {
             it.iter()
@@ -227,7 +310,7 @@ impl Runner for Pytest {
             "stops_at_kill": context.pace == Pace::UntilKill,
         });
         context.write_request(&mut invocation, &request)?;
-        if context.project.command.is_some() {
+        if context.project.command.is_some() || self.flavour != Flavour::Pytest {
             invocation.add(arguments);
         }
         let (mut batch, report) = context.run_tests(invocation, limits)?;
@@ -250,28 +333,13 @@ impl Runner for Pytest {
     }
 
     fn shares_start(&self, start: Start) -> bool {
-        start.max(*locked(&self.warmest)) == Start::Warm
+        self.start(start) == Start::Warm
     }
 }
 
 /// A class in another file may inherit a test, and its id then names that file.
 fn case(id: &str) -> Case {
     Case::new(id.split("::").next().unwrap_or_default(), id)
-}
-
-/// The interpreter of the active environment, of the project's own, or of the PATH.
-fn python(project: &Project, folder: &str) -> String {
-    let original = project.executor.original();
-    let active = original
-        .and(std::env::var_os("VIRTUAL_ENV"))
-        .filter(|it| !it.is_empty())
-        .map(PathBuf::from);
-    let places = original.into_iter().flat_map(|root| [root.join(folder), root.to_owned()]);
-    let own = places.flat_map(|it| [it.join(".venv"), it.join("venv")]);
-    let (inside, on_path) =
-        if cfg!(windows) { (r"Scripts\python.exe", "python") } else { ("bin/python", "python3") };
-    let found = active.into_iter().chain(own).map(|it| it.join(inside)).find(|it| it.exists());
-    found.map_or(on_path.into(), |it| it.display().to_string())
 }
 
 /// The files that pytest must load to run these tests.

@@ -36,7 +36,8 @@ pub(super) fn read(context: &Context, folder: &str, batch: &mut Batch, unit: &st
             // Why it failed is printed only at the end, which this run did not reach.
             CaseResult::new(Status::Missing, "")
         };
-        batch.record(Case::new(unit, name), result);
+        let title = name.rsplit("::").next().unwrap_or(name).to_owned();
+        batch.record(Case::new(unit, name), CaseResult { title, ..result });
     }
     batch.output = output;
 }
@@ -48,6 +49,15 @@ fn failure(context: &Context, folder: &str, said: &str) -> CaseResult {
     else {
         return CaseResult::new(Status::Failed, said);
     };
+    // Another thread panicked first, and the test only found it gone, as in `worker.join().unwrap()`.
+    if let Some((earlier, _)) = said.rsplit_once("\nthread '")
+        && earlier.contains(" panicked at ")
+        && ["Any { .. }", "RecvError", "SendError", "PoisonError"]
+            .iter()
+            .any(|error| message.contains(error))
+    {
+        return failure(context, folder, earlier);
+    }
     let mut parts = place.split(':');
     let (path, line) =
         (parts.next().unwrap_or_default(), parts.next().and_then(|it| it.parse().ok()));

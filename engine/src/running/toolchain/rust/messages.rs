@@ -1,7 +1,5 @@
 //! Reads the JSON messages of a build.
 
-use std::collections::BTreeSet;
-
 use serde::Deserialize;
 
 use crate::input::files;
@@ -12,8 +10,6 @@ use crate::running::toolchain::{Batch, Complaint, Context, ancestors};
 pub(super) struct Build {
     /// The root file of each test target, with the flags that select it.
     pub targets: Vec<(String, Vec<String>)>,
-    /// The folders of the packages that are on this machine and not in the project.
-    pub outside_packages: BTreeSet<String>,
     pub failure: Option<Batch>,
 }
 
@@ -21,8 +17,6 @@ pub(super) struct Build {
 #[serde(tag = "reason", rename_all = "kebab-case")]
 enum Event {
     CompilerArtifact {
-        package_id: String,
-        manifest_path: String,
         target: Target,
         profile: Profile,
     },
@@ -69,21 +63,14 @@ struct Expansion {
 
 impl Build {
     pub fn read(context: &Context, mut execution: Execution) -> Build {
-        let mut build =
-            Build { targets: Vec::new(), outside_packages: BTreeSet::new(), failure: None };
+        let mut build = Build { targets: Vec::new(), failure: None };
         let (mut said, mut complaints) = (String::new(), Vec::new());
         for line in execution.output.split_inclusive('\n') {
             match serde_json::from_str(line) {
-                Ok(Event::CompilerArtifact { package_id, manifest_path, target, profile }) => {
-                    match context.in_project(&target.src_path) {
-                        Some(unit) if profile.test => build.targets.push((unit, target.flags())),
-                        None if package_id.contains("path+file:") => {
-                            build
-                                .outside_packages
-                                .insert(files::split(&manifest_path).0.to_owned());
-                        }
-                        _ => {}
-                    }
+                Ok(Event::CompilerArtifact { target, profile }) if profile.test => {
+                    build.targets.extend(
+                        context.in_project(&target.src_path).map(|unit| (unit, target.flags())),
+                    );
                 }
                 Ok(Event::CompilerMessage { manifest_path, message })
                     if message.level == "error" =>

@@ -5,7 +5,6 @@ mod messages;
 mod target_folder;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 use std::sync::Mutex;
 
 use anyhow::Result;
@@ -13,7 +12,7 @@ use messages::Build;
 
 use super::{
     Batch, Case, CaseResult, Context, Generation, Launch, Limits, Manner, Project, Runner, Setting,
-    Status, Tools, files_within,
+    Status, Tools,
 };
 use crate::documents::evidence::{File, Test};
 use crate::input::files;
@@ -63,6 +62,8 @@ struct Cargo {
     folder: String,
     /// The file and the id of each test to run.
     tests: Vec<(String, String)>,
+    /// Whether every test of the package is wanted, and so those that the scan cannot see too.
+    wants_all: bool,
     /// Whether the user's own compiled dependencies are used, which ties the builds to their profile.
     is_seeded: bool,
     /// By the path of each one's root file.
@@ -80,11 +81,17 @@ struct Target {
 
 impl Cargo {
     pub fn new(context: &Context, folder: String, tests: &[(&File, &Test)]) -> Cargo {
+        let is_own = |file: &File| {
+            RustTools.folder(context.project, "", &file.path) == folder
+                && file.path.ends_with(".rs")
+        };
+        let known = context.project.evidence.tests().filter(|(file, _)| is_own(file));
+        let wants_all = known.count() == tests.len();
         let tests = tests
             .iter()
             .flat_map(|(file, test)| test.ids.iter().map(|id| (file.path.clone(), id.clone())));
         let is_seeded = target_folder::seed(context, &folder);
-        Cargo { folder, tests: tests.collect(), is_seeded, targets: Mutex::default() }
+        Cargo { folder, tests: tests.collect(), wants_all, is_seeded, targets: Mutex::default() }
     }
 
     fn command(&self, context: &Context, flags: &[impl ToString]) -> Invocation {
@@ -132,7 +139,9 @@ impl Cargo {
     fn discover(&self, context: &Context, build: &Build) -> Result<Vec<Case>> {
         let mut cases = Vec::new();
         for (unit, flags) in &build.targets {
-            if self.tests.iter().any(|(path, _)| files::is_within(path, files::split(unit).0)) {
+            if self.wants_all
+                || self.tests.iter().any(|(path, _)| files::is_within(path, files::split(unit).0))
+            {
                 let (start, listed) = self.list(context, flags)?;
                 cases.extend(
                     listed
@@ -147,6 +156,10 @@ impl Cargo {
                 };
                 locked(&self.targets).insert(unit.clone(), target);
             }
+        }
+        if self.wants_all {
+            cases.sort();
+            return Ok(cases);
         }
         let wanted: BTreeSet<Case> =
             self.tests.iter().flat_map(|(path, id)| cases_of(path, id, cases.iter())).collect();
@@ -250,14 +263,7 @@ impl Runner for Cargo {
         if let Some(failure) = build.failure.take() {
             return Ok(failure);
         }
-        let mut batch = self.run_built(context, &self.discover(context, &build)?, limits)?;
-        if context.project.executor.original().is_some() {
-            batch.inputs.extend(target_folder::compiled_files(context, &self.folder));
-            batch
-                .inputs
-                .extend(build.outside_packages.iter().flat_map(|it| files_within(Path::new(it))));
-        }
-        Ok(batch)
+        self.run_built(context, &self.discover(context, &build)?, limits)
     }
 
     fn identify(&self, file: &File, ran: &BTreeMap<Case, CaseResult>) -> Vec<Vec<Case>> {

@@ -56,28 +56,6 @@ fn copy(from: &Path, to: &Path) -> io::Result<()> {
     File::options().write(true).open(to)?.set_modified(from.metadata()?.modified()?)
 }
 
-/// The files that the compiler read. Some are of no use, where a path could start from several roots.
-pub(super) fn compiled_files(context: &Context, folder: &str) -> Vec<PathBuf> {
-    let (manifest, mut found) = (files::join(folder, "Cargo.toml"), Vec::new());
-    for list in
-        walk(Path::new(&path(context))).filter(|it| it.extension().is_some_and(|it| it == "d"))
-    {
-        let text = fs::read_to_string(list).unwrap_or_default();
-        for name in
-            text.lines().filter_map(|it| it.strip_suffix(':')).map(|it| it.replace("\\ ", " "))
-        {
-            if Path::new(&name).is_absolute() {
-                // A registry's packages never change.
-                found.extend((!name.contains("/registry/src/")).then(|| name.into()));
-                continue;
-            }
-            let paths = ancestors(&manifest).filter_map(|root| context.resolve(root, &name));
-            found.extend(paths.map(|it| PathBuf::from(context.in_workspace(&it))));
-        }
-    }
-    found
-}
-
 fn walk(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let mut walk = ignore::WalkBuilder::new(folder);
     let entries =

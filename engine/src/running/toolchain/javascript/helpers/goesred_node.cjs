@@ -27,6 +27,7 @@ module.exports = async function* report(events) {
       title: data.name,
       status: isFile ? `file-${status}` : status,
       failureMessages: error ? [lastFailure] : [],
+      isInSetUp: error?.failureType === 'hookFailed' && /before/.test(error.message),
       duration,
     };
     yield `${JSON.stringify(line)}\n`;

@@ -3,7 +3,6 @@
 const { appendFileSync, readFileSync } = require('node:fs');
 
 const { GOESRED_SETTING, GOESRED_TRACE: trace, GOESRED_WORKSPACE: workspace } = process.env;
-const setting = GOESRED_SETTING && readFileSync(GOESRED_SETTING, 'utf8');
 // The file and title of each test that is running, where hooks or a reporter keep track.
 const running = (process.goesredRunning = new Map());
 // The probes that are in the trace already, by file and then by title.
@@ -36,9 +35,24 @@ function traced(probe, global) {
   return false;
 }
 
-// Without the guard, a process whose environment was cleared fails, and its test is then noticed.
-const chosen = Number(setting);
-if (setting) process.goesredOn = setting === 'trace' ? traced : (probe) => probe === chosen;
+let hasRunHere = false;
+
+// Takes up the current setting, and gives it. A process that stays does so for each run.
+function obey() {
+  const setting = GOESRED_SETTING && readFileSync(GOESRED_SETTING, 'utf8');
+  const chosen = Number(setting);
+  written.clear();
+  // Without the guard, a process whose environment was cleared fails, and its test is then noticed.
+  if (!setting) return setting;
+  process.goesredOn = (probe, global) => {
+    hasRunHere ||= global === globalThis;
+    return setting === 'trace' ? traced(probe, global) : probe === chosen;
+  };
+  return setting;
+}
+
+const setting = obey();
+module.exports = { obey, hasRunHere: () => hasRunHere };
 
 // node:test gives each file a process. What that process starts in turn is no test file.
 const isTestFile = process.env.NODE_TEST_CONTEXT && !process.env.GOESRED_IN_TEST_FILE;

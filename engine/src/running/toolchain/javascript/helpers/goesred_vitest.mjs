@@ -4,17 +4,10 @@ import { mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { pathToFileURL } from 'node:url';
+import guard from './goesred_trace.cjs';
 
 const [module, ...flags] = process.argv.slice(2);
 const say = (text) => new Promise((done) => process.stdout.write(`\ngoesred: ${text}\n`, done));
-
-// Production code that runs in this process, as a plugin does, would keep its first mutant.
-let runsProduct = false;
-const guard = process.goesredOn;
-process.goesredOn = (probe, global) => {
-  runsProduct = true;
-  return guard(probe, global);
-};
 
 // As Vitest's own command does.
 Object.assign(process.env, { TEST: 'true', VITEST: 'true' });
@@ -38,7 +31,8 @@ async function run() {
   await say('the run began');
   vitest.setGlobalTestNamePattern(new RegExp(pattern ?? ''));
   await vitest.start(paths);
-  if (canStay && !runsProduct) return say('the run ended with 0');
+  // Production code that ran in this process, as a plugin does, would keep its first mutant.
+  if (canStay && !guard.hasRunHere()) return say('the run ended with 0');
   await vitest.close();
   process.exit();
 }

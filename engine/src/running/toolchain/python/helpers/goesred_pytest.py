@@ -12,7 +12,7 @@ import goesred_forks
 import goesred_plain
 import goesred_trace
 import pytest
-from goesred_report import WORKSPACE, Run, describe, status_of
+from goesred_report import WORKSPACE, Run, describe, failures, status_of
 
 Wrapper = Generator[None, Any, None]
 
@@ -20,6 +20,7 @@ Wrapper = Generator[None, Any, None]
 run: Run | None = None
 files_of_pytest: set[tuple[int, int]] = set()
 collection_errors: list[str] = []
+failures.append(pytest.fail.Exception)
 
 
 def id_of(item: pytest.Item) -> str:
@@ -179,7 +180,9 @@ def pytest_fixture_setup(fixturedef: Any) -> Wrapper:
 def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) -> Wrapper:
     report = (yield).get_result()
     error = call.excinfo.value if call.excinfo else None
-    if report.failed:
+    if report.failed and call.when == "setup":
+        status = "unprepared"
+    elif report.failed:
         status = status_of(error) if error else "failed"
     elif report.skipped and hasattr(report, "wasxfail") and is_strict(item):
         status = "passed"

@@ -10,8 +10,6 @@ from os import write
 from pathlib import Path
 from types import TracebackType
 
-import pytest
-
 HELPERS = f"{Path(__file__).parent}{os.sep}"
 WORKSPACE = f"{Path(__file__).parent.parent}{os.sep}"
 PRODUCTION = {
@@ -19,6 +17,8 @@ PRODUCTION = {
     for path in loads(Path(HELPERS, "production.json").read_bytes())
 }
 REQUEST = Path(os.environ["GOESRED_REQUEST"])
+# What a check raises. pytest adds its own.
+failures: list[type[BaseException]] = [AssertionError]
 
 
 class Run:
@@ -46,7 +46,7 @@ class Run:
         if status == "failed" and self.ids is not None:
             self._settled.add(test.partition("::")[0] if self._stops_at_kill else test)
         detail = describe(error) if error else ""
-        if error and status in ("failed", "crashed") and is_from_import(error):
+        if error and status in ("failed", "crashed", "unprepared") and is_from_import(error):
             self.emit("broken", detail=detail)
         self.emit("ended", id=test, status=status, detail=detail, seconds=seconds)
 
@@ -61,10 +61,12 @@ def frames(error: BaseException) -> Iterator[TracebackType]:
 def status_of(error: BaseException) -> str:
     """Tell a failed check from a crash, by what was raised and by whose code."""
     entries = list(frames(error))
+    if any(entry.tb_frame.f_code.co_name == "_callSetUp" for entry in entries):
+        return "unprepared"
     files = [entry.tb_frame.f_code.co_filename for entry in entries]
     own = [file for file in files if file.startswith(WORKSPACE) and not file.startswith(HELPERS)]
     if not own or own[-1] not in PRODUCTION:
-        if isinstance(error, (AssertionError, pytest.fail.Exception)):
+        if isinstance(error, tuple(failures)):
             return "timed-out" if str(error).startswith("Timeout") else "failed"
         if own and own[-1] == files[-1]:
             last = entries[-1]

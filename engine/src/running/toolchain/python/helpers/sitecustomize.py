@@ -94,3 +94,5 @@ run_shadowed_module()
 if ORIGINAL and WORKSPACE:
     sys.path[:] = map(in_copy, sys.path)
     sys.meta_path.insert(0, CopyFinder())
+if os.environ.pop("GOESRED_UNITTEST", ""):
+    import goesred_unittest  # noqa: F401

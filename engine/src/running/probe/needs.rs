@@ -1,0 +1,134 @@
+//! Which of the mutants that bear on a test it must meet before it is said to stay green.
+//!
+//! All of an application's import-time code bears on every test. A test needs only what it can
+//! read: the names in its own code and in the functions that it ran, and what those are made from.
+
+use fixedbitset::FixedBitSet;
+use goesred_grammars::mutation::BindingKind;
+use rustc_hash::FxHashSet;
+
+use super::Context;
+use super::schedule::{Reach, Site};
+use super::sources::Source;
+use super::suite::Subject;
+use crate::documents::evidence::Verdict;
+use crate::input::files;
+use crate::running::toolchain::ancestors;
+
+/// So few mutants are tried, with no question whether they could matter.
+const FEW: usize = 24;
+/// A test that the scan found no live check in meets its fine mutants only if they are no more.
+const MOST_FOR_A_HOLLOW_TEST: usize = 64;
+
+type Words<'t> = FxHashSet<&'t str>;
+
+/// `own` are the probes that were asked in the test, and `shared` those of fixtures that it shares.
+pub(super) fn needed(
+    context: &Context,
+    subject: &Subject,
+    reach: &Reach,
+    own: &FixedBitSet,
+    shared: &FixedBitSet,
+) -> FixedBitSet {
+    let sources = context.sources;
+    if reach.needs_rewrite
+        || reach.all.difference_count(&reach.own) <= FEW
+            && reach.all.count_ones(..) <= MOST_FOR_A_HOLLOW_TEST
+    {
+        return reach.all.clone();
+    }
+    let is_hollow = matches!(subject.verdict, Some(Verdict::Hollow | Verdict::Placeholder));
+    let mut needed = reach.own.clone();
+    if is_hollow && needed.count_ones(..) > MOST_FOR_A_HOLLOW_TEST {
+        for site in
+            reach.own.ones().filter(|site| !sources.mutant(Site(*site)).operator.is_coarse())
+        {
+            needed.remove(site);
+        }
+    }
+    let mut bearing: Vec<usize> = reach.all.ones().map(|site| sources.entries[site].file).collect();
+    bearing.dedup();
+    let bearing: Vec<&Source> = bearing.into_iter().map(|file| &sources.files[file]).collect();
+    let text = own_text(context, subject);
+    let named: Words = words(&text).collect();
+    let read = words_read(&bearing, &named, if is_hollow { None } else { Some(own) });
+
+    for site in reach.all.difference(&reach.own).map(Site) {
+        let (file, mutant) = (sources.file(site), sources.mutant(site));
+        let scope = &file.outline.scopes[mutant.scope];
+        let is_needed = match mutant.binding.map(|index| &file.outline.bindings[index]) {
+            // Fields have common names, which many functions hold by chance.
+            Some(binding) if binding.kind != BindingKind::Value => {
+                named.contains(binding.name.as_str())
+            }
+            Some(binding) => read.contains(binding.name.as_str()),
+            None if mutant.scope > 0 => {
+                read.contains(scope.name.as_str())
+                    || (!is_hollow && shared.contains(sources.scope_of(site)))
+            }
+            // Such as `app.use(..)` or `export default {..}`.
+            None => {
+                named.contains(files::split(&file.path).1.split('.').next().unwrap_or_default())
+            }
+        };
+        needed.set(site.0, is_needed);
+    }
+    needed
+}
+
+/// The test's code, all of its file that belongs to no test, and the `conftest.py` files above it.
+fn own_text(context: &Context, subject: &Subject) -> String {
+    let (project, run) = (context.project, &subject.first_run);
+    let read = |path: &str| std::fs::read_to_string(project.copy.join(path)).unwrap_or_default();
+    let file = project.evidence.files.iter().find(|file| file.path == run.path);
+    // A Rust file that holds tests is on disk with its switches.
+    let source = context.sources.files.iter().find(|source| source.path == run.path);
+    let whole = source.map_or_else(|| read(&run.path), |source| source.outline.text.clone());
+    let mut lines: Vec<&str> = whole.lines().collect();
+    for other in file.iter().flat_map(|file| &file.tests).filter(|_| run.line > 0) {
+        if !(other.line..=other.end_line).contains(&run.line) {
+            lines
+                .get_mut(other.line as usize - 1..other.end_line as usize)
+                .unwrap_or_default()
+                .fill("");
+        }
+    }
+    let mut text = lines.join("\n");
+    if run.path.ends_with(".py") {
+        text.extend(ancestors(&run.path).map(|folder| read(&files::join(folder, "conftest.py"))));
+    }
+    text
+}
+
+/// `named`, the words of the functions that were `asked`, and those of the values that these name.
+fn words_read<'t>(
+    files: &[&'t Source],
+    named: &Words<'t>,
+    asked: Option<&FixedBitSet>,
+) -> Words<'t> {
+    let (mut read, mut values) = (named.clone(), Vec::new());
+    for file in files {
+        let outline = &file.outline;
+        for (index, scope) in outline.scopes.iter().enumerate().skip(1) {
+            if asked.is_some_and(|asked| asked.contains(file.first_probe + index)) {
+                read.extend(words(scope.span.of(&outline.text)));
+            }
+        }
+        let own = outline.bindings.iter().filter(|binding| binding.kind == BindingKind::Value);
+        values.extend(own.map(|binding| (binding.name.as_str(), binding.span.of(&outline.text))));
+    }
+    loop {
+        let (known, unknown): (Vec<_>, Vec<_>) =
+            values.into_iter().partition(|(name, _)| read.contains(name));
+        if known.is_empty() {
+            return read;
+        }
+        read.extend(known.into_iter().flat_map(|(_, definition)| words(definition)));
+        values = unknown;
+    }
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|character: char| !character.is_alphanumeric() && character != '_')
+        .filter(|word| !word.is_empty())
+}

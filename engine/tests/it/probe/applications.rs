@@ -1,0 +1,170 @@
+//! What applications need of the probe: its operators, whose check a failure is, and honest doubt.
+
+use serde_json::json;
+
+use super::{EXACT, FARE, entries, outcome, probe, results};
+use crate::history::assert_fits_schema;
+use crate::support::{Repository, Run};
+
+#[test]
+fn calls_assignments_logic_and_defaults_have_mutants_and_logging_has_none() {
+    let code = "import logging\nLEDGER = []\n\nclass Loan:\n    note = None\n    def __init__(self, member):\n        \
+                self.name = member.get('name') or member['nick']\n        LEDGER.append(self)\n        logging.info('lent %d', 1)\n";
+    let tests = "from loans import LEDGER, Loan\n\ndef test_name():\n    assert Loan({'nick': 'a'}).name == 'a'\n\n\
+                 def test_ledger():\n    assert Loan({'name': 'a'}) in LEDGER\n\ndef test_note():\n    assert Loan.note is None\n";
+    let (_, report) =
+        probe(&Repository::with(&[("loans.py", code), ("test_loans.py", tests)]), &["--all"]);
+
+    assert_eq!(
+        results(&report),
+        ["test_name: goes-red", "test_ledger: goes-red", "test_note: goes-red"]
+    );
+    for (line, operator) in
+        [(5, "change-default"), (7, "drop-assignment"), (7, "swap-logic"), (8, "drop-call")]
+    {
+        assert_eq!(outcome(&report, line, operator), "killed", "{operator}");
+    }
+    assert!(entries(&report, "mutants").all(|mutant| mutant["line"] != 9));
+}
+
+#[test]
+fn a_check_in_the_set_up_earns_nothing_with_or_without_pytest() {
+    let code = format!("{FARE}\ndef is_open():\n    return True\n");
+    let tests = "import unittest, meter\n\nclass Fares(unittest.TestCase):\n    def setUp(self):\n        \
+                 self.assertTrue(meter.is_open())\n    def test_exact(self):\n        self.assertEqual(meter.fare(4), 11)\n    \
+                 def test_twice(self):\n        first = meter.fare(0)\n        self.assertEqual(first, meter.fare(0))\n";
+    let repository = Repository::with(&[("meter.py", &code), ("test_meter.py", tests)]);
+    let venv = ["-m", "venv", "--without-pip", "../bare"];
+    Run::of(std::process::Command::new("python3").args(venv).current_dir(repository.root()));
+
+    let without_pytest = Run::of(
+        repository
+            .command(&["probe", "--format=json"])
+            .env("VIRTUAL_ENV", repository.outside("bare")),
+    );
+    for report in [probe(&repository, &[]).1, without_pytest.json()] {
+        assert_eq!(results(&report), ["test_exact: goes-red", "test_twice: stays-green"]);
+        let fake = &report["tests"][1];
+        assert_eq!(fake["reached"][0]["name"], "fare");
+        assert_eq!(
+            report["mutants"][fake["mutant"].as_u64().unwrap() as usize]["operator"],
+            "empty-body"
+        );
+        assert_fits_schema("probe", &report);
+    }
+}
+
+#[test]
+fn a_servers_panic_is_no_check_of_its_answer() {
+    let code = "package kiosk\n\nimport \"net/http\"\n\nfunc stock() *int {\n\treturn new(int)\n}\n\n\
+                func Serve(w http.ResponseWriter, r *http.Request) {\n\t_ = *stock()\n}\n";
+    let tests = "package kiosk\n\nimport (\n\t\"net/http\"\n\t\"net/http/httptest\"\n\t\"testing\"\n)\n\n\
+                 func TestServes(t *testing.T) {\n\tserver := httptest.NewServer(http.HandlerFunc(Serve))\n\tdefer server.Close()\n\t\
+                 if _, err := http.Get(server.URL); err != nil {\n\t\tt.Fatal(err)\n\t}\n}\n";
+    let files =
+        [("go.mod", "module kiosk\n\ngo 1.19\n"), ("kiosk.go", code), ("kiosk_test.go", tests)];
+    assert_eq!(results(&probe(&Repository::with(&files), &[]).1), ["TestServes: crash-only"]);
+}
+
+#[test]
+fn a_test_of_a_shipped_file_is_undecided_and_a_comment_excuses_a_test_or_a_line() {
+    let tests = format!(
+        "{EXACT}\ndef test_rates():\n    assert open('rates.txt').read() == '3'\n\n\
+         # goesred: allow(stays-green) it shows that two calls agree\ndef test_twice():\n    first = fare(0)\n    assert first == fare(0)\n"
+    );
+    let code = FARE.replace("return 0", "return 0  # goesred: allow(survived) nobody rides no way");
+    let repository =
+        Repository::with(&[("meter.py", &code), ("rates.txt", "3"), ("test_meter.py", &tests)]);
+
+    let (status, report) = probe(&repository, &["--all"]);
+
+    assert_eq!((status, &*results(&report)[1]), (0, "test_rates: undecided (nothing-reached)"));
+    assert_eq!(report["tests"][2]["suppressed"], "it shows that two calls agree");
+    assert_eq!(outcome(&report, 3, "drop-return"), "absent");
+    assert!(!repository.run(&[]).stdout.contains("suppression"));
+}
+
+#[test]
+fn a_fake_meets_only_the_constants_that_it_can_read() {
+    let table: String = (0..100).map(|number| format!("'zone-{number}', ")).collect();
+    let code =
+        format!("ZONES = [{table}]\nBASE = 3\nLEAST = BASE * 2\n\ndef fare(km):\n    return km\n");
+    let tests = "import meter\n\ndef test_twice():\n    first = meter.fare(1)\n    assert first == meter.fare(1)\n\n\
+                 def test_least():\n    assert meter.LEAST == 6\n";
+    let (_, report) =
+        probe(&Repository::with(&[("meter.py", &code), ("test_meter.py", tests)]), &[]);
+
+    assert_eq!(results(&report), ["test_twice: stays-green", "test_least: goes-red"]);
+    assert_eq!(report["tests"][0]["mutants_tried"], 3);
+}
+
+#[test]
+fn a_changed_line_with_no_mutant_and_a_new_test_that_did_not_run_are_no_pass() {
+    let code = format!("{FARE}\ndef refuse():\n    raise ValueError('no')\n");
+    let repository = Repository::committed(&[("meter.py", &code), ("test_meter.py", EXACT)]);
+    repository.write("meter.py", code.replace("'no'", "'never'"));
+    let (status, report) = probe(&repository, &["--since=HEAD", "--all", "--min-kill-rate=100%"]);
+    assert_eq!(
+        (status, &report["unmutated_lines"]),
+        (2, &json!([{ "path": "meter.py", "line": 7 }]))
+    );
+
+    repository.write("test_new.py", format!("{EXACT}\ndef test_red():\n    assert fare(1) == 0\n"));
+    let run = repository.run(&["probe", "--since=HEAD", "--format=concise"]);
+    assert!(
+        run.status == 2 && run.stdout.contains("test_new.py:6:1: warning[not-run]"),
+        "{run:#?}"
+    );
+}
+
+#[test]
+fn a_function_that_can_be_emptied_is_listed_and_a_far_test_still_kills() {
+    let tip = "def tip(km):\n    return km\n";
+    let far = "import shop\n\ndef test_bill():\n    assert shop.bill() == 11\n";
+    let near = "import meter\n\ndef test_runs():\n    meter.fare(4), meter.tip(1)\n";
+    let shop = "import meter\n\ndef bill():\n    return meter.fare(4)\n";
+    let repository =
+        Repository::committed(&[("shop.py", shop), ("test_shop.py", far), ("test_meter.py", near)]);
+    repository.write("meter.py", format!("{FARE}\n{tip}"));
+
+    let (_, report) = probe(&repository, &["--since=HEAD", "--all"]);
+
+    assert_eq!(outcome(&report, 4, "drop-return"), "killed");
+    assert_eq!(
+        report["unnoticed_functions"],
+        json!([{ "path": "meter.py", "line": 6, "name": "tip" }])
+    );
+}
+
+#[test]
+fn the_test_script_gives_its_variables_and_its_loading_flags() {
+    let package = r#"{ "scripts": { "test": "npm run unit", "unit": "ZONE=north node --env-file=fares.env --test" } }"#;
+    let test = "require('node:test')('names', () => {\n  const { ZONE, FARE } = process.env;\n  \
+                require('assert').equal(require('./meter').label(ZONE, FARE), 'north 3');\n});\n";
+    let code = "exports.label = (zone, fare) => `${zone} ${fare}`;\n";
+    let files = [
+        ("package.json", package),
+        ("fares.env", "FARE=3\n"),
+        ("meter.js", code),
+        ("meter.test.js", test),
+    ];
+    assert_eq!(results(&probe(&Repository::with(&files), &[]).1), ["names: goes-red"]);
+}
+
+#[test]
+fn tests_that_a_macro_of_another_module_makes_are_probed() {
+    let repository = Repository::with(&[
+        ("Cargo.toml", "[package]\nname = \"meter\"\nversion = \"0.1.0\"\nedition = \"2021\"\n"),
+        (
+            "src/lib.rs",
+            "pub fn fare(km: i8) -> i8 { km + 2 }\n#[test]\nfn exact() { assert_eq!(fare(4), 6); }\n",
+        ),
+        ("tests/all/main.rs", "#[macro_use]\nmod support;\nmod rides;\n"),
+        (
+            "tests/all/support.rs",
+            "macro_rules! case {\n    ($name:ident, $body:expr) => { #[test] fn $name() { $body } };\n}\n",
+        ),
+        ("tests/all/rides.rs", "case!(short, assert_eq!(meter::fare(1), 3));\n"),
+    ]);
+    assert_eq!(results(&probe(&repository, &[]).1), ["exact: goes-red", "short: goes-red"]);
+}
