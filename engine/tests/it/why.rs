@@ -93,3 +93,62 @@ fn a_place_that_is_not_in_the_project_is_refused() {
         assert_refused(&repository.run(&["why", place]), cause);
     }
 }
+
+const ORCHARD: &str = "\
+from unittest.mock import Mock
+import requests
+from orchard import each_ripe, slug
+
+def local_slug(text):
+    return text.strip().lower()
+
+def simulate_each_ripe(visit):
+    visit(70 + 20)
+    return 90
+
+def test_every_kind():
+    seen = []
+    each_ripe(seen.append)
+    pump = Mock()
+    pump.size = 3
+    assert seen == [90]
+    assert sum(range(3)) == 3
+    assert pump.call_count == 0
+    assert requests.get('/').ok
+
+def test_agreeing_copy():
+    assert local_slug(' A') == 'a'
+
+def test_drifted_copy():
+    slug('A')
+    assert simulate_each_ripe(print) == 90
+";
+
+fn orchard() -> Repository {
+    let product = "def slug(title: str):\n    \"Tidy.\"\n    return title.strip().lower()\n\n\
+                   def each_ripe(visit):\n    visit(70 + 25)\n    return 90\n";
+    Repository::with(&[("pytest.ini", ""), ("orchard.py", product), ("test_orchard.py", ORCHARD)])
+}
+
+#[test]
+fn each_check_says_where_its_value_comes_from() {
+    let orchard = orchard();
+    let why = orchard.run(&["why", "test_orchard.py:12", "--format", "json"]).json();
+    let checks = why["checks"].as_array().unwrap();
+    let from: Vec<_> = checks.iter().map(|check| check["from"].as_str().unwrap()).collect();
+    assert_eq!(from, ["product", "own", "mock", "unknown"]);
+    let way =
+        ["through `orchard.each_ripe`", "by way of test_orchard.py:14", "past `requests.get`"];
+    assert_says(&orchard, "test_orchard.py:12", &way);
+}
+
+#[test]
+fn a_copy_names_its_original_and_says_whether_they_agree() {
+    let orchard = orchard();
+    let agreeing =
+        ["product-not-reached", "copy of `slug` at orchard.py:1, and the two still agree"];
+    assert_says(&orchard, "test_orchard.py:22", &agreeing);
+    let drifted =
+        ["product-not-checked", "`each_ripe` at orchard.py:5, and the two have drifted apart"];
+    assert_says(&orchard, "test_orchard.py:25", &drifted);
+}

@@ -59,9 +59,11 @@ impl<'t> Walker<'t> {
         }
         let value = self.eval(node, usage);
         self.touch_types(node.span);
-        if (usage == Usage::Returned || matches!(node.kind, Kind::Return(_)))
-            && self.unit.closures == 0
-        {
+        let gives_value = match &node.kind {
+            Kind::Return(given) => !given.is_nothing(),
+            _ => usage == Usage::Returned,
+        };
+        if gives_value && self.unit.closures == 0 {
             self.unit.touch(Touch::Returned);
         }
         self.unit.dependence.leave();

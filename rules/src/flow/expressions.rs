@@ -107,7 +107,9 @@ impl<'t> Walker<'t> {
             Kind::Yield(given) => {
                 self.opaque(std::slice::from_ref(given));
                 self.unit.operate(span);
-                self.unit.touch(Touch::Returned);
+                if !given.is_nothing() {
+                    self.unit.touch(Touch::Returned);
+                }
                 self.unit.has_yielded = true;
             }
             Kind::Defer(inner) => self.defer(inner),

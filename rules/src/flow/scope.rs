@@ -8,7 +8,7 @@ use super::claims::Term;
 use super::dependence::Bound;
 use super::touches::{is_path, is_relative_path};
 use super::value::{Constant, Hint, Origin, Value};
-use crate::model::{FunctionId, Grounds, Member, Reference, Root, Touch, Usage};
+use crate::model::{Constancy, FunctionId, Grounds, Member, Reference, Root, Touch, Usage};
 use crate::vocabulary::{Nature, matches_any};
 
 pub(super) type VariableId = usize;
@@ -37,8 +37,7 @@ pub(super) struct Variable<'t> {
     /// What its first value touched, if it is declared where other functions can share it.
     pub first_value: Option<Vec<u32>>,
     pub is_used_by_owner: bool,
-    /// Whether its first value is a number, a string or a path, which nothing can change in place.
-    pub is_immutable: bool,
+    pub constancy: Constancy,
     /// Whether its first value is a string that could be a path into the repository.
     pub is_relative_path: bool,
     /// Its number among the variables that several functions use.
@@ -183,7 +182,7 @@ impl<'t> Walker<'t> {
         }
         self.forget_plain_record(binding, touched);
         let first_value = self.first_value(&binding.value, touched);
-        let is_immutable = self.is_immutable(&value);
+        let constancy = self.constancy(&value);
         for target in &binding.targets {
             let part = self.part_for(target, value.clone());
             let declared = self.scopes.variables.len();
@@ -193,7 +192,7 @@ impl<'t> Walker<'t> {
                 variable.is_answer |= self.answers > answers && !value.is_written_out();
                 if id >= declared {
                     variable.first_value.clone_from(&first_value);
-                    variable.is_immutable = is_immutable;
+                    variable.constancy = constancy;
                     variable.is_relative_path = value.text().is_some_and(|it| is_relative_path(it));
                 }
             }
@@ -255,7 +254,7 @@ impl<'t> Walker<'t> {
         // It may be another function's variable after all, as under Python's `global`.
         let namesake = self.scopes.find(name).filter(|_| !declares);
         if let Some(namesake) = namesake {
-            self.scopes.variables[namesake].is_immutable = false;
+            self.scopes.variables[namesake].constancy = Constancy::State;
         }
         // Whatever is put in a variable of the file or the package, the product may get at.
         let is_from_outside = match namesake {

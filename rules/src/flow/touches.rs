@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::Walker;
 use super::scope::VariableId;
 use super::unit::Unit;
-use super::value::{Constant, Origin, Value};
+use super::value::{Constant, Value};
 use crate::model::*;
 use crate::vocabulary::{covers, matches_any};
 
@@ -197,8 +197,14 @@ impl<'t> Walker<'t> {
     /// the product has replaced.
     pub(super) fn touch_uncalled(&mut self, value: &Value) {
         let name = &value.reference;
-        let is_from_outside = is_path(name) && matches!(name.root, Root::Global | Root::Module);
-        if is_from_outside && !self.is_plain_type(value) {
+        if !is_path(name) || !matches!(name.root, Root::Global | Root::Module) {
+            return;
+        }
+        // Any other name is a road already, or is about the surroundings.
+        let is_self_contained = self.dialect.lexicon.may_be_library(name)
+            && covers(&self.semantics.self_contained, &name.text);
+        let is_known = is_self_contained || self.dialect.exact(name, &[]).is_some();
+        if is_known && !value.is_probe() && !self.is_plain_type(value) {
             self.unit.touch(Touch::Ambient);
         }
     }
@@ -234,16 +240,20 @@ impl<'t> Walker<'t> {
         }
     }
 
-    /// Whether nothing can change a value in place.
-    pub(super) fn is_immutable(&self, value: &Value) -> bool {
-        let is_scalar = matches!(
-            value.origin,
-            Origin::Constant(Constant::Bool(_) | Constant::Number(_) | Constant::Text(_))
-        );
-        let is_file_name = || matches_any(&self.semantics.path_makers, &value.reference.text);
+    /// What can become of a variable whose first value this is, unless it is assigned again.
+    pub(super) fn constancy(&self, value: &Value) -> Constancy {
         // Any class may assign to a field, and in some languages so may any call.
-        let can_be_assigned = self.semantics.passes_by_reference || self.semantics.implicit_this;
-        !can_be_assigned && (is_scalar || is_file_name())
+        if self.semantics.passes_by_reference || self.semantics.implicit_this {
+            return Constancy::State;
+        }
+        match value.constant() {
+            Some(Constant::Bool(_) | Constant::Number(_) | Constant::Text(_)) => Constancy::Fixed,
+            Some(Constant::Items { length: 1.., .. } | Constant::Other) => Constancy::Table,
+            _ if matches_any(&self.semantics.path_makers, &value.reference.text) => {
+                Constancy::Fixed
+            }
+            _ => Constancy::State,
+        }
     }
 
     /// `object.name` says more than `object` did, and takes its place.
@@ -328,7 +338,8 @@ impl<'t> Walker<'t> {
                 user != variable.owner && self.facts.functions[user].declares(Role::Test)
             };
             users.retain(|user| !is_settled || !is_another_test(*user));
-            let is_fixed = variable.is_immutable && variable.first_value.is_some();
+            let constancy =
+                if variable.first_value.is_some() { variable.constancy } else { Constancy::State };
             let touches = variable.first_value.take().unwrap_or_default();
             self.facts.shared.push(SharedVariable {
                 name: variable.name.into(),
@@ -336,7 +347,7 @@ impl<'t> Walker<'t> {
                 owner: variable.owner,
                 touches,
                 users,
-                is_fixed,
+                constancy,
             });
         }
     }

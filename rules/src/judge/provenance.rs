@@ -2,15 +2,15 @@
 
 use std::cell::RefCell;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Judge;
 use super::search::{Aim, Search};
 use crate::model::*;
 use crate::resolve::{ClassRef, Entity, FunctionRef, Scope};
 
-/// A value that more statements and variables than this have a say in is unknown.
-const MOST_NODES: usize = 400;
+/// A value that takes more steps than this to trace is unknown.
+const MOST_STEPS: usize = 1_000;
 
 /// A touch, with all that its meaning depends on.
 type Key<'p> = (File<'p>, Option<ClassId>, Option<ClassRef<'p>>, u32);
@@ -62,7 +62,7 @@ impl<'p> Judge<'_, 'p> {
         let facts = scope.function.facts();
         let Some(first) = site.source else {
             let mut traced = Traced { lead: Lead::Shared, has_caller: true, name: None };
-            for touch in &facts.touches {
+            for touch in facts.touches.iter().take(MOST_STEPS) {
                 traced.join(self.trace_touch(scope, *touch, caller));
                 if traced.lead == Lead::Product {
                     break;
@@ -73,24 +73,25 @@ impl<'p> Judge<'_, 'p> {
         let (mut traced, mut found_at) = (Traced::default(), 0);
         // Each node, with the position of the one that led to it.
         let mut nodes = vec![(first, 0)];
-        let mut next = 0;
-        while next < nodes.len() && traced.lead < Lead::Product {
-            for link in facts.sources.links(nodes[next].0) {
+        let mut seen = FxHashSet::default();
+        let (mut next, mut steps) = (0, 0);
+        'search: while let Some(&(node, _)) = nodes.get(next) {
+            for link in facts.sources.links(node) {
+                steps += 1;
+                count_step();
                 match *link {
-                    Link::Touch(touch) if traced.lead < Lead::Product => {
-                        if traced.join(self.trace_touch(scope, touch, caller)) {
-                            found_at = next;
-                        }
-                    }
-                    Link::Touch(_) => break,
-                    Link::Node(_) if nodes.len() == MOST_NODES => {
-                        traced.lead = traced.lead.max(Lead::Unknown);
-                        break;
-                    }
-                    Link::Node(node) if nodes.iter().all(|(seen, _)| *seen != node) => {
-                        nodes.push((node, next));
+                    _ if steps > MOST_STEPS => traced.lead = Lead::Unknown,
+                    Link::Node(node) if node != first && seen.insert(node) => {
+                        nodes.push((node, next))
                     }
                     Link::Node(_) => {}
+                    Link::Touch(touch) if traced.join(self.trace_touch(scope, touch, caller)) => {
+                        found_at = next;
+                    }
+                    Link::Touch(_) => {}
+                }
+                if steps > MOST_STEPS || traced.lead == Lead::Product {
+                    break 'search;
                 }
             }
             next += 1;

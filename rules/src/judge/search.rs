@@ -280,7 +280,7 @@ impl<'a, 'p> Search<'a, 'p> {
             return Ok(());
         }
         let users = variable.users.iter().map(|id| in_scope(*id));
-        if variable.is_fixed {
+        if variable.constancy == Constancy::Fixed {
             unless(self.shared.len() < MOST_NODES)?;
             self.is_test_code(owner.function)?;
             self.users_of_constants.extend(users.take(MOST_NODES));
@@ -288,7 +288,11 @@ impl<'a, 'p> Search<'a, 'p> {
         }
         if self.test().is_none() {
             self.following = Some(&variable.name);
-            self.note(Lead::Shared);
+            self.note(if variable.constancy == Constancy::Table {
+                Lead::Surroundings
+            } else {
+                Lead::Shared
+            });
             let value = self.judge.linker.resolve(owner, &variable.value);
             return unless_product(!matches!(value, Entity::Production));
         }
@@ -344,6 +348,18 @@ impl<'a, 'p> Search<'a, 'p> {
             Root::Class(_) | Root::Function(_) => linker.resolve(scope, &root),
             _ => linker.resolve(scope, name),
         };
+        // An object that another file keeps in a variable, such as a list of calls, is open to all.
+        let is_kept_object = match &entity {
+            Entity::Outside(outside) => outside.text.contains('('),
+            Entity::Functions(functions) => {
+                functions.iter().any(|it| it.function.facts().form == FunctionForm::Holder)
+            }
+            entity => matches!(entity, Entity::Instance(_)),
+        };
+        if is_kept_object && matches!(name.root, Root::Module | Root::Global) {
+            self.note(Lead::Shared);
+            self.follow_hooks()?;
+        }
         match entity {
             Entity::Functions(functions) => {
                 functions.into_iter().try_for_each(|it| self.follow(it))

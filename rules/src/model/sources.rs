@@ -49,8 +49,18 @@ pub(crate) struct SharedVariable {
     pub touches: Vec<u32>,
     /// The functions that may have changed it since.
     pub users: Vec<FunctionId>,
-    /// Whether it keeps its first value for good, as a number or a path that is never assigned again.
-    pub is_fixed: bool,
+    pub constancy: Constancy,
+}
+
+/// What can become of a variable's first value.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Constancy {
+    /// Nothing: it is a number, a string or a path, and is never assigned again.
+    Fixed,
+    /// It is a written-out collection. Code could change it, but it is not there to gather anything.
+    Table,
+    #[default]
+    State,
 }
 
 /// What each statement of a function depends on. The nodes are its statements and then its
@@ -100,7 +110,7 @@ pub(crate) enum Lead {
     #[default]
     Own,
     Mock,
-    /// Files, processes, the environment or a clock.
+    /// Files, processes, the environment, or a table of constants that others can see.
     Surroundings,
     /// State that other functions have too: a field, a fixture, a patch.
     Shared,

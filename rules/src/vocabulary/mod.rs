@@ -117,7 +117,11 @@ impl Lexicon {
         }
         let semantics = Semantics::merged(frameworks.iter().flat_map(|it| &it.language));
         let guesses = Guesses::without(frameworks.iter().flat_map(|it| &it.distrust).copied());
-        let libraries = semantics.self_contained.iter().chain(&semantics.file_readers);
+        let libraries = semantics
+            .self_contained
+            .iter()
+            .chain(&semantics.file_readers)
+            .chain(&semantics.shipped_paths);
         let library_roots =
             libraries.map(|it| first_word(it).into()).filter(|it: &Text| !it.is_empty()).collect();
         Lexicon { semantics, guesses, library_roots, frameworks, exact, patterns, continued }

@@ -78,7 +78,7 @@ pub(crate) struct Semantics {
     pub temporary_paths: Vec<Text>,
     /// Patterns for the calls that give a path, which nothing can change in place.
     pub path_makers: Vec<Text>,
-    /// Patterns for the names that look at processes, the environment or a clock.
+    /// Patterns for the names that look at processes or the environment.
     pub surroundings: Vec<Text>,
     /// Patterns for the self-contained names that can see what the product did without being given it.
     pub ambient: Vec<Text>,

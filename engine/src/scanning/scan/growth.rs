@@ -83,6 +83,10 @@ macro_rules! shapes {
 }
 
 shapes! {
+    python_checks_of_many_own_values: [
+        ("shop.py", "def total(): return 1"),
+        ("test_shop.py", "from shop import total\ndef test_all():\n    total()\n<<    a{i} = [{i}]\n    a{i}.append(1)\n    assert sum(a{i}) == {j}\n>>"),
+    ],
     csharp_files_in_one_namespace: [
         ("test/Base.cs", "namespace Shop;\npublic class Base { protected void Same(Cart it) { Assert.Empty(it); } }"),
         ("test/Cart{i}Tests.cs", "using Xunit;\nnamespace Shop;\npublic class Cart{i}Tests : Base {\n\
