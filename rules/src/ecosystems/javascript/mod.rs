@@ -59,6 +59,8 @@ impl Collector for JavaScript {
             "it(",
             "it.",
             "test(",
+            "test as ",
+            "it as ",
             "test.",
             "Test(",
             "specify(",
