@@ -12,6 +12,7 @@ mod ecosystems;
 mod flow;
 mod guesses;
 mod judge;
+pub mod mend;
 mod model;
 mod resolve;
 mod rules;

@@ -89,8 +89,13 @@ impl Baseline {
         Baseline { schema: SCHEMA.to_owned(), entries }
     }
 
-    pub fn count_findings(&self) -> usize {
-        self.entries.iter().map(|entry| entry.findings.len()).sum()
+    /// How many findings it lists for the files that `is_wanted` accepts.
+    pub fn count_findings_in(&self, is_wanted: impl Fn(&str) -> bool) -> usize {
+        self.entries
+            .iter()
+            .filter(|entry| is_wanted(&entry.path))
+            .map(|entry| entry.findings.len())
+            .sum()
     }
 
     /// Marks the findings that are excused. `is_elsewhere` says that a file exists but was not
@@ -133,7 +138,10 @@ fn excuse(entries: &[&Entry], present: Vec<(Identity, &mut Vec<Finding>)>) {
     for (findings, index) in findings.into_iter().zip(earlier) {
         let excused = index.iter().flat_map(|index| &entries[*index].findings);
         let excused: Vec<_> = excused.map(|it| (it.rule.clone(), it.code.clone())).collect();
-        let standing: Vec<_> = findings.iter_mut().filter(|it| it.suppressed.is_none()).collect();
+        let mut standing: Vec<_> =
+            findings.iter_mut().filter(|it| it.suppressed.is_none()).collect();
+        // Notes are seldom listed, so one must not use up the entry of an error whose line was edited.
+        standing.sort_by_key(|finding| std::cmp::Reverse(finding.level));
         let marks: Vec<_> = standing.iter().map(|it| it.mark()).collect();
         for (finding, is_known) in standing.into_iter().zip(identity::are_known(&excused, &marks)) {
             finding.suppressed =

@@ -58,6 +58,7 @@ impl Rule {
             difference: None,
             level_when_new: None,
             suppressed: None,
+            fix: None,
         }
     }
 

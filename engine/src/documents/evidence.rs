@@ -10,6 +10,8 @@ pub use results::{Ran, ReportFile, Results, Uncovered, Unmatched};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use super::fix::{Edit, Fix};
+
 /// The value of [`Evidence::schema`] for this format.
 pub const SCHEMA: &str = "goesred.evidence/1";
 
@@ -59,6 +61,9 @@ pub struct Evidence {
     /// The files and folders that were scanned, unless that is all of the scanned folder.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub targets: Vec<String>,
+    /// The rules that were asked for, if the findings of all others are left out.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub only_rules: Vec<String>,
     /// Set when only a change was judged. Then `checks` is empty, `files` holds those that the
     /// change affects, and the findings are those that it is to blame for.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -124,8 +129,24 @@ impl Evidence {
             from_inventory: false,
             also_listed: Vec::new(),
             targets: Vec::new(),
+            only_rules: Vec::new(),
             change: None,
             results: None,
+        }
+    }
+
+    /// Drops the findings of all rules but these. None means all.
+    pub(crate) fn keep_only(&mut self, rules: &[String]) {
+        self.only_rules = rules.to_vec();
+        if !rules.is_empty() {
+            self.retain_findings(|finding| rules.contains(&finding.rule));
+        }
+    }
+
+    pub(crate) fn retain_findings(&mut self, is_wanted: impl Fn(&Finding) -> bool) {
+        for file in &mut self.files {
+            file.findings.retain(&is_wanted);
+            file.tests.iter_mut().for_each(|test| test.findings.retain(&is_wanted));
         }
     }
 
@@ -386,6 +407,9 @@ pub struct Finding {
     /// Set when it is suppressed, and so fails no scan.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub suppressed: Option<Suppressed>,
+    /// The edits that mend it, where that takes no judgement.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fix: Option<Fix>,
 }
 
 /// A check, a row or a command in both trees, each on one line and cut to 200 characters.

@@ -6,6 +6,7 @@ pub(crate) mod compliance;
 pub(crate) mod config;
 pub(crate) mod document;
 pub mod evidence;
+pub(crate) mod fix;
 pub(crate) mod folds;
 pub(crate) mod identity;
 pub(crate) mod inventory;

@@ -1,6 +1,7 @@
 //! Scores the engine on cases: tiny repositories, each in one TOML file with its right answers.
 
 mod changes;
+mod fixes;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -34,6 +35,9 @@ struct Case {
     /// Edits for the gate to judge, by their titles.
     #[serde(default)]
     changes: BTreeMap<String, changes::Change>,
+    /// The files that `--fix --unsafe-fixes` changes, each as it must be afterwards.
+    #[serde(default)]
+    fixed: BTreeMap<String, String>,
 }
 
 /// What is given must be just so.
@@ -126,6 +130,7 @@ pub(crate) fn score(corpus: &Path, options: &Options) -> Result<Score> {
         mismatches: Vec::new(),
     };
     let analyser = Analyser::new(options, None);
+    let whole = Selection::whole();
     for path in case_files(corpus)? {
         let read = || -> Result<Case> { Ok(toml::from_str(&files::decode(&fs::read(&path)?))?) };
         let case = read().with_context(|| format!("`{}` is not a case", path.display()))?;
@@ -138,6 +143,9 @@ pub(crate) fn score(corpus: &Path, options: &Options) -> Result<Score> {
         let evidence =
             options.on_threads(|| Scan::new(&store, &Selection::whole(), &analyser).run())?;
         score.add(&path.display().to_string(), &case, &evidence);
+        let scan = Scan::new(&store, &whole, &analyser);
+        options
+            .on_threads(|| fixes::score(&mut score, &path.display().to_string(), &case, &scan))?;
         changes::score(
             &mut score,
             &path.display().to_string(),

@@ -74,7 +74,7 @@ fn in_every_test(file: &File, finding: &Finding) -> Option<usize> {
 }
 
 /// A forge matches paths as text, so `a/../b` must be written `b`.
-fn joined(prefix: &str, mut path: &str) -> String {
+pub(crate) fn joined(prefix: &str, mut path: &str) -> String {
     let prefix = prefix.replace(std::path::MAIN_SEPARATOR, "/");
     let mut folder = prefix.trim_end_matches('/');
     while let Some(rest) = path.strip_prefix("../").filter(|_| !folder.is_empty()) {

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::printable;
 use super::rows::Row;
 use crate::documents::catalogue;
-use crate::documents::evidence::{Place, Unread};
+use crate::documents::evidence::{Fix, Place, Unread};
 
 /// GitHub rejects a run with more.
 const MOST_RESULTS: usize = 25_000;
@@ -74,7 +74,27 @@ fn result(Row { path, finding, fingerprint, .. }: &Row) -> Value {
             json!({ "physicalLocation": location(path, cause), "message": message(&cause.label) });
         result["relatedLocations"] = json!([related]);
     }
+    if let Some(fix) = &finding.fix {
+        result["fixes"] = json!([described(fix, path)]);
+    }
     result
+}
+
+fn described(fix: &Fix, path: &str) -> Value {
+    let replacements = fix.edits.iter().map(|edit| {
+        json!({
+            "deletedRegion": region(edit.start(), edit.end()),
+            "insertedContent": { "text": edit.text },
+        })
+    });
+    json!({
+        "description": message(&fix.title),
+        "artifactChanges": [{
+            "artifactLocation": artifact(path),
+            "replacements": replacements.collect::<Value>(),
+        }],
+        "properties": { "isSafe": fix.is_safe },
+    })
 }
 
 /// In a message, square brackets make a link, and braces a placeholder.
@@ -85,21 +105,22 @@ fn message(text: &str) -> Value {
 }
 
 fn location(path: &str, place: &Place) -> Value {
+    let region = region((place.line, place.column), (place.end_line, place.end_column));
+    json!({ "artifactLocation": artifact(path), "region": region })
+}
+
+fn region((line, column): (u32, u32), (end_line, end_column): (u32, u32)) -> Value {
+    json!({ "startLine": line, "startColumn": column, "endLine": end_line, "endColumn": end_column })
+}
+
+fn artifact(path: &str) -> Value {
     let encoded = path.bytes().map(|byte| match byte {
         b'/' | b'-' | b'.' | b'_' | b'~' => char::from(byte).to_string(),
         _ if byte.is_ascii_alphanumeric() => char::from(byte).to_string(),
         _ => format!("%{byte:02X}"),
     });
     let scheme = if path.starts_with('/') { "file://" } else { "" };
-    json!({
-        "artifactLocation": { "uri": scheme.to_owned() + &encoded.collect::<String>() },
-        "region": {
-            "startLine": place.line,
-            "startColumn": place.column,
-            "endLine": place.end_line,
-            "endColumn": place.end_column,
-        },
-    })
+    json!({ "uri": scheme.to_owned() + &encoded.collect::<String>() })
 }
 
 #[cfg(test)]

@@ -1,26 +1,21 @@
 //! Findings as a compiler would show them.
 
-use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use annotate_snippets::{AnnotationKind, Renderer, Snippet};
 
+use super::causes::Cause;
 use super::rows::Row;
 use super::{printable, printable_within_line};
 use crate::documents::evidence::{Level, Place};
 
-/// A finding that every test of a file has is shown once.
-pub(crate) fn findings(out: &mut dyn Write, rows: &[Row]) -> io::Result<()> {
-    let mut shown = BTreeSet::new();
-    for row in rows {
-        if row.in_every_test.is_none() || shown.insert((&row.path, &row.finding.rule)) {
-            finding(out, row)?;
-        }
-    }
-    Ok(())
+/// Each cause is shown once, by its first finding.
+pub(super) fn causes(out: &mut dyn Write, causes: &[Cause]) -> io::Result<()> {
+    causes.iter().try_for_each(|cause| finding(out, cause.first, cause.others()))
 }
 
-fn finding(out: &mut dyn Write, Row { path, finding, in_every_test, .. }: &Row) -> io::Result<()> {
+fn finding(out: &mut dyn Write, row: &Row, others: Option<String>) -> io::Result<()> {
+    let Row { path, finding, .. } = row;
     let level = match finding.level {
         Level::Error => annotate_snippets::Level::ERROR,
         Level::Warning => annotate_snippets::Level::WARNING,
@@ -52,8 +47,6 @@ fn finding(out: &mut dyn Write, Row { path, finding, in_every_test, .. }: &Row) 
         .annotations(annotations);
     let mend = crate::documents::catalogue::find(&finding.rule).map(|rule| rule.mend);
     let title = level.primary_title(printable(&finding.message)).id(&finding.rule);
-    let others =
-        in_every_test.map(|count| format!("all {count} tests of this file have this finding"));
     let group = title
         .element(snippet)
         .elements(others.map(|it| annotate_snippets::Level::NOTE.message(it)))

@@ -2,6 +2,7 @@
 
 pub(crate) mod batch;
 pub(crate) mod gate;
+pub(crate) mod mend;
 pub(crate) mod scan;
 pub(crate) mod source;
 pub(crate) mod verify;

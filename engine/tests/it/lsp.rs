@@ -140,12 +140,13 @@ fn the_configuration_and_the_baseline_are_followed_as_they_change() {
     assert_eq!(editor.open("test_a.py", FAKE)[0]["severity"], 1);
     let mut after = |change: &dyn Fn(&Repository)| {
         change(&editor.repository);
-        editor.tell("workspace/didChangeWatchedFiles", json!({ "changes": [] }));
+        let changes = json!([{ "uri": editor.uri("goesred.toml"), "type": 2 }]);
+        editor.tell("workspace/didChangeWatchedFiles", json!({ "changes": changes }));
         editor.next_diagnostics("test_a.py")
     };
 
     let lowered = after(&|it| it.write("goesred.toml", "[rules]\nconstant-assertion = \"note\""));
-    let excused = after(&|it| drop(it.run(&["--write-baseline"])));
+    let excused = after(&|it| drop(it.run(&["--write-baseline", "--fail-on", "note"])));
 
     assert_eq!((&lowered[0]["severity"], excused.len()), (&json!(3), 0));
 }
@@ -174,6 +175,41 @@ fn the_quick_fix_suppresses_the_finding_and_the_hover_gives_the_reason() {
     assert_eq!(codes(editor.change("CartTest.java", &lines.concat())), json!([]));
     let outside = json!({ "textDocument": document, "position": { "line": 99, "character": 0 } });
     assert_eq!(editor.ask("textDocument/hover", outside)["result"], Value::Null);
+}
+
+#[test]
+fn a_fix_comes_before_the_suppression_and_fixing_all_takes_only_safe_ones() {
+    let text = "test.only('😀', () => {\n  expect(f()).toBe(1); f('😀') === 2;\n});\n";
+    let mut editor = Editor::on(&[]);
+    let range = editor.open("a.test.js", text)[1]["range"].take();
+    let uri = editor.uri("a.test.js");
+    let mut actions = |only: Value| {
+        let asked =
+            json!({ "textDocument": { "uri": uri }, "range": range, "context": { "only": only } });
+        editor.ask("textDocument/codeAction", asked)["result"].as_array().unwrap().clone()
+    };
+
+    let (quick, all) = (actions(Value::Null), actions(json!(["source.fixAll"])));
+
+    let titles: Vec<&Value> = quick.iter().map(|action| &action["title"]).collect();
+    assert_eq!(titles, ["Assert it", "Allow discarded-check in this test"]);
+    let last = &quick[0]["edit"]["changes"][&uri][2];
+    assert_eq!(last["range"]["start"], json!({ "line": 1, "character": 36 }));
+    assert_eq!((all.len(), all[0]["edit"]["changes"][&uri].as_array().unwrap().len()), (1, 1));
+    assert!(actions(json!(["refactor"])).is_empty());
+}
+
+#[test]
+fn a_uri_as_java_writes_it_and_a_lone_return_are_understood() {
+    let mut editor = Editor::on(&[]);
+    let uri = editor.uri("test_a.py").replace("file:///", "file:/");
+    let text = "def test_a():\n    # one\r# two\n    assert True\n";
+
+    editor.tell("textDocument/didOpen", json!({ "textDocument": { "uri": uri, "text": text } }));
+
+    let found = editor.wait_for(|message| message["params"]["uri"] == uri);
+    let start = &found["params"]["diagnostics"][0]["range"]["start"];
+    assert_eq!(start, &json!({ "line": 3, "character": 4 }));
 }
 
 #[test]

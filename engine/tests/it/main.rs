@@ -12,6 +12,7 @@ mod commits;
 mod configuration;
 mod evidence;
 mod finding;
+mod fixes;
 mod fleet;
 mod formats;
 mod gate;
@@ -31,6 +32,7 @@ mod lsp;
 #[cfg(feature = "real-integrations")]
 mod page;
 mod plan;
+mod policy;
 mod privacy;
 #[cfg(all(feature = "real-runners", unix))]
 mod probe;

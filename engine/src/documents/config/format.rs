@@ -25,6 +25,8 @@ pub(crate) struct Settings {
     /// The level of each rule that should not have its usual one.
     #[schemars(schema_with = "levels_by_rule")]
     pub rules: BTreeMap<String, Setting>,
+    /// Other levels for some files and folders. Where several apply, the last one wins.
+    pub overrides: Vec<Override>,
     /// Whole framework definitions, each with the `languages` that it applies to.
     #[schemars(schema_with = "framework_list")]
     pub frameworks: Vec<toml::Table>,
@@ -40,6 +42,17 @@ pub(crate) struct ProbeSettings {
     pub allow_write: Vec<String>,
     /// Whether it may connect to any server.
     pub allow_network: bool,
+}
+
+/// The levels of some rules in a part of the project.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Override {
+    /// The files and folders, as patterns of a `.gitignore` file.
+    pub paths: Vec<String>,
+    /// The level of each rule that should have another one there.
+    #[schemars(schema_with = "levels_by_rule")]
+    pub rules: BTreeMap<String, Setting>,
 }
 
 /// What a rule's findings count as.

@@ -1,19 +1,19 @@
 //! What a project says about its own scans: `goesred.toml` and the baseline.
 
 mod format;
+mod levels;
 
-use std::collections::BTreeMap;
 use std::io;
 
-use format::Setting;
 pub(crate) use format::{ProbeSettings, Settings};
 use goesred_grammars::Language;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
+use levels::Levels;
+
 use crate::Error;
 use crate::documents::baseline::{self, Baseline};
-use crate::documents::catalogue;
-use crate::documents::evidence::{File, Finding, Level};
+use crate::documents::evidence::File;
 use crate::input::files::{self, Store};
 use crate::phrases::suggestion;
 
@@ -24,7 +24,7 @@ pub(crate) struct Config {
     exclude: Option<Gitignore>,
     test_paths: Option<Gitignore>,
     pub test_path_patterns: Vec<String>,
-    levels: BTreeMap<String, Setting>,
+    levels: Levels,
     /// The text of each framework file that the settings amount to.
     pub frameworks: Vec<String>,
     pub probe: ProbeSettings,
@@ -70,9 +70,6 @@ impl Config {
 
     fn parse(text: &str) -> Result<Config, String> {
         let settings: Settings = toml::from_str(text).map_err(|error| describe(&error, text))?;
-        if let Some(id) = settings.rules.keys().find(|id| catalogue::find(id).is_none()) {
-            return Err(format!("under [rules], {}", catalogue::unknown(id)));
-        }
         let frameworks = settings.frameworks.iter().map(framework);
         let mut frameworks = frameworks.collect::<Result<Vec<_>, _>>()?;
         if !settings.assertions.is_empty() {
@@ -88,7 +85,7 @@ impl Config {
             exclude: patterns("exclude", &settings.exclude)?,
             test_paths: patterns("test-paths", &settings.test_paths)?,
             test_path_patterns: settings.test_paths,
-            levels: settings.rules,
+            levels: Levels::new(settings.rules, settings.overrides)?,
             frameworks,
             probe: settings.probe,
             baseline: None,
@@ -111,39 +108,12 @@ impl Config {
 
     /// The same, with every rule at its usual level.
     pub fn without_levels(&self) -> Config {
-        Config { levels: BTreeMap::new(), ..self.clone() }
+        Config { levels: Levels::default(), ..self.clone() }
     }
 
     /// Gives each finding its configured level, and drops those of rules that are off.
     pub fn apply_levels(&self, file: &mut File) {
-        let of_tests = file.tests.iter_mut().map(|test| &mut test.findings);
-        for findings in of_tests.chain([&mut file.findings]) {
-            for finding in findings.iter_mut().filter(|it| self.levels.contains_key(&it.rule)) {
-                // A configured level holds in a whole scan and in the gate alike.
-                finding.take_as_new();
-            }
-            findings.retain_mut(|it| self.level(it).map(|level| it.level = level).is_some());
-        }
-    }
-
-    fn level(&self, finding: &Finding) -> Option<Level> {
-        let usual = catalogue::find(&finding.rule)?.level;
-        let configured = match self.levels.get(&finding.rule) {
-            None => return usual.map(|_| finding.level),
-            Some(Setting::Off) => return None,
-            Some(Setting::Note) => Level::Note,
-            Some(Setting::Warning) => Level::Warning,
-            Some(Setting::Error) => Level::Error,
-        };
-        // What the rule itself found harmless, such as a pending test, is not raised with it.
-        Some(if Some(finding.level) < usual { finding.level } else { configured })
-    }
-}
-
-impl Finding {
-    /// Gives it the level that it has where a change brings it in.
-    pub(crate) fn take_as_new(&mut self) {
-        self.level = self.level_when_new.take().unwrap_or(self.level);
+        self.levels.apply(file);
     }
 }
 

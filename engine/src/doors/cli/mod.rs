@@ -8,6 +8,7 @@ mod common;
 mod completions;
 mod confining;
 mod explain;
+mod fixing;
 mod hook;
 mod init;
 mod list;
@@ -22,6 +23,7 @@ mod scan;
 mod schema;
 mod sides;
 mod subject;
+mod verbose;
 mod verify;
 mod why;
 
@@ -46,6 +48,9 @@ struct Cli {
     command: Option<Command>,
     #[command(flatten)]
     scan: scan::Arguments,
+    /// Log each decision of a scan, and each command that is run, on standard error.
+    #[arg(long, short, global = true)]
+    verbose: bool,
 }
 
 #[derive(Subcommand)]
@@ -102,6 +107,9 @@ pub fn main() -> ExitCode {
         }
         Err(error) => error.exit(),
     };
+    if cli.verbose {
+        verbose::start();
+    }
     let outcome = match cli.command.unwrap_or(Command::Scan(cli.scan)) {
         Command::Scan(arguments) => arguments.run(out),
         Command::List(arguments) => arguments.run(out),

@@ -31,6 +31,7 @@ enum Name {
     Audit,
     Probe,
     Why,
+    Statistics,
 }
 
 impl Arguments {
@@ -46,6 +47,7 @@ impl Arguments {
             Name::Baseline => schema_for!(crate::documents::baseline::Baseline),
             Name::Probe => schema_for!(crate::running::probe::Report),
             Name::Why => schema_for!(crate::scanning::scan::why::Why),
+            Name::Statistics => schema_for!(crate::report::statistics::Statistics),
             Name::Task => schema_for!(crate::running::plan::Task),
             Name::Audit => schema_for!(crate::running::audit::record::Record),
             Name::Bench => schema_for!(crate::doors::bench::Score),

@@ -1,6 +1,7 @@
 //! The project that a command was pointed at, and the ways to judge it.
 
 use std::fs::File;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -8,14 +9,19 @@ use anyhow::{Context, Result, ensure};
 use super::common::{self, Scanning};
 use super::reading::{Reading, Results};
 use crate::documents::baseline::{self, Baseline};
-use crate::documents::config::Config;
+use crate::documents::config::{self, Config};
 use crate::documents::document;
+use crate::documents::evidence::Level;
 use crate::documents::inventory::Inventory;
 use crate::input::atomic;
 use crate::input::files::{self, Disk, Selection, Store};
+use crate::phrases::counted;
+use crate::report::printable;
+use crate::report::summary::BOLD;
 use crate::results::Report;
 use crate::scanning::gate::Change;
-use crate::scanning::scan::{Scan, Scanner};
+use crate::scanning::mend::{self, Choice, Mending};
+use crate::scanning::scan::{Fixes, Remarks, Scan, Scanner};
 use crate::scanning::source::Source;
 use crate::{Evidence, Options};
 
@@ -27,6 +33,8 @@ pub(super) struct Subject {
     given: Option<Config>,
     options: Options,
     reports: Vec<Report>,
+    /// Which fixes the findings of a scan are to carry.
+    pub fixes: Fixes,
 }
 
 impl Subject {
@@ -39,7 +47,15 @@ impl Subject {
         let source = Source::open(paths, &reading.revision())?;
         let (root, selection) = (source.root.clone(), source.selection.clone());
         let (given, options) = (reading.config()?, scanning.options()?);
-        Ok(Subject { root, selection, source, given, options, reports: Vec::new() })
+        Ok(Subject {
+            root,
+            selection,
+            source,
+            given,
+            options,
+            reports: Vec::new(),
+            fixes: Fixes::Omitted,
+        })
     }
 
     /// The same, with the reports of a run to set beside its tests.
@@ -82,17 +98,36 @@ impl Subject {
         let inventory =
             inventory.map(|path| Inventory::load(path, whole, &self.selection.base)).transpose()?;
         let store: &dyn Store = inventory.as_ref().map_or(whole, |it| it);
-        let config = Config::given_or_own(self.given.as_ref(), store)?;
-        let config = match baseline {
-            Some(path) => with_baseline(config, path)?,
-            None => config.with_baseline_of(store)?,
-        };
-        let mut evidence = self.run(config, store, &self.selection, with_digests)?;
+        let mut evidence =
+            self.run(self.config(store, baseline)?, store, &self.selection, with_digests)?;
         evidence.given_baseline = baseline.is_some();
         if let Some(inventory) = &inventory {
             inventory.stamp(&mut evidence, &self.selection);
         }
         Ok(evidence)
+    }
+
+    fn config(&self, store: &dyn Store, baseline: Option<&Path>) -> Result<Config> {
+        let config = Config::given_or_own(self.given.as_ref(), store)?;
+        match baseline {
+            Some(path) => with_baseline(config, path),
+            None => Ok(config.with_baseline_of(store)?),
+        }
+    }
+
+    /// Works out the fixes of the findings that a scan would report. It writes nothing.
+    pub fn mend(&self, baseline: Option<&Path>, choice: Choice) -> Result<Mending> {
+        self.expect_working_tree()?;
+        let store = self.source.store.as_ref();
+        let scanner = Scanner::new(self.config(store, baseline)?, &self.options, Some(&self.root))?;
+        let progress = common::progress_bar("files");
+        let scan = Scan { progress, ..scanner.scan(store, &self.selection) };
+        Ok(self.options.on_threads(|| mend::mend(&scan, choice))?)
+    }
+
+    /// A path of the project, as seen from the working folder.
+    pub fn shown(&self, path: &str) -> String {
+        crate::report::rows::joined(&common::prefix(&self.root), path)
     }
 
     fn run(
@@ -102,18 +137,79 @@ impl Subject {
         selection: &Selection,
         with_digests: bool,
     ) -> Result<Evidence> {
+        self.log_settings(&config);
         let scanner = Scanner::new(config, &self.options, Some(&self.root))?;
         let progress = common::progress_bar("files");
         let scan = Scan {
             with_digests,
             progress,
+            fixes: self.fixes,
             reports: &self.reports,
             ..scanner.scan(store, selection)
         };
-        let mut evidence = self.options.on_threads(|| scan.run())?;
+        let (mut evidence, remarks) = self.options.on_threads(|| scan.run_with_remarks())?;
         evidence.expect_matches()?;
+        self.remark(&remarks, &scanner.config)?;
         self.source.stamp(&mut evidence, &scanner.config);
         Ok(evidence)
+    }
+
+    fn log_settings(&self, config: &Config) {
+        log::info!("the project's root is {}", self.root.display());
+        match (&config.given, config.sources.contains(&config::FILE)) {
+            (Some(_), _) => log::info!("the settings are those of --config"),
+            (None, true) => log::info!("the settings are those of its {}", config::FILE),
+            (None, false) => log::info!("it has no {}", config::FILE),
+        }
+        if let Some(baseline) = &config.baseline {
+            let listed = counted(baseline.count_findings_in(|_| true), "finding");
+            log::info!("the baseline excuses {listed}");
+        }
+        match &self.options.cache {
+            Some(folder) => log::info!("the cache is in {}", folder.display()),
+            None => log::info!("no cache is used"),
+        }
+    }
+
+    /// Says on standard error which settings have no effect.
+    fn remark(&self, remarks: &Remarks, config: &Config) -> io::Result<()> {
+        let mut notes = Vec::new();
+        if config.given.is_none() {
+            for path in &remarks.nested_configurations {
+                notes.push(format!(
+                    "`{}` does not apply: only the one at the project's root does. Move its levels \
+                     to [[overrides]] there, or scan its folder by itself",
+                    self.shown(path)
+                ));
+            }
+            let outer =
+                self.outer_configuration().filter(|_| !config.sources.contains(&config::FILE));
+            notes.extend(outer.map(|path| {
+                format!(
+                    "`{0}` does not apply: the scanned folder is a project of its own. Scan from \
+                     the outer folder, or add `--config {0}`",
+                    path.display()
+                )
+            }));
+        }
+        if remarks.stale_findings > 0 {
+            notes.push(format!(
+                "the baseline lists {} that this scan no longer has; `goesred --write-baseline` \
+                 writes it anew",
+                counted(remarks.stale_findings, "finding")
+            ));
+        }
+        for note in notes {
+            writeln!(anstream::stderr(), "{BOLD}note{BOLD:#}: {}", printable(&note))?;
+        }
+        Ok(())
+    }
+
+    /// The nearest `goesred.toml` above the project's root, in the same git repository.
+    fn outer_configuration(&self) -> Option<PathBuf> {
+        let top = self.root.ancestors().find(|folder| folder.join(".git").exists())?;
+        let above = self.root.ancestors().skip(1).take_while(|folder| folder.starts_with(top));
+        above.map(|folder| folder.join(config::FILE)).find(|path| path.is_file())
     }
 
     /// Judges what changed, by the configuration and the baseline of the base.
@@ -160,10 +256,11 @@ impl Subject {
         Some(names.map(|name| name.to_string_lossy()).collect::<Vec<_>>().join("/"))
     }
 
-    /// Writes a baseline of all present findings. Gives its path and their number.
+    /// Writes a baseline of the findings from the level `lowest` up. Gives its path and their number.
     pub fn write_baseline(
         &self,
         path: Option<&Path>,
+        lowest: Level,
     ) -> Result<(PathBuf, usize, Vec<crate::documents::evidence::Unread>)> {
         self.expect_working_tree()?;
         ensure!(
@@ -172,8 +269,9 @@ impl Subject {
             self.root.display()
         );
         let disk = Disk { root: self.root.clone() };
-        let evidence =
+        let mut evidence =
             self.run(Config::without_baseline(&disk)?, &disk, &Selection::whole(), false)?;
+        evidence.retain_findings(|finding| finding.level >= lowest);
         let text = |path: &str| files::decode(&disk.read(path).unwrap_or_default()).into_owned();
         let baseline = Baseline::of(&evidence.files, &text);
         let path = path.map_or_else(|| self.root.join(baseline::FILE), Path::to_owned);
@@ -181,7 +279,7 @@ impl Subject {
         document::write(&mut json, &baseline)?;
         atomic::write(&path, &json)
             .with_context(|| format!("cannot write `{}`", path.display()))?;
-        Ok((path, baseline.count_findings(), evidence.unread))
+        Ok((path, baseline.count_findings_in(|_| true), evidence.unread))
     }
 }
 

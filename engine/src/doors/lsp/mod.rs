@@ -1,12 +1,14 @@
-//! A language server: findings on unsaved text, the reason for a verdict, and a quick fix.
+//! A language server: findings on unsaved text, the reason for a verdict, and fixes.
 //!
 //! It only reads, as a scan does. Messages that have piled up are all taken in before anything is
 //! judged, so fast typing costs one scan.
 
+mod actions;
 mod diagnostics;
 mod documents;
 mod project;
 mod server;
+mod watching;
 mod wire;
 
 use std::io::{self, Write};

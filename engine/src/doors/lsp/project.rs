@@ -10,7 +10,7 @@ use super::documents::Document;
 use crate::documents::config::Config;
 use crate::documents::evidence::Unread;
 use crate::input::files::{Disk, Memory, Patched, Selection, Store};
-use crate::scanning::scan::{Scan, Scanner, Session};
+use crate::scanning::scan::{Fixes, Scan, Scanner, Session};
 use crate::{Error, Evidence, Options, report};
 
 /// What is kept from one keystroke to the next.
@@ -38,7 +38,13 @@ pub(super) struct Judged {
 
 impl Project {
     pub fn judge(&mut self, subject: Subject) -> Judged {
-        let (evidence, trouble) = self.with_scan(subject, |scan, session| scan.run_in(session));
+        self.judge_with(Fixes::Omitted, subject)
+    }
+
+    pub fn judge_with(&mut self, fixes: Fixes, subject: Subject) -> Judged {
+        let (evidence, trouble) = self.with_scan(subject, |scan, session| {
+            Scan { fixes, progress: scan.progress.clone(), ..*scan }.run_in(session)
+        });
         let failed = || {
             let reason = "a fault in goesred stopped its scan; please report it".to_owned();
             let unread =

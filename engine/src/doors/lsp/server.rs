@@ -8,10 +8,12 @@ use lsp_server::{ErrorCode, Message, Notification, Request, Response};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::diagnostics;
-use super::documents::{self, Document, Lines, Position, Range};
+use super::actions::{self, Actions, Wanted};
+use super::documents::{self, Document, Lines, Position};
 use super::project::{Judged, Project, Subject};
 use super::wire::Garbled;
+use super::{diagnostics, watching};
+use crate::scanning::scan::Fixes;
 use crate::{Error, Options};
 
 const ERROR_MESSAGE: u8 = 1;
@@ -144,8 +146,9 @@ impl<'o> Server<'o> {
             }
             (_, "textDocument/codeAction") => {
                 let uri: String = parameter(parameters, "/textDocument/uri")?;
-                let range: Range = parameter(parameters, "/range")?;
-                Ok(self.fixes(&uri, range).unwrap_or_default().into())
+                let only = parameter(parameters, "/context/only").ok();
+                let wanted = Wanted { range: parameter(parameters, "/range")?, only };
+                Ok(self.actions(&uri, &wanted).unwrap_or_default().into())
             }
             _ => Err((ErrorCode::MethodNotFound, format!("goesred does not offer `{method}`"))),
         }
@@ -162,7 +165,7 @@ impl<'o> Server<'o> {
             "capabilities": {
                 "textDocumentSync": { "openClose": true, "change": WHOLE_TEXT_SYNC, "save": true },
                 "hoverProvider": true,
-                "codeActionProvider": { "codeActionKinds": ["quickfix"] },
+                "codeActionProvider": { "codeActionKinds": [actions::QUICK_FIX, actions::FIX_ALL] },
                 "workspace": { "workspaceFolders": { "supported": true, "changeNotifications": true } },
             },
         })
@@ -176,7 +179,7 @@ impl<'o> Server<'o> {
         match method {
             "exit" => self.has_exited = true,
             _ if self.stage != Stage::Running => return Ok(None),
-            "initialized" => return Ok(self.can_watch_files.then(watch_files)),
+            "initialized" => return Ok(self.can_watch_files.then(watching::request)),
             "textDocument/didOpen" => {
                 let (uri, text) = (uri()?, parameter(parameters, "/textDocument/text")?);
                 let file = documents::path_of(&uri);
@@ -209,7 +212,8 @@ impl<'o> Server<'o> {
                 self.folders.retain(|it| !removed.contains(it));
                 self.folders.extend(folders(&parameters["event"]["added"]));
             }
-            "textDocument/didSave" | "workspace/didChangeWatchedFiles" => {}
+            "workspace/didChangeWatchedFiles" if watching::matters(&parameters["changes"]) => {}
+            "textDocument/didSave" => {}
             _ => return Ok(None),
         }
         self.stale = self.documents.keys().cloned().collect();
@@ -259,11 +263,12 @@ impl<'o> Server<'o> {
         self.send(Notification::new("window/showMessage".to_owned(), message))
     }
 
-    fn fixes(&mut self, uri: &str, range: Range) -> Option<Vec<Value>> {
-        let judged = self.in_project(uri, Project::judge)?;
+    fn actions(&mut self, uri: &str, wanted: &Wanted) -> Option<Vec<Value>> {
+        let judged =
+            self.in_project(uri, |project, subject| project.judge_with(Fixes::Confirmed, subject))?;
         let document = &self.documents[uri];
         let file = judged.evidence.files.iter().find(|it| it.path == document.path)?;
-        Some(diagnostics::suppressions(file, uri, document, range))
+        Some(Actions::of(file, uri, document).list(wanted))
     }
 
     fn hover(&mut self, uri: &str, position: Position) -> Option<Value> {
@@ -299,15 +304,4 @@ fn publication(uri: &str, version: Option<i64>, diagnostics: &[Value]) -> Messag
         parameters["version"] = version.into();
     }
     Notification::new("textDocument/publishDiagnostics".to_owned(), parameters).into()
-}
-
-/// Asks to hear of changes on disk, such as those of a checkout.
-fn watch_files() -> Message {
-    let registration = json!({
-        "id": "files",
-        "method": "workspace/didChangeWatchedFiles",
-        "registerOptions": { "watchers": [{ "globPattern": "**/*" }] },
-    });
-    let parameters = json!({ "registrations": [registration] });
-    Request::new(0.into(), "client/registerCapability".to_owned(), parameters).into()
 }

@@ -110,6 +110,7 @@ impl<'s> Listings<'s> {
         entries.sort_unstable_by(|left, right| left.name.cmp(&right.name));
         let leads_to_target = |path: &str| self.targets.contains(path);
         if foreign::is_generated(&entries) && !leads_to_target(folder) {
+            log::info!("{folder}: left out, since a tool made this folder");
             return Listing::default();
         }
         let is_ignore_file =
@@ -122,6 +123,7 @@ impl<'s> Listings<'s> {
             let (path, is_folder) = (join(folder, name), *kind == EntryKind::Folder);
             if !leads_to_target(&path) && !is_ignore_file(entry) {
                 if is_folder && foreign::is_foreign(self.store, &path, &entries) {
+                    log::info!("{path}: left out, as hidden, a dependency or built");
                     listing
                         .unwalked
                         .extend(CI_FOLDERS.contains(&name.as_str()).then(|| name.clone()));
@@ -133,6 +135,7 @@ impl<'s> Listings<'s> {
                     if ignorer.is_some_and(|it| !it.spares_tracked)
                         || !tracked().holds(&path, is_folder)
                     {
+                        log::info!("{path}: left out by an ignore file");
                         continue;
                     }
                     listing.tracked_only.extend(is_folder.then(|| name.clone()));

@@ -178,6 +178,7 @@ impl Rule {
             cause: None,
             difference: None,
             level_when_new: None,
+            fix: None,
             suppressed: None,
         }
     }

@@ -91,6 +91,7 @@ impl Locator<'_> {
             place: self.place(finding.span, finding.label),
             cause: finding.cause.map(|(span, label)| self.place(span, label)),
             difference: None,
+            fix: None,
             suppressed: None,
         }
     }

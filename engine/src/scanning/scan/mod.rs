@@ -7,6 +7,7 @@ mod cache;
 mod citation;
 mod columns;
 mod convert;
+pub(crate) mod fixes;
 #[cfg(all(test, debug_assertions))]
 mod growth;
 #[cfg(test)]
@@ -14,6 +15,7 @@ mod properties;
 mod ran;
 #[cfg(test)]
 mod reasons;
+mod remarks;
 mod scanner;
 mod session;
 mod untested;
@@ -28,10 +30,12 @@ use std::sync::LazyLock;
 pub(crate) use analyser::Analyser;
 pub(crate) use assessment::script_line;
 pub(crate) use cache::default_folder as default_cache_folder;
+pub(crate) use fixes::Fixes;
 use goesred_grammars::Language;
 use goesred_rules::{Analysis, FileRole, Project, is_configuration};
 use indicatif::ProgressBar;
 use rayon::prelude::*;
+pub(crate) use remarks::Remarks;
 pub(crate) use scanner::Scanner;
 use session::Judged;
 pub(crate) use session::Session;
@@ -104,7 +108,8 @@ pub fn scan(paths: &[impl AsRef<Path>], options: &Options) -> Result<Evidence, E
     let (root, selection) = Selection::locate(paths)?;
     let store = Disk { root };
     let scanner = Scanner::for_tree(&store, options, Some(&store.root))?;
-    options.on_threads(|| scanner.scan(&store, &selection).run())
+    options
+        .on_threads(|| Scan { fixes: Fixes::Confirmed, ..scanner.scan(&store, &selection) }.run())
 }
 
 /// One scan of one tree.
@@ -115,6 +120,7 @@ pub(crate) struct Scan<'a> {
     pub config: &'a Config,
     /// Without digests there is no inventory, and only the files that matter are read.
     pub with_digests: bool,
+    pub fixes: Fixes,
     pub progress: ProgressBar,
     /// The reports of a run, to set beside the tests.
     pub reports: &'a [Report],
@@ -130,6 +136,7 @@ impl<'a> Scan<'a> {
             analyser,
             config: &NONE,
             with_digests: true,
+            fixes: Fixes::Omitted,
             progress: ProgressBar::hidden(),
             reports: &[],
         }
@@ -137,10 +144,7 @@ impl<'a> Scan<'a> {
 
     /// Must be called inside [`Options::on_threads`].
     pub fn run(&self) -> Evidence {
-        let mut session = Session::open(self);
-        let evidence = self.run_in(&mut session);
-        session.save(self);
-        evidence
+        self.run_with_remarks().0
     }
 
     /// The same, with a session that the caller keeps in place of the cache's.
@@ -270,8 +274,9 @@ impl<'a> Scan<'a> {
             };
             baseline.apply(files, &|path| workspace.text(path).unwrap_or_default(), &is_elsewhere);
         }
+        files.iter_mut().for_each(|file| self.config.apply_levels(file));
+        self.settle_fixes(files);
         for file in files {
-            self.config.apply_levels(file);
             file.path = self.selection.report(&file.path);
             for witness in file.tests.iter_mut().flat_map(|test| &mut test.witness) {
                 for line in witness.via.iter_mut().chain([&mut witness.at]) {

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::cache::{Shelf, Slot};
 use super::workspace::{Remembered, Workspace};
-use super::{Scan, convert};
+use super::{Scan, convert, fixes};
 use crate::documents::evidence::File;
 
 /// Kept in the cache between runs, or in memory by a program that scans again and again.
@@ -81,6 +81,10 @@ impl Session {
         let sources: Vec<String> = wanted.iter().filter(is_source).cloned().collect();
         let is_whole = scan.selection.is_whole() && !excluded.iter().any(|it| is_source(&it));
 
+        for path in excluded.iter().filter(is_source) {
+            log::info!("{path}: left out by `exclude`");
+        }
+
         scan.progress.set_length(sources.len() as u64);
         let judged = workspace.with_analysis(|analysis| {
             analysis.rejudge(&sources, is_whole, &earlier.ledger, &|| scan.progress.inc(1))
@@ -97,6 +101,11 @@ impl Session {
                 None => lost.push(path),
             }
         }
+        log::info!(
+            "of {} source files, {} were judged, and the rest hold no test or are as the cache has them",
+            sources.len(),
+            judged.renewed.len()
+        );
         let (renewed, ledger) = (judged.renewed, Arc::new(judged.ledger));
         let has_news = earlier.has_news || !judged.is_unchanged;
         Judged { workspace, wanted, refused, renewed, ledger, files, has_news, lost }
@@ -152,11 +161,26 @@ fn encode(report: FileReport, workspace: &Workspace) -> (String, Option<Kept>) {
             "a syntax error, or syntax that goesred does not know, hides the test at line {line}"
         )
     });
-    let file = catch_unwind(AssertUnwindSafe(|| convert::file(report, workspace)));
+    log_report(&report);
+    let file = catch_unwind(AssertUnwindSafe(|| {
+        let proposed = fixes::propose(&report, workspace);
+        let mut file = convert::file(report, workspace)?;
+        fixes::attach(&mut file, proposed);
+        Some(file)
+    }));
     let file = file.inspect_err(|_| workspace.refuse(&path, PANIC)).ok().flatten();
     let json = file.map(|file| serde_json::to_string(&file).expect("plain data can be encoded"));
     let needs_build_option = workspace.file(&path).is_some_and(|it| needs_build_option(it.facts));
     (path, json.map(|json| Kept { json: json.into(), needs_build_option, fault }))
+}
+
+fn log_report(report: &FileReport) {
+    if log::log_enabled!(log::Level::Info) {
+        let frameworks: BTreeSet<&str> = report.tests.iter().map(|test| &*test.framework).collect();
+        let frameworks = frameworks.into_iter().map(|name| format!(", for {name}"));
+        let tests = crate::phrases::counted(report.tests.len(), "test");
+        log::info!("{}: {tests}{}", report.path, String::from_iter(frameworks));
+    }
 }
 
 fn settings(scan: &Scan) -> [Vec<String>; 2] {

@@ -21,7 +21,7 @@ use crate::documents::evidence::{Evidence, SuppressedBy};
 use crate::documents::inventory::Inventory;
 use crate::input::files::Store;
 use crate::results::Report;
-use crate::scanning::scan::{Scan, Scanner, inventory_digest};
+use crate::scanning::scan::{Fixes, Scan, Scanner, inventory_digest};
 use crate::scanning::source::Source;
 
 /// What came of verifying one document.
@@ -133,6 +133,12 @@ impl Verifier<'_> {
             let lists = self.pool.install(|| earlier::first_release_lists(evidence, store, base));
             leave_out("the files that its release may have passed over", &|path| !lists(path));
         }
+        if !evidence.only_rules.is_empty() {
+            let rules = evidence.only_rules.join(", ");
+            outcome
+                .not_compared
+                .push(format!("the other rules: it holds the findings of only {rules}"));
+        }
         if !evidence.targets.is_empty() {
             let targets = evidence.targets.join(", ");
             outcome.not_compared.push(format!("the rest of the tree: it covers only {targets}"));
@@ -152,8 +158,12 @@ impl Verifier<'_> {
         }
         let scanner = self.scanner.reconfigured(config, self.options)?;
         let selection = bytes::selection(evidence, base);
+        // Only `scan` works fixes out, and `batch` does not.
+        let has_fixes = evidence.findings().any(|(_, finding)| finding.fix.is_some());
+        let fixes = if has_fixes { Fixes::Confirmed } else { Fixes::Omitted };
         let mut fresh =
-            self.pool.install(|| Scan { reports, ..scanner.scan(store, &selection) }.run());
+            self.pool.install(|| Scan { fixes, reports, ..scanner.scan(store, &selection) }.run());
+        fresh.keep_only(&evidence.only_rules);
         if stored.is_strict {
             compliance::make_strict(&mut fresh.checks);
         }
