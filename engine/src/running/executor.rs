@@ -54,6 +54,20 @@ pub(crate) struct Invocation {
     pub downloads: Option<Downloader>,
 }
 
+impl Invocation {
+    /// For `--verbose`. Of the environment it shows only goesred's own, since the rest may be secret.
+    pub fn log(&self) {
+        if !log::log_enabled!(log::Level::Info) {
+            return;
+        }
+        let own = self.environment.iter().filter(|(name, _)| name.starts_with("GOESRED"));
+        let quoted = |word: &String| shlex::try_quote(word).unwrap_or_default().into_owned();
+        let settings = own.map(|(name, value)| format!("{name}={}", quoted(value)));
+        let words = settings.chain([&self.program].into_iter().chain(&self.arguments).map(quoted));
+        log::info!("running in ./{}: {}", self.folder, Vec::from_iter(words).join(" "));
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Downloader {
     Cargo,

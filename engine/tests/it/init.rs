@@ -120,3 +120,30 @@ fn a_file_that_cannot_be_parsed_stops_everything_and_stays_whole() {
         assert!(!repository.root().join(".gemini").exists());
     }
 }
+
+#[test]
+fn where_husky_runs_the_hooks_the_commit_hook_goes_into_its_script() {
+    let preamble = "#!/usr/bin/env sh\n. \"$(dirname -- \"$0\")/_/husky.sh\"\n";
+    let script = format!("{preamble}exec npx lint-staged\n");
+    let repository = Repository::with(&[(".husky/pre-commit", &script)]);
+
+    let runs = ["pre-commit", "husky"].map(|target| repository.run(&["init", target]).stdout);
+
+    let written = fs::read_to_string(repository.root().join(".husky/pre-commit")).unwrap();
+    let added = written.strip_prefix(preamble).unwrap().strip_suffix("exec npx lint-staged\n");
+    assert!(added.unwrap().contains("goesred scan --staged"), "{written}");
+    assert!(runs[1].contains("runs goesred already"), "{runs:?}");
+    assert!(!repository.root().join(".pre-commit-config.yaml").exists());
+}
+
+#[test]
+fn it_says_when_git_ignores_what_it_wrote() {
+    let repository = Repository::with(&[(".gitignore", ".claude/\n")]);
+    let mut git = std::process::Command::new("git");
+    git.args(["init", "--quiet"]).current_dir(repository.root()).status().unwrap();
+
+    let said = repository.run(&["init", "claude", "github"]).stdout;
+
+    assert!(said.contains("Git ignores .claude/settings.json"), "{said}");
+    assert_eq!(said.matches("Git ignores").count(), 1);
+}

@@ -9,7 +9,7 @@ use super::Outcome;
 use super::common::Output;
 use crate::doors::agents::Agent;
 use crate::doors::setup::{self, PLACEHOLDER};
-use crate::input::{atomic, git};
+use crate::input::{atomic, git, git_command};
 use crate::report::printable;
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
@@ -32,6 +32,7 @@ enum Target {
     Github,
     Gitlab,
     PreCommit,
+    Husky,
     Claude,
     Codex,
     Gemini,
@@ -63,6 +64,7 @@ impl Target {
             (Some(agent), _) => agent.settings().path,
             (None, Target::Github) => ".github/workflows/goesred.yml",
             (None, Target::Gitlab) => ".gitlab-ci.yml",
+            (None, Target::Husky) => ".husky/pre-commit",
             (None, _) => ".pre-commit-config.yaml",
         }
     }
@@ -71,6 +73,12 @@ impl Target {
 impl Arguments {
     pub fn run(mut self, out: &mut Output) -> Result<Outcome> {
         let root = git::Repository::at(Path::new(".")).top().unwrap_or_else(|| PathBuf::from("."));
+        // Husky takes over git's hooks, so that pre-commit refuses to install its own.
+        if root.join(".husky").is_dir() && !root.join(Target::PreCommit.path()).exists() {
+            for target in self.targets.iter_mut().filter(|target| **target == Target::PreCommit) {
+                *target = Target::Husky;
+            }
+        }
         self.targets.sort_unstable();
         self.targets.dedup();
         // Nothing is written unless every file can take its addition.
@@ -89,10 +97,18 @@ impl Arguments {
             let shown = printable(&path);
             let Some(text) = text else {
                 writeln!(out, "{shown} runs goesred already.")?;
+                warn_if_ignored(out, &root, &path)?;
                 continue;
             };
             replace(&root.join(&path), &text).with_context(|| format!("cannot write `{path}`"))?;
+            #[cfg(unix)]
+            if *target == Target::Husky {
+                make_executable(&root.join(&path))?;
+            }
             let next = match target {
+                Target::Husky if !root.join(".husky/_").exists() => {
+                    " Run `npx husky` if you have not."
+                }
                 Target::Github | Target::Gitlab if self.from == PLACEHOLDER => {
                     " Replace OWNER in it with the account that holds goesred's source."
                 }
@@ -106,6 +122,7 @@ impl Arguments {
                 _ => "",
             };
             writeln!(out, "Wrote {shown}.{next}")?;
+            warn_if_ignored(out, &root, &path)?;
         }
         Ok(Outcome::Clean)
     }
@@ -127,10 +144,33 @@ impl Arguments {
                 setup::github(text, &self.from, &git::Repository::at(root).default_branch())?
             }
             (None, Target::Gitlab) => setup::gitlab(text, &self.from)?,
+            (None, Target::Husky) => setup::husky(text),
             (None, _) => setup::pre_commit(text)?,
         };
         Ok(added.map(|added| whole[..whole.len() - text.len()].to_owned() + &added))
     }
+}
+
+/// Many projects ignore an agent's folder, and then only this clone would have the hook.
+fn warn_if_ignored(out: &mut Output, root: &Path, path: &str) -> io::Result<()> {
+    let mut asking = git_command::command(root);
+    if git_command::output(asking.args(["check-ignore", "--quiet", "--", path])).is_err() {
+        return Ok(());
+    }
+    let path = printable(path);
+    writeln!(
+        out,
+        "Git ignores {path}, so no one else will get it. To share it: git add --force {path}"
+    )
+}
+
+/// Up to Husky 8, git runs the script itself.
+#[cfg(unix)]
+fn make_executable(path: &Path) -> io::Result<()> {
+    use std::os::unix::fs::PermissionsExt;
+    let mode = fs::metadata(path)?.permissions().mode();
+    let for_its_readers = (mode & 0o444) >> 2;
+    fs::set_permissions(path, PermissionsExt::from_mode(mode | for_its_readers))
 }
 
 fn home() -> &'static str {

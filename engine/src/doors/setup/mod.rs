@@ -4,7 +4,9 @@
 //! if goesred is there already. It changes nothing that goesred did not write.
 
 mod hooks;
+mod husky;
 mod pipelines;
 
 pub(crate) use hooks::agent;
+pub(crate) use husky::husky;
 pub(crate) use pipelines::{PLACEHOLDER, github, gitlab, pre_commit};

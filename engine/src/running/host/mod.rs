@@ -205,6 +205,7 @@ impl Executor for Host<'_> {
     }
 
     fn execute(&self, invocation: &Invocation) -> Result<Execution> {
+        invocation.log();
         let Run { output, exit, usage, notes, .. } = self.run(invocation)?;
 
         if let Some(cause) = output.strip_prefix(supervisor::CANNOT_START) {

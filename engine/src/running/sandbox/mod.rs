@@ -151,6 +151,7 @@ impl Executor for Sandbox {
     }
 
     fn execute(&self, invocation: &Invocation) -> Result<Execution> {
+        invocation.log();
         let Invocation { program, arguments, folder, environment, time_limit, .. } = invocation;
         let settings = environment
             .iter()
