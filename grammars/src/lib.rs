@@ -6,6 +6,7 @@
 mod arena;
 mod build;
 mod concrete;
+mod dense;
 mod escape;
 mod language;
 mod languages;

@@ -6,10 +6,11 @@
 use std::cell::Cell;
 use std::ops::ControlFlow;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use tree_sitter::{ParseOptions, Parser};
 
-use crate::{Span, arena};
+use crate::{Span, arena, dense};
 
 /// The deepest syntax tree that is lowered. Every later pass recurses over the tree.
 pub const MAX_NESTING: usize = 2_000;
@@ -43,6 +44,9 @@ pub(crate) struct Grammar {
 
 pub(crate) struct Loaded {
     language: tree_sitter::Language,
+    /// The same grammar in a faster form, and how many bytes were parsed so far.
+    dense: OnceLock<tree_sitter::Language>,
+    parsed_bytes: AtomicUsize,
     kinds: Vec<NodeKind>,
     fields: Vec<Box<str>>,
 }
@@ -86,7 +90,7 @@ impl Grammar {
         // Tree-sitter takes a NUL for the end of its input, though a string may hold one.
         let without_nul = text.contains('\0').then(|| text.replace('\0', "\u{1}"));
         let tree = parse_within_budget(
-            &grammar.language,
+            grammar.language_for(text),
             without_nul.as_deref().unwrap_or(text).as_bytes(),
         );
         let table = tree.as_ref().ok_or(Refusal::TooMuchWork).and_then(|it| grammar.flatten(it));
@@ -140,7 +144,23 @@ impl Loaded {
         let field = |id| language.field_name_for_id(id as u16).unwrap_or_default().into();
         let kinds = (0..language.node_kind_count()).map(kind).collect();
         let fields = (0..=language.field_count()).map(field).collect();
-        Loaded { language, kinds, fields }
+        Loaded {
+            language,
+            dense: OnceLock::new(),
+            parsed_bytes: AtomicUsize::new(0),
+            kinds,
+            fields,
+        }
+    }
+
+    /// Both forms give the same tree. The faster is made once it would have paid for itself.
+    fn language_for(&self, text: &str) -> &tree_sitter::Language {
+        const CELLS_A_BYTE: usize = 4;
+        let parsed = self.parsed_bytes.fetch_add(text.len(), Ordering::Relaxed) + text.len();
+        match dense::cells(&self.language).is_some_and(|cells| cells / CELLS_A_BYTE < parsed) {
+            true => self.dense.get_or_init(|| dense::copy(&self.language)),
+            false => &self.language,
+        }
     }
 
     fn flatten(&'static self, tree: &tree_sitter::Tree) -> Result<Table, Refusal> {
@@ -148,7 +168,8 @@ impl Loaded {
         let any_error = root.has_error();
         let mut entries: Vec<Entry> = Vec::with_capacity(root.descendant_count());
         let mut comments = Vec::new();
-        let mut ancestors = Vec::new();
+        // To ask the cursor for a child or a sibling that is not there costs as much as to find one.
+        let (mut ancestors, mut siblings_left) = (Vec::new(), 0);
         let mut cursor = tree.walk();
         loop {
             let node = cursor.node();
@@ -168,19 +189,25 @@ impl Loaded {
                     is_missing: any_error && node.is_missing(),
                     has_error: any_error && node.has_error(),
                 });
-                if cursor.goto_first_child() {
-                    ancestors.push(index);
+                let children = node.child_count();
+                if children > 0 && cursor.goto_first_child() {
+                    ancestors.push((index, siblings_left));
+                    siblings_left = children - 1;
                     if ancestors.len() > MAX_NESTING {
                         return Err(Refusal::TooDeep);
                     }
                     continue;
                 }
             }
-            while !cursor.goto_next_sibling() {
-                let Some(parent) = ancestors.pop() else { return Ok(Table { entries, comments }) };
+            while siblings_left == 0 || !cursor.goto_next_sibling() {
+                let Some((parent, left)) = ancestors.pop() else {
+                    return Ok(Table { entries, comments });
+                };
                 entries[parent].after = entries.len() as u32;
+                siblings_left = left;
                 cursor.goto_parent();
             }
+            siblings_left -= 1;
         }
     }
 }

@@ -34,6 +34,35 @@ impl Words {
 
 /// The runs of letters, digits and underscores in a text.
 pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|letter: char| !letter.is_alphanumeric() && letter != '_')
-        .filter(|it| !it.is_empty())
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        let start = end_of_run(text, at, false);
+        at = end_of_run(text, start, true);
+        (start < at).then(|| &text[start..at])
+    })
+}
+
+/// Where the run of letters, or of what are no letters, from `at` on ends. All of a project's test
+/// code passes through here, so ASCII is not decoded.
+#[inline(always)]
+fn end_of_run(text: &str, mut at: usize, of_letters: bool) -> usize {
+    const IS_LETTER: [bool; 128] = {
+        let (mut table, mut byte) = ([false; 128], 0_u8);
+        while byte < 128 {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+            byte += 1;
+        }
+        table
+    };
+    while let Some(byte) = text.as_bytes().get(at) {
+        match IS_LETTER.get(usize::from(*byte)) {
+            Some(is_letter) if *is_letter == of_letters => at += 1,
+            Some(_) => break,
+            None => match text[at..].chars().next() {
+                Some(wide) if wide.is_alphanumeric() == of_letters => at += wide.len_utf8(),
+                _ => break,
+            },
+        }
+    }
+    at
 }

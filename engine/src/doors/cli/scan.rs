@@ -1,4 +1,5 @@
 use std::io::{self, Write};
+use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
@@ -144,10 +145,12 @@ impl Arguments {
             is_complete = fixing::write(&subject, &mending)?;
         }
         subject.fixes = self.fixes(&subject);
-        let mut evidence = match self.since.is_some() || self.staged {
+        let evidence = match self.since.is_some() || self.staged {
             true => subject.change(self.since.as_deref(), self.staged, baseline, with_digests)?,
             false => subject.scan(self.inventory.as_deref(), baseline, with_digests)?,
         };
+        // The program ends next, and need not free each test.
+        let mut evidence = ManuallyDrop::new(evidence);
         evidence.keep_only(&self.rules);
         self.report(out, &evidence, &subject)?;
         Ok(if !is_complete {

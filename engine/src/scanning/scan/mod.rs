@@ -18,6 +18,7 @@ mod reasons;
 mod remarks;
 mod scanner;
 mod session;
+mod stored;
 mod untested;
 pub(crate) mod why;
 pub(crate) mod worker;
@@ -144,7 +145,10 @@ impl<'a> Scan<'a> {
 
     /// Must be called inside [`Options::on_threads`].
     pub fn run(&self) -> Evidence {
-        self.run_with_remarks().0
+        let mut session = Session::open(self);
+        let evidence = self.run_in(&mut session);
+        session.save(self);
+        evidence
     }
 
     /// The same, with a session that the caller keeps in place of the cache's.

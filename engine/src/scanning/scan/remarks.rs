@@ -1,5 +1,7 @@
 //! What a scan notices about the project's settings. None of it is evidence.
 
+use std::mem::ManuallyDrop;
+
 use goesred_rules::Project;
 
 use super::session::Judged;
@@ -17,16 +19,17 @@ pub(crate) struct Remarks {
 }
 
 impl Scan<'_> {
-    /// As [`Scan::run`], for a person who may want to tidy the settings.
+    /// As [`Scan::run`], for a command that ends after this one scan. Its memory is left for the
+    /// system to take back, which is much faster than freeing it piece by piece.
     pub fn run_with_remarks(&self) -> (Evidence, Remarks) {
-        let session = Session::open(self);
-        let judged = session.judge(self);
+        let session = ManuallyDrop::new(Session::open(self));
+        let judged = ManuallyDrop::new(session.judge(self));
         let evidence = self.evidence(&judged, None);
         let remarks = Remarks {
             nested_configurations: self.nested_configurations(&judged),
             stale_findings: self.stale_findings(&evidence),
         };
-        judged.session().save(self);
+        ManuallyDrop::new(judged.session()).save(self);
         (evidence, remarks)
     }
 

@@ -13,6 +13,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::cache::{Shelf, Slot};
+use super::stored::Stored;
 use super::workspace::{Remembered, Workspace};
 use super::{Scan, convert, fixes};
 use crate::documents::evidence::File;
@@ -25,16 +26,16 @@ pub(crate) struct Session {
     ledger: Arc<Ledger>,
     files: BTreeMap<String, Kept>,
     remembered: Remembered,
-    /// Whether it knows anything that the cache does not.
+    /// About how many files it knows better than the cache does.
     #[serde(skip)]
-    has_news: bool,
+    news: usize,
 }
 
 /// All that a report needs of a file, so that its facts are not loaded again.
 #[derive(Clone, Serialize, Deserialize)]
 struct Kept {
     /// Its evidence, before the baseline and the levels are applied.
-    json: Arc<str>,
+    evidence: Stored,
     needs_build_option: bool,
     /// Why some of its tests are missing.
     fault: Option<String>,
@@ -51,7 +52,7 @@ pub(super) struct Judged<'a> {
     pub renewed: BTreeSet<String>,
     pub ledger: Arc<Ledger>,
     files: BTreeMap<String, Kept>,
-    has_news: bool,
+    news: usize,
     /// The files that were judged, but whose evidence could not be written.
     lost: Vec<String>,
 }
@@ -64,7 +65,10 @@ impl Session {
     }
 
     pub fn save(&self, scan: &Scan) {
-        if let Some(slot) = slot(scan).filter(|_| self.has_news) {
+        // In a large tree, to judge a few files again next time costs less than to write it all.
+        const FILES_FOR_EACH_NEW_ONE: usize = 200;
+        let is_worth_it = self.news * FILES_FOR_EACH_NEW_ONE > self.files.len();
+        if let Some(slot) = slot(scan).filter(|_| is_worth_it) {
             slot.save(&postcard::to_stdvec(self).expect("plain data can be encoded"));
         }
     }
@@ -107,8 +111,8 @@ impl Session {
             judged.renewed.len()
         );
         let (renewed, ledger) = (judged.renewed, Arc::new(judged.ledger));
-        let has_news = earlier.has_news || !judged.is_unchanged;
-        Judged { workspace, wanted, refused, renewed, ledger, files, has_news, lost }
+        let news = earlier.news + renewed.len().max(usize::from(!judged.is_unchanged));
+        Judged { workspace, wanted, refused, renewed, ledger, files, news, lost }
     }
 }
 
@@ -116,7 +120,7 @@ impl Judged<'_> {
     /// The evidence of the files that `is_wanted` accepts, by path.
     pub fn files(&self, is_wanted: impl Fn(&str) -> bool + Sync) -> Vec<File> {
         let wanted = self.files.par_iter().filter(|(path, _)| is_wanted(path));
-        wanted.map(|(_, it)| serde_json::from_str(&it.json).expect("this build wrote it")).collect()
+        wanted.map(|(_, it)| it.evidence.file()).collect()
     }
 
     /// The files that have evidence.
@@ -142,14 +146,14 @@ impl Judged<'_> {
 
     /// All that is known by now.
     pub fn session(&self) -> Session {
-        let (remembered, has_news) = self.workspace.remembered();
-        let (settings, has_news) = (settings(self.workspace.scan), has_news || self.has_news);
+        let (remembered, changed) = self.workspace.remembered();
+        let (settings, news) = (settings(self.workspace.scan), changed.max(self.news));
         // The ledger would vouch for evidence that is missing.
         let (ledger, files) = match self.lost.is_empty() {
             true => (self.ledger.clone(), self.files.clone()),
             false => Default::default(),
         };
-        Session { settings, ledger, files, remembered, has_news }
+        Session { settings, ledger, files, remembered, news }
     }
 }
 
@@ -169,9 +173,11 @@ fn encode(report: FileReport, workspace: &Workspace) -> (String, Option<Kept>) {
         Some(file)
     }));
     let file = file.inspect_err(|_| workspace.refuse(&path, PANIC)).ok().flatten();
-    let json = file.map(|file| serde_json::to_string(&file).expect("plain data can be encoded"));
     let needs_build_option = workspace.file(&path).is_some_and(|it| needs_build_option(it.facts));
-    (path, json.map(|json| Kept { json: json.into(), needs_build_option, fault }))
+    (
+        path,
+        file.map(|file| Kept { evidence: Stored::Fresh(file.into()), needs_build_option, fault }),
+    )
 }
 
 fn log_report(report: &FileReport) {

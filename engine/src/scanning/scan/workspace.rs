@@ -190,13 +190,13 @@ impl<'a> Workspace<'a> {
         Some(files::hexadecimal(&sha256))
     }
 
-    /// What a later scan can use, and whether the cache lacks any of it.
-    pub fn remembered(&self) -> (Remembered, bool) {
+    /// What a later scan can use, and for how many files the cache lacks it.
+    pub fn remembered(&self) -> (Remembered, usize) {
         let mut remembered = self.earlier.clone();
-        let mut has_news = false;
+        let mut changed = 0;
         for (path, contents) in locked(&self.seen).iter().filter(|(_, it)| it.stamp.is_some()) {
             if remembered.contents.get(path) != Some(contents) {
-                has_news = true;
+                changed += 1;
                 remembered.contents.insert(path.clone(), *contents);
             }
         }
@@ -211,7 +211,7 @@ impl<'a> Workspace<'a> {
                 .retain(|path, _| seen.contains_key(path) || files.binary_search(path).is_ok());
             remembered.analysed.retain(|_, it| files.binary_search(&it.path).is_ok());
         }
-        (remembered, has_news)
+        (remembered, changed)
     }
 
     /// Forgets the failures of the files that turned out not to matter.
