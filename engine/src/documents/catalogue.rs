@@ -235,8 +235,8 @@ pub(crate) const NEW_TEST_BINARY: Rule = Rule {
     explanation: "With `--since` or `--staged`: a new `tests/NAME.rs`, `tests/NAME/main.rs` or \
                   `[[test]]` target. Cargo links each as a program of its own. For teams that keep \
                   tests inline: give the rule a level in `goesred.toml` to switch it on.",
-    mended: "```diff
-+mod refunds; // in tests/it/main.rs, in place of tests/refunds.rs
+    mended: "```rust
+mod refunds; // in tests/it/main.rs, in place of tests/refunds.rs
 ```",
     wrong_when: "the tests need a process of their own",
 };

@@ -84,5 +84,26 @@ fn overview(out: &mut Output) -> io::Result<()> {
 fn describe(out: &mut Output, rule: &Rule) -> io::Result<()> {
     let Rule { id, explanation, mend, mended, wrong_when, .. } = rule;
     writeln!(out, "## {id}\n\nLevel: {}.\n\n{explanation}\n", rule.level_name())?;
-    writeln!(out, "To mend it, {mend}:\n\n{mended}\n\nIt can be wrong where {wrong_when}.\n")
+    let is_about_changes = catalogue::ABOUT_CHANGES.iter().any(|other| other.id == *id);
+    if let Some(change) = undone(mended).filter(|_| is_about_changes) {
+        writeln!(out, "It finds a change such as this:\n\n{change}\n")?;
+    }
+    writeln!(
+        out,
+        "**To mend it,** {mend}.\n\n{mended}\n\n**Where it can be wrong:** {wrong_when}.\n"
+    )
+}
+
+/// The change that a mend takes back, if the mend is written as a diff.
+fn undone(mend: &str) -> Option<String> {
+    let lines = mend.strip_prefix("```diff\n")?.strip_suffix("```")?.lines();
+    let (mut removed, mut added) = (String::new(), String::new());
+    for line in lines {
+        match line.split_at_checked(1)? {
+            ("+", code) => removed += &format!("-{code}\n"),
+            ("-", code) => added += &format!("+{code}\n"),
+            _ => return None,
+        }
+    }
+    Some(format!("```diff\n{removed}{added}```"))
 }
