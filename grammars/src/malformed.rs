@@ -99,7 +99,11 @@ fn has_even_brackets(document: &Document) -> bool {
         };
         let within = |spans: &[Span]| spans.iter().map(|it| surplus(it.of(document.text))).sum();
         let in_comments: isize = within(&document.table.comments);
-        [0, in_comments, in_comments + within(&strings)].contains(&surplus(document.text))
+        // A grammar may even lose track of a string, as Swift's does at `"/*"`.
+        let lines = document.text.lines().map(|line| line.replace("\\\\", "").replace("\\\"", ""));
+        let quoted =
+            lines.map(|line| line.split('"').skip(1).step_by(2).map(surplus).sum::<isize>()).sum();
+        [0, in_comments, in_comments + within(&strings), quoted].contains(&surplus(document.text))
     })
 }
 

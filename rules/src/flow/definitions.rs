@@ -398,6 +398,14 @@ impl<'t> Walker<'t> {
             self.unit.does_work = true;
             self.unit.touch_name(&value.reference);
             self.unit.dependence.mention(&class.name, Bound::Yes);
+            // Whoever is given the class is given what its fields hold.
+            for field in &class.body {
+                if let Kind::Binding(field) = &field.kind
+                    && let Some(name) = field.value.as_name()
+                {
+                    self.unit.dependence.mention(name, Bound::Yes);
+                }
+            }
             self.add_call(value.reference.clone(), Usage::Passed, node.span);
         }
         // From here on the name means this definition, even if a later one takes it again.

@@ -64,6 +64,8 @@ pub(super) struct Selection {
     in_source: Vec<Pattern>,
     /// Matches the full titles of the tests that are passed over.
     deselected: Option<Regex>,
+    /// Whether TypeScript is compiled before the run, which then sees it as JavaScript.
+    is_compiled_first: bool,
     /// Whether a test in which no assertion runs fails.
     pub demands_assertions: bool,
     pub skipping_tags: Vec<String>,
@@ -90,6 +92,10 @@ impl Selection {
             selection = Selection { written: selection.written, ..Selection::default() };
         }
         selection.is_complete &= !settings.is_partial;
+        selection.is_compiled_first = runner == "jest"
+            && !settings.has("preset")
+            && !settings.has("transform")
+            && context.text_contains(&paths::join(folder, "package.json"), &["\"tsc", " tsc"]);
         selection.demands_assertions = demands_assertions(context, &settings, path);
         let tags = settings.items("test.tags").into_iter().filter(|tag| tag.is_on("skip"));
         selection.skipping_tags = tags.flat_map(|tag| tag.certain("name").to_vec()).collect();
@@ -135,8 +141,14 @@ impl Selection {
                 context.memo(&format!("{}\0{glob}", self.root), || Pattern::glob(glob, &self.root));
             pattern.matches(path) != Some(false)
         };
-        let is_taken =
-            self.names(path) || self.takes_source(path) || self.defaults.iter().any(is_default);
+        let stem = path
+            .strip_suffix(".ts")
+            .or(path.strip_suffix(".tsx"))
+            .filter(|_| self.is_compiled_first);
+        let is_taken = self.names(path)
+            || stem.is_some_and(|stem| self.names(&format!("{stem}.js")))
+            || self.takes_source(path)
+            || self.defaults.iter().any(is_default);
         let reason =
             || format!("its file does not match the patterns that hold with {}", self.source);
         (self.is_complete && !is_taken).then(|| Status::missed(reason()))

@@ -65,7 +65,12 @@ pub fn declaration<'p>(
 pub fn unextended(linker: &Linker, class: ClassRef) -> Option<Status> {
     let facts = class.facts();
     let is_shipped = class.file.path.contains("src/main/") || class.file.path.contains("ixtures/");
+    // Heirs are looked for in test code, and outside a folder of tests they need not look like it.
+    let is_among_tests = crate::guesses::folders::suggests_test_support(
+        crate::model::paths::folder(class.file.path),
+    );
     let is_idle = facts.modifiers.is_abstract
+        && is_among_tests
         && !is_shipped
         && !packages::is_used(linker.context, class.file, &facts.name);
     is_idle.then(|| Status::missed("its class is abstract, and nothing extends it"))
