@@ -4,7 +4,7 @@
 //! read: the names in its own code and in the functions that it ran, and what those are made from.
 
 use fixedbitset::FixedBitSet;
-use goesred_grammars::mutation::BindingKind;
+use goesred_grammars::mutation::{Binding, BindingKind, Outline};
 use rustc_hash::FxHashSet;
 
 use super::Context;
@@ -57,9 +57,11 @@ pub(super) fn needed(
         let (file, mutant) = (sources.file(site), sources.mutant(site));
         let scope = &file.outline.scopes[mutant.scope];
         let is_needed = match mutant.binding.map(|index| &file.outline.bindings[index]) {
-            // Fields have common names, which many functions hold by chance.
+            // Fields have common names, which many classes and functions hold by chance.
             Some(binding) if binding.kind != BindingKind::Value => {
-                named.contains(binding.name.as_str())
+                let is_of_known_class =
+                    class_of(&file.outline, binding).is_none_or(|class| read.contains(class));
+                !is_hollow && named.contains(binding.name.as_str()) && is_of_known_class
             }
             Some(binding) => read.contains(binding.name.as_str()),
             None if mutant.scope > 0 => {
@@ -74,6 +76,16 @@ pub(super) fn needed(
         needed.set(site.0, is_needed);
     }
     needed
+}
+
+/// The name of the innermost class around a field or a method.
+fn class_of<'o>(outline: &'o Outline, member: &Binding) -> Option<&'o str> {
+    let holds_it = |outer: &&Binding| {
+        outer.kind == BindingKind::Definition
+            && outer.span.start < member.span.start
+            && member.span.end <= outer.span.end
+    };
+    outline.bindings.iter().rfind(holds_it).map(|class| class.name.as_str())
 }
 
 /// The test's code, all of its file that belongs to no test, and the `conftest.py` files above it.
