@@ -3,7 +3,7 @@
 reporting_packages=(
   maven junit4 junit5 libsurefire-java libmaven-compiler-plugin-java libmaven-resources-plugin-java
   ruby-rspec ruby-rspec-junit-formatter ruby-minitest ruby-minitest-reporters
-  phpunit libgtest-dev gotestsum
+  phpunit libgtest-dev gotestsum bats
 )
 if ! dpkg -s "${reporting_packages[@]}" >/dev/null 2>&1; then
   apt-get update --quiet && apt-get install --quiet --yes --no-install-recommends "${reporting_packages[@]}"

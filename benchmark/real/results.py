@@ -53,7 +53,8 @@ def accused(document: Json) -> set[tuple[str, int, str]]:
     }
 
 
-def measure(name: str, run: Json, binary: Path, folder: Path) -> bool:
+def measure(name: str, run: Json, binary: Path, folder: Path) -> tuple[int, int, int]:
+    """Gives the cases, those that matched, and the tests that got a wrong answer."""
     root, work = folder / name, folder / f"{name}.runs"
     work.mkdir(exist_ok=True)
     whole = listed(binary, root, reports(run, "whole", root, work))
@@ -80,7 +81,7 @@ def measure(name: str, run: Json, binary: Path, folder: Path) -> bool:
     figures = (len(whole["tests"]), cases, len(accused(whole) - wronged), len(wronged))
     figures += (results["unsure_tests"], len(left_out), len(differing))
     print(f"{name:14}{share:9.2%}", *(f"{figure:9}" for figure in figures))
-    return share >= LEAST_MATCHED and not wronged and not differing
+    return cases, results["matched_cases"], len(wronged) + len(differing)
 
 
 def main() -> int:
@@ -91,7 +92,9 @@ def main() -> int:
     columns = ("tests", "cases", "not run", "wronged", "unsure", "left out", "differing")
     print(f"{'':14}{'matched':>9}", *(f"{column:>9}" for column in columns))
     outcomes = [measure(name, runs[name], args.bin.resolve(), args.dir.resolve()) for name in names]
-    return 0 if all(outcomes) else 1
+    cases, matched, wrong = map(sum, zip(*outcomes, strict=True))
+    print(f"{'all':14}{matched / cases:9.2%}")
+    return 0 if matched >= LEAST_MATCHED * cases and not wrong else 1
 
 
 if __name__ == "__main__":

@@ -80,7 +80,7 @@ fn remarks(record: &Record) -> Vec<String> {
 
     let Some(progress) = &record.since_previous else { return remarks };
     let shares = progress.was.and_then(|it| it.fake_share()).zip(record.standing().fake_share());
-    if let Some((before, after)) = shares.filter(|_| progress.trend != Trend::Same) {
+    if let Some((before, after)) = shares.filter(|(before, after)| before != after) {
         remarks.push(format!("cannot fail: {:.2}%, from {:.2}%", after * 100.0, before * 100.0));
     }
     if let Some(was) = progress.was.filter(|_| progress.gained_checked + progress.lost_checked > 0)

@@ -67,16 +67,22 @@ pub(super) fn cases(text: &str) -> Result<Vec<Case>> {
                 }
                 packages.remove(&event.package);
             }
+            // A benchmark is no test, and starts without ever ending.
+            _ if event.test.starts_with("Benchmark") => {}
             Some(outcome) => {
-                let Some(index) = package.running.remove(&event.test) else { continue };
+                // A filter such as `jq` may have kept only the results.
+                let index = package.running.remove(&event.test).unwrap_or(cases.len());
+                if index == cases.len() {
+                    cases.push(Case { name: event.test.into_owned(), ..package.blank.clone() });
+                }
                 cases[index].outcome = outcome;
                 match outcome {
                     Outcome::Failed => package.has_failure = true,
                     _ => cases[index].detail = String::new(),
                 }
             }
-            // A benchmark starts and never ends. A test that never ends has crashed or timed out.
-            None if event.action == "run" && !event.test.starts_with("Benchmark") => {
+            // A test that never ends has crashed or timed out.
+            None if event.action == "run" => {
                 let name = event.test.to_string();
                 package.running.insert(event.test, cases.len());
                 cases.push(Case { name, outcome: Outcome::Errored, ..package.blank.clone() });

@@ -7,6 +7,7 @@
 mod catalogue;
 mod doubts;
 mod groups;
+mod holed;
 mod homes;
 mod names;
 mod suffixes;

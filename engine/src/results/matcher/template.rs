@@ -99,13 +99,24 @@ impl<'e> Template<'e> {
 fn strip_pieces<'t>(pieces: &[String], mut text: &'t str) -> Option<&'t str> {
     let (first, later) = pieces.split_first()?;
     for piece in later.iter().rev() {
-        text = &text[..text.rfind(piece.trim())?];
+        text = &text[..last_in(text, piece.trim())?];
     }
     before_words(text, first.trim())
 }
 
 fn before_words<'t>(text: &'t str, words: &str) -> Option<&'t str> {
-    text.rmatch_indices(words).map(|(at, _)| &text[..at]).find(|rest| ends_word(rest, words))
+    let mut rest = text;
+    loop {
+        rest = &rest[..last_in(rest, words)?];
+        if ends_word(rest, words) {
+            return Some(rest);
+        }
+    }
+}
+
+/// `str::rfind` takes longer to get ready than this takes to search a title.
+fn last_in(text: &str, piece: &str) -> Option<usize> {
+    memchr::memmem::rfind(text.as_bytes(), piece.as_bytes())
 }
 
 fn ends_word(before: &str, after: &str) -> bool {

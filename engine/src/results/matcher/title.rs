@@ -7,6 +7,9 @@ use super::template::Template;
 /// Stands between a case's suites, its class and its name. No plain title holds it.
 pub(super) const FIELD_END: char = '\n';
 
+/// A position among the titles of one spelling. Every list of them is sorted, and so goes file by file.
+pub(super) type TitleId = usize;
+
 pub(super) struct Title<'e> {
     pub test: TestId,
     pub file: FileId,

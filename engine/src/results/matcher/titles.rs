@@ -5,21 +5,18 @@ use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::hash::Hasher;
 
-use aho_corasick::AhoCorasick;
 use rustc_hash::{FxHashMap, FxHasher};
 
 use super::Fit;
 use super::catalogue::{Catalogue, Declared, TestId};
+use super::holed::Holed;
 use super::homes::{Home, path_in};
 use super::template::Template;
-use super::title::{FIELD_END, Kind, Score, Tier, Title};
+use super::title::{FIELD_END, Kind, Score, Tier, Title, TitleId};
 use crate::input::files;
 use crate::results::key::TestKey;
 use crate::results::spelling::Form;
 use crate::results::{Case, Spelling};
-
-/// A position in `Titles::titles`. Every list of them is sorted, and so goes file by file.
-type TitleId = usize;
 
 /// The titles, or the display names, of the tests of one spelling.
 pub(super) struct Titles<'e> {
@@ -35,15 +32,6 @@ pub(super) struct Titles<'e> {
 struct ByOwnText {
     titles: FxHashMap<String, Vec<TitleId>>,
     longest: usize,
-}
-
-/// The titles with holes, each under the rarest piece of text that it has.
-struct Holed {
-    anchors: AhoCorasick,
-    by_anchor: Vec<Vec<TitleId>>,
-    all: Vec<TitleId>,
-    /// Those with no text at all.
-    blank: Vec<TitleId>,
 }
 
 impl<'e> Titles<'e> {
@@ -133,7 +121,7 @@ impl<'e> Titles<'e> {
         let text = if context.is_empty() {
             Cow::Borrowed(name)
         } else {
-            Cow::Owned(format!("{context}{name}"))
+            Cow::Owned([context, name].concat())
         };
         let mut scored = Vec::new();
         let mut letters = Letters::default();
@@ -149,16 +137,8 @@ impl<'e> Titles<'e> {
         if context.is_empty() && scored.iter().any(is_settled) {
             return scored;
         }
-        let mut anchors: Vec<usize> = self
-            .holed
-            .anchors
-            .find_overlapping_iter(&*text)
-            .map(|found| found.pattern().as_usize())
-            .collect();
-        anchors.sort_unstable();
-        anchors.dedup();
-        for anchor in anchors {
-            self.score(&self.holed.by_anchor[anchor], &text, home, &mut scored);
+        for ids in self.holed.candidates(&text) {
+            self.score(ids, &text, home, &mut scored);
         }
         if scored.iter().any(is_settled) {
             return scored;
@@ -264,39 +244,6 @@ impl ByOwnText {
             }
         }
         ByOwnText { longest: titles.keys().map(String::len).max().unwrap_or(0), titles }
-    }
-}
-
-impl Holed {
-    fn of(titles: &[Title]) -> Holed {
-        fn pieces<'t>(title: &'t Title) -> impl Iterator<Item = &'t str> {
-            // A lent test runs inside other suites than those that it is written in.
-            let suites =
-                title.suites.iter().filter(|_| title.kind != Kind::Lent || title.own.weight() == 0);
-            suites
-                .chain([&title.own])
-                .flat_map(Template::pieces)
-                .map(str::trim)
-                .filter(|piece| !piece.is_empty())
-        }
-        let holed = || titles.iter().enumerate().filter(|(_, title)| !title.is_fixed());
-        let mut uses: FxHashMap<&str, usize> = FxHashMap::default();
-        for piece in holed().flat_map(|(_, title)| pieces(title)) {
-            *uses.entry(piece).or_default() += 1;
-        }
-        let (mut anchored, mut blank) = (FxHashMap::<&str, Vec<TitleId>>::default(), Vec::new());
-        for (id, title) in holed() {
-            // A piece such as `,` is rare among titles, and yet is in most cases.
-            match pieces(title)
-                .min_by_key(|piece| (piece.len() < 3, uses[piece], usize::MAX - piece.len()))
-            {
-                Some(anchor) => anchored.entry(anchor).or_default().push(id),
-                None => blank.push(id),
-            }
-        }
-        let (anchors, by_anchor): (Vec<&str>, Vec<_>) = anchored.into_iter().unzip();
-        let anchors = AhoCorasick::new(anchors).expect("titles are within the automaton's limits");
-        Holed { anchors, by_anchor, all: holed().map(|(id, _)| id).collect(), blank }
     }
 }
 

@@ -7,6 +7,7 @@ pub(crate) mod archive;
 pub(crate) mod discovery;
 pub(crate) mod identity;
 pub(crate) mod list;
+mod located;
 pub(crate) mod merge;
 mod packages;
 pub(crate) mod queue;

@@ -40,5 +40,6 @@ macro_rules! runners {
 }
 
 runners!(
-    go, googletest, jest, jvm, minitest, mocha, nextest, node, phpunit, playwright, pytest, rspec
+    bats, go, googletest, jest, jvm, minitest, mocha, nextest, node, phpunit, playwright, pytest,
+    rspec
 );

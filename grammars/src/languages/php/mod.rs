@@ -18,9 +18,25 @@ static GRAMMAR: Grammar = Grammar::new(|| tree_sitter_php::LANGUAGE_PHP.into());
 fn lower_file(source: Source) -> Result<Tree, Refusal> {
     let table = GRAMMAR.parse(source.text)?;
     let document = Document::new(&table, source.text, &lower);
-    let namespace = document.root().child("namespace_definition");
+    let namespace = main_namespace(document.root());
     let package = dotted(namespace.map_or("", |it| it.field_text("name"))).into();
     Ok(Tree { package, ..document.to_tree() })
+}
+
+/// That of the last class. A test's file may first open another one, for its stand-ins.
+fn main_namespace(root: Syntax) -> Option<Syntax> {
+    let mut open = None;
+    let mut main = root.child("namespace_definition");
+    for statement in root.children() {
+        if statement.kind() == "namespace_definition" {
+            open = Some(statement);
+        }
+        let holds_class = statement.field("body").is_some_and(|body| body.has("class_declaration"));
+        if statement.kind() == "class_declaration" || holds_class {
+            main = open;
+        }
+    }
+    main
 }
 
 /// A namespace's name with the separator that the neutral tree uses.
