@@ -2,7 +2,7 @@
 
 mod other_languages;
 
-pub(super) use other_languages::{is_other_source, is_other_test};
+pub(super) use other_languages::{among as unread_languages, is_other_source, is_other_test};
 
 use goesred_rules::Project;
 

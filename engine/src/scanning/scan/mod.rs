@@ -244,6 +244,7 @@ impl<'a> Scan<'a> {
             checks,
             files,
             unread,
+            unread_languages: assessment::unread_languages(&wanted),
             untested_packages,
             inventory,
             results,
