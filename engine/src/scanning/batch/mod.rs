@@ -33,7 +33,7 @@ use crate::documents::config::{self, Config};
 use crate::documents::evidence::Level;
 use crate::input::git::{Day, Repository, Revision};
 use crate::results::Report;
-use crate::scanning::scan::{Scan, Scanner};
+use crate::scanning::scan::{Fixes, Scan, Scanner};
 use crate::scanning::source::{Source, remote};
 use crate::scanning::verify::{Differences, digest_of_names};
 use crate::{Evidence, Options};
@@ -176,8 +176,8 @@ impl Batch<'_> {
         }
         let config = Config::given_or_own(self.given, store)?.with_baseline_of(store)?;
         let own = scanner.reconfigured(config, self.options)?;
-        let mut evidence =
-            self.pool.install(|| Scan { reports, ..own.scan(store, selection) }.run());
+        let scan = Scan { fixes: Fixes::Confirmed, reports, ..own.scan(store, selection) };
+        let mut evidence = self.pool.install(|| scan.run());
         evidence.expect_matches()?;
         source.stamp(&mut evidence, &own.config);
         let unconfigured =

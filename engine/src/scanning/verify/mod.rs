@@ -158,11 +158,8 @@ impl Verifier<'_> {
         }
         let scanner = self.scanner.reconfigured(config, self.options)?;
         let selection = bytes::selection(evidence, base);
-        // Only `scan` works fixes out, and `batch` does not.
-        let has_fixes = evidence.findings().any(|(_, finding)| finding.fix.is_some());
-        let fixes = if has_fixes { Fixes::Confirmed } else { Fixes::Omitted };
-        let mut fresh =
-            self.pool.install(|| Scan { fixes, reports, ..scanner.scan(store, &selection) }.run());
+        let scan = Scan { fixes: Fixes::Confirmed, reports, ..scanner.scan(store, &selection) };
+        let mut fresh = self.pool.install(|| scan.run());
         fresh.keep_only(&evidence.only_rules);
         if stored.is_strict {
             compliance::make_strict(&mut fresh.checks);
