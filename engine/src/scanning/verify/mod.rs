@@ -172,6 +172,7 @@ fn compare_results(stored: &Stored, fresh: &Evidence, outcome: &mut Comparison) 
     let (mut evidence, mut fresh) = (stored.evidence.clone(), fresh.clone());
     if evidence.given_baseline {
         forget_baseline(&mut evidence);
+        forget_baseline(&mut fresh);
         let what = "which findings its baseline excuses, since that was given apart";
         outcome.not_compared.push(what.to_owned());
     }
@@ -213,6 +214,8 @@ fn forget_baseline(evidence: &mut Evidence) {
         let of_tests = file.tests.iter_mut().flat_map(|test| &mut test.findings);
         for finding in file.findings.iter_mut().chain(of_tests) {
             finding.suppressed.take_if(|it| it.by == SuppressedBy::Baseline);
+            // An excused finding gets no fix.
+            finding.fix = None;
         }
     }
 }
