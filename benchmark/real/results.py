@@ -78,8 +78,8 @@ def measure(name: str, run: Json, binary: Path, folder: Path) -> tuple[int, int,
         for path, line, title in sorted(tests):
             print(f"{name}: {label}: {path}:{line}: {title}", file=sys.stderr)
     share = results["matched_cases"] / cases
-    figures = (len(whole["tests"]), cases, len(accused(whole) - wronged), len(wronged))
-    figures += (results["unsure_tests"], len(left_out), len(differing))
+    figures = [len(whole["tests"]), cases, len(accused(whole) - wronged), len(wronged)]
+    figures += [results["unsure_tests"], len(left_out), len(differing)]
     print(f"{name:14}{share:9.2%}", *(f"{figure:9}" for figure in figures))
     return cases, results["matched_cases"], len(wronged) + len(differing)
 
