@@ -330,6 +330,10 @@ pub struct Witness {
     /// when the basis is `assumed`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub guess: Option<String>,
+    /// Where the value that it looks at comes from: `product`, or `unknown` if that cannot be
+    /// followed. Evidence of releases before 0.3.0 lacks it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub from: Option<String>,
 }
 
 /// A line of some file.

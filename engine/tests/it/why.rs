@@ -137,6 +137,7 @@ fn each_check_says_where_its_value_comes_from() {
     let checks = why["checks"].as_array().unwrap();
     let from: Vec<_> = checks.iter().map(|check| check["from"].as_str().unwrap()).collect();
     assert_eq!(from, ["product", "own", "mock", "unknown"]);
+    assert_eq!(why["test"]["witness"]["from"], "product");
     let way =
         ["through `orchard.each_ripe`", "by way of test_orchard.py:14", "past `requests.get`"];
     assert_says(&orchard, "test_orchard.py:12", &way);

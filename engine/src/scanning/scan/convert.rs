@@ -120,6 +120,7 @@ impl Locator<'_> {
                 at: line(&check.place, workspace),
                 via: check.via.iter().map(|call| line(call, workspace)).collect(),
                 guess: check.grade.guess().map(|guess| guess.page().id.to_owned()),
+                from: Some(check.from.name().to_owned()),
             }),
             dynamic: test.is_dynamic,
             dynamic_suites: test.dynamic_suites,
