@@ -10,9 +10,11 @@ pub(crate) const WEAKENED_CHECK: Rule = Rule {
     mend: "restore the check, and mend the code that made it fail",
     explanation: "With `--since` or `--staged`: a check was loosened, and no check as strong on the \
                   same value is left. An equality became a bound, a type, a wildcard, one of several \
-                  values or truthiness; a tolerance or a bound was widened; a guard or an early return \
-                  on the checked value came before it; the expectation is computed by the code under \
-                  test; that code was replaced by a mock or a copy; or its result now equals anything.",
+                  values or truthiness; a tolerance, a bound, a count of calls or an expected error was \
+                  widened; the check looks at less of the value; a guard or an early return on that \
+                  value came before it; the expectation is computed by the code under test; that code \
+                  was replaced by a mock, a copy or the test's own value; or its result now equals \
+                  anything.",
     mended: "```diff
 -assert fare(2) >= 0
 +assert fare(2) == 120
