@@ -134,6 +134,10 @@ impl Journal<'_> {
     }
 
     pub fn add(&mut self, job: &Job, answer: &Answer) {
+        // Its sets of bits cannot be read back from JSON, and a line that cannot ends the journal.
+        if matches!(answer, Answer::Reach(_)) {
+            return;
+        }
         self.note_inputs();
         self.write(&Entry::Answer(job.clone(), answer.clone()));
     }

@@ -180,3 +180,12 @@ fn the_cache_prunes_only_its_own_files() {
     probe(&repository, &[]);
     assert!((0..100).all(|number| folder.join(format!("reading{number}.csv")).exists()));
 }
+
+#[test]
+fn a_probe_that_found_a_fake_is_remembered_too() {
+    let (repository, runs) = logging(0);
+    repository.write("test_fake.py", "def test_fake():\n    assert sorted([2, 1]) == [1, 2]\n");
+    let report = || Run::of(&mut command(&repository, &[])).json();
+    let (first, whole) = (report(), runs());
+    assert_eq!((report(), runs()), (first, whole));
+}
