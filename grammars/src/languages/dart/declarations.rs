@@ -88,9 +88,7 @@ fn function(node: Syntax) -> Function {
         written.and_then(|body| body.tokens().filter(|token| token.kind() != ";").last()),
     );
     let name = signature.field("name");
-    // An `async` function runs at once, as far as its first `await`.
-    let is_async = written.is_some_and(|body| body.has("async"))
-        && body.any(&mut |inner| matches!(inner.kind, Kind::Await(_)));
+    // None counts as `async`: the runner hears the failure of a future that nobody awaits.
     Function {
         // Under its own name a constructor would hide its class.
         name: if signature.kind().contains("constructor") {
@@ -101,7 +99,7 @@ fn function(node: Syntax) -> Function {
         .into(),
         name_span: name.unwrap_or(node).span(),
         attributes: annotations(node),
-        modifiers: Modifiers { is_async, is_abstract: written.is_none(), ..Modifiers::default() },
+        modifiers: Modifiers { is_abstract: written.is_none(), ..Modifiers::default() },
         parameters: parameters(signature),
         returns: signature
             .field("return_type")
