@@ -2,7 +2,6 @@
 
 use crate::parser::{Entry, Table};
 use crate::tree::*;
-use crate::whole::Token;
 
 /// A parsed text together with the function that lowers its nodes.
 pub(crate) struct Document<'a> {
@@ -21,6 +20,13 @@ impl<'a> Document<'a> {
     pub fn root(&self) -> Syntax<'_> {
         Syntax { document: self, index: 0 }
     }
+}
+
+/// One leaf of a concrete tree.
+pub(crate) struct Token<'a> {
+    pub text: &'a str,
+    pub span: Span,
+    pub is_name: bool,
 }
 
 /// A node of a concrete tree.

@@ -1,6 +1,6 @@
 //! The neutral tree of a whole file, with what is known of its damage.
 
-use crate::concrete::Document;
+use crate::concrete::{Document, Token};
 use crate::malformed;
 use crate::tree::{Node, Span, Tree};
 
@@ -21,13 +21,6 @@ impl Document<'_> {
             ..Tree::default()
         }
     }
-}
-
-/// One leaf of a concrete tree.
-pub(crate) struct Token<'a> {
-    pub text: &'a str,
-    pub span: Span,
-    pub is_name: bool,
 }
 
 /// Picks out [`Tree::type_names`].

@@ -51,7 +51,7 @@ impl<'t> Unit<'t> {
         }
         for site in self.sites[sites.clone()].iter_mut().filter(|site| site.is_check()) {
             let (callee, call) = (callee.clone(), invocation.call.callee.span);
-            site.doubt.get_or_insert(Box::new(Doubt::CallbackOf {
+            site.doubt.get_or_insert(Box::new(Doubt::Callback {
                 callee,
                 arguments: arguments.len(),
                 call,

@@ -242,7 +242,7 @@ impl<'t> Walker<'t> {
         self.unit.sites[site].is_about_import = self.is_about_import(claim);
         if claim.hint == Hint::ByName && self.function_facts().modifiers.is_async {
             self.unit.sites[site].doubt =
-                claim.reference.callee().map(|it| Box::new(Doubt::TruthOf(it)));
+                claim.reference.callee().map(|it| Box::new(Doubt::Truth(it)));
         }
         self.unit.qualify(site, claim);
     }

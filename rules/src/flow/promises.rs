@@ -202,7 +202,7 @@ impl<'t> Walker<'t> {
         if let Some(object) = invocation.receiver.as_ref().filter(|_| grounds != Grounds::Proof) {
             for site in &mut self.unit.sites[pending.sites.clone()] {
                 site.doubt
-                    .get_or_insert_with(|| Box::new(Doubt::PromiseOf(object.reference.clone())));
+                    .get_or_insert_with(|| Box::new(Doubt::Promise(object.reference.clone())));
             }
         }
         result.pending = Some(pending);

@@ -202,7 +202,6 @@ impl Guesses {
     }
 
     /// What the name of a test's file, and those of the helpers that it calls, say of its purpose.
-
     pub fn surroundings_only_must_not_crash<'a>(
         self,
         path: &str,

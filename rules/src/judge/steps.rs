@@ -284,13 +284,13 @@ impl<'p> Judge<'_, 'p> {
 
     /// Whether a site is in a `then` of an unknown library, which may queue its callback for the runner.
     fn is_queued(&self, scope: Scope<'p>, site: &Site) -> bool {
-        let Some(Doubt::PromiseOf(object)) = site.doubt.as_deref() else { return false };
+        let Some(Doubt::Promise(object)) = site.doubt.as_deref() else { return false };
         site.flaw.is_some_and(|flaw| matches!(flaw.kind, FlawKind::Unawaited(_)))
             && matches!(self.linker.resolve(scope, object), Entity::Outside(name) if name.root == Root::Module)
     }
 
     fn settle_doubt(&self, scope: Scope<'p>, doubt: &Doubt) -> Option<Flaw> {
-        let (Doubt::TruthOf(callee) | Doubt::CallbackOf { callee, .. }) = doubt else {
+        let (Doubt::Truth(callee) | Doubt::Callback { callee, .. }) = doubt else {
             return None;
         };
         let Entity::Functions(functions) = self.linker.resolve(scope, callee) else { return None };
@@ -300,11 +300,11 @@ impl<'p> Judge<'_, 'p> {
             it.name == callee.name() && it.attributes.is_empty() && !it.modifiers.is_abstract
         };
         match doubt {
-            Doubt::PromiseOf(_) => None,
-            Doubt::TruthOf(_) => functions
+            Doubt::Promise(_) => None,
+            Doubt::Truth(_) => functions
                 .all(|it| is_final(it) && it.modifiers.is_async)
                 .then_some(Flaw::new(FlawKind::Constant)),
-            Doubt::CallbackOf { arguments, call, .. } => {
+            Doubt::Callback { arguments, call, .. } => {
                 let implicit_blocks = self.lexicon(scope.function.file).semantics.implicit_blocks;
                 let ignores = |it: &FunctionFacts| {
                     is_final(it) && ignores_last(it, *arguments, implicit_blocks)

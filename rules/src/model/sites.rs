@@ -89,11 +89,11 @@ pub(crate) enum Sequel {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Doubt {
     /// The check is only that this function's result is there, as a promise always is.
-    TruthOf(Reference),
+    Truth(Reference),
     /// The site is in a callback of this object's `then`, and is lost only if that is a promise.
-    PromiseOf(Reference),
+    Promise(Reference),
     /// The site is in the closure that is the last of a call's arguments.
-    CallbackOf { callee: Reference, arguments: usize, call: Span },
+    Callback { callee: Reference, arguments: usize, call: Span },
 }
 
 #[derive(Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -56,11 +56,11 @@ impl Planner<'_> {
             Toolchain::Go => "testing",
             Toolchain::Python => "pytest",
             Toolchain::Rust => "cargo",
-            Toolchain::Node => match self.node_runner(folder) {
-                Some(runner @ ("vitest" | "jest" | "mocha")) => runner,
-                // Node's own runner stands in for those that the audit cannot drive.
-                _ => "node:test",
-            },
+            // Node's own runner stands in for those that the audit cannot drive.
+            Toolchain::Node => self
+                .node_runner(folder)
+                .filter(|runner| matches!(*runner, "vitest" | "jest" | "mocha"))
+                .unwrap_or("node:test"),
         };
         let test_path = self.test_path(&Subject { source, top: folder, toolchain, framework })?;
         let inside = test_path[folder.len()..].trim_start_matches('/');

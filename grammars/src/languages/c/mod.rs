@@ -18,6 +18,7 @@ mod tokens;
 
 use self::directives::Conditionals;
 use super::FrontEnd;
+use crate::concrete::Token;
 use crate::parser::Grammar;
 use crate::{Refusal, Source, Tree, whole};
 
@@ -53,7 +54,7 @@ pub(super) fn lower_file(source: Source, dialect: Dialect) -> Result<Tree, Refus
         statements.extend(macros::directive(&file, directive, source.text)?);
     }
     statements.extend(outline::declarations(&file, &parts.code)?);
-    let type_names = whole::type_names(parts.code.iter().map(|token| whole::Token {
+    let type_names = whole::type_names(parts.code.iter().map(|token| Token {
         text: token.text,
         span: token.span,
         is_name: token.is_word() && !token.is_macro(),
