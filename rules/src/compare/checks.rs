@@ -80,6 +80,10 @@ fn is_part(part: &Term, whole: &Term) -> bool {
     part.ancestors().any(|it| is_same(it, whole))
 }
 
+fn checks_a_part(claim: &Claim, whole: &Term) -> bool {
+    claim.is_exact() && is_part(&claim.subject, whole)
+}
+
 impl Gains {
     /// `tests` are those of the later version, each with its earlier self.
     pub fn of<'a, 't: 'a>(
@@ -201,7 +205,13 @@ pub(super) fn compare<'a, 't>(
 
     let mut found = Vec::new();
     for (old, new) in &left.pairs {
-        let outcome = between(&old.claim, &new.claim);
+        // `sorted(slip)` lists the keys, beside new checks of `slip["days"]` and the rest.
+        let is_split = looks_through_a_lossy_call(&old.claim, &new.claim)
+            && added.iter().any(|other| {
+                checks_a_part(&other.claim, &old.claim.subject)
+                    && !looks_through_a_lossy_call(&old.claim, &other.claim)
+            });
+        let outcome = if is_split { Some(REWRITTEN) } else { between(&old.claim, &new.claim) };
         let outcome = if is_swapped_for_own(old, new) { weakened(OWN_VALUE) } else { outcome };
         found.extend(outcome.map(|outcome| shown(outcome, old, new)));
     }
@@ -296,6 +306,7 @@ fn is_swapped_for_own(old: &Check, new: &Check) -> bool {
 type Outcome = (ShiftKind, &'static str);
 
 const CHANGED: Outcome = (ShiftKind::Changed, "expects something else");
+const REWRITTEN: Outcome = (ShiftKind::Changed, "is checked in another way");
 
 fn weakened(how: &'static str) -> Option<Outcome> {
     Some((ShiftKind::Weakened, how))
@@ -463,8 +474,7 @@ fn successor<'a, 't>(
         return Some((whole, is_other.then_some(CHANGED)));
     }
     // The whole is now checked in parts, or by something that is not understood.
-    let is_split =
-        |new: &Claim<'t>, subject: &Term<'t>| new.is_exact() && is_part(&new.subject, subject);
+    let is_split = |new: &Claim<'t>, subject: &Term<'t>| checks_a_part(new, subject);
     let is_unknown = |new: &Claim<'t>, subject: &Term<'t>| {
         new.demand == Demand::Unknown
             && [subject].into_iter().chain(subject.ancestors()).any(|it| new.subject.mentions(it))
@@ -472,8 +482,7 @@ fn successor<'a, 't>(
     if let Some(new) = find(added, &is_split).or_else(|| find(added, &is_unknown)) {
         return Some((
             new,
-            (old.is_exact() && old.demand != Demand::AllFields)
-                .then_some((ShiftKind::Changed, "is checked in another way")),
+            (old.is_exact() && old.demand != Demand::AllFields).then_some(REWRITTEN),
         ));
     }
 
