@@ -25,7 +25,7 @@ impl Kind {
     }
 
     pub(crate) fn call(callee: Node, arguments: Vec<Argument>, style: CallStyle) -> Kind {
-        Kind::Call(Box::new(Call { callee, arguments, style }))
+        Kind::Call(Box::new(Call { callee, arguments, style, has_type_arguments: false }))
     }
 
     pub(crate) fn operator(operator: Operator, operands: Vec<Node>) -> Kind {

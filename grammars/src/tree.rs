@@ -217,6 +217,8 @@ pub struct Call {
     pub arguments: Vec<Argument>,
     /// How it is written.
     pub style: CallStyle,
+    /// Whether it is written as `f<T>(x)`. Only TypeScript's front end says so.
+    pub has_type_arguments: bool,
 }
 
 /// How a call is written.

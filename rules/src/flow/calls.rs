@@ -148,6 +148,16 @@ impl<'t> Walker<'t> {
                 .or_else(|| self.known_call(Meaning::Skip, api, &invocation)),
             Some(Sense::Api { meaning, api, .. }) => self.known_call(meaning, api, &invocation),
             Some(Sense::Chain { .. }) if self.is_own_method(&invocation.callee.reference) => None,
+            // The compiler checks the value in `expectTypeOf<T>(value)`, whatever follows.
+            Some(Sense::Chain { chain, .. })
+                if call.has_type_arguments
+                    && !call.arguments.is_empty()
+                    && chain.matchers.contains_key(&Meaning::TypeCheck) =>
+            {
+                self.arguments(call, Usage::Read);
+                self.add_check(Grade::Static, Delivery::Record, invocation.span);
+                Some(Value::default())
+            }
             Some(Sense::Chain { chain, on_subject: false }) => {
                 Some(self.open_chain(chain, &invocation))
             }

@@ -161,15 +161,8 @@ fn call(node: Syntax) -> Kind {
         let call = Kind::call(std::mem::take(awaited), arguments, CallStyle::Plain);
         return Kind::Await(Box::new(call.at(node.span())));
     }
-    // The compiler checks the value in `expectTypeOf<T>(value)`, whatever follows.
-    if node.field("type_arguments").is_some()
-        && !arguments.is_empty()
-        && callee.last_name() == Some("expectTypeOf")
-    {
-        let values = Kind::Opaque(arguments.into_iter().map(|it| it.value).collect());
-        return Kind::yielding(vec![Kind::StaticCheck.at(node.span()), values.at(node.span())]);
-    }
-    Kind::call(callee, arguments, CallStyle::Plain)
+    let has_type_arguments = node.field("type_arguments").is_some();
+    Kind::Call(Box::new(Call { callee, arguments, style: CallStyle::Plain, has_type_arguments }))
 }
 
 fn subscript(node: Syntax) -> Kind {
