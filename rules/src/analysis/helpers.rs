@@ -17,7 +17,7 @@ pub(super) enum Subject {
     Detector,
 }
 
-/// A helper with more tests of its own than this, and than users, is a copy of the product.
+/// A helper with more tests of its own than this, and than users, may be a copy of the product.
 const FEW_TESTS: usize = 3;
 /// The search for a test's helpers ends after so many.
 const MOST_HELPERS: usize = 64;
@@ -48,23 +48,26 @@ pub(super) fn subjects<'p>(
                 own_tests.entry(helper.function).or_default().push(position);
             }
         } else if test.verdict == Verdict::Checked {
-            let subject = if reads_files(linker, found.function) {
-                Subject::Detector
-            } else {
-                Subject::Helper
-            };
-            for helper in all_called(linker, scope) {
+            let helpers = all_called(linker, scope);
+            let steps = with_steps(linker, scope).into_iter().map(|step| step.function);
+            let is_reader = steps.chain(helpers.clone()).any(|part| reads_files(linker, part));
+            let subject = if is_reader { Subject::Detector } else { Subject::Helper };
+            for helper in helpers {
                 users.entry(helper).or_default().push(subject);
             }
         }
     }
     for (helper, mut tests) in own_tests {
         tests.dedup();
-        let Some(uses) = users.get(&helper).filter(|uses| tests.len() <= uses.len().max(FEW_TESTS))
-        else {
-            continue;
-        };
-        let subject = uses.iter().copied().min().unwrap_or(Subject::Helper);
+        let Some(uses) = users.get(&helper) else { continue };
+        let mut subject = uses.iter().copied().min().unwrap_or(Subject::Helper);
+        if tests.len() > uses.len().max(FEW_TESTS) {
+            // One sweep of the repository often has many controls, so these keep only a note.
+            if subject == Subject::Helper {
+                continue;
+            }
+            subject = Subject::Helper;
+        }
         for test in tests {
             let known = subjects.entry(test).or_insert(subject);
             *known = subject.min(*known);
@@ -73,8 +76,8 @@ pub(super) fn subjects<'p>(
     subjects
 }
 
-/// The functions of its own file that `scope` gives something to.
-fn called<'p>(linker: &Linker<'_, 'p>, scope: Scope<'p>) -> impl Iterator<Item = Scope<'p>> {
+/// The functions of its own file that `scope` calls.
+fn callees<'p>(linker: &Linker<'_, 'p>, scope: Scope<'p>) -> Vec<Scope<'p>> {
     let mut helpers = Vec::new();
     for site in &scope.function.facts().sites {
         if let Action::Call { callee, .. } = &site.action
@@ -83,10 +86,25 @@ fn called<'p>(linker: &Linker<'_, 'p>, scope: Scope<'p>) -> impl Iterator<Item =
             helpers.extend(functions);
         }
     }
-    helpers.into_iter().filter(move |helper| {
-        helper.function.file == scope.function.file
-            && !helper.function.facts().parameters.is_empty()
-    })
+    helpers.retain(|helper| helper.function.file == scope.function.file);
+    helpers
+}
+
+/// `scope`, and the functions that it calls with nothing, which are only its own steps moved out.
+fn with_steps<'p>(linker: &Linker<'_, 'p>, scope: Scope<'p>) -> Vec<Scope<'p>> {
+    let mut parts = callees(linker, scope);
+    parts.retain(|helper| helper.function.facts().parameters.is_empty());
+    parts.push(scope);
+    parts
+}
+
+/// The functions of its own file that `scope` gives something to.
+fn called<'p>(linker: &Linker<'_, 'p>, scope: Scope<'p>) -> impl Iterator<Item = Scope<'p>> {
+    let mut helpers = Vec::new();
+    for part in with_steps(linker, scope) {
+        helpers.extend(callees(linker, part));
+    }
+    helpers.into_iter().filter(|helper| !helper.function.facts().parameters.is_empty())
 }
 
 fn all_called<'p>(linker: &Linker<'_, 'p>, test: Scope<'p>) -> FxHashSet<FunctionRef<'p>> {
