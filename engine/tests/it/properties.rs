@@ -79,7 +79,7 @@ fn the_way_a_file_is_saved_changes_no_verdict_and_no_line() {
 
 #[test]
 fn comments_blank_lines_and_unrelated_code_change_no_verdict() {
-    let mut chance = fastrand::Rng::with_seed(7);
+    let (mut chance, mut changed) = (fastrand::Rng::with_seed(7), Vec::new());
     for (case, files) in cases() {
         let clean = outcome(&scan(&files, |_, text| text.into()), false);
         let padded = scan(&files, |path, text| {
@@ -115,8 +115,12 @@ fn comments_blank_lines_and_unrelated_code_change_no_verdict() {
             |it: &&String| !it.contains("malformed-file") && !it.contains("empty-test-file");
         let sound =
             |outcome: &[String]| outcome.iter().filter(is_sound).cloned().collect::<Vec<_>>();
-        assert_eq!(sound(&outcome(&padded, false)), sound(&clean), "{}", case.display());
+        let (before, after) = (sound(&clean), sound(&outcome(&padded, false)));
+        if before != after {
+            changed.push(format!("{}: {before:?} became {after:?}", case.display()));
+        }
     }
+    assert!(changed.is_empty(), "{}", changed.join("\n"));
 }
 
 #[test]
@@ -124,8 +128,12 @@ fn truncating_or_corrupting_a_case_never_panics() {
     let mut chance = fastrand::Rng::with_seed(11);
     for (case, files) in cases() {
         for round in 0..4 {
-            let evidence = scan(&files, |_, text| {
+            let evidence = scan(&files, |path, text| {
                 let mut bytes = text.as_bytes().to_vec();
+                // A broken configuration is refused before anything is read.
+                if path.ends_with("goesred.toml") {
+                    return bytes;
+                }
                 if round % 2 == 0 {
                     bytes.truncate(chance.usize(..=bytes.len()));
                 }

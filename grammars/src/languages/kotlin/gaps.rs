@@ -12,13 +12,20 @@ pub(super) fn has_misread_class(root: Syntax) -> bool {
 
 pub(super) fn respell(source: &str) -> String {
     let mut text = source.to_owned();
-    let (mut start, mut previous) = (0, "");
+    let (mut start, mut previous, mut previous_end) = (0, "", 0);
     for line in source.split_inclusive('\n') {
         let code = line.trim_start_matches([' ', '\t']);
         let indent = line.len() - code.len();
         // The grammar takes this bracket for a call of the line before.
         if indent > 0 && code.starts_with("(") && code.contains(" as ") && previous.ends_with(')') {
-            text.replace_range(start + indent - 1..start + indent, ";");
+            // It also refuses a `;` that follows a comment.
+            let is_after_comment = source[previous_end..start].contains("//");
+            let at = if is_after_comment && !previous.contains("//") {
+                previous_end
+            } else {
+                start + indent - 1
+            };
+            text.replace_range(at..at + 1, ";");
         }
         // With a base, `class Name {` cannot be an infix call.
         if let Some(at) = bare_class_end(line).filter(|_| indent == 0).map(|it| start + it)
@@ -26,8 +33,10 @@ pub(super) fn respell(source: &str) -> String {
         {
             text.replace_range(at..at + 3, &format!(":{NO_BASE}{{"));
         }
+        if !code.trim().is_empty() && !code.starts_with("//") {
+            (previous, previous_end) = (code.trim_ascii_end(), start + line.trim_ascii_end().len());
+        }
         start += line.len();
-        previous = if code.trim().is_empty() { previous } else { code.trim_end() };
     }
     text
 }

@@ -13,7 +13,7 @@ use crate::resolve::{ClassRef, Linker};
 /// The facts keep no annotation of a field, so the text is searched for them.
 pub(super) fn rules<'p>(linker: &Linker<'_, 'p>, file: File<'p>) -> Vec<Found<'p>> {
     static FIELD: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?m)^[ \t]*@ArchTest\b(?:\s*@[\w.]+(?:\([^()]*\))?)*[^=(){};`]*?(\w+|`[^`]+`)\s*(?::[\w. ]+)?=")
+        Regex::new(r"(?m)^[ \t]*@ArchTest\b(?:\s*(?:@[\w.]+(?:\([^()]*\))?|//.*\n|/\*(?s:.*?)\*/))*[^=(){};`]*?(\w+|`[^`]+`)\s*(?::[\w. ]+)?=")
             .expect("the pattern is valid")
     });
     if !file.facts.imports.iter().any(|it| it.starts_with("com.tngtech.archunit")) {
