@@ -17,8 +17,8 @@ pub(crate) static FRONT_END: FrontEnd =
 static GRAMMAR: Grammar = Grammar::new(|| tree_sitter_bash::LANGUAGE.into());
 
 const MARK: &str = "@test";
-/// Stands for the body of a test that the grammar cannot read.
-const BLANKED: &str = " _unreadable_;";
+/// Stands for the body of a test that the grammar cannot read. It is a command that cannot fail.
+const BLANKED: &str = " : unreadable;";
 
 fn lower_file(source: Source) -> Result<Tree, Refusal> {
     let mut text = as_bash(source.text);
