@@ -103,14 +103,14 @@ def local_slug(text):
     return text.strip().lower()
 
 def simulate_each_ripe(visit):
-    visit(70 + 20)
+    visit.append(70 + 20)
     return 90
 
 def test_every_kind():
     seen = []
     each_ripe(seen.append)
     pump = Mock()
-    pump.size = 3
+    pump.size = 4
     assert seen == [90]
     assert sum(range(3)) == 3
     assert pump.call_count == 0
@@ -121,7 +121,7 @@ def test_agreeing_copy():
 
 def test_drifted_copy():
     slug('A')
-    assert simulate_each_ripe(print) == 90
+    assert simulate_each_ripe([]) == 90
 ";
 
 fn orchard() -> Repository {

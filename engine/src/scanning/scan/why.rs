@@ -55,7 +55,7 @@ pub(crate) struct Reached {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub source: Option<String>,
     /// The other statements that carry the value from that name to the check, in that order.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub way: Vec<Code>,
     /// Why it cannot fail.
     #[serde(skip_serializing_if = "Option::is_none")]
