@@ -66,11 +66,19 @@ fn grows_linearly(shape: Shape) {
         assert!(evidence.tests().next().is_some() && evidence.unread.is_empty(), "{evidence:#?}");
         [0, 1].map(|at| (counts()[at] - before[at]) as f64)
     };
-    let [_, small, middle, large] = options.on_threads(|| [1, 128, 256, 512].map(work)).unwrap();
-    for (at, what) in ["steps", "bytes"].into_iter().enumerate() {
-        let (first, second) = (middle[at] - small[at], large[at] - middle[at]);
-        assert!(second <= 2.2 * first + 100.0, "{first} more {what}, and then {second} more");
-    }
+    let excess = || {
+        let sizes = [1, 128, 256, 512];
+        let [_, small, middle, large] = options.on_threads(|| sizes.map(work)).unwrap();
+        for (at, what) in ["steps", "bytes"].into_iter().enumerate() {
+            let (first, second) = (middle[at] - small[at], large[at] - middle[at]);
+            if second > 2.2 * first + 100.0 {
+                return Some(format!("{first} more {what}, and then {second} more"));
+            }
+        }
+        None
+    };
+    // A grammar's dense table is made once in a process, by whichever test comes to need it.
+    assert_eq!(excess().and_then(|_| excess()), None);
 }
 
 macro_rules! shapes {
