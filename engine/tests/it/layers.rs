@@ -66,7 +66,7 @@ fn each_module_of_the_rules_imports_only_what_the_architecture_allows() {
         ("model", ""),
         ("guesses", "model"),
         ("runs", "vocabulary guesses model"),
-        ("tampering", "vocabulary  guesses model"),
+        ("tampering", "vocabulary guesses model"),
         ("vocabulary", "guesses model"),
         ("flow", "vocabulary guesses model"),
         ("compare", "flow vocabulary guesses model"),

@@ -137,6 +137,6 @@ mod tests {
         let text = "%YAML 1.1\n---\na: &x [\"é\\u00e9\", {b: 'c'}\n]\r\n? d\n: !t |-2\n  é\n\ne: >\n f\ng: *x # h";
         let cuts = text.char_indices().map(|(at, _)| parse(&text[..at]).is_ok());
         assert!(cuts.filter(|is_read| !is_read).count() > 10);
-        assert_eq!(parse(text).unwrap().unwrap().get("e").map(|node| node.line), Some(10));
+        assert_eq!(parse(text).unwrap().unwrap().get("e").map(|node| node.line), Some(9));
     }
 }
