@@ -19,6 +19,9 @@ pub(super) struct Dependence<'t> {
     /// The latest `return`, `throw` or jump, which decides whether the rest runs.
     last_exit: Option<SourceId>,
     mentions: Vec<Mention>,
+    /// In code that is defined within a statement, the names outside its own statements, such as
+    /// those of a local class's methods and decorators.
+    loose: Option<Vec<(u64, Bound)>>,
     parameters: Vec<&'t str>,
 }
 
@@ -62,6 +65,12 @@ pub(super) enum Bound {
 }
 
 impl<'t> Dependence<'t> {
+    /// For a function or class that is defined at the present place.
+    pub fn inner(&self) -> Dependence<'t> {
+        let is_local = self.current.is_some() || self.loose.is_some();
+        Dependence { loose: is_local.then(Vec::new), ..Dependence::default() }
+    }
+
     pub fn current(&self) -> Option<SourceId> {
         self.current
     }
@@ -137,8 +146,14 @@ impl<'t> Dependence<'t> {
     }
 
     pub fn mention(&mut self, name: &str, binding: Bound) {
+        self.add_mention(FxBuildHasher.hash_one(name), binding);
+    }
+
+    fn add_mention(&mut self, name: u64, binding: Bound) {
         if let Some(statement) = self.current {
-            self.mentions.push(Mention { name: FxBuildHasher.hash_one(name), statement, binding });
+            self.mentions.push(Mention { name, statement, binding });
+        } else if let Some(loose) = &mut self.loose {
+            loose.push((name, binding));
         }
     }
 
@@ -148,12 +163,14 @@ impl<'t> Dependence<'t> {
 
     /// A function that is defined in the present statement may use all that it mentions.
     pub fn absorb(&mut self, inner: &Dependence) {
-        let Some(statement) = self.current else { return };
-        let mut mentions: Vec<Mention> =
-            inner.mentions.iter().map(|mention| Mention { statement, ..*mention }).collect();
-        mentions.sort_unstable();
-        mentions.dedup();
-        self.mentions.extend(mentions);
+        let Some(loose) = &inner.loose else { return };
+        let mut names = loose.clone();
+        names.extend(inner.mentions.iter().map(|mention| (mention.name, mention.binding)));
+        names.sort_unstable();
+        names.dedup();
+        for (name, binding) in names {
+            self.add_mention(name, binding);
+        }
     }
 
     /// `touched` has the index of each touch with its statement, and `index_of` gives further ones.

@@ -162,6 +162,7 @@ impl<'t> Walker<'t> {
         let inner = Unit {
             real_calls_before: self.real_calls,
             answers_before: self.answers,
+            dependence: self.unit.dependence.inner(),
             ..Unit::new(id, body)
         };
         let outer = std::mem::replace(&mut self.unit, inner);
