@@ -116,6 +116,12 @@ impl<'t> Walker<'t> {
                 _ => self.combine(Operator::NotEqual, it.clone(), null()),
             },
             (Meaning::Absent, [it, ..]) => self.combine(Operator::Equal, it.clone(), null()),
+            // Where classes are open, the product decides which methods even a literal has.
+            (Meaning::HasShape, [subject, ..])
+                if self.semantics.open_classes && subject.is_constant() =>
+            {
+                Value::default()
+            }
             (_, [_, ..]) if meaning.is_comparison() && operands.iter().all(Value::is_constant) => {
                 Constant::Other.into()
             }
