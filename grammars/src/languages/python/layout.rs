@@ -5,23 +5,26 @@ use std::borrow::Cow;
 use crate::Malformed;
 use crate::concrete::{Document, Syntax};
 
-/// Blanks long runs of comment lines, which the scanner takes quadratic time over. Offsets stay.
+/// Blanks the comment lines that trouble the scanner: long runs, which take it quadratic time, and
+/// those left of a decorator above them, which it takes for the end of the class. Offsets stay.
 pub(super) fn without_comment_runs(text: &str) -> Cow<'_, str> {
     const SHORTEST_BLANKED: usize = 12;
     let mut result = Cow::Borrowed(text);
-    let (mut offset, mut run) = (0, 0);
+    let (mut offset, mut run, mut decorator_indent) = (0, 0, 0);
     for line in text.split_inclusive('\n') {
         let content = line.trim_ascii();
+        let indent = line.len() - line.trim_ascii_start().len();
         if content.starts_with('#') {
             run += 1;
             // Inside a string, the line may hold its end; and a directive must stay a comment.
             let matters = ["\"\"\"", "'''", "goesred:"].iter().any(|mark| content.contains(mark));
-            if run >= SHORTEST_BLANKED && !matters {
+            if (run >= SHORTEST_BLANKED || indent < decorator_indent) && !matters {
                 let length = line.trim_ascii_end().len();
                 result.to_mut().replace_range(offset..offset + length, &" ".repeat(length));
             }
         } else if !content.is_empty() {
             run = 0;
+            decorator_indent = if content.starts_with('@') { indent } else { 0 };
         }
         offset += line.len();
     }
