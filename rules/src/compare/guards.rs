@@ -87,7 +87,7 @@ pub(super) fn compare<'t>(
 
 fn is_same(old: &Guard, new: &Guard) -> bool {
     match (&old.condition, &new.condition) {
-        (Some(old), Some(new)) => old.value == new.value || old.written == new.written,
+        (Some(old), Some(new)) => old.is_same(new),
         (old, new) => old.is_none() && new.is_none(),
     }
 }

@@ -7,6 +7,7 @@
 mod account;
 mod checks;
 mod claims;
+mod gains;
 mod guards;
 mod reader;
 mod stand_ins;
@@ -16,7 +17,7 @@ mod term;
 use std::collections::{BTreeMap, BTreeSet};
 
 use account::Account;
-use checks::Gains;
+use gains::Gains;
 use goesred_grammars::{Language, Span};
 use reader::Source;
 use rustc_hash::FxHashMap;
@@ -115,7 +116,10 @@ pub fn compare(
     let (old_sources, new_sources) = (sources(before, vocabulary), sources(after, vocabulary));
     let (old, new) = (accounts(before, &old_sources), accounts(after, &new_sources));
     let was = |index: usize| old.get(&earlier[index]?);
-    let gains = Gains::of(new.iter().map(|(index, account)| (was(*index), account)));
+    let mut gains = Gains::default();
+    for (index, account) in &new {
+        gains.add(was(*index), account);
+    }
 
     let (mut shifts, mut told_before, mut told_after) =
         (Vec::new(), BTreeSet::new(), BTreeSet::new());

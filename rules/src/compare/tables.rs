@@ -4,7 +4,7 @@ use crate::model::Grounds;
 use rustc_hash::FxHashSet;
 
 use super::account::{Account, Row};
-use super::checks::Gains;
+use super::gains::Gains;
 use super::{Found, ShiftKind};
 
 /// More lost rows than this are not each matched with a new one.
@@ -25,7 +25,7 @@ pub(super) fn compare<'t>(was: &Account<'t>, is: &Account<'t>, gains: &Gains) ->
         return Vec::new();
     }
     let mut found = Vec::new();
-    for old in lost.iter().filter(|it| !gains.rows.contains(&it.term.value)) {
+    for old in lost.iter().filter(|it| !gains.has_row(&it.term)) {
         let constants = old.term.constants();
         let shared = |new: &Row| {
             let others: FxHashSet<u64> = new.term.constants().into_iter().collect();

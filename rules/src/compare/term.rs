@@ -246,6 +246,16 @@ impl<'t> Term<'t> {
         wanted(self) || self.parts.iter().any(|part| part.term.any(wanted))
     }
 
+    /// Whether the two hold the same, or are written alike.
+    pub fn is_same(&self, other: &Term) -> bool {
+        self.value == other.value || self.written == other.written
+    }
+
+    /// Whether it is a field or an element of `whole`, at any depth.
+    pub fn is_part_of(&self, whole: &Term) -> bool {
+        self.ancestors().any(|ancestor| ancestor.is_same(whole))
+    }
+
     pub fn mentions(&self, other: &Term) -> bool {
         self.any(&mut |it| it.value == other.value)
     }

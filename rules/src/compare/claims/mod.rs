@@ -2,12 +2,14 @@
 
 mod calls;
 mod conditions;
+mod likeness;
 mod matchers;
 mod tolerance;
 
 use crate::vocabulary::COMMON;
 pub(super) use calls::Count;
 use goesred_grammars::Literal;
+pub(super) use likeness::Key;
 pub(super) use tolerance::Slack;
 
 use super::term::{Head, Part, Term};

@@ -1,0 +1,129 @@
+//! Says what became of each check of a test.
+//!
+//! `pairing` finds the new check of like strength that took an old one's place, and `outcome` says
+//! how the two differ. For an old check that is left over, `successor` looks for a weaker one.
+
+mod outcome;
+mod pairing;
+mod successor;
+
+use outcome::Outcome;
+use pairing::{Leftovers, looks_through_a_lossy_call};
+use successor::Candidates;
+
+use super::account::{Account, Check};
+use super::claims::{Claim, Demand, Strength};
+use super::gains::Gains;
+use super::term::Code;
+use super::{Found, ShiftKind};
+use crate::model::{Grounds, Provenance};
+
+/// A changed check that is longer than this is shown by its expected value alone.
+const LONGEST_SHOWN_WHOLE: usize = 80;
+
+pub(super) struct Pairing<'a, 't> {
+    /// Each old check with the new one that took its place.
+    pub pairs: Vec<(&'a Check<'t>, &'a Check<'t>)>,
+    pub found: Vec<Found<'t>>,
+}
+
+pub(super) fn compare<'a, 't>(
+    was: &'a Account<'t>,
+    is: &'a Account<'t>,
+    gains: &Gains,
+) -> Pairing<'a, 't> {
+    let mut leftovers = Leftovers::after_equal_ones(was, is);
+    leftovers.old.retain(|old| !gains.has(&old.claim));
+    let added = leftovers.new.clone();
+    leftovers.pair_similar_ones();
+    let Leftovers { old: lost, new: free, mut pairs } = leftovers;
+
+    let mut found = Vec::new();
+    for (old, new) in &pairs {
+        let outcome = if is_swapped_for_own(old, new) {
+            Outcome::OWN_VALUE
+        } else if is_split(&old.claim, &new.claim, &added) {
+            Outcome::Rewritten
+        } else {
+            Outcome::between(&old.claim, &new.claim)
+        };
+        found.extend(shown(outcome, old, new));
+    }
+
+    let candidates = Candidates { added: &added, free: &free, idle: &is.idle };
+    let mut spare = free.clone();
+    for old in lost {
+        // A check of another subject that says the same is this one, rewritten.
+        let is_rewrite =
+            |new: &&Check| old.claim.says_the_same(&new.claim) && !is_swapped_for_own(old, new);
+        if let Some((new, outcome)) = candidates.successor(&old.claim) {
+            pairs.push((old, new));
+            found.extend(shown(outcome, old, new));
+        } else if let Some(at) = spare.iter().position(is_rewrite) {
+            pairs.push((old, spare.remove(at)));
+        } else if let Some(at) = spare.iter().position(|new| is_swapped_for_own(old, new)) {
+            found.extend(shown(Outcome::OWN_VALUE, old, spare.remove(at)));
+        } else {
+            found.extend(removal(old, is));
+        }
+    }
+    Pairing { pairs, found }
+}
+
+fn is_swapped_for_own(old: &Check, new: &Check) -> bool {
+    old.from == Provenance::Product
+        && !new.from.may_be_product()
+        && new.claim.demand != Demand::Anything
+}
+
+/// `sorted(slip)` lists the keys, beside new checks of `slip["days"]` and the rest.
+fn is_split(old: &Claim, new: &Claim, added: &[&Check]) -> bool {
+    let checks_a_part = |other: &&Check| {
+        other.claim.pins_a_part_of(&old.subject) && !looks_through_a_lossy_call(old, &other.claim)
+    };
+    looks_through_a_lossy_call(old, new) && added.iter().any(checks_a_part)
+}
+
+/// Shows the code that differs: the check, or else the call of its helper, or else the expected value.
+fn shown<'t>(outcome: Outcome, old: &Check<'t>, new: &Check<'t>) -> Option<Found<'t>> {
+    let (kind, how) = outcome.told()?;
+    let (mut before, mut after) = match (old.call, new.call) {
+        (Some(before), Some(after)) if is_alike(old.site, new.site) => (before, after),
+        _ => (old.site, new.site),
+    };
+    let is_long = before.text.len() > LONGEST_SHOWN_WHOLE && kind == ShiftKind::Changed;
+    if let (Some(old), Some(new)) = (&old.claim.expected, &new.claim.expected)
+        && (is_alike(before, after) || is_long)
+    {
+        (before.text, after.text) = (old.bare().code.text, new.bare().code.text);
+    }
+    let (predicate, grounds) = (format!("now {how}"), old.grounds.and(new.grounds));
+    Some(Found { kind, predicate, before: Some(before), after: Some(after), grounds })
+}
+
+fn is_alike(left: Code, right: Code) -> bool {
+    left.text.split_whitespace().eq(right.text.split_whitespace())
+}
+
+/// What is told of a check that nothing stands for.
+fn removal<'t>(old: &Check<'t>, is: &Account<'t>) -> Option<Found<'t>> {
+    let Claim { subject, demand, .. } = &old.claim;
+    // A test that checks `cart.total` still checks that there is a `cart`.
+    let implies_it =
+        |new: &Check| new.claim.subject.is_part_of(subject) || new.claim.subject.is_same(subject);
+    let is_implied = demand.strength().is_some_and(|strength| strength <= Strength::Type)
+        && *demand != Demand::Excludes
+        && is.checks.iter().any(implies_it);
+    if is_implied || matches!(demand, Demand::AllFields | Demand::SomeFields | Demand::Anything) {
+        return None;
+    }
+    let mut calls = is.checks.iter().filter_map(|check| check.call);
+    let lost_call = old.call.filter(|old| calls.all(|new| new.text != old.text));
+    Some(Found {
+        kind: ShiftKind::Removed,
+        predicate: "has lost a check".to_owned(),
+        before: Some(lost_call.unwrap_or(old.site)),
+        after: None,
+        grounds: Grounds::Proof,
+    })
+}
