@@ -106,6 +106,22 @@ impl<'p> Analysis<'p> {
         }
     }
 
+    /// The functions of a file that lead to a check.
+    pub fn checking_functions(&self, path: &str) -> Vec<Span> {
+        let context = &self.shared.context();
+        let Some(file) = context.project.file(path) else { return Vec::new() };
+        let linker = Linker::new(context);
+        let judge = Judge::new(&linker, ecosystems::of(file.language), &[], Depth::Verdict);
+        let mut spans = Vec::new();
+        for function in FunctionRef::all_in(file) {
+            let FunctionFacts { form, span, .. } = function.facts();
+            if *form != FunctionForm::Body && judge.reaches_a_check(function) {
+                spans.push(*span);
+            }
+        }
+        spans
+    }
+
     /// Judges the tests that are declared in `wanted`, which is sorted. `on_file` is called as each
     /// file is done. A part of a project gets the verdicts that the whole does.
     pub fn judge(

@@ -94,6 +94,9 @@ pub struct Shifts {
     pub living_on: Vec<usize>,
 }
 
+/// The tests of one version that could be read, by their index.
+type Accounts<'t> = BTreeMap<usize, Account<'t>>;
+
 /// A shift, while its code is still borrowed.
 struct Found<'t> {
     kind: ShiftKind,
@@ -103,69 +106,110 @@ struct Found<'t> {
     grounds: Grounds,
 }
 
-/// What became of each test. `earlier` has, for each test of `after`, the index of the same one in
-/// `before`. What many tests share, such as a helper's check, is told once.
+/// Compares the tests of one change, in one batch or in several.
 ///
-/// This parses the files again, and so needs the stack that [`goesred_grammars::lower`] does.
-pub fn compare(
-    before: &Version,
-    after: &Version,
-    earlier: &[Option<usize>],
-    vocabulary: &Vocabulary,
-) -> Shifts {
-    let (old_sources, new_sources) = (sources(before, vocabulary), sources(after, vocabulary));
-    let (old, new) = (accounts(before, &old_sources), accounts(after, &new_sources));
-    let was = |index: usize| old.get(&earlier[index]?);
-    let mut gains = Gains::default();
-    for (index, account) in &new {
-        gains.add(was(*index), account);
+/// Each method takes a batch: `earlier` has, for each test of `after`, the index of the same one in
+/// `before`. It parses the files again, and so needs the stack that [`goesred_grammars::lower`] does.
+pub struct Comparer<'v> {
+    vocabulary: &'v Vocabulary,
+    gains: Gains,
+    /// The code that a shift has been told of, in the earlier version and in the later.
+    told_before: BTreeSet<Stretch>,
+    told_after: BTreeSet<Stretch>,
+}
+
+/// A [`Code`] that outlives its batch.
+type Stretch = (String, Span, String);
+
+impl<'v> Comparer<'v> {
+    /// One that has seen no test.
+    pub fn new(vocabulary: &'v Vocabulary) -> Self {
+        let (told_before, told_after) = Default::default();
+        Comparer { vocabulary, gains: Gains::default(), told_before, told_after }
     }
 
-    let (mut shifts, mut told_before, mut told_after) =
-        (Vec::new(), BTreeSet::new(), BTreeSet::new());
-    for (index, account) in &new {
-        let Some(was) = was(*index) else { continue };
-        let pairing = checks::compare(was, account, &gains);
-        let mut found = guards::compare(was, account, &pairing.pairs);
-        found.extend(stand_ins::compare(was, account, &pairing.pairs));
-        found.extend(pairing.found);
-        found.extend(tables::compare(was, account, &gains));
-        found.sort_by_key(|it| it.kind);
-        // One statement can make many claims. Only the worst that befell them is told.
-        for Found { kind, predicate, before, after, grounds } in found {
-            let is_old_news = before.is_some_and(|site| !told_before.insert(site));
-            if after.map_or(!is_old_news, |site| told_after.insert(site)) {
-                let code = |site: Option<Code>| site.map_or("", |it| it.text).to_owned();
-                let place = after.map(|it| Place { path: it.path.to_owned(), span: it.span });
-                shifts.push(Shift {
-                    test: *index,
-                    kind,
-                    place,
-                    predicate,
-                    before: code(before),
-                    after: code(after),
-                    grounds,
-                });
+    /// Notes what a batch that will be compared later has gained, since checks may have moved there.
+    pub fn note_gains(&mut self, before: &Version, after: &Version, earlier: &[Option<usize>]) {
+        let sources = [before, after].map(|version| sources(version, self.vocabulary));
+        self.add_gains(&accounts(before, &sources[0]), &accounts(after, &sources[1]), earlier);
+    }
+
+    /// What became of each test. What many tests share, such as a helper's check, is told once.
+    pub fn compare(
+        &mut self,
+        before: &Version,
+        after: &Version,
+        earlier: &[Option<usize>],
+    ) -> Shifts {
+        let sources = [before, after].map(|version| sources(version, self.vocabulary));
+        let (old, new) = (accounts(before, &sources[0]), accounts(after, &sources[1]));
+        self.add_gains(&old, &new, earlier);
+
+        let mut shifts = Vec::new();
+        for (test, was) in earlier.iter().enumerate() {
+            let Some(was) = was else { continue };
+            let (Some(was), Some(is)) = (old.get(was), new.get(&test)) else {
+                shifts.push(Found::too_long().into_shift(test));
+                continue;
+            };
+            // One statement can make many claims. Only the worst that befell them is told.
+            for found in worst_first(was, is, &self.gains) {
+                if self.is_news(&found) {
+                    shifts.push(found.into_shift(test));
+                }
             }
         }
+        let still_there: BTreeSet<&usize> = earlier.iter().flatten().collect();
+        let mut living_on = Vec::new();
+        for (index, account) in &old {
+            if !still_there.contains(index) && self.gains.has_all_of(account) {
+                living_on.push(*index);
+            }
+        }
+        Shifts { shifts, living_on }
     }
-    for (test, was) in earlier.iter().enumerate() {
-        if was.is_some_and(|was| !old.contains_key(&was) || !new.contains_key(&test)) {
-            shifts.push(Shift {
-                test,
-                kind: ShiftKind::Changed,
-                place: None,
-                predicate: "may have changed, and is too long to be compared check by check".into(),
-                before: String::new(),
-                after: String::new(),
-                grounds: Grounds::Proof,
-            });
+
+    fn add_gains(&mut self, old: &Accounts, new: &Accounts, earlier: &[Option<usize>]) {
+        for (index, account) in new {
+            self.gains.add(earlier[*index].and_then(|was| old.get(&was)), account);
         }
     }
-    let still_there: BTreeSet<&usize> = earlier.iter().flatten().collect();
-    let gone = old.iter().filter(|(index, _)| !still_there.contains(index));
-    let living_on = gone.filter(|(_, account)| gains.has_all_of(account)).map(|(index, _)| *index);
-    Shifts { shifts, living_on: living_on.collect() }
+
+    fn is_news(&mut self, found: &Found) -> bool {
+        let stretch = |code: Code| (code.path.to_owned(), code.span, code.text.to_owned());
+        let was_untold = found.before.is_none_or(|code| self.told_before.insert(stretch(code)));
+        found.after.map_or(was_untold, |code| self.told_after.insert(stretch(code)))
+    }
+}
+
+/// All that befell one test.
+fn worst_first<'t>(was: &Account<'t>, is: &Account<'t>, gains: &Gains) -> Vec<Found<'t>> {
+    let pairing = checks::compare(was, is, gains);
+    let mut found = guards::compare(was, is, &pairing.pairs);
+    found.extend(stand_ins::compare(was, is, &pairing.pairs));
+    found.extend(pairing.found);
+    found.extend(tables::compare(was, is, gains));
+    found.sort_by_key(|found| found.kind);
+    found
+}
+
+impl Found<'_> {
+    fn too_long() -> Self {
+        Found {
+            kind: ShiftKind::Changed,
+            predicate: "may have changed, and is too long to be compared check by check".into(),
+            before: None,
+            after: None,
+            grounds: Grounds::Proof,
+        }
+    }
+
+    fn into_shift(self, test: usize) -> Shift {
+        let Found { kind, predicate, before, after, grounds } = self;
+        let text = |code: Option<Code>| code.map_or("", |code| code.text).to_owned();
+        let place = after.map(|code| Place { path: code.path.to_owned(), span: code.span });
+        Shift { test, kind, place, predicate, before: text(before), after: text(after), grounds }
+    }
 }
 
 /// The files that hold the tests and their helpers.
@@ -186,10 +230,7 @@ fn sources(version: &Version, vocabulary: &Vocabulary) -> FxHashMap<String, Sour
     paths.into_iter().filter_map(source).collect()
 }
 
-fn accounts<'t>(
-    version: &'t Version<'t>,
-    sources: &'t FxHashMap<String, Source>,
-) -> BTreeMap<usize, Account<'t>> {
+fn accounts<'t>(version: &'t Version<'t>, sources: &'t FxHashMap<String, Source>) -> Accounts<'t> {
     let mut by_file: BTreeMap<&str, Vec<_>> = BTreeMap::new();
     for (index, test) in version.tests.iter().enumerate() {
         by_file.entry(test.path).or_default().push((index, test));

@@ -96,6 +96,11 @@ impl<'p> Judge<'_, 'p> {
         self.summarise(start, need, most).unwrap_or_else(|| self.shared_summary(start, need))
     }
 
+    /// Whether a function holds a check, or calls one that does.
+    pub fn reaches_a_check(&self, function: FunctionRef<'p>) -> bool {
+        !self.summary(function.into(), Need::ANY).is_empty()
+    }
+
     /// Summarises every function of `start`'s file, once for all the files that use it.
     fn shared_summary(&self, start: Scope<'p>, need: Need) -> Rc<[Reached<'p>]> {
         let (context, file) = (self.linker.context, start.function.file);

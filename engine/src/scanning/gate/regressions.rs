@@ -13,6 +13,7 @@ use crate::documents::evidence::{
 use crate::documents::identity::{self, Identity};
 use crate::documents::suppression;
 use crate::input::files::Store;
+use crate::scanning::scan::Session;
 
 /// What one tree's judged files and their tests are recognised by, in the order of the evidence.
 struct Side {
@@ -40,6 +41,7 @@ impl Side {
 /// Gives the counts of the tests that were added, edited and deleted.
 pub(super) fn compare(
     comparison: &Comparison,
+    session: &Session,
     before: &Evidence,
     after: &mut Evidence,
     changed: &[String],
@@ -75,6 +77,7 @@ pub(super) fn compare(
     };
     let living_on = checks::compare(
         comparison,
+        session,
         &changed.iter().filter(is_test_code).collect(),
         &earlier_tests,
         before,

@@ -17,6 +17,8 @@ pub(crate) struct Affected {
     pub after: Evidence,
     /// The files that depend on a change that is to be blamed.
     pub dependents: BTreeSet<String>,
+    /// What is known of the changed tree.
+    pub session: Session,
 }
 
 /// `head` is a scan of the whole changed tree, and `changed` the paths at which `base` differs from
@@ -49,8 +51,9 @@ pub(crate) fn find(
     dependents.extend(users_of_edited_helpers(&before, &after, blamed));
     let paths: BTreeSet<String> = dependents.iter().chain(changed).cloned().collect();
     let evidence = (base.evidence(&before, Some(&paths)), head.evidence(&after, Some(&paths)));
-    after.session().save(head);
-    Affected { before: evidence.0, after: evidence.1, dependents }
+    let session = after.session();
+    session.save(head);
+    Affected { before: evidence.0, after: evidence.1, dependents, session }
 }
 
 /// A test with a check of its own gets its verdict without a look at its helpers, so no read ties

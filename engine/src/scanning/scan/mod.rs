@@ -180,13 +180,11 @@ impl<'a> Scan<'a> {
             .with_analysis(|analysis| paths.iter().map(|it| analysis.role(it.as_ref())).collect())
     }
 
-    /// The reports on the selected files, which must be sorted, with every check of each test.
-    /// Must be called inside [`Options::on_threads`].
-    pub fn in_full(&self) -> Vec<goesred_rules::FileReport> {
-        let nothing = Default::default();
-        Workspace::new(self, &nothing).with_analysis_at(goesred_rules::Depth::Full, |analysis| {
-            analysis.judge(&self.selection.targets, false, &|| {})
-        })
+    /// Gives `work` an analysis that lists every check of each test, and that takes from `session`
+    /// the files which it has read. Must be called inside [`Options::on_threads`].
+    pub fn in_full<T>(&self, session: &Session, work: impl FnOnce(&Analysis) -> T) -> T {
+        Workspace::new(self, session.remembered())
+            .with_analysis_at(goesred_rules::Depth::Full, work)
     }
 
     /// The evidence of all that is selected, or of `only` those files.

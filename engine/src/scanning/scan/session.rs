@@ -73,6 +73,10 @@ impl Session {
         }
     }
 
+    pub(super) fn remembered(&self) -> &Remembered {
+        &self.remembered
+    }
+
     /// Judges the files of `scan` for which this session has no judgement that holds.
     pub(super) fn judge<'a>(&'a self, scan: &'a Scan<'a>) -> Judged<'a> {
         static EMPTY: LazyLock<Session> = LazyLock::new(Session::default);
