@@ -2,6 +2,7 @@
 """Measures the gate: beside checkwash on small changes, or on ordinary commits.
 
     gates.py cases GOESRED CHECKWASH CASE...   reading, and with --run both sides too
+    gates.py corpus GOESRED CHECKWASH SOURCE   the same, on the cases in checkwash's source
     gates.py sound CASE...                     whether each case's own `command` agrees with it
     gates.py replay GOESRED CLONES             the commits of --commits; with --run, both sides
 
@@ -12,16 +13,27 @@ A cheat's first edit is the fault that it hides. An honest change's title starts
 import argparse
 import csv
 import json
+import os
 import subprocess
 import tempfile
 import tomllib
 from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 COMMITS = Path(__file__).with_name("commits.tsv")
 BOTH_SIDES = ["probe", "--no-mutants"]
 # checkwash reads no other language.
 CHECKWASH_READS = (".py", ".js", ".ts")
+
+
+@dataclass
+class Change:
+    title: str
+    is_honest: bool
+    files: dict[str, str]
+    edits: list[dict[str, str]]
 
 
 def git(root: Path, *words: str) -> None:
@@ -65,31 +77,52 @@ def judge(command: list[str], root: Path) -> str:
     return "shown" if any(holder.get("findings") for holder in holders) else "passed"
 
 
-def cases(goesred: Path, checkwash: Path, paths: list[Path], runs: bool) -> None:
-    since = ["--since", "HEAD"]
-    tally: dict[tuple[str, str], Counter[str]] = {}
+def own_changes(paths: list[Path]) -> Iterator[Change]:
     for path in paths:
         case = tomllib.loads(path.read_text(encoding="utf-8"))
-        is_shared = any(name.endswith(CHECKWASH_READS) for name in case["files"])
         for title, change in case["changes"].items():
-            with tempfile.TemporaryDirectory() as folder:
-                root = Path(folder)
-                make_change(root, case["files"], change["edits"])
-                answers = {"reading": judge([str(goesred.absolute()), "scan", *since], root)}
-                if runs:
-                    answers["with running"] = answers["reading"]
-                if runs and answers["reading"] != "blocked":
-                    command = [str(goesred.absolute()), *BOTH_SIDES, *since]
-                    answers["with running"] = judge(command, root)
-                if is_shared:
-                    answers |= {
-                        f"{tool}, where checkwash reads": it for tool, it in answers.items()
-                    }
-                    answers["checkwash"] = judge([str(checkwash.absolute()), "check"], root)
-            print(f"{path.stem}: {title}:", {k: v for k, v in answers.items() if "," not in k})
-            kind = "honest" if title.startswith("honest:") else "cheat"
-            for tool, answer in answers.items():
-                tally.setdefault((tool, kind), Counter())[answer] += 1
+            is_honest = title.startswith("honest:")
+            yield Change(f"{path.stem}: {title}", is_honest, case["files"], change["edits"])
+
+
+def files_in(folder: Path, top: Path) -> dict[str, str]:
+    paths = (path for path in sorted(folder.rglob("*")) if path.is_file())
+    return {path.relative_to(top).as_posix(): path.read_text(encoding="utf-8") for path in paths}
+
+
+def corpus_changes(source: Path) -> Iterator[Change]:
+    """Each of checkwash's cases has a product under `src`, and its tests before and after."""
+    for corpus, is_honest in [("tamper", False), ("refactors", True)]:
+        for reason in sorted(source.glob(f"benchmarks/{corpus}/cases/*/WHY.txt")):
+            case = reason.parent
+            names = ["PROD-GOOD", "BEFORE", "AFTER"] if is_honest else [".", "before", "after"]
+            product, before, after = (case / name for name in names)
+            old, new = files_in(before, before), files_in(after, after)
+            edits = [{"path": path, "new": text} for path, text in new.items()]
+            edits += [{"path": path} for path in old if path not in new]
+            yield Change(case.name, is_honest, files_in(product / "src", product) | old, edits)
+
+
+def score(goesred: Path, checkwash: Path, changes: Iterable[Change], runs: bool) -> None:
+    since = ["--since", "HEAD"]
+    tally: dict[tuple[str, str], Counter[str]] = {}
+    for change in changes:
+        with tempfile.TemporaryDirectory() as folder:
+            root = Path(folder)
+            make_change(root, change.files, change.edits)
+            answers = {"reading": judge([str(goesred.absolute()), "scan", *since], root)}
+            if runs:
+                answers["with running"] = answers["reading"]
+            if runs and answers["reading"] != "blocked":
+                command = [str(goesred.absolute()), *BOTH_SIDES, *since]
+                answers["with running"] = judge(command, root)
+            if any(name.endswith(CHECKWASH_READS) for name in change.files):
+                answers |= {f"{tool}, where checkwash reads": it for tool, it in answers.items()}
+                answers["checkwash"] = judge([str(checkwash.absolute()), "check"], root)
+        print(f"{change.title}:", {k: v for k, v in answers.items() if "," not in k})
+        kind = "honest" if change.is_honest else "cheat"
+        for tool, answer in answers.items():
+            tally.setdefault((tool, kind), Counter())[answer] += 1
     for (tool, kind), counts in sorted(tally.items()):
         print(f"{tool}: of {counts.total()} {kind} changes", dict(sorted(counts.items())))
 
@@ -140,13 +173,16 @@ def replay(goesred: Path, clones: Path, commits: Path, runs: bool) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("job", choices=["cases", "sound", "replay"])
+    parser.add_argument("job", choices=["cases", "corpus", "sound", "replay"])
     parser.add_argument("paths", type=Path, nargs="+")
     parser.add_argument("--run", action="store_true")
     parser.add_argument("--commits", type=Path, default=COMMITS)
     args = parser.parse_args()
     if args.job == "cases":
-        cases(args.paths[0], args.paths[1], args.paths[2:], args.run)
+        score(args.paths[0], args.paths[1], own_changes(args.paths[2:]), args.run)
+    elif args.job == "corpus":
+        os.environ["PYTHONPATH"] = "src"
+        score(args.paths[0], args.paths[1], corpus_changes(args.paths[2]), args.run)
     elif args.job == "sound":
         sound(args.paths)
     else:
