@@ -37,6 +37,8 @@ struct Statement {
     has_check: bool,
     has_call: bool,
     has_value: bool,
+    /// Whether it keeps a result, as `error = assertThrows(…)` and `with raises(…) as caught` do.
+    binds: bool,
 }
 
 /// How a statement and those inside it affect each other.
@@ -82,6 +84,10 @@ impl<'t> Dependence<'t> {
             Kind::Branch { .. } => Shape::Branch,
             _ => Shape::Whole,
         };
+        let binds = match &node.kind {
+            Kind::With { targets, .. } => !targets.is_empty(),
+            kind => matches!(kind, Kind::Binding(_) | Kind::Store { .. }),
+        };
         let parent = self.current;
         let (guard, whole) = match parent.map(|id| &self.statements[id as usize]) {
             None => (None, None),
@@ -100,6 +106,7 @@ impl<'t> Dependence<'t> {
             has_check: false,
             has_call: false,
             has_value: false,
+            binds,
         });
         true
     }
@@ -211,7 +218,7 @@ impl<'t> Dependence<'t> {
             for mention in uses {
                 links.push((mention.statement, Link::Node(variable)));
                 let statement = &self.statements[mention.statement as usize];
-                if statement.has_call || !statement.has_check {
+                if statement.has_call || statement.binds || !statement.has_check {
                     links.push((variable, Link::Node(mention.statement)));
                 }
             }
