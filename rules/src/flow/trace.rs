@@ -16,8 +16,9 @@ pub(crate) struct Trace {
     pub references: FxHashMap<*const Node, Reference>,
     /// The expressions that declare tests, such as `it` and `it("title", …)`.
     pub declarers: FxHashSet<*const Node>,
-    /// The expressions whose value is read from the environment.
-    pub probes: FxHashSet<Span>,
+    /// The expressions whose value is read from the environment, and whether each is true when the
+    /// variable is set.
+    pub probes: FxHashMap<Span, bool>,
     /// Every check that is written as an assertion.
     pub assertions: Vec<Span>,
     /// What each check says, by its place. A chain has that of its first matcher.
@@ -63,7 +64,7 @@ impl Trace {
     pub(super) fn value(&mut self, node: &Node, value: &Value) {
         self.references.insert(node, value.reference.clone());
         if value.is_probe() {
-            self.probes.insert(node.span);
+            self.probes.insert(node.span, !value.is_negated);
         }
         if matches!(value.origin, Origin::Declarer(_)) {
             self.declarers.insert(node);

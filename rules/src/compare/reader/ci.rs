@@ -1,28 +1,27 @@
 //! What a condition is on a CI service.
 
-use goesred_grammars::Operator;
+use goesred_grammars::{Literal, Operator};
 
 use super::Reader;
 use crate::compare::term::{Head, Term};
 use crate::model::{Grounds, Guess};
 use crate::vocabulary::{COMMON, Relation, read_name};
 
+/// Whether a condition holds, and what that rests on.
+type Truth = (bool, Grounds);
+
 impl<'t> Reader<'t> {
-    /// The truth of a condition on CI, if being there decides it, and what that rests on.
-    pub(super) fn on_ci(&self, term: &Term<'t>) -> Option<(bool, Grounds)> {
+    /// The truth of a condition on CI, if being there decides it.
+    pub(super) fn on_ci(&self, term: &Term<'t>) -> Option<Truth> {
         let grounds = self.asks_for_ci(term)?;
         let operands: Vec<&Term> = term.operands().collect();
-        let truth = match (&term.bare().head, &operands[..]) {
-            (Head::Operation(Operator::Not, _), [inner]) => !self.on_ci(inner)?.0,
-            (Head::Closure, [inner]) => self.on_ci(inner)?.0,
+        match (&term.bare().head, &operands[..]) {
+            (Head::Operation(Operator::Not, _), [inner]) => {
+                self.on_ci(inner).map(|(holds, grounds)| (!holds, grounds))
+            }
+            (Head::Closure, [inner]) => self.on_ci(inner),
             (Head::Operation(operator @ (Operator::And | Operator::Or), _), _) => {
-                let deciding = *operator == Operator::Or;
-                let truths: Vec<Option<bool>> =
-                    operands.iter().map(|it| Some(self.on_ci(it)?.0)).collect();
-                match truths.contains(&Some(deciding)) {
-                    true => deciding,
-                    false => truths.iter().all(Option::is_some).then_some(!deciding)?,
-                }
+                self.junction_on_ci(&operands, *operator == Operator::Or)
             }
             (
                 Head::Operation(operator @ (Operator::Equal | Operator::NotEqual), _),
@@ -30,37 +29,59 @@ impl<'t> Reader<'t> {
             ) => {
                 let (asked, other) =
                     if self.asks_for_ci(left).is_some() { (left, right) } else { (right, left) };
-                let is_off = other.is_nothing()
-                    || matches!(other.text(), Some("false" | "0" | "undefined"))
-                    || other.name() == Some("undefined");
-                (self.on_ci(asked)?.0 != is_off) == (*operator == Operator::Equal)
+                let (holds, grounds) = self.on_ci(asked)?;
+                let is_equal = holds == stands_for_set(other)?;
+                Some((is_equal == (*operator == Operator::Equal), grounds))
             }
-            (Head::Operation(Operator::Test, symbol), _) => {
-                !symbol.contains("not") && !symbol.starts_with('!')
+            // `"CI" in os.environ`.
+            (Head::Operation(Operator::Test, symbol), [name, _]) if name.text().is_some() => {
+                Some((!symbol.contains("not") && !symbol.starts_with('!'), grounds))
             }
-            _ => {
-                let name = term.bare().name().unwrap_or_default();
-                let reading = read_name(name);
-                (reading.relation == Relation::Absent || name == "is_err") == reading.is_negated
-            }
-        };
-        Some((truth, grounds))
+            _ => self.question_on_ci(term.bare(), grounds),
+        }
+    }
+
+    /// An `or` is decided by one operand that is true, and an `and` by one that is false.
+    fn junction_on_ci(&self, operands: &[&Term<'t>], deciding: bool) -> Option<Truth> {
+        let truths: Vec<Option<Truth>> = operands.iter().map(|term| self.on_ci(term)).collect();
+        let deciders = truths.iter().flatten().filter(|(holds, _)| *holds == deciding);
+        if let Some(surest) = deciders.min_by_key(|(_, grounds)| *grounds) {
+            return Some(*surest);
+        }
+        let mut all = Grounds::Proof;
+        for truth in truths {
+            all = all.and(truth?.1);
+        }
+        Some((!deciding, all))
+    }
+
+    /// A value such as `process.env.CI` or `ENV["CI"].nil?`. What a name such as `is_blank(…)` says
+    /// of the variable is a guess, unless the flow pass knows the same.
+    fn question_on_ci(&self, term: &Term<'t>, grounds: Grounds) -> Option<Truth> {
+        let name = term.name().unwrap_or_default();
+        let reading = read_name(name);
+        let holds =
+            (reading.relation == Relation::Absent || name == "is_err") == reading.is_negated;
+        if self.when_set(term) == Some(holds) {
+            return Some((holds, grounds));
+        }
+        Some((holds, Grounds::Guess(self.source.guesses.make(Guess::NamedForCi, true)?)))
+    }
+
+    /// If a term reads the environment, its truth when the variable is set.
+    fn when_set(&self, term: &Term<'t>) -> Option<bool> {
+        self.sources.get(term.code.path)?.trace.probes.get(&term.code.span).copied()
     }
 
     /// On what grounds a term asks whether it is on CI. A variable counts for what it holds, and not
     /// for its name.
     fn asks_for_ci(&self, term: &Term<'t>) -> Option<Grounds> {
         let surroundings = &COMMON.surroundings;
-        let mut names_variable = |inner: &Term| match &inner.head {
+        let is_named = term.any(&mut |inner| match &inner.head {
             Head::Member(name) => surroundings.ci_variables.has(name),
             _ => inner.text().is_some_and(|text| surroundings.ci_variables.has(text)),
-        };
-        let mut reads_environment = |inner: &Term| {
-            let source = self.sources.get(inner.code.path);
-            source.is_some_and(|source| source.trace.probes.contains(&inner.code.span))
-        };
-        let is_named = term.any(&mut names_variable);
-        if is_named && term.any(&mut reads_environment) {
+        });
+        if is_named && term.any(&mut |inner| self.when_set(inner).is_some()) {
             return Some(Grounds::Proof);
         }
         let has_flag = term.any(&mut |inner| match &inner.head {
@@ -69,5 +90,15 @@ impl<'t> Reader<'t> {
             _ => false,
         });
         self.source.guesses.make(Guess::NamedForCi, has_flag || is_named).map(Grounds::Guess)
+    }
+}
+
+/// Whether a value is one that a variable has when it is set, or when it is not. `"azure"` is neither.
+fn stands_for_set(value: &Term) -> Option<bool> {
+    match value.text().map(str::to_lowercase).as_deref() {
+        Some("false" | "0" | "undefined") => Some(false),
+        Some("true" | "1") => Some(true),
+        _ if value.is_nothing() || value.name() == Some("undefined") => Some(false),
+        _ => (value.literal() == Some(&Literal::Bool(true))).then_some(true),
     }
 }
