@@ -1,6 +1,6 @@
 //! The commands in a project's scripts and CI, which may run what a bare runner passes over.
 //!
-//! They are read as lines of words, whatever their format, and only ever to excuse a test.
+//! They are read generously, and only ever to excuse a test.
 
 use std::sync::Arc;
 
@@ -8,7 +8,7 @@ use goesred_grammars::Text;
 
 use crate::model::paths;
 use crate::resolve::Context;
-use crate::runs::shell;
+use crate::runs::mentions;
 use crate::vocabulary::{matches, matches_any};
 
 const SCRIPT_FILES: &[&str] = &[
@@ -111,43 +111,16 @@ impl Scripts {
 
 fn commands_of(context: &Context, path: &str) -> Vec<Command> {
     let text = context.project.text(path).unwrap_or_default();
-    if path.ends_with(".json") {
-        let mut scripts = Vec::new();
-        let manifest: serde_json::Value = serde_json::from_str(&text).unwrap_or_default();
-        ["scripts", "targets"].iter().for_each(|key| gather_strings(&manifest[key], &mut scripts));
-        return split(&scripts.join("\n"));
-    }
-    split(&text)
+    of_one_file(&mentions::in_file(path, &text))
 }
 
-fn gather_strings<'v>(value: &'v serde_json::Value, strings: &mut Vec<&'v str>) {
-    match value {
-        serde_json::Value::String(text) => strings.push(text),
-        serde_json::Value::Array(items) => items.iter().for_each(|it| gather_strings(it, strings)),
-        serde_json::Value::Object(members) => {
-            members.values().for_each(|it| gather_strings(it, strings))
-        }
-        _ => {}
-    }
-}
-
-/// The commands of a script, each with the lines that continue it.
+/// The commands of a script.
 pub(crate) fn split(script: &str) -> Vec<Command> {
-    let mut lines: Vec<String> = Vec::new();
-    for line in script.lines().map(str::trim).filter(|line| !line.starts_with('#')) {
-        match lines.last_mut() {
-            Some(last) if last.ends_with(['\\', ',', '(', '[']) || line.starts_with("--") => {
-                last.truncate(last.trim_end_matches('\\').len());
-                last.extend([" ", line]);
-            }
-            _ => lines.push(line.to_owned()),
-        }
-    }
-    let is_label = |line: &&String| line.trim_start_matches(['-', ' ']).starts_with("name:");
-    let lines = lines.iter().filter(|line| !is_label(line));
-    // Each line is read alone: one of prose or of another language need not have its quotes in pairs.
-    let lines: Vec<Vec<String>> =
-        lines.flat_map(|line| shell::commands(line)).map(|command| command.words).collect();
+    of_one_file(&mentions::in_script(script))
+}
+
+/// `lines` are the words of each command.
+fn of_one_file(lines: &[Vec<String>]) -> Vec<Command> {
     let is_path = |piece: &&str| piece.contains('/') || piece.contains("test");
     let all_paths = lines.iter().flatten().flat_map(|word| pieces(word)).filter(is_path);
     let all_paths: Arc<[String]> = all_paths.map(String::from).collect();

@@ -3,6 +3,7 @@
 //! Each format has one reader here, which collection, the gate and the probe share.
 
 pub(crate) mod ini;
+pub(crate) mod mentions;
 mod pipeline;
 pub(crate) mod pom;
 mod runners;
