@@ -14,6 +14,8 @@ pub(super) struct Caches {
     go_builds: PathBuf,
     go_modules: PathBuf,
     go_path: PathBuf,
+    /// Where every `go` command counts its own use, unless the user has switched that off.
+    go_counters: PathBuf,
 }
 
 impl Caches {
@@ -41,6 +43,7 @@ impl Caches {
             go_builds: setting("GOCACHE").unwrap_or(user_cache.join("go-build")),
             go_modules: setting("GOMODCACHE").unwrap_or(go_path.join("pkg/mod")),
             go_path,
+            go_counters: user_settings.join("go/telemetry"),
         }
     }
 
@@ -70,6 +73,7 @@ impl Caches {
             Some(Downloader::Cargo) => folders.extend([self.cargo.clone(), self.rustup.clone()]),
             Some(Downloader::Go) => {
                 folders.extend([self.go_modules.clone(), self.go_path.join("pkg/sumdb")]);
+                folders.extend(self.go_counters.is_absolute().then(|| self.go_counters.clone()));
                 for folder in &folders {
                     fs::create_dir_all(folder).ok();
                 }
