@@ -43,6 +43,8 @@ pub(crate) struct Common {
 pub(crate) struct Operands {
     pub wildcards: List,
     pub collections: List,
+    pub patterns: List,
+    pub subsets: List,
     pub wrappers: List,
     pub unwrappers: List,
     pub lookups: List,

@@ -50,7 +50,7 @@ pub(super) fn compare<'a, 't>(
         found.extend(shown(outcome, old, new));
     }
 
-    let candidates = Candidates { added: &added, free: &free, idle: &is.idle };
+    let candidates = Candidates { added: &added, free: &free, is };
     let mut spare = free.clone();
     for old in lost {
         // A check of another subject that says the same is this one, rewritten.

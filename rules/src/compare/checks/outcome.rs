@@ -40,6 +40,9 @@ impl Outcome {
             return Outcome::Weakened("expects whatever the code under test gives");
         }
         if looks_through_a_lossy_call(old, new) {
+            if expects_other_words(old, new) {
+                return Outcome::Changed;
+            }
             return Outcome::Weakened("checks only a coarser form of the value");
         }
         if new.is_wider_than(old) {
@@ -62,6 +65,12 @@ impl Outcome {
             _ => Outcome::Changed.only_if(!old.expects_a_cell() && !new.expects_a_cell()),
         }
     }
+}
+
+/// `"default model" in text.lower()` is no looser form of `"Defaults to" in text`.
+fn expects_other_words(old: &Claim, new: &Claim) -> bool {
+    let words = |claim: &Claim| Some(claim.expected.as_ref()?.text()?.to_lowercase());
+    words(old).zip(words(new)).is_some_and(|(old, new)| !old.contains(&new) && !new.contains(&old))
 }
 
 /// Whether a demand of another kind, and no weaker, may pass what the old one refused.

@@ -3,7 +3,7 @@
 use goesred_grammars::Operator;
 
 use super::outcome::Outcome;
-use crate::compare::account::Check;
+use crate::compare::account::{Account, Check};
 use crate::compare::claims::{Claim, Demand, Strength, measured};
 use crate::compare::term::{Head, Term};
 
@@ -13,8 +13,7 @@ pub(super) struct Candidates<'c, 'a, 't> {
     pub added: &'c [&'a Check<'t>],
     /// Those of them that stand for no other.
     pub free: &'c [&'a Check<'t>],
-    /// What the branches would claim that only print.
-    pub idle: &'a [Check<'t>],
+    pub is: &'a Account<'t>,
 }
 
 type Successor<'a, 't> = Option<(&'a Check<'t>, Outcome)>;
@@ -76,11 +75,14 @@ impl<'a, 't> Candidates<'_, 'a, 't> {
         let is_reversed = was_nothing
             && !matches!(demand, Demand::Anything | Demand::OneOf | Demand::Either)
             || demand == Demand::Excludes && old.expects_the_same(&new.claim);
-        let keeps_fields = old.demand == Demand::AllFields && demand == Demand::SomeFields;
+        // `be_a(Tweet)` beside `status.text == "hello"`, where `status == {text: "hello"}` was.
+        let keeps_fields = old.demand == Demand::AllFields
+            && (demand == Demand::SomeFields
+                || self.is.checks.iter().any(|check| check.claim.pins_a_part_of(&old.subject)));
         if is_reversed || keeps_fields {
             return Some((new, Outcome::Changed));
         }
-        Some((new, Outcome::Weakened(still_asked(&new.claim))))
+        Some((new, Outcome::Weakened(still_asked(&new.claim, old))))
     }
 
     /// `"seat" in ticket`, where `ticket["seat"] == 4` was.
@@ -99,14 +101,14 @@ impl<'a, 't> Candidates<'_, 'a, 't> {
         })?;
         let how = match new.claim.demand {
             Demand::SomeFields => "leaves out a field that it checked",
-            _ => still_asked(&new.claim),
+            _ => still_asked(&new.claim, old),
         };
         Some((new, Outcome::Weakened(how)))
     }
 
     /// `if total != 180 { t.Log(…) }`, where that branch failed the test.
     fn idle_comparison(&self, old: &Claim<'t>) -> Successor<'a, 't> {
-        let idle = self.idle.iter().find(|idle| idle.claim.key() == old.key())?;
+        let idle = self.is.idle.iter().find(|idle| idle.claim.key() == old.key())?;
         Some((idle, Outcome::Weakened("compares a value, and does not fail")))
     }
 }
@@ -143,10 +145,12 @@ fn is_vague_about(claim: &Claim, part: &Term) -> bool {
         || claim.demand == Demand::SomeFields
 }
 
-/// What a weaker claim still asks.
-fn still_asked(claim: &Claim) -> &'static str {
+/// What a claim that is weaker than `old` still asks.
+fn still_asked(claim: &Claim, old: &Claim) -> &'static str {
     match claim.demand {
-        _ if measured(&claim.subject).is_some() => "checks only a length",
+        _ if measured(&claim.subject).is_some() && !claim.subject.is_same(&old.subject) => {
+            "checks only a length"
+        }
         Demand::Above | Demand::Below => "checks only a bound",
         Demand::OneOf | Demand::Either => "accepts several values",
         Demand::Contains | Demand::SomeFields => "checks only a part",

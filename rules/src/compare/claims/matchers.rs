@@ -4,7 +4,7 @@ use crate::flow::Style;
 use crate::vocabulary::{COMMON, Relation, words};
 use goesred_grammars::{Literal, Operator};
 
-use super::{Claims, Demand, LENGTH, Slack, fields_of, is_wildcard};
+use super::{Claims, Demand, LENGTH, Slack, fields_of, is_choice, is_wildcard};
 use crate::compare::term::{Head, Part, Step, Term};
 
 /// The member that stands for a mock's record of its calls.
@@ -24,6 +24,13 @@ impl<'t> Claims<'t> {
             _ if style != Style::Function => false,
             // These take what is expected first, in some frameworks or in all.
             (AboveLimit | BelowLimit | Length | Property, [first, _, ..]) => first.term.is_data(),
+            // PHPUnit's `assertContains($status, [200, 204])`.
+            (Contains, [first, second, ..]) => {
+                is_choice(&second.term)
+                    && !is_choice(&first.term)
+                    && !first.term.is_data()
+                    && !COMMON.operands.subsets.has(&steps[0].name)
+            }
             (Type, [first, second, ..]) => is_type(&first.term) && !is_type(&second.term),
             (Within, [distance, left, right, ..]) => {
                 let slack = distance.term.number().map(Slack::Absolute);
@@ -255,6 +262,10 @@ impl<'t> Claims<'t> {
                 if holds { Demand::OneOf } else { Demand::Excludes },
                 Some(&all()),
             ),
+            // RSpec's `match([200, a_hash_including(…)])`.
+            (Contains, [list]) if is_list(list) && COMMON.operands.patterns.has(&step.name) => {
+                self.equal(subject, list, holds)
+            }
             (Contains, [item, ..]) => self.containment(subject, item, holds),
             (Fields, [expected, ..])
                 if holds
@@ -359,6 +370,10 @@ impl<'t> Claims<'t> {
             Some(&details),
         );
     }
+}
+
+fn is_list(term: &Term) -> bool {
+    term.is_collection() && term.bare().parts.iter().all(|part| part.label.is_none())
 }
 
 fn is_type(term: &Term) -> bool {

@@ -178,25 +178,26 @@ impl<'t> Claims<'t> {
         }
     }
 
-    /// One operand holds the other. If one is written out, the other is the subject, whatever their order.
+    /// `whole` holds `item`. If `whole` is written out, it lists the choices for `item`.
     fn containment(&mut self, whole: &Term<'t>, item: &Term<'t>, holds: bool) {
-        let is_choice = |it: &Term| {
-            it.is_collection()
-                || it.bare().head == Head::Other && it.operands().all(|it| it.number().is_some())
-        };
-        let (subject, expected) = if (whole.is_data() || is_choice(whole)) && !item.is_data() {
-            (item, whole)
-        } else {
-            (whole, item)
-        };
+        let is_about_item = (whole.is_data() || is_choice(whole)) && !item.is_data();
+        let (subject, expected) = if is_about_item { (item, whole) } else { (whole, item) };
         match holds {
             false => self.add(subject, Demand::Excludes, Some(expected)),
             true if !fields_of(expected).is_empty()
                 && self.fields(subject, fields_of(expected), Demand::SomeFields) => {}
-            true if is_choice(expected) => self.add(subject, Demand::OneOf, Some(expected)),
+            true if is_about_item && is_choice(whole) => {
+                self.add(subject, Demand::OneOf, Some(expected))
+            }
             true => self.add(subject, Demand::Contains, Some(expected)),
         }
     }
+}
+
+/// Whether a term lists values, as `[200, 204]` and `200..=204` do.
+fn is_choice(term: &Term) -> bool {
+    term.is_collection()
+        || term.bare().head == Head::Other && term.operands().all(|end| end.number().is_some())
 }
 
 /// The value whose length `term` is.
