@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::{Comparison, checks, entry, text};
 use crate::documents::catalogue::{self, DELETED_TEST, NEW_SUPPRESSION};
 use crate::documents::evidence::{
-    Compared, Evidence, File, FileClass, Finding, Place, Test, Unread, Verdict,
+    Compared, Evidence, File, FileClass, Finding, Level, Place, Test, Unread, Verdict,
 };
 use crate::documents::identity::{self, Identity};
 use crate::documents::suppression;
@@ -53,18 +53,21 @@ pub(super) fn compare(
     let earlier_tests = identity::pair(&old.tests, &new.tests);
     let earlier_files = identity::pair(&old.files, &new.files);
 
-    let mut earlier = earlier_tests.iter().map(|index| index.map(|index| old_tests[index].1));
+    let mut earlier = earlier_tests.iter().zip(&new.tests);
     for (file, earlier_file) in after.files.iter_mut().zip(earlier_files) {
         let lines = new.lines(&file.path);
         keep_new(
             &mut file.findings,
             earlier_file.map_or(&[], |index| &before.files[index].findings),
         );
-        for (test, was) in file.tests.iter_mut().zip(&mut earlier) {
+        for (test, (was, identity)) in file.tests.iter_mut().zip(&mut earlier) {
             test.findings.iter_mut().for_each(Finding::take_as_new);
-            let Some(was) = was else { continue };
+            let Some(was) = *was else { continue };
+            let (was, old_identity) = (old_tests[was].1, &old.tests[was]);
             let regression = regression(was, test, &lines);
+            let lack = lack_of_a_check(test).filter(|_| is_altered(old_identity, identity));
             keep_new(&mut test.findings, &was.findings);
+            test.findings.extend(lack.filter(|_| lack_of_a_check(test).is_none()));
             test.findings.splice(..0, regression);
         }
     }
@@ -150,6 +153,23 @@ fn keep_new(findings: &mut Vec<Finding>, earlier: &[Finding]) {
     };
     let mut known = identity::are_known(&marks(earlier), &marks(findings)).into_iter();
     findings.retain(|_| known.next() == Some(false));
+}
+
+/// The warning that a test checks nothing, which falls to whoever works on that test.
+fn lack_of_a_check(test: &Test) -> Option<Finding> {
+    let is_lack =
+        |finding: &&Finding| finding.rule == "no-assertion" && finding.level > Level::Note;
+    test.findings.iter().find(is_lack).cloned()
+}
+
+/// Whether a test's code differs by more than its name, its layout and its lines of comment.
+fn is_altered(old: &Identity, new: &Identity) -> bool {
+    let code = |identity: &Identity| {
+        let is_comment = |line: &&str| ["# ", "//"].iter().any(|mark| line.starts_with(mark));
+        let lines = identity.code.lines().map(str::trim_start).filter(|line| !is_comment(line));
+        identity::squeezed(&String::from_iter(lines))
+    };
+    old.body != new.body && code(old) != code(new)
 }
 
 fn regression(was: &Test, test: &Test, lines: &[&str]) -> Option<Finding> {
