@@ -5,6 +5,7 @@
 use std::sync::Arc;
 
 use goesred_grammars::Text;
+use rustc_hash::FxHashMap;
 
 use crate::model::paths;
 use crate::resolve::Context;
@@ -78,7 +79,11 @@ pub(crate) struct Command {
 }
 
 /// The commands of one folder's scripts.
-struct Scripts(Vec<Command>);
+struct Scripts {
+    commands: Vec<Command>,
+    /// The commands that have each name. Most lines of most scripts start no runner.
+    by_name: FxHashMap<Text, Vec<usize>>,
+}
 
 /// Whether any command in the scripts of the folders above `path` satisfies `is_wanted`.
 pub(crate) fn any(
@@ -88,7 +93,22 @@ pub(crate) fn any(
 ) -> bool {
     paths::ancestors(path).any(|folder| {
         let scripts = context.memo(folder, || Scripts::read(context, folder));
-        scripts.0.iter().any(&mut is_wanted)
+        scripts.commands.iter().any(&mut is_wanted)
+    })
+}
+
+/// The same, of the commands that name one of `programs` or an interpreter.
+pub(crate) fn any_naming(
+    context: &Context,
+    path: &str,
+    programs: &[&str],
+    mut is_wanted: impl FnMut(&Command) -> bool,
+) -> bool {
+    paths::ancestors(path).any(|folder| {
+        let scripts = context.memo(folder, || Scripts::read(context, folder));
+        let naming =
+            programs.iter().chain(INTERPRETERS).filter_map(|name| scripts.by_name.get(*name));
+        naming.flatten().any(|index| is_wanted(&scripts.commands[*index]))
     })
 }
 
@@ -105,7 +125,15 @@ impl Scripts {
         };
         let inner = SCRIPT_FOLDERS.iter().flat_map(|name| listed(paths::join(folder, name)));
         let files = own.chain(inner.filter(is_text));
-        Scripts(files.flat_map(|path| commands_of(context, &path)).collect())
+        let commands: Vec<Command> = files.flat_map(|path| commands_of(context, &path)).collect();
+        let mut by_name: FxHashMap<Text, Vec<usize>> = FxHashMap::default();
+        for (index, command) in commands.iter().enumerate() {
+            for (name, _) in &command.names {
+                let naming = by_name.entry(name.clone()).or_default();
+                naming.extend((naming.last() != Some(&index)).then_some(index));
+            }
+        }
+        Scripts { commands, by_name }
     }
 }
 

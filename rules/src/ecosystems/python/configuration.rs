@@ -157,7 +157,7 @@ impl Pytest {
         let looks_further =
             |it: &Command| it.starts_below("pytest", path, &self.folder) || discovers_all(it);
         let is_run = is_run_by_a_command(context, path, within)
-            || (within.is_empty() && commands::any(context, path, looks_further));
+            || (within.is_empty() && commands::any_naming(context, path, PROGRAMS, looks_further));
         (!is_run).then(|| Status::opted_out(reason))
     }
 
@@ -224,7 +224,7 @@ pub(super) fn is_run_by_a_command(context: &Context, path: &str, within: &str) -
             || command.runs(PROGRAMS, path, within)
             || (within != path && replaces_settings(command))
     };
-    commands::any(context, path, runs)
+    commands::any_naming(context, path, PROGRAMS, runs)
 }
 
 /// Whether a command starts unittest's discovery, or Django's, and names no folder.
