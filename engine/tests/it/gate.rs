@@ -322,3 +322,52 @@ fn a_syntax_error_that_hides_a_test_is_no_deletion() {
         assert!(!run.stdout.contains("deleted-test"), "{run:#?}");
     }
 }
+
+/// 60 files of 10 tests, each of which makes the 40 checks of one helper.
+fn callers_of_one_helper(call: &str) -> Vec<(String, String)> {
+    let checks = String::from_iter((0..40).map(|at| format!("    assert cart[{at}] == 1\n")));
+    let mut files = vec![("helpers.py".to_owned(), format!("def is_sound(cart):\n{checks}"))];
+    for part in 0..60 {
+        let test = |at| format!("def test_{at}():\n    is_sound({call}({part}, {at}))\n");
+        let imports = format!("from cart import {call}, total\nfrom helpers import is_sound\n");
+        files.push((
+            format!("tests/test_{part:02}.py"),
+            imports + &String::from_iter((0..10).map(test)),
+        ));
+    }
+    files
+}
+
+#[test]
+fn a_check_may_move_between_the_batches_of_a_large_change() {
+    let moving = |name: &str| format!("def test_{name}():\n    assert total(0) == 0\n");
+    let check = "    assert total(1) == 7\n";
+    let [mut base, mut changed] = ["fill", "stock"].map(callers_of_one_helper);
+    for (files, holder) in [(&mut base, 1), (&mut changed, 60)] {
+        files[1].1 += &moving("first");
+        files[60].1 += &moving("last");
+        files[holder].1 += check;
+    }
+    base[2].1 += "    assert total(2) == 9\n";
+    changed[2].1 += "    assert total(2) > 0\n";
+    let repository = Repository::committed(&Vec::from_iter(
+        base.iter().map(|(path, text)| (path.as_str(), text.as_str())),
+    ));
+    changed.iter().for_each(|(path, text)| repository.write(path, text));
+
+    assert_eq!(repository.judge(&["--since", "main"]), (1, "weakened-check".to_owned()));
+}
+
+#[test]
+fn a_helper_is_compared_though_only_a_late_file_reaches_it_through_another() {
+    let same = "def same(got, wanted):\n    assert got == wanted\n";
+    let costs =
+        "from tests.base import same\n\ndef costs(cart, price):\n    same(cart.total, price)\n";
+    let user = "from cart import fill\nfrom tests.prices import costs\n\n\
+        def test_fill():\n    assert fill(0) == []\n    costs(fill(1), 7)\n";
+    let others = Vec::from_iter((0..20).map(|at| format!("tests/test_{at}.py")));
+    let mut base = Vec::from_iter(others.iter().map(|path| (path.as_str(), CHECKED)));
+    base.extend([("tests/base.py", same), ("tests/prices.py", costs), ("tests/test_z.py", user)]);
+
+    assert_change(&base, &[("tests/base.py", &same.replace("==", ">="))], 1, "weakened-check");
+}

@@ -106,16 +106,20 @@ impl<'p> Analysis<'p> {
         }
     }
 
-    /// The functions of a file that lead to a check.
+    /// The functions of test code in a file that lead to a check.
     pub fn checking_functions(&self, path: &str) -> Vec<Span> {
         let context = &self.shared.context();
-        let Some(file) = context.project.file(path) else { return Vec::new() };
-        let linker = Linker::new(context);
-        let judge = Judge::new(&linker, ecosystems::of(file.language), &[], Depth::Verdict);
+        let file = context.is_support(path).then(|| context.project.file(path));
+        let Some(file) = file.flatten() else { return Vec::new() };
+        let (linker, ecosystem) = (Linker::new(context), ecosystems::of(file.language));
+        let judge = Judge::new(&linker, ecosystem, &[], Depth::Verdict);
         let mut spans = Vec::new();
         for function in FunctionRef::all_in(file) {
             let FunctionFacts { form, span, .. } = function.facts();
-            if *form != FunctionForm::Body && judge.reaches_a_check(function) {
+            if *form != FunctionForm::Body
+                && ecosystem.is_support_function(&linker, function)
+                && judge.reaches_a_check(function)
+            {
                 spans.push(*span);
             }
         }

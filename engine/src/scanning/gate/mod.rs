@@ -60,14 +60,18 @@ impl Comparison<'_> {
         let whole = Selection { targets, base: String::new() };
         let scan =
             Scan { config, with_digests: self.with_digests, ..self.scanner.scan(head, &whole) };
-        let Affected { before, mut after, dependents, session } =
+        let Affected { mut before, mut after, dependents, helpers, session } =
             affected::find(&scan, self.base, &changed, &selected);
 
         let roles = changed.iter().zip(scan.roles(&changed));
         let product: Vec<&String> =
             roles.filter(|(_, it)| it.is_product()).map(|(it, _)| it).collect();
-        let mut change =
-            regressions::compare(self, &session, &before, &mut after, &changed, &product);
+        let unaffected = regressions::take_unaffected(&mut before, &mut after, |path| {
+            changed.binary_search(path).is_err() && !helpers.users.contains(path)
+        });
+        let known = (&session, &helpers);
+        let mut change = regressions::compare(self, known, &before, &mut after, &changed, &product);
+        after.files.extend(unaffected);
         change.product_files = surroundings::compare(self, &changed, &product, &before, &mut after);
         manifests::compare(self, &changed, &mut after.files);
         let is_reported = |path: &str| is_selected(path) || dependents.contains(path);

@@ -14,6 +14,7 @@ use crate::documents::identity::{self, Identity};
 use crate::documents::suppression;
 use crate::input::files::Store;
 use crate::scanning::scan::Session;
+use crate::scanning::scan::affected::EditedHelpers;
 
 /// What one tree's judged files and their tests are recognised by, in the order of the evidence.
 struct Side {
@@ -38,10 +39,33 @@ impl Side {
     }
 }
 
+/// Takes out of both trees' evidence the files that `is_untouched` accepts and that are judged alike
+/// in both, as most below a changed `conftest.py` are. Gives them without their old findings.
+pub(super) fn take_unaffected(
+    before: &mut Evidence,
+    after: &mut Evidence,
+    is_untouched: impl Fn(&String) -> bool,
+) -> Vec<File> {
+    let earlier: FxHashMap<&String, &File> =
+        before.files.iter().map(|file| (&file.path, file)).collect();
+    let is_alike = |file: &mut File| {
+        let was = earlier.get(&file.path).filter(|_| is_untouched(&file.path));
+        was.is_some_and(|was| was.tests == file.tests && was.findings == file.findings)
+    };
+    let mut unaffected: Vec<File> = after.files.extract_if(.., is_alike).collect();
+    let paths: BTreeSet<&String> = unaffected.iter().map(|file| &file.path).collect();
+    before.files.retain(|file| !paths.contains(&file.path));
+    for file in &mut unaffected {
+        file.findings.clear();
+        file.tests.iter_mut().for_each(|test| test.findings.clear());
+    }
+    unaffected
+}
+
 /// Gives the counts of the tests that were added, edited and deleted.
 pub(super) fn compare(
     comparison: &Comparison,
-    session: &Session,
+    known: (&Session, &EditedHelpers),
     before: &Evidence,
     after: &mut Evidence,
     changed: &[String],
@@ -80,7 +104,7 @@ pub(super) fn compare(
     };
     let living_on = checks::compare(
         comparison,
-        session,
+        known,
         &changed.iter().filter(is_test_code).collect(),
         &earlier_tests,
         before,

@@ -1,12 +1,12 @@
 //! Finds the files whose tests a change has reached: those for which something that was read to
 //! judge them is different without the change.
 
+mod helpers;
+
 use std::collections::BTreeSet;
 
-use goesred_rules::Project;
-use rayon::prelude::*;
+pub(crate) use helpers::EditedHelpers;
 
-use super::session::Judged;
 use super::{Scan, Session};
 use crate::documents::evidence::Evidence;
 use crate::input::files::{Patched, Store};
@@ -17,6 +17,7 @@ pub(crate) struct Affected {
     pub after: Evidence,
     /// The files that depend on a change that is to be blamed.
     pub dependents: BTreeSet<String>,
+    pub helpers: EditedHelpers,
     /// What is known of the changed tree.
     pub session: Session,
 }
@@ -48,57 +49,11 @@ pub(crate) fn find(
         false => session.judge(&scan(&blameless)).renewed,
     };
 
-    dependents.extend(users_of_edited_helpers(&before, &after, blamed));
+    let helpers = EditedHelpers::find([&before, &after], blamed, &dependents);
+    dependents.extend(helpers.users.iter().filter(|path| after.has_evidence(path)).cloned());
     let paths: BTreeSet<String> = dependents.iter().chain(changed).cloned().collect();
     let evidence = (base.evidence(&before, Some(&paths)), head.evidence(&after, Some(&paths)));
     let session = after.session();
     session.save(head);
-    Affected { before: evidence.0, after: evidence.1, dependents, session }
-}
-
-/// A test with a check of its own gets its verdict without a look at its helpers, so no read ties
-/// it to them. Their checks can be weakened all the same.
-fn users_of_edited_helpers(before: &Judged, after: &Judged, changed: &[String]) -> Vec<String> {
-    let is_support = |path: &&String| {
-        after.workspace.with_analysis(|it| it.is_support(path) && !it.role(path).is_product())
-    };
-    let mut names = BTreeSet::new();
-    for path in changed.iter().filter(is_support) {
-        let kept = helpers(after, path);
-        names.extend(
-            helpers(before, path).into_iter().filter(|it| !kept.contains(it)).map(|(name, _)| name),
-        );
-    }
-    if names.is_empty() {
-        return Vec::new();
-    }
-    let names_one = |path: &&String| {
-        let text = after.workspace.text(path).unwrap_or_default();
-        let words = text.split(|it: char| !it.is_alphanumeric() && it != '_');
-        let named: BTreeSet<&str> = words.filter(|word| names.contains(*word)).collect();
-        let is_own = |name: &str| {
-            after
-                .workspace
-                .file(path)
-                .is_some_and(|it| it.facts.definitions().any(|it| it.name == name))
-        };
-        !named.into_iter().all(is_own)
-    };
-    Vec::from_iter(after.paths()).into_par_iter().filter(names_one).cloned().collect()
-}
-
-/// The name and the code of each definition in a file that neither is a test nor holds one.
-fn helpers(judged: &Judged, path: &str) -> BTreeSet<(String, String)> {
-    let workspace = &judged.workspace;
-    let Some((file, text)) = workspace.file(path).zip(workspace.text(path)) else {
-        return BTreeSet::new();
-    };
-    let tests = judged.files(|it| it == path).into_iter().flat_map(|it| it.tests);
-    let last_lines: BTreeSet<u32> = tests.map(|test| test.end_line).collect();
-    let line = |offset: u32| workspace.lines(path).line(offset);
-    let helpers = file
-        .facts
-        .definitions()
-        .filter(|it| last_lines.range(line(it.span.start)..=line(it.span.end)).next().is_none());
-    helpers.map(|it| (it.name.to_owned(), it.span.of(&text).to_owned())).collect()
+    Affected { before: evidence.0, after: evidence.1, dependents, helpers, session }
 }

@@ -127,9 +127,12 @@ impl Judged<'_> {
         wanted.map(|(_, it)| it.evidence.file()).collect()
     }
 
-    /// The files that have evidence.
-    pub fn paths(&self) -> impl Iterator<Item = &String> {
-        self.files.keys()
+    pub fn file(&self, path: &str) -> Option<File> {
+        self.files.get(path).map(|kept| kept.evidence.file())
+    }
+
+    pub fn has_evidence(&self, path: &str) -> bool {
+        self.files.contains_key(path)
     }
 
     /// Whether a plain build leaves the file at this path out.

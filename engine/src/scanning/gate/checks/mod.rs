@@ -19,6 +19,7 @@ use side::Side;
 use super::Comparison;
 use crate::documents::evidence::Evidence;
 use crate::input::files::Selection;
+use crate::scanning::scan::affected::EditedHelpers;
 use crate::scanning::scan::{Scan, Session};
 
 /// The files of about so many tests are judged at once.
@@ -31,7 +32,7 @@ const CHECKS_IN_A_BATCH: usize = 20_000;
 /// and whose checks others now make.
 pub(super) fn compare(
     comparison: &Comparison,
-    session: &Session,
+    (session, helpers): (&Session, &EditedHelpers),
     test_code: &BTreeSet<&String>,
     earlier: &[Option<usize>],
     before: &Evidence,
@@ -52,7 +53,8 @@ pub(super) fn compare(
             let old = Side::new(comparison.base, before, old);
             let new = Side::new(comparison.head, after, new);
             let comparer = Comparer::new(comparison.scanner.analyser.vocabulary());
-            compare_sides([&old, &new], test_code, earlier, comparer)
+            let reach = Reach::of([&old, &new], test_code, helpers);
+            compare_sides([&old, &new], reach, earlier, comparer)
         })
     });
     report::add_findings(comparison, told.shifts, after);
@@ -61,12 +63,13 @@ pub(super) fn compare(
 
 fn compare_sides(
     sides: [&Side; 2],
-    test_code: &BTreeSet<&String>,
+    mut reach: Reach,
     earlier: &[Option<usize>],
     mut comparer: Comparer,
 ) -> Told {
-    let mut reach = Reach::of(sides, test_code);
-    let pairs = candidates(sides, earlier, &reach);
+    let mut pairs = checked_tests(sides, earlier);
+    pairs.retain(|pair| reach.covers(sides, pair));
+    pairs.sort_by_key(|pair| pair.path(sides));
     let mut told = Told::default();
     if pairs.iter().all(|pair| pair.old.is_none()) || pairs.iter().all(|pair| pair.new.is_none()) {
         return told;
@@ -75,11 +78,13 @@ fn compare_sides(
     // A check may have moved to any test, so none is called lost before all gains are known.
     let (mut batch, mut closed) = (Batch::default(), Vec::new());
     for pairs in by_few_files(sides, &pairs) {
-        if batch.count_checks() >= CHECKS_IN_A_BATCH {
+        let pairs: Vec<Pair> =
+            pairs.iter().copied().filter(|pair| reach.covers(sides, pair)).collect();
+        if !pairs.is_empty() && batch.count_checks() >= CHECKS_IN_A_BATCH {
             batch.note_gains(sides, &mut comparer);
             closed.push(std::mem::take(&mut batch).pairs());
         }
-        batch.append(reach.altered(sides, Batch::load(sides, pairs)));
+        batch.append(reach.altered(sides, Batch::load(sides, &pairs)));
     }
     batch.compare(sides, &mut comparer, &mut told);
     drop(batch);
@@ -93,23 +98,16 @@ fn compare_sides(
     told
 }
 
-/// The checked tests that the change may have altered, added or removed, by file.
-fn candidates(sides: [&Side; 2], earlier: &[Option<usize>], reach: &Reach) -> Vec<Pair> {
-    let [old, new] = sides;
+/// Each test that is checked now, and each that was and is gone.
+fn checked_tests([old, new]: [&Side; 2], earlier: &[Option<usize>]) -> Vec<Pair> {
     let mut pairs = Vec::new();
     for (index, was) in earlier.iter().enumerate().filter(|(index, _)| new.is_checked(*index)) {
-        let was = was.filter(|was| old.is_checked(*was));
-        if reach.covers(new.path(index)) || was.is_some_and(|was| reach.covers(old.path(was))) {
-            pairs.push(Pair { old: was, new: Some(index) });
-        }
+        pairs.push(Pair { old: was.filter(|was| old.is_checked(*was)), new: Some(index) });
     }
     let still_there: BTreeSet<usize> = earlier.iter().flatten().copied().collect();
     for index in (0..old.count()).filter(|index| !still_there.contains(index)) {
-        if old.is_checked(index) && reach.covers(old.path(index)) {
-            pairs.push(Pair { old: Some(index), new: None });
-        }
+        pairs.extend(old.is_checked(index).then_some(Pair { old: Some(index), new: None }));
     }
-    pairs.sort_by_key(|pair| pair.path(sides));
     pairs
 }
 

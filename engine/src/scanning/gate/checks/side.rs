@@ -10,7 +10,7 @@ use crate::scanning::gate::text;
 
 pub(super) struct Side<'a> {
     store: &'a dyn Store,
-    pub analysis: &'a Analysis<'a>,
+    analysis: &'a Analysis<'a>,
     /// A test's index is its place among all of the evidence.
     tests: Vec<(&'a File, &'a Test)>,
     /// Each file that has tests, with the index of its first.
@@ -48,11 +48,6 @@ impl<'a> Side<'a> {
 
     pub fn is_checked(&self, index: usize) -> bool {
         self.tests[index].1.verdict == Verdict::Checked
-    }
-
-    /// The files that have tests.
-    pub fn paths(&self) -> impl Iterator<Item = &'a str> {
-        self.files.keys().copied()
     }
 
     pub fn tests_in(&self, path: &str) -> &'a [Test] {
