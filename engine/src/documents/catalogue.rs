@@ -48,18 +48,7 @@ pub(crate) fn unknown(id: &str) -> String {
 
 impl Rule {
     pub fn finding(&self, message: String, place: Place) -> Finding {
-        let (rule, level) = (self.id.to_owned(), self.level.unwrap_or(Level::Note));
-        Finding {
-            rule,
-            level,
-            message,
-            place,
-            cause: None,
-            difference: None,
-            level_when_new: None,
-            suppressed: None,
-            fix: None,
-        }
+        Finding::new(self.id, self.level.unwrap_or(Level::Note), message, place)
     }
 
     pub fn level_name(&self) -> String {

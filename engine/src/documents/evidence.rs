@@ -416,6 +416,22 @@ pub struct Finding {
     pub fix: Option<Fix>,
 }
 
+impl Finding {
+    pub(crate) fn new(rule: &str, level: Level, message: String, place: Place) -> Finding {
+        Finding {
+            rule: rule.to_owned(),
+            level,
+            level_when_new: None,
+            message,
+            place,
+            cause: None,
+            difference: None,
+            suppressed: None,
+            fix: None,
+        }
+    }
+}
+
 /// A check, a row or a command in both trees, each on one line and cut to 200 characters.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]

@@ -9,6 +9,7 @@ mod completions;
 mod confining;
 mod explain;
 mod fixing;
+mod formats;
 mod hook;
 mod init;
 mod list;

@@ -8,6 +8,7 @@ use clap::{Args, ValueEnum};
 use super::Outcome;
 use super::common::{Output, Scanning};
 use super::fixing::{self, Fixing};
+use super::formats::Format;
 use super::reading::{Reading, Results};
 use super::subject::Subject;
 use crate::documents::catalogue;
@@ -28,7 +29,7 @@ pub(super) struct Arguments {
     /// Folders or files [default: the working folder]
     paths: Vec<PathBuf>,
     /// How to print the result.
-    #[arg(long, value_enum, default_value_t = Format::Text)]
+    #[arg(long, value_parser = Format::all_but(Format::Stryker), default_value = "text")]
     format: Format,
     /// The lowest level of finding that makes the exit status 1.
     #[arg(long, value_enum, value_name = "LEVEL", default_value_t = FailOn::Warning)]
@@ -68,26 +69,6 @@ pub(super) struct Arguments {
     results: Results,
     #[command(flatten)]
     scanning: Scanning,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Format {
-    /// For people.
-    Text,
-    /// The whole evidence.
-    Json,
-    /// One line a finding.
-    Concise,
-    /// SARIF 2.1.0, for code scanning.
-    Sarif,
-    /// Annotations in a GitHub workflow.
-    Github,
-    /// GitLab's Code Quality report.
-    Gitlab,
-    /// A summary for a pull request.
-    Markdown,
-    /// One page that works offline.
-    Html,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -202,10 +183,8 @@ impl Arguments {
     }
 
     fn report(&self, out: &mut Output, evidence: &Evidence, subject: &Subject) -> io::Result<()> {
-        let prefix = &match self.format {
-            Format::Sarif | Format::Github | Format::Gitlab => subject.forge_prefix(),
-            _ => subject.prefix(),
-        };
+        let prefix =
+            &if self.format.is_for_forge() { subject.forge_prefix() } else { subject.prefix() };
         let folds = Folds::of(evidence, prefix);
         let mut rows = rows::all(evidence, prefix);
         rows.retain(|row| self.is_shown(row));
@@ -240,6 +219,7 @@ impl Arguments {
             Format::Github => forges::github(out, &rows),
             Format::Gitlab => out.json(&forges::gitlab(&rows)),
             Format::Markdown => markdown::summary(out, evidence, rows),
+            Format::Stryker => unreachable!("`--format` does not offer it"),
             Format::Html => {
                 let name = subject.root.file_name().unwrap_or_default().to_string_lossy();
                 page::begin(out)?;

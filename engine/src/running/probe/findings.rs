@@ -167,26 +167,10 @@ impl Findings {
     }
 }
 
-impl Rule {
-    fn finding(&self, message: String, place: Place) -> Finding {
-        let (rule, level) = (self.id.to_owned(), self.level);
-        Finding {
-            rule,
-            level,
-            message,
-            place,
-            cause: None,
-            difference: None,
-            level_when_new: None,
-            fix: None,
-            suppressed: None,
-        }
-    }
-}
-
 impl Entry {
     fn new(rule: &Rule, path: &str, place: Place, message: String, key: String) -> Entry {
-        Entry { path: path.to_owned(), finding: rule.finding(message, place), key }
+        let finding = Finding::new(rule.id, rule.level, message, place);
+        Entry { path: path.to_owned(), finding, key }
     }
 
     fn row(&self) -> Row<'_> {
@@ -212,7 +196,8 @@ fn rule_for(result: TestResult) -> Rule {
 
 /// The finding that a comment must allow to excuse this result.
 pub(super) fn of_result(result: TestResult, place: Place) -> Finding {
-    rule_for(result).finding(String::new(), place)
+    let rule = rule_for(result);
+    Finding::new(rule.id, rule.level, String::new(), place)
 }
 
 fn start_of(line: u32) -> Place {
@@ -241,15 +226,14 @@ fn of_changed_test(test: &ChangedTest) -> Option<Entry> {
         Answer::Unknown => (UNDECIDED, "could not be judged on both sides"),
         _ => return None,
     };
-    let place = Place {
-        line: test.line,
-        column: 1,
-        end_line: test.line,
-        end_column: 2,
-        ..Place::default()
-    };
     let message = format!("`{}` {predicate}: {}", test.name, test.detail);
-    Some(Entry::new(&rule, &test.path, place, message, format!("{}\0sides", test.name)))
+    Some(Entry::new(
+        &rule,
+        &test.path,
+        start_of(test.line),
+        message,
+        format!("{}\0sides", test.name),
+    ))
 }
 
 fn of_survivor(mutant: &ProbedMutant) -> Entry {

@@ -1,38 +1,39 @@
+mod paths;
+mod printed;
+mod progress;
+
 use std::collections::BTreeSet;
-use std::io::{IsTerminal, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail, ensure};
-use clap::{Args, ValueEnum};
-use goesred_grammars::mutation;
-use indicatif::{ProgressBar, ProgressStyle};
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use paths::{divide, is_chosen, locate};
+use printed::Printed;
+use progress::{progress, with_log};
 
 use super::Outcome;
 use super::audit::Sandboxing;
 use super::common::{Output, Scanning, forge_prefix, prefix};
 use super::confining::Confining;
+use super::formats::Format;
 use crate::Evidence;
 use crate::documents::evidence::Level;
-use crate::input::files::{self, Disk, Selection};
+use crate::input::files::{Disk, Selection};
 use crate::report::printable;
 use crate::running::executor::Executor;
-use crate::running::host::{Host, ProjectCopy, workspace_around};
+use crate::running::host::{Host, ProjectCopy};
 use crate::running::probe::changed::Answer;
 use crate::running::probe::document::Outcome as MutantOutcome;
 use crate::running::probe::{
-    self, Focus, Goal, Memory, ProbedTest, Reason, Report, Request, TestResult, findings, replay,
-    stryker,
+    self, Focus, Goal, Memory, ProbedTest, Reason, Report, Request, TestResult, replay,
 };
 use crate::running::sandbox::{Sandbox, Workspace};
 use crate::running::sides::{BothSides, Plan, Settings};
 use crate::running::toolchain::Project;
 use crate::scanning::gate::Change;
 use crate::scanning::scan::Scanner;
-
-/// How often progress is written where there is no terminal to draw it on.
-const LOG_INTERVAL: Duration = Duration::from_secs(10);
 
 /// Break the code in a copy of the project, and see which tests go red.
 ///
@@ -79,30 +80,10 @@ pub(super) struct Arguments {
     #[command(flatten)]
     sandboxing: Sandboxing,
     /// How to print the result.
-    #[arg(long, value_enum, default_value_t = Format::Text)]
+    #[arg(long, value_parser = Format::all_but(Format::Html), default_value = "text")]
     format: Format,
     #[command(flatten)]
     scanning: Scanning,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Format {
-    /// For people.
-    Text,
-    /// For programs.
-    Json,
-    /// One line a finding.
-    Concise,
-    /// SARIF 2.1.0, for code scanning.
-    Sarif,
-    /// Annotations in a GitHub workflow.
-    Github,
-    /// GitLab's Code Quality report.
-    Gitlab,
-    /// A summary for a pull request.
-    Markdown,
-    /// The mutation-testing-report-schema, for Stryker's report viewer.
-    Stryker,
 }
 
 impl Arguments {
@@ -112,10 +93,7 @@ impl Arguments {
         let (sources, places) = divide(&root, &selection.targets, &evidence)?;
         let mut request = self.request(&root, &evidence, sources, &places)?;
         let base = root.join(&selection.base);
-        let prefix = match self.format {
-            Format::Sarif | Format::Github | Format::Gitlab => forge_prefix(&base),
-            _ => prefix(&base),
-        };
+        let prefix = if self.format.is_for_forge() { forge_prefix(&base) } else { prefix(&base) };
         if self.replay.is_some() {
             let replayed = self.in_copy(&root, &evidence, request, &replay::run)?;
             return Ok(match replayed.write(out, &prefix, |path| selection.report(path))? {
@@ -353,131 +331,10 @@ impl Arguments {
     }
 }
 
-/// All that a probe has to say.
-struct Printed<'a> {
-    report: &'a Report,
-    sides: Option<&'a BothSides>,
-    /// Whether it went on to mutants.
-    has_mutants: bool,
-}
-
-impl Printed<'_> {
-    fn write(&self, out: &mut Output, prefix: &str, format: Format) -> std::io::Result<()> {
-        let report = self.report;
-        let findings = || findings::Findings::of(report, prefix);
-        match format {
-            Format::Text => {
-                if let Some(sides) = self.sides {
-                    sides.text(out, prefix)?;
-                    out.write_all(if self.has_mutants { b"\n" } else { b"" })?;
-                }
-                if self.has_mutants { probe::text::write(out, prefix, report) } else { Ok(()) }
-            }
-            Format::Json => out.json(report),
-            Format::Concise => findings().concise(out),
-            Format::Sarif => out.json(&findings().sarif()),
-            Format::Github => findings().github(out),
-            Format::Gitlab => out.json(&findings().gitlab()),
-            Format::Markdown => self.markdown(out, prefix),
-            Format::Stryker => out.json(&stryker::document(report, prefix)),
-        }
-    }
-
-    fn markdown(&self, out: &mut dyn Write, prefix: &str) -> std::io::Result<()> {
-        if let Some(sides) = self.sides {
-            sides.markdown(out, prefix)?;
-            writeln!(out)?;
-        }
-        if self.has_mutants {
-            findings::Findings::of(self.report, prefix).markdown(out, self.report)
-        } else {
-            Ok(())
-        }
-    }
-}
-
-/// Whether the tests in the file at `path` are asked for.
-fn is_chosen(path: &str, sources: &[String], places: &[String]) -> bool {
-    match places.is_empty() {
-        true => sources.iter().any(|source| probe::is_same_language(source, path)),
-        false => places.iter().any(|place| files::is_within(path, place)),
-    }
-}
-
-/// The folder to copy, and the place of `paths` in it.
-fn locate(paths: &[PathBuf]) -> Result<(PathBuf, Selection)> {
-    let (project, selection) = Selection::locate(paths)?;
-    let root = workspace_around(&project);
-    let inside: Vec<_> =
-        project.strip_prefix(root)?.iter().map(|it| it.to_string_lossy()).collect();
-    let moved =
-        |path: &String| files::join(&inside.join("/"), path).trim_end_matches('/').to_owned();
-    let selection = Selection {
-        targets: selection.targets.iter().map(moved).collect(),
-        base: moved(&selection.base),
-    };
-    Ok((root.to_owned(), selection))
-}
-
-/// Divides the paths into the source files to mutate and the places of the tests to run.
-fn divide(
-    root: &Path,
-    paths: &[String],
-    evidence: &Evidence,
-) -> Result<(Vec<String>, Vec<String>)> {
-    let (mut sources, mut places) = (Vec::new(), Vec::new());
-    let names_tests = paths.iter().any(|it| goesred_rules::suggests_test_support(it));
-    for path in paths {
-        let holds_tests = evidence.files.iter().any(|it| files::is_within(&it.path, path));
-        // A Rust file may hold both. Beside a file of tests, or named twice, it is the source.
-        let is_both = path.ends_with(".rs") && !goesred_rules::suggests_test_support(path);
-        let is_repeated =
-            paths.iter().filter(|it| *it == path).count() > 1 && !sources.contains(path);
-        let is_folder = root.join(path).is_dir();
-        if holds_tests && !(is_both && (names_tests || is_repeated))
-            || (is_folder && paths.len() == 1)
-        {
-            places.push(path.clone());
-        } else if is_folder || mutation::has_mutants(path) {
-            sources.push(path.clone());
-        } else {
-            bail!(
-                "`{path}` holds no test, and is not Python, Go, Rust, JavaScript or TypeScript code to mutate"
-            );
-        }
-    }
-    Ok((sources, places))
-}
-
 /// A share from 0 to 1, from a percentage or a fraction.
 fn rate(text: &str) -> Result<f64, String> {
     let number =
         text.trim_end_matches('%').parse::<f64>().ok().filter(|it| (0.0..=100.0).contains(it));
     let number = number.ok_or("give a rate from 0% to 100%, such as 80% or 0.8")?;
     Ok(if text.ends_with('%') || number > 1.0 { number / 100.0 } else { number })
-}
-
-fn progress() -> ProgressBar {
-    let style = ProgressStyle::with_template("{bar:20} {elapsed} {wide_msg}")
-        .expect("the template is valid");
-    let bar = ProgressBar::no_length().with_style(style).with_message("copying the project");
-    bar.enable_steady_tick(Duration::from_millis(500));
-    bar
-}
-
-/// Does `work`, and meanwhile keeps a log that has no terminal from looking hung.
-fn with_log<T>(progress: &ProgressBar, work: impl FnOnce() -> T) -> T {
-    let (working, ended) = mpsc::channel::<()>();
-    let bar = progress.clone();
-    std::thread::spawn(move || {
-        while !std::io::stderr().is_terminal()
-            && ended.recv_timeout(LOG_INTERVAL) == Err(RecvTimeoutError::Timeout)
-        {
-            writeln!(std::io::stderr(), "{} s: {}", bar.elapsed().as_secs(), bar.message()).ok();
-        }
-    });
-    let result = work();
-    drop(working);
-    progress.finish_and_clear();
-    result
 }
