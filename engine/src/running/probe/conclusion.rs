@@ -55,7 +55,7 @@ impl Conclusions {
                 .collect(),
             fates: sources.sites().map(|site| fate(suite, schedule, &candidates, site)).collect(),
             ids: sources.entries.iter().map(|entry| entry.id.clone()).collect(),
-            ranking: if schedule.goal == Goal::EveryMutant {
+            ranking: if schedule.goal == Goal::Ranking {
                 ranking(sources, suite, schedule)
             } else {
                 Vec::new()
@@ -83,7 +83,7 @@ impl Conclusions {
             return Some(self);
         }
         // A kill rate is about all the mutants.
-        if goal == Goal::EveryMutant {
+        if goal != Goal::EachTest {
             return None;
         }
         let earlier: BTreeMap<&String, Fate> =
@@ -116,7 +116,7 @@ impl Conclusions {
             Score { tally: Tally::of([]), operators: BTreeMap::new(), ranking: self.ranking };
         let mut report = Report {
             tests: self.tests,
-            score: (request.goal == Goal::EveryMutant).then_some(score),
+            score: (request.goal != Goal::EachTest).then_some(score),
             unmutated: sources.unmutated.clone(),
             refused: self.refused,
             is_cut_short: self.is_cut_short,

@@ -177,7 +177,7 @@ pub(crate) struct ProbedMutant {
     pub operator: &'static str,
     /// What the tests made of it.
     pub outcome: Outcome,
-    /// Whether a check failed on it. A mutant can also be killed by a crash.
+    /// Whether a check failed on it, in the tests that were run. A mutant can also be killed by a crash.
     pub failed_check: bool,
     /// The change, as one hunk of a unified diff.
     pub diff: String,
@@ -238,7 +238,7 @@ pub(crate) struct Score {
     pub tally: Tally,
     /// For each operator that has a site.
     pub operators: BTreeMap<&'static str, Tally>,
-    /// Each test file by itself, the one whose checks catch the most first.
+    /// Each test file by itself, the one whose checks catch the most first. It is empty unless a source or several places of tests are named.
     pub ranking: Vec<Candidate>,
 }
 

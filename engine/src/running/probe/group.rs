@@ -71,28 +71,48 @@ impl Group {
         tests: &[(&File, &Test)],
     ) -> Result<Group> {
         let mut group = Group::new(context, launch, tests)?;
-        let mut switched = group.trace_everything(context)?;
-        let has_written = context.tree.is_some_and(Tree::has_changed);
-        group.trace = std::mem::take(&mut switched.trace);
-        if context.time_left().is_zero() {
-            group.first = switched;
-        } else if switched.broken.is_none() && !switched.results.is_empty() {
-            group.retry_unchanged(context, switched)?;
-        } else {
-            context.sources.write(Version::Original)?;
-            group.first = group.run_everything(context)?;
-            let blames_switches = switched.broken.is_some() && group.first.broken.is_none();
-            if blames_switches && context.sources.drop_switches(&tests[0].0.path) {
-                switched = group.trace_everything(context)?;
-                group.trace = std::mem::take(&mut switched.trace);
-            }
-            group.suspects =
-                group.passing().filter(|it| !switched.has_passed(it)).cloned().collect();
-        }
-        if has_written && matches!(group.runner.manner(), Manner::Forks | Manner::Reloads) {
+        let has_written = group.begin(context, &tests[0].0.path)?;
+        let may_differ = has_written || group.runner.undoes_runs();
+        if may_differ && matches!(group.runner.manner(), Manner::Forks | Manner::Reloads) {
             group.check_warm_start(context)?;
         }
+        if group.runner.undoes_runs() && group.has_suspect_that_passes_cold(context)? {
+            group.warmest = Start::Cold;
+            group.suspects.clear();
+            group.begin(context, &tests[0].0.path)?;
+        }
         Ok(group)
+    }
+
+    /// Makes the first run and its trace. Says whether the tests wrote to the project.
+    fn begin(&mut self, context: &Context, test_path: &str) -> Result<bool> {
+        let mut switched = self.trace_everything(context)?;
+        let has_written = context.tree.is_some_and(Tree::has_changed);
+        self.trace = std::mem::take(&mut switched.trace);
+        if context.time_left().is_zero() {
+            self.first = switched;
+        } else if switched.broken.is_none() && !switched.results.is_empty() {
+            self.retry_unchanged(context, switched)?;
+        } else {
+            context.sources.write(Version::Original)?;
+            self.first = self.run_everything(context)?;
+            let blames_switches = switched.broken.is_some() && self.first.broken.is_none();
+            if blames_switches && context.sources.drop_switches(test_path) {
+                switched = self.trace_everything(context)?;
+                self.trace = std::mem::take(&mut switched.trace);
+            }
+            self.suspects =
+                self.passing().filter(|case| !switched.has_passed(case)).cloned().collect();
+        }
+        Ok(has_written)
+    }
+
+    /// Whether it was the warm start that failed some test, and not the switches.
+    fn has_suspect_that_passes_cold(&self, context: &Context) -> Result<bool> {
+        context.sources.write(Version::Switched)?;
+        let cold = &Context { start: Start::Cold, ..*context };
+        let batch = self.run(cold, self.suspects.iter().cloned().collect(), None)?;
+        Ok(self.suspects.iter().any(|case| batch.has_passed(case)))
     }
 
     /// Takes `switched` as the first run, with the results of the unchanged code for what failed in it.
@@ -149,7 +169,7 @@ impl Group {
 
     /// Builds again without the switches that a compiler refuses, until it refuses none.
     fn trace_everything(&self, context: &Context) -> Result<Batch> {
-        let context = &Context { setting: Setting::Trace, start: Start::Warm, ..*context };
+        let context = &Context { setting: Setting::Trace, start: self.warmest, ..*context };
         loop {
             context.sources.write(Version::Switched)?;
             let batch = self.run_everything(context)?;
@@ -170,7 +190,8 @@ impl Group {
         Ok(batch)
     }
 
-    /// The files that loading the tests made are removed before each run, and may be needed.
+    /// A second run may fail where the first passed. It may need the files that loading the tests
+    /// made, which are removed before each run, or a process that has run nothing.
     fn check_warm_start(&mut self, context: &Context) -> Result<()> {
         context.sources.write(Version::Switched)?;
         let cases: Vec<Case> =

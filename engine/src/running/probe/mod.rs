@@ -17,6 +17,7 @@ mod reach;
 pub(crate) mod replay;
 mod schedule;
 mod session;
+mod set_up;
 pub(crate) mod since;
 mod sources;
 mod start;

@@ -22,12 +22,14 @@ const MOST_FOR_A_HOLLOW_TEST: usize = 64;
 
 type Words<'t> = FxHashSet<&'t str>;
 
-/// `own` are the probes that were asked in the test, and `shared` those of fixtures that it shares.
+/// `own` are the probes that were asked in the test, `shared` those of fixtures that it shares, and
+/// `all` those and the ones of its imports.
 pub(super) fn needed(
     context: &Context,
     subject: &Subject,
     reach: &Reach,
     own: &FixedBitSet,
+    all: &FixedBitSet,
     shared: &FixedBitSet,
 ) -> FixedBitSet {
     let sources = context.sources;
@@ -51,7 +53,14 @@ pub(super) fn needed(
     let bearing: Vec<&Source> = bearing.into_iter().map(|file| &sources.files[file]).collect();
     let text = own_text(context, subject);
     let named: Words = words(&text).collect();
-    let read = words_read(&bearing, &named, if is_hollow { None } else { Some(own) });
+    let mut definitions = values(&bearing);
+    let mut read = named.clone();
+    if !is_hollow {
+        read.extend(functions_run(&bearing, own).flat_map(|(_, text)| words(text)));
+        // A decorator that the test's file names does its work at import, as does all that it calls.
+        definitions.extend(functions_run(&bearing, all));
+    }
+    follow(&mut read, definitions);
 
     for site in reach.all.difference(&reach.own).map(Site) {
         let (file, mutant) = (sources.file(site), sources.mutant(site));
@@ -112,31 +121,41 @@ fn own_text(context: &Context, subject: &Subject) -> String {
     text
 }
 
-/// `named`, the words of the functions that were `asked`, and those of the values that these name.
-fn words_read<'t>(
-    files: &[&'t Source],
-    named: &Words<'t>,
-    asked: Option<&FixedBitSet>,
-) -> Words<'t> {
-    let (mut read, mut values) = (named.clone(), Vec::new());
-    for file in files {
-        let outline = &file.outline;
-        for (index, scope) in outline.scopes.iter().enumerate().skip(1) {
-            if asked.is_some_and(|asked| asked.contains(file.first_probe + index)) {
-                read.extend(words(scope.span.of(&outline.text)));
-            }
-        }
+/// A name, and the text that defines it.
+type Definition<'t> = (&'t str, &'t str);
+
+fn values<'t>(files: &[&'t Source]) -> Vec<Definition<'t>> {
+    let mut values = Vec::new();
+    for Source { outline, .. } in files {
         let own = outline.bindings.iter().filter(|binding| binding.kind == BindingKind::Value);
         values.extend(own.map(|binding| (binding.name.as_str(), binding.span.of(&outline.text))));
     }
+    values
+}
+
+/// The functions whose probes were `asked`.
+fn functions_run<'t>(
+    files: &[&'t Source],
+    asked: &FixedBitSet,
+) -> impl Iterator<Item = Definition<'t>> {
+    files.iter().flat_map(move |Source { outline, first_probe, .. }| {
+        let scopes = outline.scopes.iter().enumerate().skip(1);
+        scopes
+            .filter(move |(index, _)| asked.contains(first_probe + index))
+            .map(|(_, scope)| (scope.name.as_str(), scope.span.of(&outline.text)))
+    })
+}
+
+/// Adds the words of each definition whose name is `read`, until there are no more.
+fn follow<'t>(read: &mut Words<'t>, mut definitions: Vec<Definition<'t>>) {
     loop {
         let (known, unknown): (Vec<_>, Vec<_>) =
-            values.into_iter().partition(|(name, _)| read.contains(name));
+            definitions.into_iter().partition(|(name, _)| read.contains(name));
         if known.is_empty() {
-            return read;
+            return;
         }
-        read.extend(known.into_iter().flat_map(|(_, definition)| words(definition)));
-        values = unknown;
+        read.extend(known.into_iter().flat_map(|(_, text)| words(text)));
+        definitions = unknown;
     }
 }
 

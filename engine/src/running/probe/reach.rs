@@ -43,6 +43,10 @@ impl<'a> Hits<'a> {
         EARLY_UNITS.iter().filter_map(|(unit, start)| Some((self.0.get(unit)?.get(unit)?, *start)))
     }
 
+    pub fn has(&self, probe: usize) -> bool {
+        self.0.values().flat_map(BTreeMap::values).any(|probes| probes.contains(probe))
+    }
+
     /// The probes that were asked between tests, as by a fixture that they share.
     fn between_tests(&self) -> FixedBitSet {
         self.0.get("").and_then(|labels| labels.get("")).cloned().unwrap_or_default()
@@ -136,7 +140,8 @@ impl<'a> Map<'a> {
             );
             reach.near.set(site, is_near);
         }
-        reach.needed = needs::needed(self.context, subject, &reach, &own, &hits.between_tests());
+        reach.needed =
+            needs::needed(self.context, subject, &reach, &own, &all, &hits.between_tests());
         reach.unmutated = sources.unmutated.iter().position(|it| sight.may_import(&it.path));
         reach
     }

@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use super::Context;
 use super::conclusion::Conclusions;
 use super::journal::Journal;
-use super::reach::Map;
+use super::reach::{Hits, Map};
 use super::schedule::{Answer, Control, Goal, Job, Schedule, Task};
 use super::sources::Version;
 use super::suite::Suite;
@@ -201,7 +201,7 @@ impl<'a> Session<'a> {
         let mut version = if job.is_rewritten { Version::Harmless } else { Version::Switched };
         match job.task {
             Task::Trace => context.start = Start::Warm,
-            Task::Control(start) => context.start = start,
+            Task::Control(start) | Task::Together(start) => context.start = start,
             Task::Try(site, _) | Task::Confirm(site) if job.is_rewritten => {
                 version = Version::Mutated(site)
             }
@@ -211,7 +211,11 @@ impl<'a> Session<'a> {
             }
         }
         context.is_alone = job.is_alone;
-        context.pace = if let Task::Try(_, pace) = job.task { pace } else { Pace::Patient };
+        context.pace = match job.task {
+            Task::Try(_, pace) => pace,
+            Task::Together(_) => Pace::Hasty,
+            _ => Pace::Patient,
+        };
         self.show_progress(job);
         sources.write(version)?;
         Ok(context)
@@ -220,11 +224,13 @@ impl<'a> Session<'a> {
     fn show_progress(&self, job: &Job) {
         let (progress, sources, schedule) =
             (&self.request.progress, self.context.sources, &self.schedule);
-        let (Task::Try(site, _) | Task::Confirm(site)) = job.task else {
-            return progress.set_message("running tests without a mutant");
+        let site = match job.task {
+            Task::Try(site, _) | Task::Confirm(site) => site,
+            Task::Together(_) => job.together[0],
+            _ => return progress.set_message("running tests without a mutant"),
         };
         let (done, total, unit) = match schedule.goal {
-            Goal::EveryMutant => {
+            Goal::EveryMutant | Goal::Ranking => {
                 let tried =
                     schedule.trials.iter().filter(|it| it.is_unviable || !it.results.is_empty());
                 (tried.count(), schedule.trials.len(), "mutants")
@@ -245,8 +251,23 @@ impl<'a> Session<'a> {
 fn perform(context: &Context, suite: &Suite, map: &Map, job: &Job) -> Result<Answer> {
     let answer = match job.task {
         Task::Trace => start::trace(context, suite, map, job.tests[0])?,
+        Task::Together(_) => try_together(context, suite, job)?,
         _ => suite.run(context, &job.tests)?.results.map_or(Answer::Broken, Answer::Results),
     };
     // A run that the budget cut short says nothing.
     Ok(if context.time_left().is_zero() { Answer::CutShort } else { answer })
+}
+
+fn try_together(context: &Context, suite: &Suite, job: &Job) -> Result<Answer> {
+    let sources = context.sources;
+    let together = &Vec::from_iter(job.together.iter().map(|site| sources.probe(*site)));
+    let run =
+        suite.run(&Context { setting: Setting::Together, together, ..*context }, &job.tests)?;
+    let results = run.results.unwrap_or_default();
+    if !start::has_passed(&results, job.tests[0]) {
+        return Ok(Answer::Results(results));
+    }
+    let hits = Hits::read(&run.trace, context);
+    let met = job.together.iter().filter(|site| hits.has(sources.probe(**site)));
+    Ok(Answer::Met(met.copied().collect()))
 }

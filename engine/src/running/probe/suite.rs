@@ -9,7 +9,7 @@ use anyhow::{Result, bail, ensure};
 use super::Context;
 use super::group::Group;
 use super::schedule::{Ending, Results, TestId};
-use super::{Exit, Status, TestRun, Usage, locked};
+use super::{Exit, Status, TestRun, Usage, locked, set_up};
 use crate::documents::evidence::{File, Test, Verdict};
 use crate::running::confinement::Refusal;
 use crate::running::toolchain::{Case, CaseResult, Launch, Manner, Toolchain};
@@ -218,11 +218,8 @@ impl Suite {
                     (it.status > Status::Missing, it.status != Status::Passed, it.status)
                 });
                 let settled = worst.filter(|it| is_whole || it.status >= Status::TimedOut);
-                results.extend(
-                    settled.map(|it| {
-                        (member, Ending { status: it.status, detail: it.detail.clone() })
-                    }),
-                );
+                let subject = &self.subjects[member.0];
+                results.extend(settled.map(|result| (member, subject.ending(context, result))));
             }
             run.output += &batch.output;
             run.trace += &batch.trace;
@@ -283,6 +280,13 @@ impl Suite {
 }
 
 impl Subject {
+    fn ending(&self, context: &Context, result: &CaseResult) -> Ending {
+        let is_in_set_up = result.status == Status::Failed
+            && result.failed_at.as_ref().is_some_and(|place| set_up::holds(context, self, place));
+        let status = if is_in_set_up { Status::Crashed } else { result.status };
+        Ending { status, detail: result.detail.clone() }
+    }
+
     fn new<'a>(
         path: &str,
         test: Option<&Test>,

@@ -146,7 +146,7 @@ pub(super) fn explanation(prefix: &str, test: &ProbedTest, report: &Report) -> S
         (_, Some(Reason::Skipped)) => "skipped".into(),
         (TestResult::CrashOnly, _) => format!("no check of it failed on {tried}; it only crashed, as on {on}"),
         (_, None) => format!("it passed on {tried} of the code that it reaches; compare a result with a known value"),
-        (TestResult::Undecided, Some(Reason::NothingReached)) => "it looks at something that no mutant changes, such as a file, a process or built output".into(),
+        (TestResult::Undecided, Some(Reason::NothingReached)) => "it runs no mutated function, and no mutant of what it names failed it; it may look at a file, a process or built output".into(),
         (_, Some(Reason::NothingReached)) => "it calls none of the code that was mutated; test the product, and check that its imports lead to this project".into(),
         (_, Some(Reason::ReadsSource)) => "it fails on an edit that changes no behaviour, so its failures prove nothing".into(),
         (_, Some(Reason::Flaky)) => "it is flaky, or needs other tests to run first".into(),

@@ -56,13 +56,21 @@ pub(crate) struct CaseResult {
     pub duration: Duration,
     /// Its own title, where the id also holds those of its suites.
     pub title: String,
+    /// The path and line of the check that failed, from a runner whose tests have no hooks.
+    pub failed_at: Option<(String, u32)>,
 }
 
 impl CaseResult {
     pub fn new(status: Status, detail: &str) -> CaseResult {
         let first_line = detail.trim().lines().next().unwrap_or_default();
         let detail = secrets::masked(first_line).chars().take(200).collect();
-        CaseResult { status, detail, duration: Duration::ZERO, title: String::new() }
+        CaseResult {
+            status,
+            detail,
+            duration: Duration::ZERO,
+            title: String::new(),
+            failed_at: None,
+        }
     }
 
     /// For the test that was running when its process ended.

@@ -74,6 +74,8 @@ pub(crate) enum Setting {
     Trace,
     /// The one with this probe.
     Mutant(usize),
+    /// All those in [`Context::together`]. The ones that are asked go into the trace.
+    Together,
 }
 
 /// A caller keeps its own type of code here, and gives a runner the [`Context::erased`] form.
@@ -88,6 +90,7 @@ pub(crate) struct Context<'a, C: ?Sized = dyn Code + 'a> {
     /// Whether no other run goes on, so that the copy's files can be put back before each command.
     pub is_alone: bool,
     pub setting: Setting,
+    pub together: &'a [usize],
     pub start: Start,
     pub pace: Pace,
     /// Whether a person will read the runner's output.
@@ -118,6 +121,7 @@ impl<'a, C: Code> Context<'a, C> {
             lane: 0,
             is_alone: true,
             setting: Setting::Off,
+            together: &[],
             start: Start::Cold,
             pace: Pace::Patient,
             is_replay: false,
@@ -133,6 +137,7 @@ impl<'a, C: Code> Context<'a, C> {
             lane,
             is_alone,
             setting,
+            together,
             start,
             pace,
             is_replay,
@@ -145,6 +150,7 @@ impl<'a, C: Code> Context<'a, C> {
             lane,
             is_alone,
             setting,
+            together,
             start,
             pace,
             is_replay,
@@ -251,6 +257,7 @@ impl Context<'_> {
         match self.setting {
             Setting::Trace => "trace".to_owned(),
             Setting::Mutant(probe) => probe.to_string(),
+            Setting::Together => self.together.iter().map(|probe| format!("{probe},")).collect(),
             // It looks like any mutant's number, so that a test cannot tell a control by it.
             Setting::Off => self.sources.probes().to_string(),
         }

@@ -20,6 +20,12 @@ pub(crate) trait Runner: Sync {
 
     fn manner(&self) -> Manner;
 
+    /// Whether a warm run takes place where others did, once what they left has been undone. Some
+    /// tests can tell that from a new process.
+    fn undoes_runs(&self) -> bool {
+        false
+    }
+
     /// Whether a run that asks for this start would find the tests loaded.
     fn shares_start(&self, _start: Start) -> bool {
         false

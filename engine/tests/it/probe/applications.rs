@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{EXACT, FARE, entries, outcome, probe, results};
+use super::{EXACT, FARE, allow_outside, entries, outcome, probe, results};
 use crate::history::assert_fits_schema;
 use crate::support::{Repository, Run};
 
@@ -99,6 +99,18 @@ fn a_fake_meets_only_the_constants_that_it_can_read() {
 }
 
 #[test]
+fn a_test_meets_the_mutants_of_a_decorator_that_its_file_names() {
+    let table: String = (0..100).map(|number| format!("'zone-{number}', ")).collect();
+    let code = format!(
+        "ZONES = [{table}]\n\ndef priced(rate):\n    def decorate(ride):\n        ride.rate = rate\n        return ride\n    return decorate\n"
+    );
+    let tests = "import meter\n\n@meter.priced(3)\ndef ride():\n    pass\n\ndef test_rate():\n    assert ride.rate == 3\n";
+    let (_, report) =
+        probe(&Repository::with(&[("meter.py", &code), ("test_meter.py", tests)]), &[]);
+    assert_eq!(results(&report), ["test_rate: goes-red"]);
+}
+
+#[test]
 fn a_changed_line_with_no_mutant_and_a_new_test_that_did_not_run_are_no_pass() {
     let code = format!("{FARE}\ndef refuse():\n    raise ValueError('no')\n");
     let repository = Repository::committed(&[("meter.py", &code), ("test_meter.py", EXACT)]);
@@ -167,4 +179,100 @@ fn tests_that_a_macro_of_another_module_makes_are_probed() {
         ("tests/all/rides.rs", "case!(short, assert_eq!(meter::fare(1), 3));\n"),
     ]);
     assert_eq!(results(&probe(&repository, &[]).1), ["exact: goes-red", "short: goes-red"]);
+}
+
+#[test]
+fn a_check_in_a_go_helper_that_sets_up_earns_nothing() {
+    let code = "package lockers\n\nfunc SignIn() bool {\n\treturn true\n}\n";
+    let tests = r#"package lockers
+
+import "testing"
+
+func member(t *testing.T) string {
+	t.Helper()
+	if !SignIn() {
+		t.Fatal("refused")
+	}
+	return "ann"
+}
+
+func guest(t *testing.T) string {
+	if !SignIn() {
+		t.Fatal("refused")
+	}
+	return "bob"
+}
+
+func wantSignIn(t *testing.T) {
+	t.Helper()
+	if !SignIn() {
+		t.Error("refused")
+	}
+}
+
+func TestMember(t *testing.T) {
+	name := member(t)
+	t.Log(name)
+}
+
+func TestGuest(t *testing.T) {
+	name := guest(t)
+	t.Log(name)
+}
+
+func TestSignIn(t *testing.T) {
+	wantSignIn(t)
+}
+"#;
+    let module = "module lockers\n\ngo 1.19\n";
+    let files = [("go.mod", module), ("lockers.go", code), ("lockers_test.go", tests)];
+    assert_eq!(
+        results(&probe(&Repository::with(&files), &[]).1),
+        ["TestMember: crash-only", "TestGuest: crash-only", "TestSignIn: goes-red"]
+    );
+}
+
+#[test]
+fn a_check_in_a_rust_helper_that_sets_up_earns_nothing() {
+    let code = r#"pub fn sign_in() -> bool {
+    true
+}
+#[cfg(test)]
+mod tests {
+    fn member() -> u8 {
+        assert!(super::sign_in());
+        7
+    }
+    #[test]
+    fn copies() {
+        let number = member();
+        assert_eq!(number * 2, 14);
+    }
+    #[test]
+    fn signs_in() {
+        member();
+    }
+}
+"#;
+    let manifest = "[package]\nname = \"lockers\"\nversion = \"0.1.0\"\nedition = \"2021\"\n";
+    let repository = Repository::with(&[("Cargo.toml", manifest), ("src/lib.rs", code)]);
+    assert_eq!(results(&probe(&repository, &[]).1), ["copies: crash-only", "signs_in: goes-red"]);
+}
+
+#[test]
+fn a_test_with_no_check_meets_many_emptied_functions_in_one_run() {
+    let steps: String = (0..40).map(|step| format!("def step{step}():\n    abs(1)\n")).collect();
+    let calls: String = (0..40).map(|step| format!("    step{step}()\n")).collect();
+    let repository = Repository::with(&[("meter.py", &format!("{steps}def ride():\n{calls}"))]);
+    let log = repository.outside("log");
+    let test = format!(
+        "import meter\n\ndef test_rides():\n    print(file=open({log:?}, 'a'))\n    meter.ride()\n"
+    );
+    repository.write("test_meter.py", test);
+
+    let (_, report) = probe(&repository, &[&allow_outside(&repository)]);
+
+    assert_eq!(results(&report), ["test_rides: stays-green"]);
+    assert_eq!(report["tests"][0]["mutants_tried"], 41);
+    assert!(std::fs::read(log).unwrap().len() < 8);
 }

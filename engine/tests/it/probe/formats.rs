@@ -36,3 +36,12 @@ fn findings_reach_each_forge_and_the_mutation_report_viewer() {
     let (start, end) = (json!({ "line": 2, "column": 11 }), json!({ "line": 2, "column": 13 }));
     assert_eq!(flipped["location"], json!({ "start": start, "end": end }));
 }
+
+#[test]
+fn the_viewers_columns_count_utf_16_units() {
+    let code = "def fare(km):\n    return '🚕🚕' if km == 0 else 11\n";
+    let repository = Repository::with(&[("meter.py", code), ("test_meter.py", EXACT)]);
+    let file = &repository.run(&["probe", "--all", "--format=stryker"]).json()["files"]["meter.py"];
+    let flipped = entries(file, "mutants").find(|it| it["mutatorName"] == "flip-eq").unwrap();
+    assert_eq!(flipped["location"]["start"], json!({ "line": 2, "column": 25 }));
+}

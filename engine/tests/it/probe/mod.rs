@@ -4,6 +4,7 @@ mod applications;
 #[cfg(target_os = "linux")]
 mod confinement;
 mod formats;
+mod javascript;
 mod modes;
 mod runners;
 mod sides;
@@ -34,6 +35,11 @@ fn eventually(is_so: impl Fn() -> bool) -> bool {
         std::thread::sleep(Duration::from_millis(20));
     }
     is_so()
+}
+
+fn outcomes(report: &Value) -> Vec<String> {
+    let line = |it: &Value| format!("{} {}: {}", it["line"], it["operator"], it["outcome"]);
+    entries(report, "mutants").map(line).collect()
 }
 
 fn entries<'a>(report: &'a Value, key: &str) -> impl Iterator<Item = &'a Value> {

@@ -9,17 +9,17 @@ use crate::history;
 use crate::support::{Repository, Run};
 
 /// The folders of the oldest and of the newest runners that the probe supports.
-fn ages() -> [PathBuf; 2] {
+pub(super) fn ages() -> [PathBuf; 2] {
     let runners = std::env::var("GOESRED_TEST_RUNNERS").expect("see .ci/setup.d/10-runners.sh");
     ["oldest", "newest"].map(|it| Path::new(&runners).join(it))
 }
 
-fn probe_with(age: &Path, repository: &Repository) -> (i32, Value) {
+pub(super) fn probe_with(age: &Path, repository: &Repository, flags: &[&str]) -> (i32, Value) {
     assert!(age.join("node_modules").is_dir(), "see .ci/setup.d/20-javascript-runners.sh");
     let own = ["python", "go", "node"].map(|it| age.join(it).join("bin"));
     let inherited = std::env::var_os("PATH").unwrap();
     let path = std::env::join_paths(own.into_iter().chain(std::env::split_paths(&inherited)));
-    let mut command = repository.command(&["probe", "--format", "json"]);
+    let mut command = repository.command(&[&["probe", "--format", "json"], flags].concat());
     let run = Run::of(command.env("PATH", path.unwrap()).env_remove("GOROOT"));
     (run.status, run.json())
 }
@@ -54,7 +54,7 @@ class TestFare(unittest.TestCase):
 "#;
     let repository = Repository::with(&[("meter.py", FARE), ("test_meter.py", tests)]);
     for age in ages() {
-        let (status, report) = probe_with(&age, &repository);
+        let (status, report) = probe_with(&age, &repository, &[]);
         assert_eq!(
             results(&report),
             [
@@ -96,7 +96,7 @@ func TestLogs(t *testing.T) { t.Log(Zones()) }
         Repository::with(&[("go.mod", module), ("meter.go", code), ("meter_test.go", tests)]);
     for age in ages() {
         assert_eq!(
-            results(&probe_with(&age, &repository).1),
+            results(&probe_with(&age, &repository, &[]).1),
             ["TestFirst: crash-only", "TestCount: goes-red", "TestLogs: stays-green"]
         );
     }
@@ -169,7 +169,7 @@ fn javascript(
             repository.root().join("node_modules"),
         )
         .unwrap();
-        results(&probe_with(&age, &repository).1)
+        results(&probe_with(&age, &repository, &[]).1)
     });
     assert_eq!(oldest, newest);
     newest

@@ -3,15 +3,8 @@
 use std::fs;
 use std::process::Stdio;
 
-use serde_json::Value;
-
-use super::{EXACT, FARE, allow_outside, entries, eventually, probe, results};
+use super::{EXACT, FARE, allow_outside, eventually, outcomes, probe, results};
 use crate::support::{Repository, Run};
-
-fn outcomes(report: &Value) -> Vec<String> {
-    let line = |it: &Value| format!("{} {}: {}", it["line"], it["operator"], it["outcome"]);
-    entries(report, "mutants").map(line).collect()
-}
 
 fn assert_switches_change_nothing(files: &[(&str, &str)]) {
     let repository = Repository::with(files);

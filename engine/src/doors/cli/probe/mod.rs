@@ -205,9 +205,15 @@ impl Arguments {
         let tests = evidence.tests().filter(|(file, _)| is_chosen(&file.path));
         let tests: BTreeSet<_> = tests.map(|(file, test)| (file.path.clone(), test.line)).collect();
         let wants_rate = self.all || self.min_kill_rate.is_some() || !sources.is_empty();
+        let goal = match wants_rate {
+            false => Goal::EachTest,
+            // To rank its files, a whole suite would have to go on after each mutant's first kill.
+            true if sources.is_empty() && places.len() < 2 => Goal::EveryMutant,
+            true => Goal::Ranking,
+        };
         let mut request = Request {
             sources: sources.clone(),
-            goal: if wants_rate { Goal::EveryMutant } else { Goal::EachTest },
+            goal,
             focus: self.replay.clone().map_or(Focus::Everywhere, |id| Focus::Mutants([id].into())),
             rewrites: self.rewrite,
             budget: Duration::from_secs(self.budget),

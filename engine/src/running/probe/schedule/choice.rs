@@ -5,18 +5,23 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use goesred_grammars::mutation::Placement;
 
-use super::{Goal, Job, Schedule, Site, Task, TestId};
+use super::{Ending, Goal, Job, Schedule, Site, Standing, Task, TestId};
 use crate::running::toolchain::{Pace, Status};
 
 /// The first run on a mutant takes up to this many of the tests that killed its neighbours.
 const MOST_FAVOURITES: usize = 3;
 /// Each later run takes this many times the tests that have failed to kill it.
 const GROWTH: usize = 10;
+/// For fewer mutants, a run that may fail and so say nothing is not worth its cost.
+const LEAST_TOGETHER: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Pass {
-    /// For every switch, each file's tests until one of their checks fails.
+    /// For every switch, the tests until one fails. For a ranking, each file's until a check does.
     Kill,
+    /// Each likely fake on all its coarse mutants at once, for as long as it passes. An emptied
+    /// function hides those that it calls, so it takes a run or two for each level of calls.
+    Together,
     /// The start of each slow open test, on the switches that it passes itself.
     Glance,
     /// The open tests, on the switches that they pass themselves.
@@ -33,8 +38,9 @@ pub(super) enum Pass {
 }
 
 impl Pass {
-    pub const ALL: [Pass; 8] = [
+    pub const ALL: [Pass; 9] = [
         Pass::Kill,
+        Pass::Together,
         Pass::Glance,
         Pass::Own,
         Pass::Retrace,
@@ -50,7 +56,7 @@ impl Schedule {
     pub(super) fn sites_for(&self, pass: Pass) -> VecDeque<Site> {
         let mut sites: Vec<Site> = (0..self.faults.len()).map(Site).collect();
         match pass {
-            Pass::Kill if self.goal == Goal::EveryMutant => {
+            Pass::Kill if self.goal != Goal::EachTest => {
                 sites.sort_by_key(|it| self.faults[it.0].nearness);
             }
             Pass::Glance | Pass::Own | Pass::Rest | Pass::Rewrite => {
@@ -83,6 +89,7 @@ impl Schedule {
     pub(super) fn next_in_pass(&mut self) -> Option<Job> {
         let pass = Pass::ALL[self.pass?];
         match pass {
+            Pass::Together => return self.next_together(),
             Pass::Retrace => return self.next_trace(),
             Pass::Patient => return self.next_patient(),
             Pass::Control => return self.next_control(),
@@ -132,11 +139,55 @@ impl Schedule {
         }
     }
 
-    /// From each file that has not settled a mutant, the tests that are likeliest to kill it.
+    /// The next tests to run on a mutant for the sake of its own outcome.
     fn killers(&self, site: Site, is_due: impl Fn(&TestId) -> bool) -> Vec<TestId> {
-        if self.goal != Goal::EveryMutant {
+        match self.goal {
+            Goal::EachTest => Vec::new(),
+            Goal::EveryMutant => self.likeliest_killers(site, is_due),
+            Goal::Ranking => self.killers_of_each_file(site, is_due),
+        }
+    }
+
+    /// The tests that are likeliest to kill a mutant, unless one has.
+    fn likeliest_killers(&self, site: Site, is_due: impl Fn(&TestId) -> bool) -> Vec<TestId> {
+        let trial = &self.trials[site.0];
+        let has_killed = |(test, ending): (&TestId, &Ending)| {
+            ending.is_red() && self.standings[test.0].is_trusted()
+        };
+        if !trial.hung_files.is_empty() || trial.results.iter().any(has_killed) {
             return Vec::new();
         }
+        let scope = self.faults[site.0].scope;
+        let mut tests: Vec<TestId> = self.candidates().filter(is_due).collect();
+        // A test that runs little else is most likely about this code.
+        tests.sort_by_cached_key(|test| {
+            let Standing { reach, cases, .. } = &self.standings[test.0];
+            let last_kill = self.last_kills.get(&(scope, *test));
+            (Reverse(last_kill), !reach.own.contains(site.0), *cases, reach.own.count_ones(..))
+        });
+        let Some(first) = tests.first().map(|test| &self.standings[test.0]) else { return tests };
+        if first.is_quick_to_start && !trial.has_hung {
+            tests.truncate(self.batch_size(site, &tests, trial.results.len()));
+        } else {
+            // Loading a file costs more than its tests do. After a hang, one file shows whose it is.
+            tests.retain(|test| self.standings[test.0].file == first.file);
+        }
+        tests.sort();
+        tests
+    }
+
+    /// How many of `tests` to run next on a mutant that `tried` others have failed to kill.
+    fn batch_size(&self, site: Site, tests: &[TestId], tried: usize) -> usize {
+        if tried > 0 {
+            return GROWTH * tried;
+        }
+        let scope = self.faults[site.0].scope;
+        let favourites = tests.iter().filter(|test| self.last_kills.contains_key(&(scope, **test)));
+        favourites.count().clamp(1, MOST_FAVOURITES)
+    }
+
+    /// From each file that has not settled a mutant, the tests that are likeliest to kill it.
+    fn killers_of_each_file(&self, site: Site, is_due: impl Fn(&TestId) -> bool) -> Vec<TestId> {
         let trial = &self.trials[site.0];
         let (mut settled, mut tried) = (trial.hung_files.clone(), BTreeMap::<usize, usize>::new());
         for (test, ending) in &trial.results {
@@ -159,11 +210,11 @@ impl Schedule {
                 tests.sort_by_key(|it| {
                     (Reverse(self.last_kills.get(&(scope, *it))), self.standings[it.0].cases)
                 });
-                let favourites =
-                    tests.iter().filter(|it| self.last_kills.contains_key(&(scope, **it))).count();
-                tests.truncate(
-                    tried.get(&file).map_or(favourites.clamp(1, MOST_FAVOURITES), |it| GROWTH * it),
-                );
+                tests.truncate(self.batch_size(
+                    site,
+                    &tests,
+                    tried.get(&file).map_or(0, |count| *count),
+                ));
             }
             chosen.extend(tests);
         }
@@ -173,6 +224,26 @@ impl Schedule {
     pub(super) fn next_confirmation(&self) -> Option<Job> {
         let (site, tests) = self.unconfirmed.iter().find(|it| !self.is_running(*it.0))?;
         Some(self.job(Task::Confirm(*site), tests.clone()))
+    }
+
+    fn next_together(&self) -> Option<Job> {
+        if self.goal != Goal::EachTest || !self.running.is_empty() {
+            return None;
+        }
+        for test in self.open().filter(|test| self.standings[test.0].takes_many_at_once) {
+            let is_due = |site: &Site| {
+                self.faults[site.0].operator.is_coarse()
+                    && self.is_owed(test, *site)
+                    && !self.needs_rewrite(test, *site)
+            };
+            let together: Vec<Site> =
+                self.standings[test.0].reach.own.ones().map(Site).filter(is_due).collect();
+            if together.len() >= LEAST_TOGETHER {
+                let start = together.iter().map(|site| self.faults[site.0].start).max()?;
+                return Some(Job { together, ..self.job(Task::Together(start), vec![test]) });
+            }
+        }
+        None
     }
 
     fn next_trace(&self) -> Option<Job> {
@@ -216,13 +287,16 @@ impl Schedule {
     fn job(&self, task: Task, tests: Vec<TestId>) -> Job {
         let is_rewritten = tests.iter().any(|test| match task {
             Task::Try(site, _) | Task::Confirm(site) => self.needs_rewrite(*test, site),
-            Task::Trace | Task::Control(_) => self.standings[test.0].reach.needs_rewrite,
+            Task::Trace | Task::Together(_) | Task::Control(_) => {
+                self.standings[test.0].reach.needs_rewrite
+            }
         });
         let is_alone = self.lanes == 1
             || is_rewritten
-            || task == Task::Trace
+            // They need the trace, which all lanes share.
+            || matches!(task, Task::Trace | Task::Together(_))
             || tests.iter().any(|it| self.standings[it.0].runs_alone);
-        Job { task, tests, is_rewritten, is_alone }
+        Job { task, tests, together: Vec::new(), is_rewritten, is_alone }
     }
 
     fn has_turn(&self, test: TestId) -> bool {

@@ -26,8 +26,10 @@ pub(super) struct TestId(pub usize);
 pub(crate) enum Goal {
     /// Whether each test can go red.
     EachTest,
-    /// That, and what each file of tests makes of every mutant.
+    /// That, and whether some test kills each mutant.
     EveryMutant,
+    /// That, and what each file of tests makes of every mutant.
+    Ranking,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -35,6 +37,8 @@ pub(super) enum Task {
     /// Learn what one test reaches when no other has run before it.
     Trace,
     Try(Site, Pace),
+    /// Run one test with all of [`Job::together`] switched on.
+    Together(Start),
     /// Repeat the tests that went red.
     Confirm(Site),
     /// Run tests with no mutant, as they were run on one.
@@ -45,6 +49,7 @@ pub(super) enum Task {
 pub(super) struct Job {
     pub task: Task,
     pub tests: Vec<TestId>,
+    pub together: Vec<Site>,
     /// Whether the files on disk must be other than the switched ones.
     pub is_rewritten: bool,
     /// Whether nothing else may run meanwhile.
@@ -55,6 +60,8 @@ pub(super) struct Job {
 pub(super) enum Answer {
     Reach(Reach),
     Results(Results),
+    /// The test passed on mutants that were on together, and these are the ones that it came to.
+    Met(Vec<Site>),
     /// The code does not build or import.
     Broken,
     /// The project's files changed while other jobs ran, so the results say nothing.
@@ -160,6 +167,14 @@ impl Schedule {
                 job.tests.iter().for_each(|it| self.standings[it.0].runs_alone = true);
             }
             (Task::Trace, Answer::Reach(reach)) => self.standings[job.tests[0].0].widen(reach),
+            (Task::Together(_), Answer::Met(sites)) if !sites.is_empty() => {
+                for site in sites {
+                    let passed = Ending { status: Status::Passed, detail: String::new() };
+                    self.trials[site.0].results.insert(job.tests[0], passed);
+                }
+            }
+            // Only one mutant at a time can show which it was.
+            (Task::Together(_), _) => self.standings[job.tests[0].0].takes_many_at_once = false,
             (Task::Try(site, pace), Answer::Results(results)) => {
                 self.record_try(job, site, pace, results);
             }
@@ -203,7 +218,7 @@ impl Schedule {
             self.kills += 1;
             self.last_kills.insert((self.faults[site.0].scope, *test), self.kills);
             // It ran without the tests before it, and its kills count only if it needs none.
-            if self.goal == Goal::EveryMutant && standing.is_quick_to_start {
+            if self.goal != Goal::EachTest && standing.is_quick_to_start {
                 self.want_control(Control { tests: vec![*test], start: self.start(job, site) });
             }
         }

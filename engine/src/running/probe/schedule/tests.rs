@@ -60,6 +60,12 @@ impl World {
         for test in &job.tests {
             let status = match job.task {
                 Task::Trace => return Answer::Reach(Reach::default()),
+                Task::Together(_) => {
+                    let passes = |site: &Site| self.endings[test.0][site.0] == Some(Status::Passed);
+                    // Each run comes to only half of them.
+                    let met = job.together[..job.together.len() / 2].to_vec();
+                    return if met.iter().all(passes) { Answer::Met(met) } else { Answer::Broken };
+                }
                 Task::Control(_) => Status::Passed,
                 // On every other mutant a slow test's end comes too late for a glance.
                 Task::Try(site, Pace::Glance) if site.0 % 2 == 0 => Status::TimedOut,
@@ -109,9 +115,9 @@ fn tries(jobs: &[Job]) -> Vec<(usize, Vec<usize>)> {
 #[test]
 fn the_answers_are_those_of_running_everything_on_everything() {
     let mut random = fastrand::Rng::with_seed(16);
-    for round in 0..600 {
+    for round in 0..900 {
         let world = World::random(&mut random);
-        let goal = [Goal::EachTest, Goal::EveryMutant][round % 2];
+        let goal = [Goal::EachTest, Goal::EveryMutant, Goal::Ranking][round / 3 % 3];
         let mut schedule = world.schedule(goal, 1 + round % 3);
         world.run(&mut schedule, &mut random);
         for (test, row) in world.endings.iter().enumerate() {
@@ -121,10 +127,9 @@ fn the_answers_are_those_of_running_everything_on_everything() {
                 can_fail || (0..row.len()).all(|it| !schedule.is_untried(TestId(test), Site(it)))
             );
         }
-        for (site, trial) in
-            schedule.trials.iter().enumerate().filter(|_| goal == Goal::EveryMutant)
-        {
-            for file in [0..4, 4..8] {
+        for (site, trial) in schedule.trials.iter().enumerate().filter(|_| goal != Goal::EachTest) {
+            let files = if goal == Goal::Ranking { [0..4, 4..8] } else { [0..8, 0..0] };
+            for file in files {
                 let kills = |test: usize| world.endings[test][site] > Some(Status::Passed);
                 let has_killed =
                     |test| trial.results.get(&TestId(test)).is_some_and(Ending::is_red);
@@ -187,6 +192,22 @@ fn a_failure_that_does_not_repeat_is_blamed_on_company_before_chance() {
         [Status::Failed, Status::Passed, Status::Failed, Status::Passed].map(&mut answer);
     assert_eq!(was_alone, [false, false, true, true]);
     assert_eq!(schedule.standings[0].discredit.as_ref().map(|it| it.0), Some(Reason::Flaky));
+}
+
+#[test]
+fn a_likely_fake_meets_coarse_mutants_together_until_it_fails_on_them() {
+    let runs = |endings: Vec<Option<Status>>| {
+        let world = World { endings: vec![endings], placements: vec![Placement::Switch; 32] };
+        let mut schedule = world.schedule(Goal::EachTest, 1);
+        schedule.faults.iter_mut().for_each(|fault| fault.operator = Operator::EmptyBody);
+        schedule.standings[0].takes_many_at_once = true;
+        let jobs = world.run(&mut schedule, &mut fastrand::Rng::with_seed(1));
+        (tries(&jobs).len(), schedule.proof(TestId(0)))
+    };
+    let mut endings = vec![Some(Status::Passed); 32];
+    assert_eq!(runs(endings.clone()), (4, None));
+    endings[17] = Some(Status::Failed);
+    assert_eq!(runs(endings), (2, Some(Site(17))));
 }
 
 #[test]

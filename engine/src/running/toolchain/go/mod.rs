@@ -113,6 +113,14 @@ impl Go {
         Some(Complaint { path, line: numbers.next()??, column: numbers.next()? })
     }
 
+    /// Reads `cart_test.go:12: want 3`, or a line of testify's trace.
+    fn place(&self, said: &str) -> Option<(String, u32)> {
+        let (before, after) = said.split_once("_test.go:")?;
+        let stem = before.rsplit([' ', '\t', '/']).next()?;
+        let line = after.split(':').next()?.trim().parse().ok()?;
+        Some((files::join(&self.folder, &format!("{stem}_test.go")), line))
+    }
+
     fn read(&self, batch: &mut Batch, wanted: &[Case]) {
         let output = std::mem::take(&mut batch.output);
         let mut running = BTreeSet::new();
@@ -149,7 +157,11 @@ impl Go {
                     first_result = results.len();
                 }
                 running.remove(name);
-                results.push((name, CaseResult { duration, ..CaseResult::new(status, said) }));
+                let failed_at = self.place(said);
+                results.push((
+                    name,
+                    CaseResult { duration, failed_at, ..CaseResult::new(status, said) },
+                ));
             } else if line.starts_with("panic: ") && batch.exit == Exit::Code(2) {
                 // The test that panics is reported as failed just before.
                 let status = if is_own_panic(&output) { Status::Failed } else { Status::Crashed };

@@ -1,5 +1,6 @@
 //! node:test, Vitest, Jest and Mocha.
 
+mod built;
 mod package;
 mod report;
 mod script;
@@ -8,6 +9,7 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 use anyhow::Result;
+use built::Built;
 use package::Tool;
 use serde_json::json;
 
@@ -24,7 +26,27 @@ use crate::running::locked;
 /// Past this, whole files are run: a command line has a limit.
 const MAX_PATTERN_BYTES: usize = 60_000;
 
-const VITEST_REPORTER: &str = "goesred_vitest_reporter.mjs";
+/// Each helper's name and text.
+macro_rules! helpers {
+    ($($name:literal),* $(,)?) => { &[$(($name, include_str!(concat!("helpers/", $name)))),*] };
+}
+
+const HELPER_FILES: &[(&str, &str)] = helpers![
+    "goesred_fresh.cjs",
+    "goesred_hooks.cjs",
+    "goesred_jest.cjs",
+    "goesred_mocha.cjs",
+    "goesred_mocha_reporter.cjs",
+    "goesred_node.cjs",
+    "goesred_node_reporter.cjs",
+    "goesred_trace.cjs",
+    "goesred_vitest.mjs",
+    "goesred_vitest_pool.mjs",
+    "goesred_vitest_reporter.mjs",
+    "goesred_vitest_setup.mjs",
+    "goesred_vitest_worker.cjs",
+    "goesred_warm.cjs",
+];
 
 /// The titles that lead to each case.
 type Titles = BTreeMap<Case, Vec<String>>;
@@ -66,10 +88,9 @@ struct JavaScript {
     paths: Vec<String>,
     /// The runner's command, without goesred's flags.
     command: Invocation,
-    /// The helper that reports for it, or that keeps it warm.
-    helper: String,
-    /// What the helper needs to keep it warm, if it can.
-    warm_module: Option<String>,
+    /// Whether a helper can keep it warm.
+    can_stay: bool,
+    built: Built,
     titles: Mutex<Titles>,
 }
 
@@ -80,20 +101,10 @@ impl JavaScript {
         folder: String,
         paths: Vec<String>,
     ) -> Result<JavaScript> {
-        let guard =
-            context.write_helper("goesred_trace.cjs", include_str!("helpers/goesred_trace.cjs"))?;
-        let helper = match tool {
-            Tool::Node => context
-                .write_helper("goesred_node.cjs", include_str!("helpers/goesred_node.cjs"))?,
-            Tool::Mocha => context
-                .write_helper("goesred_mocha.cjs", include_str!("helpers/goesred_mocha.cjs"))?,
-            Tool::Vitest => context
-                .write_helper("goesred_vitest.mjs", include_str!("helpers/goesred_vitest.mjs"))?,
-            Tool::Jest => context
-                .write_helper("goesred_jest.cjs", include_str!("helpers/goesred_jest.cjs"))?,
-        };
-        context
-            .write_helper(VITEST_REPORTER, include_str!("helpers/goesred_vitest_reporter.mjs"))?;
+        for (name, text) in HELPER_FILES {
+            context.write_helper(name, text)?;
+        }
+        let guard = helper(context, "goesred_trace.cjs");
         let (words, script) = package::command(context, tool, &folder, &paths);
         let mut command = context.command(&words, &folder);
         let own_options = script.variables.iter().rfind(|(name, _)| name == "NODE_OPTIONS");
@@ -106,21 +117,21 @@ impl JavaScript {
         command.set("NO_COLOR", 1);
         command.set("FORCE_COLOR", 0);
         let project = context.project;
-        let can_stay = project.command.is_none() && project.executor.original().is_some();
-        let warm_module = package::warm_module(tool, &command.program).filter(|_| can_stay);
-        Ok(JavaScript { tool, paths, command, helper, warm_module, titles: Mutex::default() })
+        let can_stay = project.command.is_none()
+            && project.executor.original().is_some()
+            && (tool == Tool::Node || package::warm_module(tool, &command.program).is_some());
+        let built = Built::for_tests(context, &folder, &paths);
+        Ok(JavaScript { tool, paths, command, can_stay, built, titles: Mutex::default() })
     }
 
     /// The command without its files and its choice of tests.
     fn invocation(&self, context: &Context) -> Result<Invocation> {
         let (mut invocation, report) = (self.command.clone(), context.report_path());
         match self.tool {
-            Tool::Node => invocation.add([
-                format!("--test-reporter={}", self.helper),
-                format!("--test-reporter-destination={report}"),
-            ]),
+            Tool::Node => {}
             Tool::Mocha => {
-                invocation.add(["--reporter", &self.helper, "--exit", "--no-bail", "--no-parallel"])
+                invocation.add(["--reporter", &helper(context, "goesred_mocha_reporter.cjs")]);
+                invocation.add(["--exit", "--no-bail", "--no-parallel"]);
             }
             Tool::Jest => {
                 invocation.add(["--json", "--outputFile", &report, "--runInBand", "--bail=0"]);
@@ -128,20 +139,59 @@ impl JavaScript {
                 invocation.add(["--coverage=false", "--watchman=false", "--runTestsByPath"]);
             }
             Tool::Vitest => {
-                invocation.add([
-                    &format!(
-                        "--reporter={}",
-                        context.in_workspace(&format!("{HELPERS}/{VITEST_REPORTER}"))
-                    ),
-                    "--watch=false",
-                    "--bail=0",
-                ]);
+                let reporter = helper(context, "goesred_vitest_reporter.mjs");
+                invocation.add([&format!("--reporter={reporter}"), "--watch=false", "--bail=0"]);
                 invocation.add(["--coverage.enabled=false", "--no-cache"]);
             }
         }
         invocation.set("GOESRED_REPORT", report);
         context.equip_guard(&mut invocation)?;
         Ok(invocation)
+    }
+
+    /// Puts the helper that stays in place of the runner's own program. It reads the request.
+    fn warm_up(&self, context: &Context, invocation: &mut Invocation) {
+        let program = std::mem::replace(&mut invocation.program, "node".to_owned());
+        let name = match self.tool {
+            Tool::Node => "goesred_node.cjs",
+            Tool::Mocha => "goesred_mocha.cjs",
+            Tool::Jest => "goesred_jest.cjs",
+            Tool::Vitest => "goesred_vitest.mjs",
+        };
+        if let Some(module) = package::warm_module(self.tool, &program) {
+            invocation.arguments.splice(..0, [helper(context, name), module]);
+        } else {
+            // The flags of `node --test` are Node's own, and so come before the script.
+            invocation.arguments.retain(|flag| flag != "--test");
+            invocation.add([helper(context, name)]);
+        }
+        context.keep_warm(invocation);
+    }
+
+    /// Completes the runner's own command.
+    fn choose(
+        &self,
+        context: &Context,
+        invocation: &mut Invocation,
+        paths: Vec<String>,
+        pattern: Option<&str>,
+    ) {
+        match self.tool {
+            Tool::Node => {
+                invocation.add([
+                    format!("--test-reporter={}", helper(context, "goesred_node_reporter.cjs")),
+                    format!("--test-reporter-destination={}", context.report_path()),
+                ]);
+                invocation.add(pattern.map(|pattern| format!("--test-name-pattern={pattern}")));
+            }
+            Tool::Jest | Tool::Vitest => {
+                invocation.add(pattern.map(|pattern| format!("--testNamePattern={pattern}")));
+                invocation.add((self.tool == Tool::Jest).then_some("--forceExit"));
+            }
+            // Its reporter reads the request.
+            Tool::Mocha => {}
+        }
+        invocation.add(paths);
     }
 
     /// The pattern that chooses these cases, and perhaps others of the same names.
@@ -180,29 +230,22 @@ impl JavaScript {
         pattern: Option<&str>,
         limits: Limits,
     ) -> Result<(Batch, Titles)> {
+        if let Some(unbuilt) = self.built.refresh(context)? {
+            return Ok((unbuilt, Titles::new()));
+        }
         let mut invocation = self.invocation(context)?;
         let is_wanted =
             |path: &&String| cases.is_none_or(|cases| cases.iter().any(|it| it.unit == **path));
         let paths: Vec<String> =
             self.paths.iter().filter(is_wanted).map(|it| context.in_workspace(it)).collect();
         context.write_request(&mut invocation, &json!({ "paths": paths, "pattern": pattern }))?;
-        if let Some(module) = self.warm_module.as_ref().filter(|_| context.start < Start::Cold) {
-            invocation.program = "node".to_owned();
-            invocation.arguments.splice(..0, [self.helper.clone(), module.clone()]);
-            context.keep_warm(&mut invocation);
+        if self.can_stay && context.start < Start::Cold {
+            self.warm_up(context, &mut invocation);
         } else {
-            let flag = match self.tool {
-                Tool::Node => Some("--test-name-pattern"),
-                Tool::Jest | Tool::Vitest => Some("--testNamePattern"),
-                // Its reporter reads the request.
-                Tool::Mocha => None,
-            };
-            invocation.add(flag.zip(pattern).map(|(flag, pattern)| format!("{flag}={pattern}")));
-            invocation.add((self.tool == Tool::Jest).then_some("--forceExit"));
-            invocation.add(paths);
+            self.choose(context, &mut invocation, paths, pattern);
         }
         let (mut batch, text) = context.run_tests(invocation, limits)?;
-        let titles = report::read(context, self.tool, &text, &mut batch);
+        let titles = report::read(context, self.tool, &self.built, &text, &mut batch);
         batch.results.retain(|case, _| self.paths.contains(&case.unit));
         batch.complaints.extend(
             batch.broken.as_ref().and_then(|it| context.syntax_error(&self.command.folder, it)),
@@ -239,7 +282,16 @@ impl Runner for JavaScript {
         owned.iter().map(|own| own.iter().map(|index| cases[*index].clone()).collect()).collect()
     }
 
-    fn manner(&self) -> Manner {
-        if self.warm_module.is_some() { Manner::Reloads } else { Manner::Restarts }
+    fn undoes_runs(&self) -> bool {
+        self.can_stay && matches!(self.tool, Tool::Vitest | Tool::Mocha)
     }
+
+    fn manner(&self) -> Manner {
+        if self.can_stay { Manner::Reloads } else { Manner::Restarts }
+    }
+}
+
+/// A helper's path, as commands see it.
+fn helper(context: &Context, name: &str) -> String {
+    context.in_workspace(&format!("{HELPERS}/{name}"))
 }

@@ -10,8 +10,9 @@ use crate::documents::evidence::File;
 use crate::input::files;
 use crate::running::toolchain::{Context, Project, ancestors};
 
-const WARM_VITEST: RangeInclusive<u32> = 3..=5;
+const WARM_VITEST: RangeInclusive<u32> = 2..=5;
 const WARM_JEST: RangeInclusive<u32> = 29..=30;
+const WARM_MOCHA: RangeInclusive<u32> = 10..=12;
 const OTHER_FRAMEWORKS: &[&str] = &["ava", "tape", "deno", "playwright"];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -128,12 +129,13 @@ pub(super) fn warm_module(tool: Tool, program: &str) -> Option<String> {
     let module = match tool {
         Tool::Vitest if WARM_VITEST.contains(&major) => package.join("dist/node.js"),
         Tool::Jest if WARM_JEST.contains(&major) => package,
+        Tool::Mocha if WARM_MOCHA.contains(&major) => package,
         _ => return None,
     };
     Some(module.display().to_string())
 }
 
-fn manifest(project: &Project, folder: &str) -> Value {
+pub(super) fn manifest(project: &Project, folder: &str) -> Value {
     let bytes = std::fs::read(project.copy.join(folder).join("package.json")).unwrap_or_default();
     serde_json::from_str(&files::decode(&bytes)).unwrap_or_default()
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::Tool;
+use super::{Built, Tool};
 use crate::running::executor::Exit;
 use crate::running::toolchain::runner::seconds;
 use crate::running::toolchain::{Batch, Case, CaseResult, Context, Status};
@@ -50,6 +50,7 @@ struct Entry {
 pub(super) fn read(
     context: &Context,
     tool: Tool,
+    built: &Built,
     text: &str,
     batch: &mut Batch,
 ) -> BTreeMap<Case, Vec<String>> {
@@ -98,7 +99,7 @@ pub(super) fn read(
                 if context.is_replay && tool != Tool::Jest {
                     batch.output += &format!("{}\n{stack}\n\n", case.id);
                 }
-                let result = failure(context, stack);
+                let result = failure(context, built, stack);
                 match entry.is_in_set_up || is_in_set_up_of_jest(context, &unit, stack) {
                     true => CaseResult { status: Status::Unprepared, ..result },
                     false => result,
@@ -142,7 +143,7 @@ fn entries(tool: Tool, text: &str, batch: &mut Batch) -> Vec<Entry> {
 }
 
 /// A failure is a check's unless it is an accident, or was thrown by production code or by Node.
-fn failure(context: &Context, stack: &str) -> CaseResult {
+fn failure(context: &Context, built: &Built, stack: &str) -> CaseResult {
     let heading = stack.trim_start().lines().next().unwrap_or_default();
     let frames = || stack.lines().filter_map(|line| line.trim_start().strip_prefix("at "));
     let own = frames().filter(|it| !it.contains("/node_modules/")).find_map(|frame| {
@@ -154,17 +155,18 @@ fn failure(context: &Context, stack: &str) -> CaseResult {
     let is_assertion = heading.contains("Assertion") || heading.contains("expect(");
     let is_accident = ACCIDENTS.iter().any(|it| heading.starts_with(it))
         || frames().next().is_some_and(|it| it.contains("node:"));
-    let status = if own.is_some_and(|it| context.sources.is_production(&it, 0)) {
-        Status::Crashed
-    } else if is_assertion {
-        Status::Failed
-    } else if TIME_OUTS.iter().any(|it| heading.contains(it)) {
-        Status::TimedOut
-    } else if is_accident {
-        Status::Crashed
-    } else {
-        Status::Failed
-    };
+    let status =
+        if own.is_some_and(|path| context.sources.is_production(&path, 0) || built.holds(&path)) {
+            Status::Crashed
+        } else if is_assertion {
+            Status::Failed
+        } else if TIME_OUTS.iter().any(|it| heading.contains(it)) {
+            Status::TimedOut
+        } else if is_accident {
+            Status::Crashed
+        } else {
+            Status::Failed
+        };
     CaseResult::new(status, heading)
 }
 

@@ -66,9 +66,9 @@ fn failure(context: &Context, folder: &str, said: &str) -> CaseResult {
     let mut candidates = ancestors(&manifest).map(|folder| files::join(folder, path));
     let own =
         candidates.find(|it| !path.starts_with('/') && context.project.copy.join(it).exists());
-    let is_check = match own {
+    let is_check = match &own {
         Some(path) => {
-            !context.sources.is_production(&path, line.unwrap_or_default())
+            !context.sources.is_production(path, line.unwrap_or_default())
                 && !ACCIDENTS.iter().any(|it| message.starts_with(it))
         }
         None => {
@@ -77,5 +77,6 @@ fn failure(context: &Context, folder: &str, said: &str) -> CaseResult {
                 && message.to_lowercase().contains("assert")
         }
     };
-    CaseResult::new(if is_check { Status::Failed } else { Status::Crashed }, message)
+    let status = if is_check { Status::Failed } else { Status::Crashed };
+    CaseResult { failed_at: own.zip(line), ..CaseResult::new(status, message) }
 }

@@ -1,41 +1,31 @@
-// A reporter for Mocha: one line of JSON as each test starts, and one as it ends.
-const { appendFileSync, readFileSync } = require('node:fs');
+// Keeps Mocha loaded from one run to the next. Arguments: the folder of the `mocha` package, and its flags.
+const { realpathSync } = require('node:fs');
+const { join } = require('node:path');
+const { pathToFileURL } = require('node:url');
+const fresh = require('./goesred_fresh.cjs');
+const guard = require('./goesred_trace.cjs');
+const warm = require('./goesred_warm.cjs');
 
-const { GOESRED_REPORT: path } = process.env;
+const [folder, ...flags] = process.argv.slice(2);
+const inMocha = (path) => join(realpathSync(folder), path);
+const command = inMocha('bin/mocha.js');
 
-// Mocha's own `--grep` would be combined with the project's `invert` or `fgrep`.
-function keepOnly(pattern, suite) {
-  suite.tests = suite.tests.filter((test) => pattern.test(test.fullTitle()));
-  suite.suites.forEach((inner) => keepOnly(pattern, inner));
+async function run({ paths }) {
+  const undo = fresh.begin();
+  process.argv = [process.execPath, command, ...flags, ...paths];
+  // Where Mocha hands over to another process for a flag of Node's, this one must end with that.
+  process.stdin.unref();
+  await new Promise((done, fail) => {
+    // With `--exit`, Mocha ends the process once the last test has.
+    process.goesredOnEnd = () => (process.exit = done);
+    import(pathToFileURL(command)).catch(fail);
+  });
+  process.stdin.ref();
+  return undo();
 }
 
-module.exports = function Reporter(runner) {
-  const { pattern } = JSON.parse(readFileSync(process.env.GOESRED_REQUEST, 'utf8'));
-  if (pattern) keepOnly(new RegExp(pattern), runner.suite);
-  const numbers = new Map();
-  const write = (test, status, error, isInSetUp = false) => {
-    if (!numbers.has(test)) numbers.set(test, numbers.size);
-    const line = {
-      file: test.file,
-      ancestorTitles: test.titlePath().slice(0, -1),
-      title: test.title,
-      number: numbers.get(test),
-      status,
-      failureMessages: error ? [String(error.stack ?? error)] : [],
-      isInSetUp,
-      duration: test.duration,
-    };
-    appendFileSync(path, `${JSON.stringify(line)}\n`);
-  };
-  runner.on('test', (test) => {
-    process.goesredRunning.set(runner, [test.file, test.title]);
-    write(test, 'started');
-  });
-  runner.on('test end', () => process.goesredRunning.delete(runner));
-  runner.on('pass', (test) => write(test, 'passed'));
-  runner.on('pending', (test) => write(test, 'skipped'));
-  runner.on('fail', (failed, error) => {
-    const test = failed.type === 'hook' ? failed.ctx?.currentTest : failed;
-    if (test?.file) write(test, 'failed', error, test !== failed && failed.title.startsWith('"before'));
-  });
-};
+fresh.install(/\/node_modules\/mocha\/lib\//);
+import(pathToFileURL(inMocha('lib/cli/cli.js'))).then(() => {
+  guard.endRunnersPart();
+  warm.serve(run);
+});

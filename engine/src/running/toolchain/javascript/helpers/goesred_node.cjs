@@ -1,35 +1,15 @@
-// A reporter for node:test: one line of JSON for each test.
-const { resolve } = require('node:path');
+// Stands in for `node --test`, and stays. Each test file still gets a new process, with the flags
+// that this one was given.
+const { createWriteStream } = require('node:fs');
+const { pipeline } = require('node:stream/promises');
+const { run } = require('node:test');
+const report = require('./goesred_node_reporter.cjs');
+const warm = require('./goesred_warm.cjs');
 
-module.exports = async function* report(events) {
-  const titles = [];
-  let lastFailure = '';
-  for await (const { type, data } of events) {
-    if (type === 'test:start') titles.splice(data.nesting, Infinity, data.name);
-    if (type === 'test:stderr') process.stderr.write(data.message);
-    if (type !== 'test:pass' && type !== 'test:fail') continue;
+const timeout = Number(/--test-timeout[= ](\d+)/.exec(process.execArgv.join(' '))?.[1] ?? Infinity);
 
-    const { error, duration_ms: duration, type: kind } = data.details;
-    const cause = error?.cause ?? error;
-    if (error?.failureType === 'testCodeFailure' || error?.failureType === 'hookFailed') {
-      lastFailure = String(cause?.stack ?? cause);
-    } else if (error && error.failureType !== 'subtestsFailed') {
-      lastFailure = cause?.code === 'ERR_ASSERTION' ? cause.stack : `InternalError: ${error.message}`;
-    }
-    if (kind === 'suite') continue;
-
-    // A file is reported as a test when it declares none, or when its process fails.
-    const isFile = data.nesting === 0 && resolve(data.name) === data.file;
-    const status = data.skip || data.todo ? 'skipped' : error ? 'failed' : 'passed';
-    const line = {
-      file: data.file,
-      ancestorTitles: titles.slice(0, data.nesting),
-      title: data.name,
-      status: isFile ? `file-${status}` : status,
-      failureMessages: error ? [lastFailure] : [],
-      isInSetUp: error?.failureType === 'hookFailed' && /before/.test(error.message),
-      duration,
-    };
-    yield `${JSON.stringify(line)}\n`;
-  }
-};
+warm.serve(async ({ paths, pattern }) => {
+  const events = run({ files: paths, timeout, concurrency: true, testNamePatterns: pattern ?? undefined });
+  await pipeline(events, report, createWriteStream(process.env.GOESRED_REPORT));
+  return true;
+});

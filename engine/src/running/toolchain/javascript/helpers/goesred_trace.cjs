@@ -2,7 +2,7 @@
 // or records who asks in which test.
 const { appendFileSync, readFileSync } = require('node:fs');
 
-const { GOESRED_SETTING, GOESRED_TRACE: trace, GOESRED_WORKSPACE: workspace } = process.env;
+const { GOESRED_SETTING, GOESRED_TRACE: tracePath, GOESRED_WORKSPACE: workspace } = process.env;
 // The file and title of each test that is running, where hooks or a reporter keep track.
 const running = (process.goesredRunning = new Map());
 // The probes that are in the trace already, by file and then by title.
@@ -16,10 +16,10 @@ function record(probe, file, title) {
   if (probes.has(probe)) return;
   probes.add(probe);
   const unit = file?.startsWith(workspace) ? file.slice(workspace.length + 1) : '';
-  appendFileSync(trace, `${probe}\t${unit}\t${title ?? ''}\n`);
+  appendFileSync(tracePath, `${probe}\t${unit}\t${title ?? ''}\n`);
 }
 
-function traced(probe, global) {
+function trace(probe, global) {
   const vitest = global.__vitest_worker__;
   const jest = global[Symbol.for('$$jest-matchers-object')]?.state;
   if (vitest) {
@@ -32,27 +32,39 @@ function traced(probe, global) {
   } else {
     record(probe, ownFile, '');
   }
-  return false;
 }
 
-let hasRunHere = false;
+// A runner that stays may run production code itself, as a plugin or `globalSetup` does. That code
+// keeps the mutant that it first met, and never meets a later one.
+const askedByRunner = new Set();
+let runnersGlobal = globalThis;
+let chosen = new Set();
 
 // Takes up the current setting, and gives it. A process that stays does so for each run.
 function obey() {
   const setting = GOESRED_SETTING && readFileSync(GOESRED_SETTING, 'utf8');
-  const chosen = Number(setting);
   written.clear();
   // Without the guard, a process whose environment was cleared fails, and its test is then noticed.
   if (!setting) return setting;
+  // A list, such as `3,7,`, turns several mutants on, and records the ones that are asked.
+  const [isTracing, isList] = [setting === 'trace', setting.includes(',')];
+  chosen = new Set(setting.split(',').filter(Boolean).map(Number));
   process.goesredOn = (probe, global) => {
-    hasRunHere ||= global === globalThis;
-    return setting === 'trace' ? traced(probe, global) : probe === chosen;
+    if (global === runnersGlobal) askedByRunner.add(probe);
+    const isOn = chosen.has(probe);
+    if (isTracing || (isOn && isList)) trace(probe, global);
+    return isOn;
   };
   return setting;
 }
 
 const setting = obey();
-module.exports = { obey, hasRunHere: () => hasRunHere };
+module.exports = {
+  obey,
+  isMutantInRunner: () => [...chosen].some((probe) => askedByRunner.has(probe)),
+  // For a process whose tests share its globals, once the runner itself has loaded.
+  endRunnersPart: () => void (runnersGlobal = null),
+};
 
 // node:test gives each file a process. What that process starts in turn is no test file.
 const isTestFile = process.env.NODE_TEST_CONTEXT && !process.env.GOESRED_IN_TEST_FILE;

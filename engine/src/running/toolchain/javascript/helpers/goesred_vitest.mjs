@@ -1,47 +1,42 @@
-// Keeps Vitest and its compiled modules from one run to the next. Each test file still gets a new
-// worker, which reads the guard's setting anew. Arguments: Vitest's `node` module, and its flags.
-import { mkdirSync, readFileSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
-import { createInterface } from 'node:readline';
+// Keeps Vitest and its compiled modules from one run to the next, and from version 4 on its workers
+// too. Arguments: Vitest's `node` module, and its flags.
+import { rmSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
-import guard from './goesred_trace.cjs';
+import * as pool from './goesred_vitest_pool.mjs';
+import warm from './goesred_warm.cjs';
 
 const [module, ...flags] = process.argv.slice(2);
-const say = (text) => new Promise((done) => process.stdout.write(`\ngoesred: ${text}\n`, done));
 
 // As Vitest's own command does.
 Object.assign(process.env, { TEST: 'true', VITEST: 'true' });
 process.env.NODE_ENV ??= 'test';
-delete process.env.GOESRED_STAY;
 
-const { createVitest, parseCLI } = await import(pathToFileURL(module).href);
-const vitest = await createVitest('test', parseCLI(['vitest', ...flags]).options);
+const api = await import(pathToFileURL(module).href);
+const vitest = await api.createVitest('test', api.parseCLI(['vitest', ...flags]).options);
 const isIsolated = ({ config }) =>
   ['forks', 'threads'].includes(config.pool) &&
   config.isolate !== false &&
   config.poolOptions?.[config.pool]?.isolate !== false &&
   ![config.globalSetup ?? []].flat().length;
 const canStay = [vitest, ...vitest.projects].every(isIsolated);
-const temporary = (process.env.TMPDIR = join(process.env.TMPDIR, 'run'));
+const keepsWorkers = canStay && 'ForksPoolWorker' in api;
+if (keepsWorkers) vitest.projects.forEach((project) => pool.keepWorkers(api, project));
 
-async function run() {
-  const { paths, pattern } = JSON.parse(readFileSync(process.env.GOESRED_REQUEST, 'utf8'));
-  rmSync(temporary, { recursive: true, force: true });
-  mkdirSync(temporary);
-  await say('the run began');
-  vitest.setGlobalTestNamePattern(new RegExp(pattern ?? ''));
-  await vitest.start(paths);
-  // Production code that ran in this process, as a plugin does, would keep its first mutant.
-  if (canStay && !guard.hasRunHere()) return say('the run ended with 0');
-  await vitest.close();
-  process.exit();
+let hasStarted = false;
+
+async function run({ paths, pattern }) {
+  // Vitest 2 has no method for it.
+  vitest.configOverride.testNamePattern = new RegExp(pattern ?? '');
+  // Only `start` sets the reporters up, but it also looks through the whole project.
+  const known = hasStarted && keepsWorkers ? paths.map((path) => vitest.getModuleSpecifications(path)) : [[]];
+  if (known.every((specifications) => specifications.length)) await vitest.runTestSpecifications(known.flat());
+  else await vitest.start(paths);
+  hasStarted = true;
+  const isWhole = await pool.endRun();
+  // It would call the test that hung skipped.
+  if (!isWhole) rmSync(process.env.GOESRED_REPORT, { force: true });
+  if (!canStay) await vitest.close();
+  return canStay;
 }
 
-createInterface(process.stdin).on('line', (order) => {
-  // A worker that hangs can only be ended from outside.
-  if (order === 'stop') process.exit(1);
-  run().catch((error) => {
-    console.error(error);
-    process.exit(1);
-  });
-});
+warm.serve(run, keepsWorkers ? pool.interrupt : undefined);

@@ -2,6 +2,7 @@
 
 import builtins
 import os
+from collections.abc import Callable
 
 # Labels of what runs before pytest collects, and while it does.
 STARTUP, IMPORT = "(startup)", "(import)"
@@ -35,11 +36,22 @@ def record(probe: int) -> bool:
     return False
 
 
+def together(chosen: "set[int]") -> "Callable[[int], bool]":
+    """A guard that turns all these on, and records the ones that are asked."""
+    return lambda probe: probe in chosen and not record(probe)
+
+
 def obey(may_mutate: bool = True) -> None:
-    """Take up the current setting, which is `trace` or the number of a probe."""
+    """Take up the current setting, which is `trace`, a probe's number, or a list like `3,7,`."""
     with open(_SETTING, "rb") as file:
         setting = file.read()
-    guard = record if setting == b"trace" else (int(setting) if may_mutate else 0).__eq__
+    guard: Callable[[int], bool]
+    if setting == b"trace":
+        guard = record
+    elif may_mutate and b"," in setting:
+        guard = together({int(probe) for probe in setting.split(b",")[:-1]})
+    else:
+        guard = (int(setting) if may_mutate else 0).__eq__
     vars(builtins)["_goesred_on"] = guard
 
 
