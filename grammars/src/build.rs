@@ -21,7 +21,13 @@ impl Kind {
     }
 
     pub(crate) fn member(object: Node, name: impl Into<Text>) -> Kind {
-        Kind::Member { object: Box::new(object), name: name.into() }
+        Kind::member_after(".", object, name)
+    }
+
+    /// A member that follows `separator`, which may be `?.`.
+    pub(crate) fn member_after(separator: &str, object: Node, name: impl Into<Text>) -> Kind {
+        let skips_null = separator.starts_with("?.");
+        Kind::Member { object: Box::new(object), name: name.into(), skips_null }
     }
 
     pub(crate) fn call(callee: Node, arguments: Vec<Argument>, style: CallStyle) -> Kind {
@@ -33,11 +39,16 @@ impl Kind {
     }
 
     pub(crate) fn declare(targets: Vec<Target>, value: Node) -> Kind {
-        Kind::Binding(Box::new(Binding { targets, value, declares: true }))
+        Kind::field(Vec::new(), targets, value)
+    }
+
+    /// A declaration that may have annotations.
+    pub(crate) fn field(attributes: Vec<Node>, targets: Vec<Target>, value: Node) -> Kind {
+        Kind::Binding(Box::new(Binding { targets, value, declares: true, attributes }))
     }
 
     pub(crate) fn assign(targets: Vec<Target>, value: Node) -> Kind {
-        Kind::Binding(Box::new(Binding { targets, value, declares: false }))
+        Kind::Binding(Box::new(Binding { targets, value, ..Binding::default() }))
     }
 
     /// An assignment to a name or to any other place.

@@ -106,8 +106,9 @@ pub enum Kind {
     Module(Text),
     /// Brings all the names of a module into scope.
     ImportAll(Box<Node>),
-    /// `object.name`, whatever the separator.
-    Member { object: Box<Node>, name: Text },
+    /// `object.name`, whatever the separator. With `skips_null` it is `object?.name`, which passes
+    /// over the rest of its chain if the object is null.
+    Member { object: Box<Node>, name: Text, skips_null: bool },
     /// A call of any form.
     Call(Box<Call>),
     /// A list, tuple, map or object literal.
@@ -242,7 +243,7 @@ pub struct Argument {
 }
 
 /// Gives a value to one or more names.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Binding {
     /// The names. None at all means that the value is thrown away, as in `_ = f()`.
     pub targets: Vec<Target>,
@@ -250,6 +251,8 @@ pub struct Binding {
     pub value: Node,
     /// Whether it makes new variables in the enclosing block, as opposed to assigning.
     pub declares: bool,
+    /// The annotations of a field.
+    pub attributes: Vec<Node>,
 }
 
 /// A name that a binding, parameter, loop or handler introduces.

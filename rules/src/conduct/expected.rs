@@ -83,7 +83,7 @@ impl Reader<'_> {
         let (mut first, mut step, mut names) = (outermost, &outermost.callee, Vec::new());
         loop {
             match &step.kind {
-                Kind::Member { object, name } => {
+                Kind::Member { object, name, .. } => {
                     names.push(name.as_str());
                     step = object;
                 }

@@ -90,7 +90,7 @@ impl Reader<'_> {
         let conduct = match &node.kind {
             // An import does nothing yet, and each use of its name is seen for what it is.
             Kind::Binding(binding) if is_import(&binding.value) => return,
-            Kind::Member { object, name } if self.declares(object) => {
+            Kind::Member { object, name, .. } if self.declares(object) => {
                 self.dialect.modifier(name).and_then(|modifier| modified(modifier, name))
             }
             Kind::Name(_) | Kind::Member { .. } => {
@@ -116,7 +116,7 @@ impl Reader<'_> {
     fn reference(&self, node: &Node) -> Option<Reference> {
         match (self.trace.references.get(&std::ptr::from_ref(node)), &node.kind) {
             (Some(reference), _) => Some(reference.clone()),
-            (None, Kind::Member { object, name }) => Some(self.reference(object)?.member(name)),
+            (None, Kind::Member { object, name, .. }) => Some(self.reference(object)?.member(name)),
             (None, _) => None,
         }
     }

@@ -63,7 +63,7 @@ impl<'t> Unit<'t> {
 impl<'t> Walker<'t> {
     pub(super) fn call(&mut self, call: &'t Call, span: Span, usage: Usage) -> Value<'t> {
         let (receiver, callee) = match &call.callee.kind {
-            Kind::Member { object, name } => {
+            Kind::Member { object, name, .. } => {
                 let receiver = self.eval(object, Usage::Read);
                 let is_plain = matches!(receiver.origin, Origin::Chain(_) | Origin::Mock { .. });
                 let mut callee = self.member_of(receiver.clone(), name);
@@ -73,7 +73,7 @@ impl<'t> Walker<'t> {
                 {
                     self.unit.touch_extension(&callee.reference);
                 }
-                self.note_subject(&mut callee, object);
+                callee.note_subject(&call.callee);
                 (Some(receiver), callee)
             }
             _ => (None, self.eval(&call.callee, Usage::Read)),

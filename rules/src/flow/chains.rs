@@ -54,6 +54,18 @@ impl<'t> OpenChain<'t> {
     }
 }
 
+impl Value<'_> {
+    /// Notes where the subject stands, if `member` has just started a chain, as in `x?.Should`.
+    pub(super) fn note_subject(&mut self, member: &Node) {
+        if let Origin::Chain(chain) = &mut self.origin
+            && let Kind::Member { object, skips_null, .. } = &member.kind
+            && chain.written.is_none()
+        {
+            (chain.written, chain.skips_null) = (Some(object.span), *skips_null);
+        }
+    }
+}
+
 impl<'t> Unit<'t> {
     pub(super) fn start_chain(&mut self, grammar: &'t Chain, subject: Value<'t>) -> Value<'t> {
         self.does_work = true;
@@ -99,16 +111,6 @@ impl<'t> Walker<'t> {
             chain.written = Some(written);
         }
         opened
-    }
-
-    /// Notes where the subject stands, if `member` of it has just started a chain, as in `x?.Should`.
-    pub(super) fn note_subject(&self, member: &mut Value<'t>, subject: &Node) {
-        if let Origin::Chain(chain) = &mut member.origin
-            && chain.written.is_none()
-        {
-            let rest = self.text.get(subject.span.end as usize..).unwrap_or_default();
-            (chain.written, chain.skips_null) = (Some(subject.span), rest.starts_with("?."));
-        }
     }
 
     /// Notes an assertion that nothing will finish.

@@ -40,7 +40,7 @@ impl Walker<'_> {
     /// A comparison that the oldest and the newest version of the language answer alike.
     fn version_truth(&self, operator: Operator, version: &Node, bound: &Node) -> Option<bool> {
         let (version, is_major) = match &version.kind {
-            Kind::Member { object, name } if name == "major" => (&**object, true),
+            Kind::Member { object, name, .. } if name == "major" => (&**object, true),
             Kind::Operator { operator: Operator::Index, operands } => match &operands[..] {
                 [version, index] if number(index) == Some(0) => (version, true),
                 _ => return None,

@@ -41,10 +41,10 @@ impl<'t> Walker<'t> {
                 }
                 return self.named(value, usage, span);
             }
-            Kind::Member { object, name } => {
+            Kind::Member { object, name, .. } => {
                 let owner = self.eval(object, Usage::Read);
                 let mut value = self.member_of(owner, name);
-                self.note_subject(&mut value, object);
+                value.note_subject(node);
                 self.unit.does_work |= usage == Usage::Dropped;
                 self.note_getter(&value, usage, span);
                 return self.named(value, usage, span);
@@ -433,7 +433,7 @@ impl<'t> Walker<'t> {
     fn store(&mut self, place: &'t Node, value: &'t Node) {
         self.unit.does_work = true;
         let stored = self.eval(value, Usage::Kept);
-        let Kind::Member { object, name } = &place.kind else {
+        let Kind::Member { object, name, .. } = &place.kind else {
             let place = self.eval(place, Usage::Read);
             self.mocks.hand_over(&place);
             return self.mocks.hand_over(&stored);

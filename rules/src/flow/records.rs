@@ -46,7 +46,9 @@ impl<'t> Walker<'t> {
             _ => false,
         };
         node.each_child(&mut |child| match &child.kind {
-            Kind::Member { object, name } if only_compares && object.as_name() == Some(record) => {
+            Kind::Member { object, name, .. }
+                if only_compares && object.as_name() == Some(record) =>
+            {
                 let mut fields = literal.arguments.iter();
                 *count += u32::from(fields.any(|field| field.label.as_ref() == Some(name)));
             }

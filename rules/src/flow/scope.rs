@@ -1,6 +1,6 @@
 //! Variables: declaring, assigning and reading them.
 
-use goesred_grammars::{Binding, Kind, Node, Part, Span, Target};
+use goesred_grammars::{Binding, Kind, Node, Part, Span, Target, Text};
 use rustc_hash::FxHashMap;
 
 use super::Walker;
@@ -8,7 +8,9 @@ use super::claims::Term;
 use super::dependence::Bound;
 use super::touches::{is_path, is_relative_path};
 use super::value::{Constant, Hint, Origin, Value};
-use crate::model::{Constancy, FunctionId, Grounds, Member, Reference, Root, Touch, Usage};
+use crate::model::{
+    Constancy, FunctionId, Grounds, MarkedField, Member, Reference, Root, Touch, Usage,
+};
 use crate::vocabulary::{Nature, matches_any};
 
 pub(super) type VariableId = usize;
@@ -159,6 +161,7 @@ impl<'t> Walker<'t> {
         }
         if self.unit.holds_members() {
             self.apply_mark_variable(&binding.targets[0].name, &binding.value);
+            self.note_marked_field(binding, node.span);
         }
         self.unit.does_work = true;
         let (answers, touched) = (self.answers, self.unit.touched.len());
@@ -202,6 +205,19 @@ impl<'t> Walker<'t> {
             return Value::default();
         }
         Value { is_comparison: false, pending: None, ..value.derived() }
+    }
+
+    fn note_marked_field(&mut self, field: &Binding, span: Span) {
+        let Some(class) = self.function_facts().class else { return };
+        if field.attributes.is_empty() || field.value.is_nothing() {
+            return;
+        }
+        let marks = field.attributes.iter().filter_map(Node::last_name).map(Text::from).collect();
+        let name = field.targets[0].name.clone();
+        let before_value = Span { end: field.value.span.start, ..span }.of(self.text);
+        let start = span.start + before_value.rfind(name.as_str()).unwrap_or_default() as u32;
+        let name_span = Span { start, end: start + name.len() as u32 };
+        self.facts.marked_fields.push(MarkedField { class, name, name_span, span, marks });
     }
 
     /// The part of `value` that a target takes, as an instance of its type if it declares one.
@@ -349,7 +365,7 @@ impl<'t> Walker<'t> {
             },
             Kind::This => Reference::new(Root::This, ""),
             Kind::Module(module) => Reference::new(Root::Module, module),
-            Kind::Member { object, name } => self.name_of(object).member(name),
+            Kind::Member { object, name, .. } => self.name_of(object).member(name),
             Kind::Call(call) => self.name_of(&call.callee).called(),
             Kind::Operator { operands, .. } => {
                 operands.first().map(|generic| self.name_of(generic)).unwrap_or_default()

@@ -40,7 +40,7 @@ fn without_only(code: &Code, node: &Node) -> Option<Edit> {
         Kind::Call(call) => return without_only(code, &call.callee),
         _ => node,
     };
-    let Kind::Member { object, name } = &member.kind else { return None };
+    let Kind::Member { object, name, .. } = &member.kind else { return None };
     if name != "only" {
         return without_only(code, object);
     }
@@ -74,7 +74,7 @@ fn without_argument(code: &Code, mark: Spot) -> Option<Edit> {
 fn without_prefix(code: &Code, node: &Node) -> Option<Edit> {
     let name = match &node.kind {
         Kind::Call(call) => return without_prefix(code, &call.callee),
-        Kind::Member { object, name } if name == "each" => return without_prefix(code, object),
+        Kind::Member { object, name, .. } if name == "each" => return without_prefix(code, object),
         Kind::Name(name) | Kind::Member { name, .. } => name.as_str(),
         _ => return None,
     };

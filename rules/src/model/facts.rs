@@ -36,6 +36,7 @@ pub struct FileFacts {
     /// The modules that it imports only to have them run.
     pub(crate) imported_for_effect: Vec<Text>,
     pub(crate) registrations: Vec<Registration>,
+    pub(crate) marked_fields: Vec<MarkedField>,
     pub(crate) malformed: Option<Malformed>,
     pub(crate) recovery: Option<Recovery>,
     /// Whether it holds anything but comments and imports.
@@ -137,6 +138,17 @@ pub(crate) struct Member {
     pub is_conditional: bool,
     /// Whether calling it declares a test.
     pub declares_tests: bool,
+}
+
+/// A field that has annotations and a value, which some runners take for a test.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct MarkedField {
+    pub class: ClassId,
+    pub name: Text,
+    pub name_span: Span,
+    pub span: Span,
+    /// The last name of each annotation.
+    pub marks: Vec<Text>,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]

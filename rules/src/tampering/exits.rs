@@ -138,7 +138,7 @@ fn runs_its_callback(call: &Call) -> bool {
 fn is_exit(callee: &Node) -> bool {
     match &callee.kind {
         Kind::Name(name) => EXITS.contains(&name.as_str()),
-        Kind::Member { object, name } => {
+        Kind::Member { object, name, .. } => {
             EXITS.contains(&name.as_str())
                 && object.last_name().is_some_and(|owner| PROCESSES.contains(&owner))
         }

@@ -151,7 +151,7 @@ fn defined(node: &Node, names: &mut String) {
 fn imported(node: &Node, found: &mut String) {
     match &node.kind {
         Kind::Module(name) => found.extend(["'", name, "' "]),
-        Kind::Member { object, name } if matches!(object.kind, Kind::Module(_)) => {
+        Kind::Member { object, name, .. } if matches!(object.kind, Kind::Module(_)) => {
             found.extend([name, " "]);
         }
         Kind::Name(name) if OPEN_ROADS.contains(&name.as_str()) => found.extend([name, " "]),

@@ -191,10 +191,11 @@ fn lower(node: Syntax, conditionals: &[Span]) -> Kind {
 
 fn member(node: Syntax, object: Node) -> Kind {
     let name = node.field("name").map(|name| name.child("identifier").unwrap_or(name));
-    Kind::member(object, name.map_or("", Syntax::text))
+    let separator = if node.kind() == "member_binding_expression" { "?." } else { "." };
+    Kind::member_after(separator, object, name.map_or("", Syntax::text))
 }
 
-/// `a?.b.c()` is read as `a.b.c()`. The grammar leaves `.b` without its object.
+/// In `a?.b.c()`, the grammar leaves `.b` without its object.
 fn conditional_access(node: Syntax) -> Kind {
     fn attach(link: Syntax, object: Node) -> Node {
         let kind = match (link.kind(), link.first()) {

@@ -32,7 +32,8 @@ pub(super) fn typed_target(named: Syntax, typed: Syntax) -> Target {
 pub(super) fn variables(node: Syntax) -> Kind {
     let variable = |declarator: Syntax| {
         let targets = vec![typed_target(declarator, node)];
-        Kind::declare(targets, declarator.lower_field("value")).at(declarator.span())
+        Kind::field(attributes(node), targets, declarator.lower_field("value"))
+            .at(declarator.span())
     };
     let mut variables: Vec<Node> = node.fields("declarator").map(variable).collect();
     if variables.len() == 1 { variables.remove(0).kind } else { Kind::Group(variables) }

@@ -48,7 +48,8 @@ fn lower(node: Syntax) -> Kind {
         // A source file gets the runner's module in this way, for the tests beside its code.
         "member_expression" if node.text() == "import.meta.vitest" => Kind::Module("vitest".into()),
         "member_expression" => {
-            Kind::member(node.lower_field("object"), node.field_text("property"))
+            let separator = node.field_text("optional_chain");
+            Kind::member_after(separator, node.lower_field("object"), node.field_text("property"))
         }
         "nested_type_identifier" => {
             Kind::member(node.lower_field("module"), node.field_text("name"))

@@ -96,7 +96,7 @@ fn titled(kind: Kind) -> Kind {
     let takes_block =
         call.arguments.last().is_some_and(|it| matches!(it.value.kind, Kind::Function(_)));
     if takes_block
-        && let Kind::Member { object, name } = &mut call.callee.kind
+        && let Kind::Member { object, name, .. } = &mut call.callee.kind
         && name == "config"
     {
         if is_title(object) {

@@ -44,7 +44,8 @@ pub(super) fn property(node: Syntax) -> Kind {
     }
     let initializer = node.tokens().skip_while(|token| token.kind() != "=").nth(1);
     let value = initializer.or(node.child("property_delegate"));
-    Kind::declare(
+    Kind::field(
+        attributes(node),
         node.children().flat_map(targets).collect(),
         value.map(Syntax::lower).unwrap_or_default(),
     )

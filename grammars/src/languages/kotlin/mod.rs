@@ -139,7 +139,9 @@ fn suffixed(node: Syntax) -> Kind {
     let apply = |object: Node, suffix: Syntax| {
         let span = object.span.to(suffix.span());
         match (suffix.kind(), suffix.tokens().last()) {
-            ("navigation_suffix", Some(name)) => Kind::member(object, identifier(name)).at(span),
+            ("navigation_suffix", Some(name)) => {
+                Kind::member_after(suffix.text(), object, identifier(name)).at(span)
+            }
             _ => Kind::operator(Operator::Index, vec![object, suffix.lower()]).at(span),
         }
     };

@@ -38,7 +38,7 @@ pub(super) fn call(node: Syntax) -> Kind {
 fn plain_claim(claim: &mut Node) {
     inline_closure(claim);
     if let Kind::Call(call) = &mut claim.kind
-        && let Kind::Member { object, name } = &mut call.callee.kind
+        && let Kind::Member { object, name, .. } = &mut call.callee.kind
         && name == "==="
         && let Some(right) = call.arguments.pop()
     {
@@ -108,7 +108,7 @@ fn take_tags(title: &mut Node) -> Vec<Argument> {
         Kind::Call(call) => &mut call.callee.kind,
         other => other,
     };
-    let Kind::Member { object, name } = tagged else { return Vec::new() };
+    let Kind::Member { object, name, .. } = tagged else { return Vec::new() };
     if !matches!(name.as_str(), "only" | "ignore" | "fail" | "flaky" | "pending" | "tag") {
         return Vec::new();
     }

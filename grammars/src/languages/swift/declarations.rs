@@ -18,6 +18,7 @@ pub(super) fn property(node: Syntax) -> Kind {
     for part in node.children() {
         match (part.kind(), bindings.last_mut()) {
             ("pattern", _) => bindings.push(Binding {
+                attributes: Vec::new(),
                 targets: targets(part),
                 value: Node::default(),
                 declares: true,

@@ -37,7 +37,7 @@ impl<'t> Reader<'t> {
             self.mark(mark, *span, &Term::of(Head::Other, [], self.site(*span)));
         }
         // `cases.forEach(each => it(…))` declares a test for each row.
-        if let Kind::Member { object, name } = &call.callee.kind
+        if let Kind::Member { object, name, .. } = &call.callee.kind
             && COMMON.surroundings.loops.has(name)
             && let Some(table) = self.terms.get(&(self.source.path.as_str(), object.span)).cloned()
         {

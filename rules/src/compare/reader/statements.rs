@@ -181,7 +181,7 @@ impl<'t> Reader<'t> {
     fn store(&mut self, place: &'t Node, value: &'t Node) -> Term<'t> {
         let term = self.leaf(value);
         match &place.kind {
-            Kind::Member { object, name } if matches!(object.kind, Kind::This) => {
+            Kind::Member { object, name, .. } if matches!(object.kind, Kind::This) => {
                 self.scope.bind(name, term.clone())
             }
             Kind::Member { name, .. } if term.head == Head::Closure || name == "return_value" => {

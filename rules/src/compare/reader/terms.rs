@@ -29,7 +29,7 @@ impl<'t> Reader<'t> {
                 self.scope.value(name, code).unwrap_or_else(|| leaf(Head::Name(name)))
             }
             Kind::This | Kind::Super => leaf(Head::This),
-            Kind::Member { object, name } => {
+            Kind::Member { object, name, .. } => {
                 let field = matches!(object.kind, Kind::This)
                     .then(|| self.scope.value(name, code))
                     .flatten();
@@ -142,7 +142,7 @@ impl<'t> Reader<'t> {
         let name = call.callee.last_name().unwrap_or_default();
         let own = match &call.callee.kind {
             Kind::Name(name) => self.scope.function(name),
-            Kind::Member { object, name } if matches!(object.kind, Kind::This) => {
+            Kind::Member { object, name, .. } if matches!(object.kind, Kind::This) => {
                 self.scope.function(name)
             }
             _ => None,

@@ -56,7 +56,7 @@ impl Collector for Jvm {
 
     fn collect<'p>(&self, linker: &Linker<'_, 'p>, file: File<'p>) -> Vec<Found<'p>> {
         let mut found = specs::collect(linker, file);
-        found.extend(architecture::rules(linker, file));
+        found.extend(architecture::rules(file));
         let build = Build::of(linker.context, file.path);
         let filters = Filters::of(linker.context, file.path);
         let overrides = |it: &commands::Command| {
