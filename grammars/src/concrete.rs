@@ -27,6 +27,8 @@ pub(crate) struct Token<'a> {
     pub text: &'a str,
     pub span: Span,
     pub is_name: bool,
+    /// Whether the grammar has read it as the name of a type.
+    pub is_type: bool,
 }
 
 /// A node of a concrete tree.
@@ -103,7 +105,12 @@ impl<'a> Syntax<'a> {
     pub fn as_token(self) -> Option<Token<'a>> {
         let is_name = || self.kind().ends_with("identifier") || self.kind() == "name";
         let is_leaf = self.entry().after == self.index + 1;
-        is_leaf.then(|| Token { text: self.text(), span: self.span(), is_name: is_name() })
+        is_leaf.then(|| Token {
+            text: self.text(),
+            span: self.span(),
+            is_name: is_name(),
+            is_type: self.kind() == "type_identifier",
+        })
     }
 
     pub fn first(self) -> Option<Syntax<'a>> {

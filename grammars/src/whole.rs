@@ -32,7 +32,7 @@ pub(crate) fn type_names<'a>(tokens: impl Iterator<Item = Token<'a>>) -> Vec<Spa
             names.pop();
         }
         follows_name = token.is_name
-            && token.text.starts_with(char::is_uppercase)
+            && (token.is_type || token.text.starts_with(char::is_uppercase))
             && !matches!(previous, "." | "?." | "::" | "->" | "@");
         if follows_name {
             names.push(token.span);

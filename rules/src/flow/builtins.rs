@@ -29,7 +29,7 @@ impl<'t> Walker<'t> {
             && !callee.is_bare()
             && (callee.split().0.ends_with("()")
                 || matches!(callee.root, Root::Variable | Root::Unknown));
-        let are_constant = !is_on_object && operands.iter().all(Value::is_constant);
+        let are_constant = !is_on_object && self.are_settled(meaning, &operands);
         let first = operands.first().cloned().unwrap_or_default();
         let derived = self.mocks.derived_from_mock(&operands.iter().collect::<Vec<_>>());
         if !matches!(meaning, Meaning::Log | Meaning::Probe | Meaning::Recover) && !are_constant {

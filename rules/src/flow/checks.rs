@@ -116,13 +116,7 @@ impl<'t> Walker<'t> {
                 _ => self.combine(Operator::NotEqual, it.clone(), null()),
             },
             (Meaning::Absent, [it, ..]) => self.combine(Operator::Equal, it.clone(), null()),
-            // Where classes are open, the product decides which methods even a literal has.
-            (Meaning::HasShape, [subject, ..])
-                if self.semantics.open_classes && subject.is_constant() =>
-            {
-                Value::default()
-            }
-            (_, [_, ..]) if meaning.is_comparison() && operands.iter().all(Value::is_constant) => {
+            (_, [_, ..]) if meaning.is_comparison() && self.are_settled(meaning, operands) => {
                 Constant::Other.into()
             }
             _ if meaning.is_comparison() => {
@@ -145,6 +139,16 @@ impl<'t> Walker<'t> {
 
     fn ordered(&mut self, operator: Operator, left: &Value<'t>, right: &Value<'t>) -> Value<'t> {
         self.combine(operator, left.clone(), right.clone())
+    }
+
+    /// Whether constants alone give the answer to a check or a question. Where classes are open,
+    /// the product decides which methods even a literal has, as in `[].respond_to?(:crates)`.
+    pub(super) fn are_settled(&mut self, meaning: Meaning, operands: &[Value<'t>]) -> bool {
+        if self.semantics.open_classes && matches!(meaning, Meaning::HasShape | Meaning::IsShape) {
+            self.unit.touch(Touch::Unknown);
+            return false;
+        }
+        operands.iter().all(Value::is_constant)
     }
 
     /// Whether a check or a question is only about what sort of thing a value is.

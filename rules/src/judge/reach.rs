@@ -92,11 +92,7 @@ impl<'p> Judge<'_, 'p> {
         for module in file.facts.imported_for_effect.iter().filter(|name| !is_library(name)) {
             grounds = Grounds::Guess(self.guesses(file).module_of_mocks(module)?);
         }
-        let mut signs = self.lexicon(file).semantics.changes_built_ins.iter().peekable();
-        let may_change_built_ins = search.lead >= Lead::Unknown
-            && signs.peek().is_some()
-            && context.text_contains(file.path, &Vec::from_iter(signs.map(Text::as_str)));
-        let is_touched = may_change_built_ins
+        let is_touched = (search.lead >= Lead::Unknown && context.may_watch_built_ins(file))
             || context.modules(file.language).is_toolchain(context, file.path)
             || search.members.iter().any(|(file, name)| context.may_extend_with(*file, name))
             || !context.has_product()

@@ -465,7 +465,9 @@ impl<'a, 'p> Search<'a, 'p> {
         let semantics = &self.judge.lexicon(file).semantics;
         self.libraries.insert(first_word(name.text.trim_start_matches("node:")).to_owned());
         // A member of a library's constant, as in `string.Empty.Slug()`, may be an extension.
-        if name.text.matches('.').count() > 1 && !self.is_inert(file, name) {
+        // Where classes are open, so may one of the class itself.
+        let own_steps = usize::from(!semantics.open_classes);
+        if name.text.matches('.').count() > own_steps && !self.is_inert(file, name) {
             self.members.push((file, name.name().into()));
         }
         // A module that is only imported does no more than what is then used of it.

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::Context;
 use super::barrel::Barrel;
-use super::extensions::IsExtension;
+use super::extensions::{Extensions, IsExtension};
 use super::own_names::IsOwnName;
 use super::package::Package;
 use super::spellers::Spellers;
@@ -48,6 +48,7 @@ impl Context<'_> {
             Recipe::of::<Barrel>(),
             Recipe::of::<IsOwnName>(),
             Recipe::of::<IsExtension>(),
+            Recipe::of::<Extensions>(),
             Recipe::of::<Spellers>(),
         ];
         COMMON.iter().chain(self.languages.indexes).find(|recipe| recipe.name() == name)

@@ -54,10 +54,19 @@ pub(super) fn lower_file(source: Source, dialect: Dialect) -> Result<Tree, Refus
         statements.extend(macros::directive(&file, directive, source.text)?);
     }
     statements.extend(outline::declarations(&file, &parts.code)?);
-    let type_names = whole::type_names(parts.code.iter().map(|token| Token {
+    let tokens = parts.code.iter().enumerate().map(|(at, token)| Token {
         text: token.text,
         span: token.span,
         is_name: token.is_word() && !token.is_macro(),
-    }));
+        is_type: dialect.has_classes && is_template_argument(&parts.code, at),
+    });
+    let type_names = whole::type_names(tokens);
     Ok(Tree { statements, type_names, comments: lexed.comments, malformed, ..Tree::default() })
+}
+
+/// Whether the token at `at` may be the `cart` of `vector<cart>` or of `map<int, cart>`.
+fn is_template_argument(code: &[tokens::Token], at: usize) -> bool {
+    let text = |at: Option<usize>| at.and_then(|at| code.get(at)).map_or("", |token| token.text);
+    let (before, after) = (text(at.checked_sub(1)), text(Some(at + 1)));
+    code[at].text != "std" && (before == "<" || before == "," && after.starts_with('>'))
 }

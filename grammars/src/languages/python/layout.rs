@@ -5,26 +5,41 @@ use std::borrow::Cow;
 use crate::Malformed;
 use crate::concrete::{Document, Syntax};
 
-/// Blanks the comment lines that trouble the scanner: long runs, which take it quadratic time, and
+/// Hides the comment lines that trouble the scanner: long runs, which take it quadratic time, and
 /// those left of a decorator above them, which it takes for the end of the class. Offsets stay.
 pub(super) fn without_comment_runs(text: &str) -> Cow<'_, str> {
     const SHORTEST_BLANKED: usize = 12;
     let mut result = Cow::Borrowed(text);
     let (mut offset, mut run, mut decorator_indent) = (0, 0, 0);
+    // Where the latest code ends.
+    let mut code_end = 0;
     for line in text.split_inclusive('\n') {
         let content = line.trim_ascii();
         let indent = line.len() - line.trim_ascii_start().len();
+        let end = offset + indent + content.len();
         if content.starts_with('#') {
             run += 1;
+            let is_outdented = indent < decorator_indent;
             // Inside a string, the line may hold its end; and a directive must stay a comment.
-            let matters = ["\"\"\"", "'''", "goesred:"].iter().any(|mark| content.contains(mark));
-            if (run >= SHORTEST_BLANKED || indent < decorator_indent) && !matters {
-                let length = line.trim_ascii_end().len();
-                result.to_mut().replace_range(offset..offset + length, &" ".repeat(length));
+            let matters =
+                || ["\"\"\"", "'''", "goesred:"].iter().any(|mark| content.contains(mark));
+            if is_outdented && matters() {
+                // As the end of the line above, it has no indentation.
+                let gap = code_end..offset + indent;
+                result.to_mut().replace_range(gap.clone(), &" ".repeat(gap.len()));
+                code_end = end;
+            } else if is_outdented || run >= SHORTEST_BLANKED && !matters() {
+                result.to_mut().replace_range(offset..end, &" ".repeat(end - offset));
+            } else {
+                code_end = end;
             }
         } else if !content.is_empty() {
-            run = 0;
-            decorator_indent = if content.starts_with('@') { indent } else { 0 };
+            (run, code_end) = (0, end);
+            if content.starts_with('@') {
+                decorator_indent = indent;
+            } else if indent <= decorator_indent && !content.starts_with([')', ']', '}']) {
+                decorator_indent = 0;
+            }
         }
         offset += line.len();
     }
