@@ -1,6 +1,7 @@
 //! Keeps passwords and tokens out of what goesred prints and stores.
 
-use std::sync::LazyLock;
+use std::path::Path;
+use std::sync::{LazyLock, PoisonError, RwLock};
 
 use regex::Regex;
 use rustc_hash::FxHashSet;
@@ -57,16 +58,39 @@ pub(crate) fn without_credentials(text: &str) -> String {
     BARE_LOGIN.replace_all(&cleaned, "$before$host").into_owned()
 }
 
+static KNOWN: LazyLock<RwLock<Secrets>> = LazyLock::new(|| {
+    let variables = std::env::vars_os();
+    let variables =
+        variables.map(|(name, value)| (name.display().to_string(), value.display().to_string()));
+    RwLock::new(Secrets::of(variables))
+});
+
 /// A runner's output, without the values of the environment that it repeats.
 pub(crate) fn masked(text: &str) -> String {
-    static ENVIRONMENT: LazyLock<Secrets> = LazyLock::new(|| {
-        let variables = std::env::vars_os();
-        Secrets::of(
-            variables
-                .map(|(name, value)| (name.display().to_string(), value.display().to_string())),
-        )
-    });
-    ENVIRONMENT.mask(text)
+    KNOWN.read().unwrap_or_else(PoisonError::into_inner).mask(text)
+}
+
+/// Whether a file is one like `.env` or `prod.env`, and no sample of one.
+pub(crate) fn is_environment_file(path: &Path) -> bool {
+    const SAMPLES: &[&str] = &["example", "sample", "template", "dist"];
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    (name.starts_with(".env.") || name.ends_with(".env") || name == ".envrc")
+        && !name.split('.').any(|part| SAMPLES.contains(&part))
+}
+
+/// If tests may load the file at `path` into their environment, its secrets are masked from now on.
+pub(crate) fn learn_from(path: &Path) {
+    if !is_environment_file(path) || !path.is_file() {
+        return;
+    }
+    let text = std::fs::read(path).unwrap_or_default();
+    let mut known = KNOWN.write().unwrap_or_else(PoisonError::into_inner);
+    // By line, so that one which cannot be parsed hides no other.
+    for line in encoding_rs::UTF_8.decode(&text).0.lines() {
+        for (name, value) in dotenvy::from_read_iter(line.as_bytes()).flatten() {
+            known.add_if_secret(&name.to_uppercase(), value.trim());
+        }
+    }
 }
 
 #[derive(Default)]
@@ -82,27 +106,33 @@ impl Secrets {
         let mut secrets = Secrets::default();
         for (name, value) in variables {
             let (name, value) = (name.to_uppercase(), value.trim());
-            let is_place =
-                || std::env::split_paths(value).any(|path| path.is_absolute() && path.exists());
-            if PUBLIC_VARIABLES.contains(&name.as_str())
-                || ["true", "false"].contains(&value)
-                || is_place()
-            {
-                continue;
-            }
             let is_word =
                 value.len() < 2 * PIECE_BYTES && value.chars().all(|c| c.is_ascii_lowercase());
-            if SECRET_WORDS.iter().any(|word| name.contains(word)) || looks_random(value) {
-                secrets.add(value);
-            } else if value.len() >= PIECE_BYTES && !is_word {
+            if !secrets.add_if_secret(&name, value)
+                && !is_public(&name, value)
+                && value.len() >= PIECE_BYTES
+                && !is_word
+            {
                 secrets.values.push(value.to_owned());
-            }
-            for url in URL_SECRETS.captures_iter(value) {
-                let login = url.name("login").map_or("", |login| login.as_str());
-                secrets.add(login.split_once(':').unwrap_or_default().1.trim_end_matches('@'));
             }
         }
         secrets
+    }
+
+    /// Takes in what is surely secret of a variable, and says whether all of it is.
+    fn add_if_secret(&mut self, name: &str, value: &str) -> bool {
+        if is_public(name, value) {
+            return false;
+        }
+        for url in URL_SECRETS.captures_iter(value) {
+            let login = url.name("login").map_or("", |login| login.as_str());
+            self.add(login.split_once(':').unwrap_or_default().1.trim_end_matches('@'));
+        }
+        let is_secret = SECRET_WORDS.iter().any(|word| name.contains(word)) || looks_random(value);
+        if is_secret {
+            self.add(value);
+        }
+        is_secret
     }
 
     fn add(&mut self, secret: &str) {
@@ -139,6 +169,12 @@ impl Secrets {
         };
         URL_SECRETS.replace_all(&shown, without_login).into_owned()
     }
+}
+
+fn is_public(name: &str, value: &str) -> bool {
+    PUBLIC_VARIABLES.contains(&name)
+        || ["true", "false"].contains(&value)
+        || std::env::split_paths(value).any(|path| path.is_absolute() && path.exists())
 }
 
 /// Whether it has a long run of letters and digits, as a generated key has.

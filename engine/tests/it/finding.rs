@@ -56,6 +56,21 @@ fn a_syntax_error_that_hides_a_test_makes_its_file_unread() {
 }
 
 #[test]
+fn a_misspelt_keyword_that_hides_a_go_test_does_not_pass() {
+    let text = "package shop\n\nimport \"testing\"\n\nfun TestFake(t *testing.T) {\n\tTotal()\n}\n";
+    let repository = Repository::with(&[("go.mod", "module shop\n"), ("cart_test.go", text)]);
+    let run = repository.run(&["scan"]);
+    assert!(run.status != 0 && run.stdout.contains("cart_test.go"), "{run:?}");
+}
+
+#[test]
+fn a_nul_in_a_string_hides_no_test() {
+    let text = "it('pads', () => {\n  const label = 'a\0b';\n  expect(true).toBe(true);\n});\n";
+    let evidence = Repository::with(&[("label.test.js", text)]).evidence();
+    assert_eq!(evidence["files"][0]["findings"][0]["rule"], "constant-assertion");
+}
+
+#[test]
 fn a_syntax_error_that_hides_nothing_costs_nothing() {
     let text = "it('sums', () => { total(3 4) })\nit('adds', () => { expect(add()).toBe(3) })\n";
     let run = Repository::with(&[("cart.test.ts", text)]).run(&["scan", "--format", "json"]);

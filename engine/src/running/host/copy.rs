@@ -7,6 +7,7 @@ use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::KeptFolder;
+use crate::secrets;
 
 const LEFT_OUT: &[&str] = &[".git", ".hg", ".tox", ".nox", "__pycache__"];
 /// A folder that holds one of these is an environment or a cache.
@@ -58,6 +59,7 @@ impl ProjectCopy {
             let entry = entry?;
             let (name, kind) = (entry.file_name(), entry.file_type()?);
             let (source, target) = (entry.path(), to.join(&name));
+            secrets::learn_from(&source);
             let is_generated = || LEFT_OUT_MARKERS.iter().any(|it| source.join(it).exists());
             if LEFT_OUT.iter().any(|it| name == *it) || Path::new(&self.root).starts_with(&source) {
                 continue;

@@ -171,4 +171,19 @@ mod tests {
         drop(cache);
         assert_eq!(fs::read_dir(shard).unwrap().count(), 2);
     }
+
+    #[test]
+    fn a_file_of_the_users_in_a_full_shard_stays() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = Cache::open(folder.path()).unwrap();
+        let slot = cache.slot(Shelf::Facts, &0);
+        let notes = slot.shard().join("notes.txt");
+        fs::create_dir_all(slot.shard()).unwrap();
+        fs::write(&notes, vec![0; Shelf::Facts.shard_bytes() as usize * 2]).unwrap();
+
+        slot.save(b"facts");
+        drop(cache);
+
+        assert!(notes.exists());
+    }
 }

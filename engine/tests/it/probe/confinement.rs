@@ -249,6 +249,19 @@ fn a_token_that_a_mutant_lets_out_reaches_no_report_and_no_cache() {
 }
 
 #[test]
+fn a_key_that_the_tests_load_from_an_environment_file_is_masked() {
+    let code = "def shown(name):\n    return '-'\n";
+    let tests = "import journal\n\ndef test_masks():\n    \
+                 assert journal.shown('a') == '-', open('.env').read().split()[-1]\n";
+    let settings = "not a setting\nexport TILL_KEY=\"plum4417\"\n";
+    let files = [("journal.py", code), ("test_journal.py", tests), (".env", settings)];
+
+    let run = Repository::with(&files).run(&["probe", "--format=json"]);
+
+    assert_eq!(run.json()["tests"][0]["detail"], "AssertionError: TILL_KEY=\"***\"");
+}
+
+#[test]
 fn no_mutant_is_left_in_the_users_cargo_build() {
     let code =
         "pub fn fare(km: i8) -> i8 { km + 2 }\n#[test]\nfn exact() { assert_eq!(fare(4), 6); }\n";
