@@ -13,7 +13,7 @@ impl Kind {
 
     /// Reads a number in any common notation; one that cannot be read stays a literal.
     pub(crate) fn number(written: &str) -> Kind {
-        let digits = written.replace('_', "");
+        let digits: Text = written.chars().filter(|digit| *digit != '_').collect();
         let is_octal = digits.len() > 1 && digits.starts_with('0') && !digits.contains('.');
         // Past this length two different integers could round to the same value.
         let value = digits.parse().ok().filter(|_| digits.len() < 16 && !is_octal);

@@ -182,7 +182,9 @@ impl<'a> Syntax<'a> {
     }
 
     pub fn lower_children(self) -> Vec<Node> {
-        self.children().map(Syntax::lower).filter(|node| !node.is_nothing()).collect()
+        let mut nodes = Vec::with_capacity(self.children().count());
+        nodes.extend(self.children().map(Syntax::lower).filter(|node| !node.is_nothing()));
+        nodes
     }
 
     /// Lowers the body of a function. A parse error anywhere in `self` makes it unreadable, so

@@ -52,7 +52,8 @@ pub struct Tree {
     /// Set if the grammar lost its way anywhere, which may cost the declarations that follow.
     pub recovery: Option<Recovery>,
     /// Every name that may be a type's and is no member, label or annotation, in order. The types of
-    /// casts and type arguments are among them, which the statements leave out.
+    /// casts and type arguments are among them, which the statements leave out. Only the front ends of
+    /// languages in which such a type can run code fill it in.
     pub type_names: Vec<Span>,
     /// Macros defined here that make tests, for other files to expand.
     pub test_macros: Vec<(Text, Span)>,

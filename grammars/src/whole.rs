@@ -17,9 +17,13 @@ impl Document<'_> {
             comments: self.table.comments.clone(),
             malformed: malformed::evidence(self),
             recovery: malformed::recovery(self),
-            type_names: type_names(self.root().descendants().filter_map(|node| node.as_token())),
             ..Tree::default()
         }
+    }
+
+    /// [`Tree::type_names`], for a language in which a type that is only named can run code.
+    pub fn type_names(&self) -> Vec<Span> {
+        type_names(self.root().descendants().filter_map(|node| node.as_token()))
     }
 }
 

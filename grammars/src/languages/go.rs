@@ -22,7 +22,7 @@ fn lower_file(source: Source) -> Result<Tree, Refusal> {
         let comment = comment.of(source.text);
         comment.strip_prefix("//go:build ").or(comment.strip_prefix("// +build "))
     });
-    let mut tree = document.to_tree();
+    let mut tree = Tree { type_names: document.type_names(), ..document.to_tree() };
     // A type of another package is known by that package's name.
     let qualified = document.root().descendants().filter(|node| node.kind() == "qualified_type");
     let packages = qualified.filter_map(Syntax::first).filter(|name| name.text() != "testing");

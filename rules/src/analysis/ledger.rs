@@ -67,7 +67,7 @@ impl Ledger {
                 continue;
             }
             match &self.reads[id.index()] {
-                Read::Group(members) => pending.extend(members),
+                Read::Group(members) => pending.extend(members.iter()),
                 Read::One { question: Question::Bytes, about, .. } => _ = inputs.read.insert(about),
                 Read::One { question: Question::NoText | Question::NoFacts, about, .. } => {
                     inputs.failed.extend(about.split('\0').next());

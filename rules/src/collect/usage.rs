@@ -7,14 +7,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::guesses::folders;
 use crate::model::{File, paths};
-use crate::resolve::{Context, Index, Words, words};
-
-fn spells(text: &str, name: &str) -> bool {
-    let is_letter = |it: char| it.is_alphanumeric() || it == '_';
-    memchr::memmem::find_iter(text.as_bytes(), name).any(|at| {
-        !text[..at].ends_with(is_letter) && !text[at + name.len()..].starts_with(is_letter)
-    })
-}
+use crate::resolve::{Context, Index, Words, spells, words};
 
 /// Whether a file spells a name more than once, so that what it names may be a helper.
 pub(crate) fn is_repeated(context: &Context, file: File, name: &str) -> bool {

@@ -154,8 +154,9 @@ impl Modules for Go {
     fn unbound<'p>(&self, _: &Linker<'_, 'p>, scope: Scope<'p>, name: &str) -> Option<Entity<'p>> {
         const PREDECLARED: &[&str] = &[
             "append", "cap", "delete", "len", "make", "new", "panic", "recover", "print",
-            "println", "any", "bool", "byte", "error", "float32", "float64", "int", "int8", "int16", "int32",
-            "int64", "rune", "string", "uint", "uint8", "uint16", "uint32", "uint64", "uintptr",
+            "println", "any", "bool", "byte", "error", "float32", "float64", "int", "int8",
+            "int16", "int32", "int64", "rune", "string", "uint", "uint8", "uint16", "uint32",
+            "uint64", "uintptr",
         ];
         if PREDECLARED.contains(&name) {
             return None;

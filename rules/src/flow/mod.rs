@@ -108,11 +108,7 @@ pub(crate) fn walk(
         answers: 0,
         uses_queue: false,
         compares_nothing: false,
-        touches: Touches::new(if lexicon.semantics.types_run_code {
-            &tree.type_names
-        } else {
-            &[]
-        }),
+        touches: Touches::new(&tree.type_names),
         trace,
     };
     walker.statements(&tree.statements, Usage::Dropped);

@@ -250,8 +250,12 @@ impl Guesses {
         const SHORTEST: usize = 12;
         // A project's own `assert_called_on` is two slips from `assert_called_once`.
         let most = if starts_with_word(name, &["assert"]) { 1 } else { 2 };
+        // One slip takes away at most one letter and brings at most one, which is quicker to see.
+        let letters = |word: &str| word.bytes().fold(0_u64, |all, byte| all | 1 << (byte % 64));
         let is_near = |known: &str| {
-            known.len().abs_diff(name.len()) <= most && strsim::osa_distance(name, known) <= most
+            known.len().abs_diff(name.len()) <= most
+                && (letters(name) ^ letters(known)).count_ones() as usize <= 2 * most
+                && strsim::osa_distance(name, known) <= most
         };
         self.make(Guess::MisspeltAssertion, name.len() >= SHORTEST && assertions.any(is_near))
     }

@@ -30,7 +30,7 @@ use crate::collect::{Collector, Found};
 use crate::guesses::Guesses;
 use crate::model::*;
 use crate::resolve::{Entity, FunctionRef, Linker, Scope};
-use crate::vocabulary::Lexicon;
+use crate::vocabulary::{Dialect, Lexicon};
 
 type Summaries<'p> = FxHashMap<(Scope<'p>, Need), Rc<[Reached<'p>]>>;
 
@@ -43,6 +43,7 @@ pub(crate) struct Judge<'a, 'p> {
     nested: FxHashSet<FunctionRef<'p>>,
     summaries: RefCell<Summaries<'p>>,
     leads: Leads<'p>,
+    dialects: RefCell<FxHashMap<File<'p>, Rc<Dialect<'p>>>>,
 }
 
 impl<'a, 'p> Judge<'a, 'p> {
@@ -61,11 +62,17 @@ impl<'a, 'p> Judge<'a, 'p> {
             nested,
             summaries: RefCell::default(),
             leads: Leads::default(),
+            dialects: RefCell::default(),
         }
     }
 
     fn lexicon(&self, file: File) -> &'p Lexicon {
         self.linker.context.vocabulary.of(file.language)
+    }
+
+    fn dialect(&self, file: File<'p>) -> Rc<Dialect<'p>> {
+        let new = || Rc::new(self.lexicon(file).for_imports(&file.facts.imports));
+        self.dialects.borrow_mut().entry(file).or_insert_with(new).clone()
     }
 
     fn guesses(&self, file: File) -> Guesses {

@@ -106,7 +106,8 @@ impl<'p> Judge<'_, 'p> {
 
     fn trace_touch(&self, scope: Scope<'p>, index: u32, caller: Caller) -> Traced<'p> {
         let file = scope.function.file;
-        let is_local = match &file.facts.touches[index as usize] {
+        let touch = &file.facts.touches[index as usize];
+        let is_local = match touch {
             Touch::Returned => {
                 return Traced { has_caller: caller == Caller::TestCode, ..Traced::default() };
             }
@@ -117,7 +118,11 @@ impl<'p> Judge<'_, 'p> {
             Touch::Name(name) => is_local(file, name),
             _ => false,
         };
-        let key = (file, scope.function.facts().class, scope.this, index);
+        let key = match touch {
+            // An import means the same in every class.
+            Touch::Name(name) if name.root == Root::Module => (file, None, None, index),
+            _ => (file, scope.function.facts().class, scope.this, index),
+        };
         if !is_local && let Some(known) = self.leads.0.borrow().get(&key) {
             return *known;
         }

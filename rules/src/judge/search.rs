@@ -525,8 +525,7 @@ impl<'a, 'p> Search<'a, 'p> {
 
     /// Whether the vocabulary knows a name as one that does nothing but with what it is given.
     fn is_inert(&self, file: File<'p>, name: &Reference) -> bool {
-        let dialect = self.judge.lexicon(file).for_imports(&file.facts.imports);
-        match dialect.lookup(name, &file.facts.imported_whole) {
+        match self.judge.dialect(file).lookup(name, &file.facts.imported_whole) {
             Some(Sense::Api { meaning, .. }) => meaning.is_self_contained(),
             Some(Sense::Chain { chain, .. }) => !chain.uncertain,
             None => false,

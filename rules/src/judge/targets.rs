@@ -216,9 +216,7 @@ impl<'p> Judge<'_, 'p> {
 
     /// A check from a library that only the linker could name, through a field or a re-export.
     fn library_check(&self, file: File<'p>, name: &Reference) -> Option<(Grade, Delivery)> {
-        let imports = [&file.facts.imports[..], &[name.root_name().into()]].concat();
-        let dialect = self.lexicon(file).for_imports(&imports);
-        match dialect.lookup(name, &[])? {
+        match self.dialect(file).with_import(name.root_name()).lookup(name, &[])? {
             Sense::Api { meaning: Meaning::Wait, api, .. } => Some((Grade::Implicit, api.delivery)),
             Sense::Api { meaning, api, .. } => (meaning.is_check() || meaning == Meaning::Verify)
                 .then_some((Grade::Strong, api.delivery)),

@@ -1,11 +1,11 @@
 //! Project paths: relative, with `/`, and `""` for the root.
 
 pub(crate) fn folder(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+    path.rsplit_once(['/']).map_or("", |(folder, _)| folder)
 }
 
 pub(crate) fn name(path: &str) -> &str {
-    path.rsplit_once('/').map_or(path, |(_, name)| name)
+    path.rsplit_once(['/']).map_or(path, |(_, name)| name)
 }
 
 /// The file's name without its last extension.

@@ -39,6 +39,8 @@ pub(crate) struct Reference {
     pub root: Root,
     pub text: Text,
     root_length: u32,
+    /// Where its last name starts. Every look-up asks for that name.
+    name_start: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,14 +73,16 @@ impl Reference {
             Root::Unknown => "?",
         });
         text.push_str(name);
-        Reference { root, root_length: text.len() as u32, text }
+        Reference { root, root_length: text.len() as u32, name_start: 0, text }
     }
 
     pub fn member(mut self, name: &str) -> Reference {
         if self.text.len() > LONGEST_TEXT {
             self = Reference::default();
         }
+        let inner_dot = name.bytes().rposition(|byte| byte == b'.').map_or(0, |at| at + 1);
         self.text.push('.');
+        self.name_start = (self.text.len() + inner_dot) as u32;
         self.text.push_str(name);
         self
     }
@@ -114,14 +118,8 @@ impl Reference {
 
     /// What stands before the last name, and that name with any sign and call marks.
     pub fn split(&self) -> (&str, &str) {
-        // Names are short, so a plain loop beats a call of `memrchr`.
-        match self.text.as_bytes()[self.root_length as usize..].iter().rposition(|it| *it == b'.') {
-            Some(dot) => {
-                let dot = dot + self.root_length as usize;
-                (&self.text[..dot], &self.text[dot + 1..])
-            }
-            None => ("", &self.text),
-        }
+        let start = self.name_start as usize;
+        (&self.text[..start.saturating_sub(1)], &self.text[start..])
     }
 
     /// The last name, plain.

@@ -4,7 +4,7 @@
 //! many judgements share, such as those behind a memoised value, are listed once, as a group.
 
 use std::hash::{Hash, Hasher};
-use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -45,12 +45,12 @@ const QUESTIONS: usize = Question::Index as usize + 1;
 pub(crate) enum Read {
     One {
         question: Question,
-        about: String,
+        about: Arc<str>,
         answer: Digest,
         /// What an index was built from. While that holds, it need not be built again.
         inputs: Option<ReadId>,
     },
-    Group(Vec<ReadId>),
+    Group(Arc<[ReadId]>),
 }
 
 /// Shared by every thread of a scan. It holds each read once.
@@ -60,8 +60,8 @@ pub(crate) struct Journal(RwLock<Pages>);
 #[derive(Default)]
 struct Pages {
     reads: Vec<Read>,
-    asked: [FxHashMap<String, ReadId>; QUESTIONS],
-    groups: FxHashMap<Vec<ReadId>, ReadId>,
+    asked: [FxHashMap<Arc<str>, ReadId>; QUESTIONS],
+    groups: FxHashMap<Arc<[ReadId]>, ReadId>,
 }
 
 impl Journal {
@@ -81,13 +81,13 @@ impl Journal {
     pub fn add(
         &self,
         question: Question,
-        about: &str,
+        about: Arc<str>,
         answer: Digest,
         inputs: Option<ReadId>,
     ) -> ReadId {
         let Pages { reads, asked, .. } = &mut *self.pages_mut();
-        *asked[question as usize].entry(about.to_owned()).or_insert_with(|| {
-            reads.push(Read::One { question, about: about.to_owned(), answer, inputs });
+        *asked[question as usize].entry(about.clone()).or_insert_with(|| {
+            reads.push(Read::One { question, about, answer, inputs });
             ReadId(reads.len() as u32 - 1)
         })
     }
@@ -100,7 +100,7 @@ impl Journal {
             return only;
         }
         let Pages { reads, groups, .. } = &mut *self.pages_mut();
-        *groups.entry(members).or_insert_with_key(|members| {
+        *groups.entry(members.into()).or_insert_with_key(|members| {
             reads.push(Read::Group(members.clone()));
             ReadId(reads.len() as u32 - 1)
         })

@@ -35,7 +35,7 @@ use reader::Reader;
 pub(crate) use recall::Recall;
 pub use role::FileRole;
 use rustc_hash::{FxHashMap, FxHashSet};
-pub(crate) use words::{Words, words};
+pub(crate) use words::{Words, spells, words};
 
 use crate::model::{
     ClassFacts, ClassId, File, FunctionFacts, FunctionId, Reference, TOP_LEVEL, count_step,

@@ -92,12 +92,12 @@ impl<'p> Reader<'p> {
     /// A second try might succeed, so the project is not asked again.
     fn note_failure(&self, question: Question, about: &str) {
         let known = self.journal.find(question, about);
-        self.replay(known.unwrap_or_else(|| self.journal.add(question, about, 1, None)));
+        self.replay(known.unwrap_or_else(|| self.journal.add(question, about.into(), 1, None)));
     }
 
     /// The read that answers a question in this scan.
     pub(super) fn ask(&self, question: Question, about: &str) -> ReadId {
-        let add = || self.journal.add(question, about, self.answer(question, about), None);
+        let add = || self.journal.add(question, about.into(), self.answer(question, about), None);
         self.journal.find(question, about).unwrap_or_else(add)
     }
 

@@ -48,10 +48,10 @@ impl<'e> Recall<'e> {
         };
         let Some(inputs) = inputs else {
             let holds = context.project.answer(question, about) == answer;
-            return holds.then(|| journal.add(question, about, answer, None));
+            return holds.then(|| journal.add(question, about.clone(), answer, None));
         };
         if let Some(inputs) = self.confirm(context, inputs) {
-            return Some(journal.add(question, about, answer, Some(inputs)));
+            return Some(journal.add(question, about.clone(), answer, Some(inputs)));
         }
         let (name, key) = about.split_once('\0')?;
         let build = context.recipe(name)?.build;

@@ -1,35 +1,59 @@
 //! Which words some files spell, for asking many times whether a name is used elsewhere.
 
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use goesred_grammars::Text;
 use rustc_hash::FxHashMap;
 
 use super::Context;
 
+/// To list every word costs about as much as to search for this many.
+const MOST_SEARCHES: usize = 48;
+
 pub(crate) struct Words {
-    paths: Vec<String>,
+    /// The path and the text of each file.
+    files: Vec<(String, String)>,
+    searches: AtomicUsize,
     /// The position of the one file that spells each word; nothing if several do.
-    spellers: FxHashMap<Text, Option<usize>>,
+    spellers: OnceLock<FxHashMap<Text, Option<usize>>>,
 }
 
 impl Words {
     pub fn of<'a>(context: &Context, paths: impl Iterator<Item = &'a String>) -> Words {
-        let paths: Vec<String> = paths.cloned().collect();
-        let mut spellers: FxHashMap<Text, Option<usize>> = FxHashMap::default();
-        for (position, path) in paths.iter().enumerate() {
-            for word in words(&context.project.text(path).unwrap_or_default()) {
-                match spellers.get_mut(word) {
-                    Some(speller) => *speller = speller.filter(|it| *it == position),
-                    None => _ = spellers.insert(word.into(), Some(position)),
-                }
-            }
-        }
-        Words { paths, spellers }
+        let read = |path: &String| (path.clone(), context.project.text(path).unwrap_or_default());
+        Words { files: paths.map(read).collect(), searches: 0.into(), spellers: OnceLock::new() }
     }
 
     /// Whether any file but the one at `path` spells `word`.
     pub fn is_spelled_outside(&self, path: &str, word: &str) -> bool {
-        self.spellers.get(word).is_some_and(|only| only.is_none_or(|it| self.paths[it] != path))
+        if self.searches.fetch_add(1, Ordering::Relaxed) < MOST_SEARCHES {
+            return self.files.iter().any(|(other, text)| other != path && spells(text, word));
+        }
+        let speller = self.spellers.get_or_init(|| self.list()).get(word);
+        speller.is_some_and(|only| only.is_none_or(|position| self.files[position].0 != path))
     }
+
+    fn list(&self) -> FxHashMap<Text, Option<usize>> {
+        let mut spellers: FxHashMap<Text, Option<usize>> = FxHashMap::default();
+        for (position, (_, text)) in self.files.iter().enumerate() {
+            for word in words(text) {
+                match spellers.get_mut(word) {
+                    Some(speller) => *speller = speller.filter(|first| *first == position),
+                    None => _ = spellers.insert(word.into(), Some(position)),
+                }
+            }
+        }
+        spellers
+    }
+}
+
+/// Whether `name` stands in `text`, and not as a part of a longer word.
+pub(crate) fn spells(text: &str, name: &str) -> bool {
+    let is_letter = |letter: char| letter.is_alphanumeric() || letter == '_';
+    memchr::memmem::find_iter(text.as_bytes(), name).any(|at| {
+        !text[..at].ends_with(is_letter) && !text[at + name.len()..].starts_with(is_letter)
+    })
 }
 
 /// The runs of letters, digits and underscores in a text.

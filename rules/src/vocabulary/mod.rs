@@ -154,6 +154,15 @@ pub(crate) struct Dialect<'v> {
 }
 
 impl<'v> Dialect<'v> {
+    /// The same for a file that also imports `module`.
+    pub fn with_import(&self, module: &str) -> Dialect<'v> {
+        let mut active = self.active.clone();
+        for (framework, is_active) in self.lexicon.frameworks.iter().zip(&mut active) {
+            *is_active |= matches_any(&framework.imports, module);
+        }
+        Dialect { lexicon: self.lexicon, active }
+    }
+
     /// Looks a name up without trying patterns. `open` are the modules whose names are in scope.
     pub fn exact(&self, reference: &Reference, open: &[Reference]) -> Option<Sense<'v>> {
         let entries = self.lexicon.exact.get(reference.split().1)?;
@@ -309,19 +318,31 @@ pub(crate) fn matches_any(patterns: &[impl AsRef<str>], text: &str) -> bool {
 }
 
 /// Matches a pattern in which `*` stands for any run of characters.
+#[inline]
 pub(crate) fn matches(pattern: &str, text: &str) -> bool {
     // Nearly every pattern that is tried differs before its first star.
-    let mut literal = pattern.bytes().take_while(|it| *it != b'*').enumerate();
-    if literal.any(|(at, byte)| text.as_bytes().get(at) != Some(&byte)) {
-        return false;
+    for (at, byte) in pattern.bytes().enumerate() {
+        if byte == b'*' {
+            return ends_like(&pattern[at + 1..], &text[at..]);
+        }
+        if text.as_bytes().get(at) != Some(&byte) {
+            return false;
+        }
     }
-    let Some((prefix, pattern)) = pattern.split_once('*') else { return pattern == text };
-    let (middle, suffix) = pattern.rsplit_once('*').unwrap_or(("", pattern));
-    let inside = text.strip_prefix(prefix).and_then(|rest| rest.strip_suffix(suffix));
-    let after = |rest: &'_ str, part: &str| rest.find(part).map(|at| at + part.len());
-    inside.is_some_and(|inside| {
-        middle.split('*').try_fold(0, |at, part| Some(at + after(&inside[at..], part)?)).is_some()
-    })
+    pattern.len() == text.len()
+}
+
+/// Whether `text` matches `pattern` with a star before it.
+fn ends_like(pattern: &str, text: &str) -> bool {
+    let Some(last_star) = pattern.bytes().rposition(|byte| byte == b'*') else {
+        return text.ends_with(pattern);
+    };
+    let Some(mut rest) = text.strip_suffix(&pattern[last_star + 1..]) else { return false };
+    for part in pattern[..last_star].split('*') {
+        let Some((_, after)) = rest.split_once(part) else { return false };
+        rest = after;
+    }
+    true
 }
 
 #[cfg(test)]

@@ -59,7 +59,11 @@ fn lower_table(table: &Table, text: &str, conditionals: &[Span]) -> Tree {
     let outer = package.match_indices('.').map(|(dot, _)| &package[..dot]);
     let outer = outer.map(|name| Kind::import_all(name, Span::default()).at(Span::default()));
     let statements = outer.chain(namespace(document.root())).collect();
-    Tree { package: package.as_str().into(), ..document.tree_of(statements) }
+    Tree {
+        package: package.as_str().into(),
+        type_names: document.type_names(),
+        ..document.tree_of(statements)
+    }
 }
 
 fn lower(node: Syntax, conditionals: &[Span]) -> Kind {

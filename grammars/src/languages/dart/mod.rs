@@ -17,7 +17,8 @@ static GRAMMAR: Grammar = Grammar::new(|| tree_sitter_dart::LANGUAGE.into());
 
 fn lower_file(source: Source) -> Result<Tree, Refusal> {
     let table = GRAMMAR.parse(source.text)?;
-    Ok(Document::new(&table, source.text, &lower).to_tree())
+    let document = Document::new(&table, source.text, &lower);
+    Ok(Tree { type_names: document.type_names(), ..document.to_tree() })
 }
 
 fn lower(node: Syntax) -> Kind {

@@ -22,7 +22,11 @@ fn lower_file(source: Source) -> Result<Tree, Refusal> {
     let table = GRAMMAR.parse(&text)?;
     let document = Document::new(&table, &text, &lower);
     let package = document.root().child("package_declaration").and_then(|it| it.children().last());
-    Ok(Tree { package: package.map_or("", Syntax::text).into(), ..document.to_tree() })
+    Ok(Tree {
+        package: package.map_or("", Syntax::text).into(),
+        type_names: document.type_names(),
+        ..document.to_tree()
+    })
 }
 
 /// The grammar does not know Java 25's `import module a.b;`. Most modules are named after their

@@ -20,7 +20,7 @@ fn lower_file(source: Source) -> Result<Tree, Refusal> {
     let document = Document::new(&table, source.text, &lower);
     let namespace = main_namespace(document.root());
     let package = dotted(namespace.map_or("", |it| it.field_text("name"))).into();
-    Ok(Tree { package, ..document.to_tree() })
+    Ok(Tree { package, type_names: document.type_names(), ..document.to_tree() })
 }
 
 /// That of the last class. A test's file may first open another one, for its stand-ins.

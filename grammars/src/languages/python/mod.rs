@@ -113,7 +113,10 @@ fn arguments(list: Syntax) -> Vec<Argument> {
         "pair" => Kind::Collection(node.items()).at(node.span()).into(),
         _ => node.lower().into(),
     };
-    list.children().filter(|node| node.kind() != "line_continuation").map(argument).collect()
+    let mut arguments = Vec::with_capacity(list.children().count());
+    arguments
+        .extend(list.children().filter(|node| node.kind() != "line_continuation").map(argument));
+    arguments
 }
 
 fn string(node: Syntax) -> Kind {

@@ -50,6 +50,7 @@ fn lower_file(source: Source) -> Result<Tree, Refusal> {
     let table = standard::parse(source.text)?;
     let document = Document::new(&table, source.text, &lower);
     let tree = document.tree_of(rust.statements(document.root()));
+    let tree = Tree { type_names: document.type_names(), ..tree };
     let defined_here = |(name, known): (Text, Rc<expand::Macro>)| Some((name, known.span?));
     let test_macros = rust.test_macros.take().into_iter().filter_map(defined_here).collect();
     rust.refusal.get().map_or(Ok(Tree { test_macros, ..tree }), Err)
