@@ -70,16 +70,16 @@ impl Store for Disk {
         let entry = |found: io::Result<fs::DirEntry>| {
             let found = found?;
             let (name, file_type) = (found.file_name(), found.file_type()?);
-            let kind = match name.to_str() {
-                None => EntryKind::Refused("its name is not UTF-8"),
-                Some(_) if file_type.is_file() => EntryKind::File,
-                Some(_) if file_type.is_dir() => EntryKind::Folder,
-                Some(_) if !file_type.is_symlink() => {
-                    EntryKind::Refused("it is not a regular file")
+            let (name, kind) = match name.into_string() {
+                Err(name) => {
+                    (name.display().to_string(), EntryKind::Refused("its name is not UTF-8"))
                 }
-                Some(_) => self.link(&found.path()),
+                Ok(name) if file_type.is_file() => (name, EntryKind::File),
+                Ok(name) if file_type.is_dir() => (name, EntryKind::Folder),
+                Ok(name) if file_type.is_symlink() => (name, self.link(&found.path())),
+                Ok(name) => (name, EntryKind::Refused("it is not a regular file")),
             };
-            Ok(Entry { name: name.to_string_lossy().into_owned(), kind })
+            Ok(Entry { name, kind })
         };
         fs::read_dir(self.root.join(folder))?.map(entry).collect()
     }

@@ -116,7 +116,7 @@ pub(crate) const NOT_TEXT: &str =
     "its encoding is not UTF-8, nor UTF-16 with a byte-order mark; save it as UTF-8";
 
 pub(crate) fn join(folder: &str, name: &str) -> String {
-    if folder.is_empty() { name.to_owned() } else { format!("{folder}/{name}") }
+    if folder.is_empty() { name.to_owned() } else { [folder, "/", name].concat() }
 }
 
 /// The folder of a path, and its last name.

@@ -137,7 +137,8 @@ mod tests {
     #[test]
     fn an_ignored_environment_file_is_not_copied() {
         let tree = tempfile::tempdir().unwrap();
-        let files = [(".gitignore", ".env\n*.log\n"), (".env", ""), (".env.test", ""), ("a.log", "")];
+        let files =
+            [(".gitignore", ".env\n*.log\n"), (".env", ""), (".env.test", ""), ("a.log", "")];
         for (name, text) in files {
             fs::write(tree.path().join(name), text).unwrap();
         }

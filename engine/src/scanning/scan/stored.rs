@@ -1,4 +1,4 @@
-//! One file's evidence inside a session. It is turned into JSON only if the session is saved.
+//! One file's evidence inside a session. It is packed only if the session is saved.
 
 use std::sync::Arc;
 
@@ -9,15 +9,21 @@ use crate::documents::evidence::File;
 #[derive(Clone)]
 pub(super) enum Stored {
     Fresh(Arc<File>),
-    /// The session's own encoding cannot leave fields out, as the evidence does.
-    Json(Arc<str>),
+    /// Compressed JSON, since the session's own encoding cannot leave fields out as the evidence
+    /// does. Plain, it would take most of the memory of a warm scan, and so most of its time.
+    Packed(Arc<[u8]>),
 }
 
 impl Stored {
     pub fn file(&self) -> File {
         match self {
             Stored::Fresh(file) => File::clone(file),
-            Stored::Json(json) => serde_json::from_str(json).expect("this build wrote it"),
+            Stored::Packed(packed) => {
+                let json =
+                    lz4_flex::decompress_size_prepended(packed).expect("this build packed it");
+                let json = String::from_utf8(json).expect("JSON is text");
+                serde_json::from_str(&json).expect("this build wrote it")
+            }
         }
     }
 }
@@ -26,15 +32,16 @@ impl Serialize for Stored {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         match self {
             Stored::Fresh(file) => {
-                out.serialize_str(&serde_json::to_string(file).map_err(ser::Error::custom)?)
+                let json = serde_json::to_vec(file).map_err(ser::Error::custom)?;
+                out.serialize_bytes(&lz4_flex::compress_prepend_size(&json))
             }
-            Stored::Json(json) => out.serialize_str(json),
+            Stored::Packed(packed) => out.serialize_bytes(packed),
         }
     }
 }
 
 impl<'de> Deserialize<'de> for Stored {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Stored, D::Error> {
-        Ok(Stored::Json(<&str>::deserialize(input)?.into()))
+        Ok(Stored::Packed(<&[u8]>::deserialize(input)?.into()))
     }
 }

@@ -59,6 +59,10 @@ const LANGUAGES: &[(&str, &[&str], Tests)] = &[
 
 /// The language of a file that is not read, and whether the file is named or placed like a test.
 fn classify(path: &str) -> Option<(&'static str, bool)> {
+    // Most files are of a language that is read, and that is quick to tell.
+    if goesred_grammars::Language::of_path(path).is_some() {
+        return None;
+    }
     let has =
         |extension: &&str| path.strip_suffix(extension).is_some_and(|stem| stem.ends_with('.'));
     let (language, _, tests) =
