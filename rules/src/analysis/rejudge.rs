@@ -58,6 +58,7 @@ impl Analysis<'_> {
     ) -> Rejudged {
         let (none, reported) = (Ledger::default(), earlier.reports.keys());
         let earlier = if earlier.is_whole == is_whole { earlier } else { &none };
+        self.shared.journal.expect_again(&earlier.reads);
         let pass = Pass { analysis: self, earlier, recall: Recall::of(&earlier.reads), is_whole };
         let mut visits = pass.visit_all(wanted.iter().collect(), on_file);
         let search = if is_whole { Vec::new() } else { pass.visit_heirs(&mut visits) };

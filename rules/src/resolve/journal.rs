@@ -73,6 +73,22 @@ impl Journal {
         self.0.write().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Makes room for as many reads as an earlier scan had, most of which will be copied here.
+    pub fn expect_again(&self, earlier: &[Read]) {
+        let mut counts = [0; QUESTIONS];
+        for read in earlier {
+            if let Read::One { question, .. } = read {
+                counts[*question as usize] += 1;
+            }
+        }
+        let Pages { reads, asked, groups } = &mut *self.pages_mut();
+        reads.reserve(earlier.len());
+        groups.reserve(earlier.len() - counts.iter().sum::<usize>());
+        for (known, count) in asked.iter_mut().zip(counts) {
+            known.reserve(count);
+        }
+    }
+
     pub fn find(&self, question: Question, about: &str) -> Option<ReadId> {
         self.pages().asked[question as usize].get(about).copied()
     }

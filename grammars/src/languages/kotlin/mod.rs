@@ -31,7 +31,7 @@ fn lower_file(source: Source) -> Result<Tree, Refusal> {
     let document = Document::new(&table, &text, &lower);
     let package = document.root().child("package_header").and_then(Syntax::first);
     let package = package.map_or("", Syntax::text).replace('`', "");
-    Ok(Tree { package: package.into(), ..document.to_tree() })
+    Ok(Tree { package: package.into(), type_names: document.type_names(), ..document.to_tree() })
 }
 
 fn lower(node: Syntax) -> Kind {

@@ -36,7 +36,7 @@ fn lower_file(source: Source) -> Result<Tree, Refusal> {
         package.push_str(clause.field_text("name"));
     }
     statements.extend(document.root().lower_children());
-    Ok(Tree { package, ..document.tree_of(statements) })
+    Ok(Tree { package, type_names: document.type_names(), ..document.tree_of(statements) })
 }
 
 fn lower(node: Syntax, names: &Names) -> Kind {
