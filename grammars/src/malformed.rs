@@ -103,8 +103,17 @@ fn has_even_brackets(document: &Document) -> bool {
         let lines = document.text.lines().map(|line| line.replace("\\\\", "").replace("\\\"", ""));
         let quoted =
             lines.map(|line| line.split('"').skip(1).step_by(2).map(surplus).sum::<isize>()).sum();
-        [0, in_comments, in_comments + within(&strings), quoted].contains(&surplus(document.text))
+        let explained = [0, in_comments, in_comments + within(&strings), quoted];
+        // It may not know a regular expression such as `/[^}]*/` either.
+        let in_patterns: isize =
+            document.text.lines().filter_map(between_slashes).map(surplus).sum();
+        let total = surplus(document.text);
+        explained.contains(&total) || explained.contains(&(total - in_patterns))
     })
+}
+
+fn between_slashes(line: &str) -> Option<&str> {
+    Some(line.split_once('/')?.1.rsplit_once('/')?.0)
 }
 
 /// A file whose last token is one that something must follow.

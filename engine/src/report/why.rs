@@ -7,6 +7,9 @@ use super::summary::{BAD, BOLD, GOOD};
 use crate::documents::evidence::Verdict;
 use crate::scanning::scan::why::{Code, Reached, Why};
 
+/// A large helper can lead to thousands of checks.
+const MOST_SHOWN: usize = 50;
+
 /// `prefix` leads from the working folder to the paths.
 pub(crate) fn why(out: &mut dyn Write, prefix: &str, why: &Why) -> io::Result<()> {
     let Some(test) = &why.test else {
@@ -26,7 +29,7 @@ pub(crate) fn why(out: &mut dyn Write, prefix: &str, why: &Why) -> io::Result<()
     )?;
 
     writeln!(out, "\n{BOLD}Checks:{BOLD:#}{}", if why.checks.is_empty() { " none" } else { "" })?;
-    why.checks.iter().try_for_each(|it| check(out, prefix, it))?;
+    checks(out, prefix, &why.checks)?;
     if let Some(road) = &why.road {
         writeln!(out, "\n{BOLD}Product:{BOLD:#} it may be reached through `{}`", printable(road))?;
     }
@@ -46,10 +49,11 @@ pub(crate) fn why(out: &mut dyn Write, prefix: &str, why: &Why) -> io::Result<()
     if !why.guesses.is_empty() {
         writeln!(out, "\n{BOLD}Guesses:{BOLD:#}")?;
     }
-    for guess in &why.guesses {
+    for guess in why.guesses.iter().take(MOST_SHOWN) {
         writeln!(out, "  {}: {}", guess.guess, guess.assumes)?;
         writeln!(out, "    If that is wrong, put in goesred.toml: {}", printable(&guess.if_wrong))?;
     }
+    the_rest(out, why.guesses.len())?;
     if test.verdict == Verdict::Hollow && why.checks.is_empty() {
         writeln!(
             out,
@@ -57,6 +61,25 @@ pub(crate) fn why(out: &mut dyn Write, prefix: &str, why: &Why) -> io::Result<()
         )?;
     }
     Ok(())
+}
+
+/// In their order. Of very many, those that are nearest to the test.
+fn checks(out: &mut dyn Write, prefix: &str, all: &[Reached]) -> io::Result<()> {
+    let mut shown: Vec<usize> = (0..all.len()).collect();
+    shown.sort_by_key(|position| all[*position].via.len());
+    shown.truncate(MOST_SHOWN);
+    shown.sort_unstable();
+    for position in shown {
+        check(out, prefix, &all[position])?;
+    }
+    the_rest(out, all.len())
+}
+
+fn the_rest(out: &mut dyn Write, count: usize) -> io::Result<()> {
+    match count.saturating_sub(MOST_SHOWN) {
+        0 => Ok(()),
+        more => writeln!(out, "  and {more} more, which --format json lists"),
+    }
 }
 
 fn check(out: &mut dyn Write, prefix: &str, check: &Reached) -> io::Result<()> {

@@ -109,6 +109,11 @@ impl<'t> Walker<'t> {
     ) -> Value<'t> {
         use Meaning::*;
         let first = operands.first().cloned().unwrap_or_default();
+        // Beside `parcel.equals(null)`, a comparison of `parcel` with itself is meant.
+        let name = invocation.callee.reference.name();
+        if meaning == Predicate && self.guesses.about_equality(name, "", "").is_some() {
+            operands.iter().for_each(|operand| self.note_compared(operand));
+        }
         let is_wildcard = |it: &Value| matches!(self.nature(it), Some((Nature::Wildcard, _)));
         let origin = match (meaning, derived) {
             _ if first.is_probe() => first.origin.clone(),

@@ -1,6 +1,6 @@
 //! Control flow: what can be reached.
 
-use goesred_grammars::{Kind, Loop, Node, Span};
+use goesred_grammars::{Kind, Loop, Node, Operator, Span};
 
 use super::Walker;
 use super::unit::Unit;
@@ -10,6 +10,8 @@ use crate::vocabulary::{Meaning, Sense};
 
 /// The variables that CI services set.
 const CI_VARIABLES: &[&str] = &["CI", "GITHUB_ACTIONS", "GITLAB_CI"];
+/// Those that every login has, so that asking for one passes over nothing.
+const LOGIN_VARIABLES: &[&str] = &["HOME", "USERPROFILE", "PATH"];
 
 impl Unit<'_> {
     pub(super) fn become_dead(&mut self, flaw: Flaw) {
@@ -187,7 +189,7 @@ impl<'t> Walker<'t> {
                 self.unit.qualify(site, &claim);
             }
         }
-        self.note_gate(&test, condition.span, arms, span);
+        self.note_gate(&test, condition, arms, span);
         self.unit.operate(span);
         let leaves = exits.map(|exit| exit.is_some() && self.unit.dead.is_none());
         if is_answer && truth.is_none() && skipping_arm.is_none() {
@@ -211,7 +213,7 @@ impl<'t> Walker<'t> {
     }
 
     /// Notes a branch that quietly passes over the test when something is missing.
-    fn note_gate(&mut self, test: &Value<'t>, condition: Span, arms: [&'t Node; 2], span: Span) {
+    fn note_gate(&mut self, test: &Value<'t>, condition: &Node, arms: [&'t Node; 2], span: Span) {
         let through = test.reference.callee().filter(|callee| {
             !test.is_probe() && !matches!(callee.root, Root::Unknown | Root::Variable)
         });
@@ -220,21 +222,27 @@ impl<'t> Walker<'t> {
         }
         let [missing, present] = if test.is_negated { arms } else { [arms[1], arms[0]] };
         let rest = Span { start: span.start, end: u32::MAX };
-        let names_ci = || {
-            let mut words =
-                condition.of(self.text).split(|it: char| !it.is_alphanumeric() && it != '_');
-            test.is_probe() && words.any(|it| CI_VARIABLES.contains(&it))
+        let is_about = |variables: &[&str]| {
+            let mut is_named = |node: &Node| {
+                node.as_text().or(node.last_name()).is_some_and(|name| variables.contains(&name))
+            };
+            test.is_probe() && condition.any(&mut is_named)
         };
+        let is_compound =
+            matches!(condition.kind, Kind::Operator { operator: Operator::And | Operator::Or, .. });
+        if is_about(LOGIN_VARIABLES) && !is_compound {
+            return;
+        }
         let (closes, exit, covers) = match (self.quiet_exit(missing), self.quiet_exit(present)) {
             (Some(exit), _) => (Closes::IfMissing, Some(exit), rest),
-            (_, Some(exit)) if names_ci() => (Closes::OnCi, Some(exit), rest),
+            (_, Some(exit)) if is_about(CI_VARIABLES) => (Closes::OnCi, Some(exit), rest),
             _ if missing.statements().iter().all(|it| self.is_inert(it)) => {
                 (Closes::IfMissing, None, present.span)
             }
             _ => return,
         };
         self.function_facts().gates.push(Gate {
-            condition,
+            condition: condition.span,
             exit,
             covers,
             through,

@@ -181,6 +181,7 @@ impl<'t> Walker<'t> {
             if !walker.semantics.decorators_wrap {
                 walker.unit.touched.clear();
             }
+            walker.touch_attribute_macros();
             walker.walk_function(function, None);
         });
         let facts = &mut self.facts.functions[id];
@@ -217,7 +218,7 @@ impl<'t> Walker<'t> {
         let is_unused = !is_mentioned(reference.root_name())
             && !is_mentioned("locals")
             && !is_inspected
-            && !self.is_spelled_elsewhere(reference.root_name(), node.span);
+            && !self.is_spelled_elsewhere(reference.root_name().trim_end_matches('!'), node.span);
         let is_decorated = !function.attributes.is_empty() && self.semantics.decorators_wrap;
         // In a language where a suite's functions are methods, tests elsewhere may call them.
         let is_method = self.semantics.implicit_this && self.function_facts().declares(Role::Suite);
@@ -237,13 +238,18 @@ impl<'t> Walker<'t> {
         }
     }
 
-    /// A function that only matches its argument stops compiling when that gains a case.
+    /// A function that only matches its argument stops compiling when that gains a case. One that
+    /// is named as unused, such as `_bounds`, is there for its signature.
     fn is_for_the_compiler(&self, id: FunctionId, function: &Function) -> bool {
-        let [only] = function.body.statements() else { return false };
-        self.semantics.types_run_code
-            && !function.parameters.is_empty()
-            && matches!(only.kind, Kind::Switch { .. } | Kind::Branch { .. })
-            && !self.facts.functions[id].sites.iter().any(Site::is_check)
+        if !self.semantics.types_run_code || function.parameters.is_empty() {
+            return false;
+        }
+        let only_matches = matches!(
+            function.body.statements(),
+            [Node { kind: Kind::Switch { .. } | Kind::Branch { .. }, .. }]
+        );
+        function.name.starts_with('_')
+            || only_matches && !self.facts.functions[id].sites.iter().any(Site::is_check)
     }
 
     /// Whether a name stands outside its definition where the tree keeps no names: in a type, in a
@@ -380,6 +386,7 @@ impl<'t> Walker<'t> {
         self.facts.classes[id].bases = class.bases.iter().map(|it| self.base(it, id)).collect();
         self.in_unit(self.facts.classes[id].body, &class.body, |walker| {
             walker.apply_attributes(&class.attributes);
+            walker.touch_attribute_macros();
             walker.unit.is_body = true;
             walker.unit.is_type_body = class.form != ClassForm::Namespace;
             walker.statements(&class.body, Usage::Dropped);

@@ -4,7 +4,7 @@ use goesred_grammars::{Handler, Kind, Node, Span, Target, Try};
 
 use super::Walker;
 use super::unit::Unit;
-use super::value::Value;
+use super::value::{Origin, Value};
 use crate::model::*;
 use crate::vocabulary::{Meaning, Thrown, matches_any};
 
@@ -121,7 +121,7 @@ impl<'t> Walker<'t> {
             let skips = matches!(handler.body.statements(), [others @ .., last]
                 if self.is_skip(last) && others.iter().all(|it| self.is_inert(it)));
             let drops = skips || self.drops_failure(&handler.body, handler.binding.as_deref());
-            if drops && !notes_success(attempt) {
+            if drops && !notes_success(attempt) && !self.ends_the_wait(&attempt.body) {
                 self.unit.catch(
                     guarded.clone(),
                     Catch { deliveries, skips, ..Catch::all(handler.span) },
@@ -133,6 +133,15 @@ impl<'t> Walker<'t> {
         self.unit.operate(attempt.body.span.to(attempt.finally.span));
         attempt.handlers.iter().for_each(|handler| self.unit.operate(handler.span));
         self.unit.last_failure = None;
+    }
+
+    /// Whether a block ends with `done()`, without which the runner waits until its time is up.
+    fn ends_the_wait(&self, block: &Node) -> bool {
+        let Some(Kind::Call(last)) = block.statements().last().map(|last| &last.kind) else {
+            return false;
+        };
+        let variable = last.callee.as_name().and_then(|name| self.scopes.find(name));
+        variable.is_some_and(|id| matches!(self.scopes.variables[id].value.origin, Origin::Done))
     }
 
     fn handler(&mut self, handler: &'t Handler, is_certain: bool) {

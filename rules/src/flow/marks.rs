@@ -172,6 +172,15 @@ impl<'t> Walker<'t> {
         self.unit.does_work = false;
     }
 
+    /// An unknown macro may make anything of the function or type that it marks.
+    pub(super) fn touch_attribute_macros(&mut self) {
+        let plain = &self.semantics.plain_attributes;
+        let attributes = &self.facts.functions[self.unit.id].attributes;
+        if !plain.is_empty() && attributes.iter().any(|one| !matches_any(plain, &one.name.text)) {
+            self.unit.touch(Touch::Unknown);
+        }
+    }
+
     /// An attribute's argument as its label and its value, once for each item of a list.
     fn spelled(&self, argument: &Argument) -> Vec<(Text, Text)> {
         const MOST_ITEMS: usize = 16;

@@ -80,11 +80,25 @@ impl<'t> Walker<'t> {
             value.reference = Reference::new(Root::Variable, name);
         }
         self.unit.dependence.mention(name, Bound::Yes);
+        if let Some(import) = self.import_stood_in_for(name, &value) {
+            return import;
+        }
         let (id, scopes) = (self.scopes.variables.len(), &mut self.scopes);
         let (owner, is_shared) = (self.unit.id, self.unit.holds_members());
         scopes.variables.push(Variable { name, value, owner, is_shared, ..Variable::default() });
         scopes.declared.push((name, scopes.visible.insert(name, id)));
         id
+    }
+
+    /// What `except ImportError:` defines under an imported name is there only if the import fails.
+    fn import_stood_in_for(&self, name: &str, value: &Value) -> Option<VariableId> {
+        let is_definition = matches!(value.reference.root, Root::Function(_) | Root::Class(_));
+        if !is_definition || self.unit.conditions == 0 || !self.semantics.assignment_declares {
+            return None;
+        }
+        let id = self.scopes.find(name)?;
+        let Variable { owner, value, .. } = &self.scopes.variables[id];
+        (*owner == self.unit.id && value.reference.root == Root::Module).then_some(id)
     }
 
     /// Declares the variables of a loop, a handler or a parameter list, whose values vary.
@@ -97,7 +111,7 @@ impl<'t> Walker<'t> {
     }
 
     pub(super) fn read(&mut self, name: &'t str) -> Value<'t> {
-        let Some(id) = self.scopes.find(name) else {
+        let Some(id) = self.scopes.find(name).or_else(|| self.macro_named(name)) else {
             self.mentions.insert(name);
             self.unit.dependence.mention(name, Bound::NotYet);
             let global = Reference::new(Root::Global, name);
@@ -134,6 +148,15 @@ impl<'t> Walker<'t> {
             value.pending = None;
         }
         value
+    }
+
+    /// A local macro is handed to another without its `!`, as in `for_each_case!(check)`.
+    fn macro_named(&self, name: &str) -> Option<VariableId> {
+        if !self.semantics.bang_macros {
+            return None;
+        }
+        let found = self.scopes.find(&Text::from_iter([name, "!"]))?;
+        (!self.scopes.variables[found].is_shared).then_some(found)
     }
 
     /// Whether one statement can affect another through a variable. It cannot through the runner's
@@ -267,6 +290,9 @@ impl<'t> Walker<'t> {
             self.add_member(name, &value, span);
         }
         self.unit.dependence.mention(name, Bound::Yes);
+        if self.import_stood_in_for(name, &value).is_some() {
+            return;
+        }
         // It may be another function's variable after all, as under Python's `global`.
         let namesake = self.scopes.find(name).filter(|_| !declares);
         if let Some(namesake) = namesake {

@@ -171,6 +171,19 @@ impl<'t> Walker<'t> {
 
     /// Notes `owner.member = stored`, where `place` names that member.
     pub(super) fn touch_store(&mut self, owner: &Value, place: &Reference, stored: &Value) {
+        // After `Parcel.schema = build(Parcel)`, the class has more than its body shows.
+        let extended = match place.root {
+            Root::Class(id) => Some(self.facts.classes[id as usize].body),
+            Root::Function(id) => Some(id as usize),
+            _ => None,
+        };
+        if let Some(id) = extended.filter(|_| is_path(place) && !stored.is_constant()) {
+            let unknown = self.touches.index_of(Touch::Unknown, &mut self.facts.touches);
+            let touches = &mut self.facts.functions[id].touches;
+            if touches.last() != Some(&unknown) {
+                touches.push(unknown);
+            }
+        }
         if !is_path(place) || !matches!(place.root, Root::Global | Root::Module) {
             return;
         }

@@ -248,10 +248,11 @@ impl<'a, 'p> Search<'a, 'p> {
                 continue;
             }
             let mut hooks = self.judge.collector.hooks(self.judge.linker, test).into_iter();
-            let Some(fixture) = hooks.find(|hook| hook.function.facts().name == parameter.name)
-            else {
-                return unless(false);
+            // `def client(client)` is given the fixture that it overrides, which may be a plugin's.
+            let gives_it = |hook: &Scope<'p>| {
+                hook.function != scope.function && hook.function.facts().name == parameter.name
             };
+            let Some(fixture) = hooks.find(gives_it) else { return unless(false) };
             let is_new = !self.seen.contains(&fixture.function);
             self.follow(fixture)?;
             if is_new {

@@ -48,6 +48,8 @@ pub(crate) struct Semantics {
     pub tasks_give_results: bool,
     /// An attribute is a function that can replace what it is applied to.
     pub decorators_wrap: bool,
+    /// Where an attribute is a macro, which may be the product's: patterns for those that are not.
+    pub plain_attributes: Vec<Text>,
     /// Only `false` and null are false; zero and empty things are true.
     pub only_null_is_false: bool,
     /// An empty collection is false.

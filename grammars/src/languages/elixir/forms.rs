@@ -11,6 +11,14 @@ pub(super) fn lower(call: Syntax) -> Option<Kind> {
     Some(match call.field_text("target") {
         "defmodule" => modules::module(call),
         "def" | "defp" | "defmacro" | "defmacrop" => Kind::function(function(call)?),
+        "import"
+            if call
+                .child("arguments")
+                .and_then(Syntax::first)
+                .is_some_and(|module| module.text() == "Kernel") =>
+        {
+            names_left_out(call)
+        }
         "import" | "use" => Kind::ImportAll(Box::new(first())),
         "alias" | "require" | "defstruct" => Kind::Nothing,
         "if" if has_block => Kind::branch(first(), block(call), section(call, "else")),
@@ -29,6 +37,14 @@ pub(super) fn lower(call: Syntax) -> Option<Kind> {
         "raise" | "reraise" => Kind::Throw(Box::new(first())),
         _ => return None,
     })
+}
+
+/// After `import Kernel, except: [match?: 2]`, that name is another module's.
+fn names_left_out(import: Syntax) -> Kind {
+    let lists = import.descendants().filter(|part| part.kind() == "list");
+    let keywords = lists.flat_map(Syntax::descendants).filter(|part| part.kind() == "keyword");
+    let targets = keywords.map(|name| Target::whole(name.text().trim_end().trim_end_matches(':')));
+    Kind::declare(targets.collect(), Kind::Opaque(Vec::new()).at(import.span()))
 }
 
 pub(super) fn is_title(node: &Node) -> bool {

@@ -83,8 +83,14 @@ pub(super) fn class(node: Syntax) -> Kind {
         "implements_clause" => None,
         _ => Some(base),
     });
+    // A field's decorator runs when its class is defined.
+    let fields =
+        node.field_children("body").filter(|part| part.kind().ends_with("field_definition"));
+    let decorators =
+        [node].into_iter().chain(fields).flat_map(|part| part.children_of_kind("decorator"));
     Kind::class(Class {
         name: node.field_text("name").into(),
+        attributes: decorators.map(Syntax::lower_first).collect(),
         bases: base.into_iter().map(Syntax::lower).collect(),
         body: node.field_children("body").map(member).collect(),
         ..Class::default()

@@ -13,7 +13,7 @@ impl Rust {
         let mut attributes: Vec<Node> = Vec::new();
         for child in list.children() {
             if child.kind() == "attribute_item" {
-                attributes.extend(child.first().map(attribute));
+                attributes.extend(outer_attribute(child));
                 continue;
             }
             let mut statement = match child.kind() {
@@ -30,7 +30,7 @@ impl Rust {
             }
             match &mut statement.kind {
                 Kind::Function(function) => function.attributes = attributes,
-                Kind::Class(class) => class.attributes = attributes,
+                Kind::Class(class) => _ = class.attributes.splice(..0, attributes),
                 Kind::Nothing => continue,
                 _ => {}
             }
@@ -122,6 +122,21 @@ fn file_attribute(node: Syntax) -> Node {
     Kind::call(Kind::Name("#!".into()).at(node.span()), arguments, CallStyle::Macro).at(node.span())
 }
 
+/// `#[derive(Debug, Label)]` stands as itself and as one name for each macro: `#derive Debug`, …
+fn outer_attribute(item: Syntax) -> Vec<Node> {
+    let Some(node) = item.first() else { return Vec::new() };
+    let mut attributes = vec![attribute(node)];
+    if node.first().is_some_and(|path| path.text() == "derive") {
+        for path in node.field_text("arguments").split(['(', ',', ')']) {
+            let name = path.rsplit(':').next().unwrap_or_default().trim();
+            if !name.is_empty() {
+                attributes.push(Kind::Name(format!("#derive {name}").into()).at(node.span()));
+            }
+        }
+    }
+    attributes
+}
+
 /// `#[path(…)]` as a call whose one argument is the text of its arguments, without white space
 /// if it is a condition.
 fn attribute(node: Syntax) -> Node {
@@ -180,8 +195,11 @@ pub(super) fn typed_targets(node: Syntax) -> Vec<Target> {
 
 pub(super) fn structure(node: Syntax) -> Kind {
     let fields = node.field_children("body").filter(|field| field.kind() == "field_declaration");
+    // Those of its fields and variants are for the macros that it derives.
+    let inner = node.descendants().filter(|part| part.kind() == "attribute_item");
     Kind::class(Class {
         name: node.field_text("name").into(),
+        attributes: inner.flat_map(outer_attribute).collect(),
         body: fields.map(|field| constant(field).at(field.span())).collect(),
         ..Class::default()
     })

@@ -1,6 +1,7 @@
 //! Swift.
 
 mod declarations;
+mod gaps;
 mod operators;
 mod statements;
 
@@ -17,7 +18,7 @@ pub(crate) static FRONT_END: FrontEnd =
 static GRAMMAR: Grammar = Grammar::new(|| tree_sitter_swift::LANGUAGE.into());
 
 fn lower_file(source: Source) -> Result<Tree, Refusal> {
-    let table = GRAMMAR.parse(source.text)?;
+    let table = GRAMMAR.parse_or_respell(source.text, gaps::respelled)?;
     let document = Document::new(&table, source.text, &lower);
     Ok(Tree { type_names: document.type_names(), ..document.to_tree() })
 }
