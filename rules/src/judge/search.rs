@@ -232,10 +232,8 @@ impl<'a, 'p> Search<'a, 'p> {
         let facts = scope.function.facts();
         let semantics = &self.judge.lexicon(scope.function.file).semantics;
         for parameter in facts.parameters.iter().filter(|it| it.is_used) {
-            let is_listed =
-                |(_, value): &(_, Text)| value.split(',').any(|it| it.trim() == parameter.name);
-            let is_a_case = facts.attributes.iter().any(|it| it.arguments.iter().any(is_listed))
-                && semantics.decorators_wrap;
+            let is_a_case = semantics.decorators_wrap
+                && facts.attributes.iter().any(|mark| gives_cases_for(mark, &parameter.name));
             let is_among = |patterns: &[Text]| {
                 let mut names = parameter.declared_type.iter().chain([&parameter.name]);
                 names.any(|name| covers(patterns, &format!("${name}")))
@@ -549,4 +547,11 @@ impl<'a, 'p> Search<'a, 'p> {
                 || self.is_inert(file, &Reference::default().member(name)),
         )
     }
+}
+
+/// Whether a mark such as `parametrize("grams, price", …)` supplies a parameter itself. With
+/// `indirect` it hands its values to a fixture of that name.
+fn gives_cases_for(mark: &Attribute, parameter: &str) -> bool {
+    let mut names = mark.arguments.iter().flat_map(|(_, value)| value.split(','));
+    mark.argument("indirect").is_none() && names.any(|name| name.trim() == parameter)
 }
