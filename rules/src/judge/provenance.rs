@@ -115,7 +115,7 @@ impl<'p> Judge<'_, 'p> {
                 return Traced { has_caller: true, ..Traced::default() };
             }
             Touch::Parameter(name) => return self.trace_fixture(scope, name),
-            Touch::Name(name) => is_local(file, name),
+            Touch::Name(name) => is_local(scope.function, name),
             _ => false,
         };
         let key = match touch {
@@ -159,14 +159,14 @@ impl<'p> Traced<'p> {
     }
 }
 
-/// Whether what a name leads to depends on the function that uses it: it is defined inside one, or
-/// is a module that the function may only be importing.
-fn is_local(file: File, name: &Reference) -> bool {
+/// Whether what a name leads to depends on the function that uses it: it is defined inside that
+/// function, or is a module that the function may only be importing.
+fn is_local(user: FunctionRef, name: &Reference) -> bool {
     let id = match name.root {
         Root::Function(id) => id as usize,
-        Root::Class(id) => file.facts.classes[id as usize].body,
+        Root::Class(id) => user.file.facts.classes[id as usize].body,
         Root::Module => return name.is_bare(),
         _ => return false,
     };
-    FunctionRef { file, id }.enclosing().any(|outer| outer.facts().runs_as_a_whole())
+    FunctionRef { id, ..user }.enclosing().any(|outer| outer == user)
 }

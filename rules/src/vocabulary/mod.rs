@@ -307,8 +307,11 @@ pub(crate) fn key_of<K: Copy>(
 
 /// Whether `name`, or a name that it is a member of, matches a pattern and none that starts with `!`.
 pub(crate) fn covers(patterns: &[Text], name: &str) -> bool {
-    let ends = name.match_indices(['.', '(']).map(|(at, _)| at).chain([name.len()]);
-    let fits = |pattern: &str| ends.clone().any(|end| matches(pattern, &name[..end]));
+    let ends = memchr::memchr2_iter(b'.', b'(', name.as_bytes()).chain([name.len()]);
+    let fits = |pattern: &str| {
+        let may_fit = pattern.starts_with('*') || pattern.bytes().next() == name.bytes().next();
+        may_fit && ends.clone().any(|end| matches(pattern, &name[..end]))
+    };
     patterns.iter().any(|it| fits(it))
         && !patterns.iter().filter_map(|it| it.strip_prefix('!')).any(fits)
 }
