@@ -4,8 +4,7 @@ use goesred_grammars::{Kind, Node, Span};
 
 use super::Walker;
 use super::calls::Invocation;
-use super::mocks::MOST_PATCHES;
-use super::mocks::Mocks;
+use super::mock_table::MOST_PATCHES;
 use super::unit::Unit;
 use super::value::{Constant, MockPart, Origin, Value};
 use crate::model::*;
@@ -81,23 +80,6 @@ impl<'t> Unit<'t> {
                 self.catch(sites, catch);
             }
         }
-    }
-}
-
-impl Mocks {
-    /// `mock.name = another`.
-    pub(super) fn attach_mock(&mut self, mock: usize, name: &str, stored: &Value) {
-        if let Some((member, MockPart::Itself)) = stored.mock()
-            && self[mock].members.len() < MOST_PATCHES
-        {
-            self[mock].members.push((name.into(), member));
-        }
-    }
-
-    pub(super) fn member_of_mock<'t>(&self, mock: usize, part: MockPart, name: &str) -> Origin<'t> {
-        let mut members = self[mock].members.iter().rev().filter(|_| part == MockPart::Itself);
-        let member = members.find(|(stored, _)| stored == name);
-        Origin::Mock { mock: member.map_or(mock, |(_, member)| *member), part }
     }
 }
 
