@@ -14,7 +14,7 @@ Many an old test is meant just so, and its title does not tell. So the level dep
 
 | The test | Level |
 |---|---|
-| is one that a change brings in, in the gate and the hook | warning |
+| is one that a change adds or alters, in the gate and the hook | warning |
 | has a sign that a check was meant: a last result that is kept and never read, a check left as a comment, a printed failure, a handler for everything | warning |
 | says that it only must not crash, or is any other | note |
 
