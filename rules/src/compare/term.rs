@@ -90,6 +90,8 @@ pub(super) struct Step<'t> {
     pub name: Text,
     /// What it asks, if it is a matcher.
     pub reading: Reading,
+    /// What the matcher asks that it is given, if a framework file says.
+    pub applied: Option<Reading>,
     /// None if it is not called.
     pub arguments: Option<Vec<Part<'t>>>,
     /// What it is a member of.
@@ -325,6 +327,7 @@ impl<'t> Term<'t> {
             steps.push(Step {
                 name: name.into(),
                 reading: read_name(name),
+                applied: None,
                 arguments,
                 receiver: receiver.cloned(),
                 whole: term.clone(),

@@ -226,6 +226,7 @@ impl<'t> Walker<'t> {
                     let reading =
                         Reading { relation: Relation::Satisfies, is_negated: chain.is_negated };
                     self.record_matcher(span, (name, reading), chain.written, &call.arguments);
+                    self.record_applied(matcher, key_of(&chain.grammar.matchers, name), name);
                 }
                 self.apply_matcher(chain, name, arguments, span)
             }

@@ -120,6 +120,21 @@ impl<'t> Walker<'t> {
         self.record_claim(check, Claim { reading, name: name.into(), operands, style, grounds });
     }
 
+    /// The `eq(1)` of `.to eq(1)`, whose chain gives `name` this meaning. One that further steps
+    /// refine, as in `raise_error(Full).with_message("…")`, is read step by step.
+    pub(super) fn record_applied(
+        &mut self,
+        matcher: Option<&Node>,
+        meaning: Option<Meaning>,
+        name: &str,
+    ) {
+        if let (Some(trace), Some(matcher), Some(meaning)) = (&mut self.trace, matcher, meaning)
+            && matcher.last_name() == Some(name)
+        {
+            trace.matcher(matcher, meaning);
+        }
+    }
+
     /// A stub that must be called, such as testify's `mailer.On("Send")`.
     pub(super) fn record_expectation(&mut self, invocation: &Invocation<'t>) {
         let name = invocation.callee.reference.name();

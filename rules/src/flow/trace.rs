@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::value::{Origin, Value};
 use crate::model::{Action, Grounds, Reference};
-use crate::vocabulary::{Marking, Reading};
+use crate::vocabulary::{Marking, Meaning, Reading};
 
 #[derive(Default)]
 pub(crate) struct Trace {
@@ -23,6 +23,8 @@ pub(crate) struct Trace {
     pub assertions: Vec<Span>,
     /// What each check says, by its place. A chain has that of its first matcher.
     pub claims: BTreeMap<Span, Claim>,
+    /// What each matcher asks that is a value, as `equalTo(3)` is, if a framework file says.
+    pub matchers: FxHashMap<Span, Reading>,
     pub marks: BTreeMap<Span, Mark>,
 }
 
@@ -66,9 +68,17 @@ impl Trace {
         if value.is_probe() {
             self.probes.insert(node.span, !value.is_negated);
         }
+        if let Origin::Matcher { meaning, .. } = value.origin {
+            self.matcher(node, meaning);
+        }
         if matches!(value.origin, Origin::Declarer(_)) {
             self.declarers.insert(node);
         }
+    }
+
+    pub(super) fn matcher(&mut self, node: &Node, meaning: Meaning) {
+        let name = node.last_name().unwrap_or_default();
+        self.matchers.insert(node.span, Reading::of(meaning, name));
     }
 
     pub(super) fn site(&mut self, span: Span, action: &Action) {

@@ -95,6 +95,12 @@ impl<'t> Claims<'t> {
                     holds = !holds
                 }
                 (Relation::Satisfies, [], _) => self.condition(subject, holds != sense.is_negated),
+                (Relation::Bare | Relation::Satisfies, [applied, ..], _)
+                    if let Some(reading) = step.applied
+                        && let Some(last) = applied.term.bare().steps().pop() =>
+                {
+                    self.chain(subject, &[Step { reading, ..last }], holds != sense.is_negated)
+                }
                 (Relation::Bare | Relation::Satisfies, [applied, ..], _) => {
                     self.apply(subject, &applied.term, holds != sense.is_negated)
                 }
@@ -131,7 +137,7 @@ impl<'t> Claims<'t> {
         }
     }
 
-    /// `subject` satisfies a matcher that is a value of its own, as in `.to eq(1)`.
+    /// `subject` satisfies a matcher that is a value, and that only the words of its name describe.
     fn apply(&mut self, subject: &Term<'t>, applied: &Term<'t>, holds: bool) {
         let applied = applied.bare();
         if let (Head::Operation(operator, symbol), [_, right]) = (&applied.head, &applied.parts[..])

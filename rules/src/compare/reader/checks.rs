@@ -6,7 +6,7 @@ use super::Reader;
 use super::statements::Route;
 use crate::compare::account::Check;
 use crate::compare::claims::{Claims, Count, Demand};
-use crate::compare::term::{Step, Term};
+use crate::compare::term::{Code, Step, Term};
 use crate::flow::{Claim, Style};
 use crate::model::{Fate, Grade, Grounds, Provenance};
 use crate::vocabulary::Relation;
@@ -95,10 +95,16 @@ impl<'t> Reader<'t> {
     /// The matcher of the check at `span`, with its operands, and the steps that follow it.
     fn steps(&self, claim: &Claim, span: Span, statement: &Term<'t>) -> Vec<Step<'t>> {
         let whole = self.terms.get(&(self.source.path.as_str(), span)).unwrap_or(statement);
+        let operands = self.parts(&claim.operands);
+        let applied = operands.get(1).and_then(|matcher| {
+            let Code { path, span, .. } = matcher.term.bare().code;
+            self.sources.get(path)?.trace.matchers.get(&span).copied()
+        });
         let mut steps = vec![Step {
             name: claim.name.clone(),
             reading: claim.reading,
-            arguments: Some(self.parts(&claim.operands)),
+            applied,
+            arguments: Some(operands),
             receiver: whole.steps().pop().and_then(|step| step.receiver),
             whole: whole.clone(),
         }];
