@@ -371,3 +371,19 @@ fn a_helper_is_compared_though_only_a_late_file_reaches_it_through_another() {
 
     assert_change(&base, &[("tests/base.py", &same.replace("==", ">="))], 1, "weakened-check");
 }
+
+#[test]
+fn a_new_file_of_tests_or_a_new_dependency_has_no_other_file_judged_again() {
+    let settings = "[tool.pytest.ini_options]\ntestpaths = [\"tests\"]\n";
+    let repository =
+        Repository::committed(&[("pyproject.toml", settings), ("tests/test_a.py", CHECKED)]);
+    repository.write("tests/test_b.py", CHECKED);
+    repository
+        .write("pyproject.toml", format!("{settings}\n[project]\ndependencies = [\"six\"]\n"));
+
+    let evidence = repository.run(&["--since", "main", "--format", "json"]).json();
+
+    let judged: Vec<_> =
+        evidence["files"].as_array().unwrap().iter().map(|file| &file["path"]).collect();
+    assert_eq!(judged, ["tests/test_b.py"]);
+}

@@ -33,7 +33,11 @@ pub(crate) static LANGUAGES: Languages = Languages {
     is_named_like_test: |path| {
         Language::of_path(path).is_some_and(|language| of(language).is_named_like_test(path))
     },
-    indexes: &[Recipe::of::<jvm::packages::DeclaredPackage>(), Recipe::of::<usage::IsNamed>()],
+    indexes: &[
+        Recipe::of::<jvm::packages::DeclaredPackage>(),
+        Recipe::of::<python::configuration::Governing>(),
+        Recipe::of::<usage::IsNamed>(),
+    ],
 };
 
 pub(crate) fn of(language: Language) -> &'static dyn Collector {

@@ -305,9 +305,9 @@ fn mocha(context: &Context, settings: &Settings, folder: &str, arguments: &[Stri
         .chain(settings.certain("spec").iter().map(String::as_str));
     let specs: Vec<&str> = specs.collect();
     let depth = if is_on("recursive") { "**/*" } else { "*" };
-    let pattern = |spec: &str| match context.project.files_in(&paths::join(folder, spec)) {
-        Some(_) => Pattern::glob(&format!("{spec}/{depth}").replace("//", "/"), folder),
-        None => Pattern::glob(&format!("{spec}?(.*)"), folder),
+    let pattern = |spec: &str| match context.project.has_folder(&paths::join(folder, spec)) {
+        true => Pattern::glob(&format!("{spec}/{depth}").replace("//", "/"), folder),
+        false => Pattern::glob(&format!("{spec}?(.*)"), folder),
     };
     let has_options_file = context.project.has_file(&paths::join(folder, "test/mocha.opts"));
     let excluded =

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::collect::commands::{self, Command, flag_values, words};
 use crate::model::{Status, paths};
-use crate::resolve::Context;
+use crate::resolve::{Context, Index};
 use crate::runs::ini;
 
 /// In the order in which pytest tries them.
@@ -26,7 +26,7 @@ const PROGRAMS: &[&str] =
 type Options = BTreeMap<String, Vec<String>>;
 
 /// The settings that decide what pytest collects.
-#[derive(Default)]
+#[derive(Default, Hash)]
 pub(super) struct Pytest {
     /// The folder of the configuration file.
     pub folder: String,
@@ -37,33 +37,35 @@ pub(super) struct Pytest {
     pub python_path: Vec<String>,
 }
 
+/// The settings that hold in a folder. An edit to the rest of `pyproject.toml` reaches no test.
+#[derive(Hash)]
+pub(in crate::ecosystems) struct Governing(Arc<Pytest>);
+
+impl Index for Governing {
+    fn build(context: &Context, folder: &str) -> Self {
+        for source in FILES {
+            let path = paths::join(folder, source);
+            let text = context.project.has_file(&path).then(|| context.project.text(&path));
+            let Some(options) = text.flatten().and_then(|text| read(&path, &text)) else {
+                continue;
+            };
+            let roots = options.get("pythonpath").into_iter().flatten();
+            let python_path = roots.map(|root| paths::join(folder, root)).collect();
+            let (folder, options) = (folder.to_owned(), Some(options));
+            return Governing(Arc::new(Pytest { folder, source, options, python_path }));
+        }
+        Governing(if folder.is_empty() {
+            Arc::default()
+        } else {
+            Pytest::governing(context, folder)
+        })
+    }
+}
+
 impl Pytest {
     /// The nearest configuration above `path`.
     pub fn governing(context: &Context, path: &str) -> Arc<Pytest> {
-        struct Governing(Arc<Pytest>);
-        let folder = paths::folder(path);
-        let governing = context.memo(folder, || {
-            let own = FILES.iter().find_map(|name| {
-                let path =
-                    Some(paths::join(folder, name)).filter(|it| context.project.has_file(it))?;
-                Some((*name, read(&path, &context.project.text(&path)?)?))
-            });
-            Governing(match own {
-                Some((source, options)) => {
-                    let roots = options.get("pythonpath").into_iter().flatten();
-                    let python_path = roots.map(|root| paths::join(folder, root)).collect();
-                    Arc::new(Pytest {
-                        folder: folder.to_owned(),
-                        source,
-                        options: Some(options),
-                        python_path,
-                    })
-                }
-                None if folder.is_empty() => Arc::default(),
-                None => Pytest::governing(context, folder),
-            })
-        });
-        governing.0.clone()
+        context.index::<Governing>(paths::folder(path)).0.clone()
     }
 
     pub fn is_configured(&self) -> bool {
@@ -182,7 +184,7 @@ impl Pytest {
         let exists = |entry: &String| {
             entry.contains('*')
                 || entry.ends_with(".py")
-                || context.project.files_in(&paths::join(&self.folder, entry)).is_some()
+                || context.project.has_folder(&paths::join(&self.folder, entry))
         };
         if self.arguments().iter().any(|it| matches!(it.as_str(), "--collect-only" | "--co")) {
             return Some(("pytest's `addopts` has it only list the tests", path));

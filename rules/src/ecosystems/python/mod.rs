@@ -1,7 +1,7 @@
 //! pytest and unittest.
 
 mod collect;
-mod configuration;
+pub(super) mod configuration;
 mod deselection;
 mod fixtures;
 
