@@ -106,8 +106,23 @@ impl<'p> Analysis<'p> {
         }
     }
 
-    /// The functions of test code in a file that lead to a check.
-    pub fn checking_functions(&self, path: &str) -> Vec<Span> {
+    /// The functions of test code in a file.
+    pub fn test_code_functions(&self, path: &str) -> Vec<Span> {
+        self.functions_where(path, |_, _| true)
+    }
+
+    /// Those of them that are `among` these, which are sorted, and that lead to a check.
+    pub fn checking_functions(&self, path: &str, among: &[Span]) -> Vec<Span> {
+        self.functions_where(path, |judge, function| {
+            among.binary_search(&function.facts().span).is_ok() && judge.reaches_a_check(function)
+        })
+    }
+
+    fn functions_where(
+        &self,
+        path: &str,
+        is_wanted: impl Fn(&Judge<'_, 'p>, FunctionRef<'p>) -> bool,
+    ) -> Vec<Span> {
         let context = &self.shared.context();
         let file = context.is_support(path).then(|| context.project.file(path));
         let Some(file) = file.flatten() else { return Vec::new() };
@@ -115,14 +130,14 @@ impl<'p> Analysis<'p> {
         let judge = Judge::new(&linker, ecosystem, &[], Depth::Verdict);
         let mut spans = Vec::new();
         for function in FunctionRef::all_in(file) {
-            let FunctionFacts { form, span, .. } = function.facts();
-            if *form != FunctionForm::Body
+            if function.facts().form != FunctionForm::Body
                 && ecosystem.is_support_function(&linker, function)
-                && judge.reaches_a_check(function)
+                && is_wanted(&judge, function)
             {
-                spans.push(*span);
+                spans.push(function.facts().span);
             }
         }
+        spans.sort_unstable();
         spans
     }
 

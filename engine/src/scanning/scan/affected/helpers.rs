@@ -72,7 +72,7 @@ impl EditedHelpers {
     }
 }
 
-/// The helpers of a file in the `old` tree that the `new` one does not have as they were.
+/// The helpers with checks in a file of the `old` tree that the `new` one does not have as they were.
 fn lost(old: Tree, new: Tree, path: &str) -> Vec<Span> {
     let mut spans = old.helpers(path);
     if !spans.is_empty() {
@@ -81,7 +81,7 @@ fn lost(old: Tree, new: Tree, path: &str) -> Vec<Span> {
             new.helpers(path).iter().map(|span| squeezed(span.of(&new_text))).collect();
         spans.retain(|span| !kept.contains(&squeezed(span.of(&old_text))));
     }
-    spans
+    old.analysis.checking_functions(path, &spans)
 }
 
 impl Tree<'_> {
@@ -89,9 +89,9 @@ impl Tree<'_> {
         self.judged.workspace.text(path).unwrap_or_default()
     }
 
-    /// The functions of a file that lead to a check, and are no test, nor around or inside one.
+    /// The functions of a file that are test code, and no test, nor around or inside one.
     fn helpers(&self, path: &str) -> Vec<Span> {
-        let mut spans = self.analysis.checking_functions(path);
+        let mut spans = self.analysis.test_code_functions(path);
         let Some(file) = self.judged.file(path) else { return spans };
         let lines = self.judged.workspace.lines(path);
         spans.retain(|span| {
@@ -163,7 +163,7 @@ impl Tree<'_> {
         }
         let mut helpers = self.helpers(Some(path).filter(|_| !used.is_empty())?);
         helpers.retain(|span| words(span.of(&text)).any(|word| used.contains(word)));
-        Some(self.names_of(path, &helpers))
+        Some(self.names_of(path, &self.analysis.checking_functions(path, &helpers)))
     }
 }
 
