@@ -60,5 +60,18 @@ pub(crate) fn serve() -> Result<()> {
 fn outline(store: &Disk, path: &str) -> Answer {
     let bytes = store.read(path).map_err(|cause| cause.to_string())?;
     let text = String::from_utf8(bytes).map_err(|_| "its encoding is not UTF-8")?;
-    Outline::parse(path, &text).map_err(|refusal| refusal.to_string())
+    let outline = Outline::parse(path, &text).map_err(|refusal| refusal.to_string())?;
+    if is_minified(&outline) {
+        return Err("it is minified".to_owned());
+    }
+    Ok(outline)
+}
+
+/// Each mutant's diff holds its whole line, so a bundle's would take gigabytes.
+fn is_minified(outline: &Outline) -> bool {
+    const LONGEST_LINE: usize = 5_000;
+    const MOST_MUTANTS_ON_LONG_LINES: usize = 100;
+    let is_long: Vec<bool> = outline.text.lines().map(|line| line.len() > LONGEST_LINE).collect();
+    let lines = outline.mutants.iter().map(|mutant| mutant.line as usize - 1);
+    lines.filter(|line| is_long.get(*line) == Some(&true)).count() > MOST_MUTANTS_ON_LONG_LINES
 }

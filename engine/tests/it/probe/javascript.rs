@@ -3,6 +3,8 @@
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
+use serde_json::json;
+
 use super::runners::{ages, probe_with};
 use super::{outcome, outcomes, probe, results};
 use crate::support::Repository;
@@ -119,6 +121,24 @@ fn vite_plus_runs_the_tests_of_a_svelte_component() {
     let (_, report) = probe_with(&ages()[1], &repository, &["--all"]);
     assert_eq!(results(&report), ["shows: goes-red"]);
     assert_eq!(outcome(&report, 4, "swap-arithmetic"), "killed");
+}
+
+#[test]
+fn a_minified_file_is_named_and_left_alone() {
+    let bundle: String = (0..1000).map(|number| format!("var a{number}=1;")).collect();
+    let tests = format!("import {{ it }} from 'node:test';\n{EXACT}");
+    let repository = Repository::with(&[
+        ("package.json", &package("node --test")),
+        ("meter.js", METER),
+        ("web/charts.js", &bundle),
+        ("test/meter.test.js", &tests),
+    ]);
+    let (_, report) = probe(&repository, &[]);
+    assert_eq!(results(&report), ["exact: goes-red"]);
+    assert_eq!(
+        report["unmutated"],
+        json!([{ "path": "web/charts.js", "reason": "it is minified" }])
+    );
 }
 
 #[test]
