@@ -66,6 +66,7 @@ impl Schedule {
                     let share = (1 << 20) / own.count_ones(..).max(1);
                     own.ones().for_each(|site| interest[site] += share);
                 }
+                let files_to_load = self.files_to_load();
                 sites.sort_by_key(|&Site(at)| {
                     let (fault, trial) = (&self.faults[at], &self.trials[at]);
                     // What failed one check is likely to fail another, and soon.
@@ -76,6 +77,8 @@ impl Schedule {
                         fault.start,
                         interest[at] == 0,
                         is_new,
+                        // A constructor that every file runs is dear to try, and mostly only crashes.
+                        files_to_load[at],
                         fault.operator,
                         Reverse(interest[at]),
                     )
@@ -84,6 +87,19 @@ impl Schedule {
             _ => sites.clear(),
         }
         sites.into()
+    }
+
+    /// By site: how many files hold open tests that pass it, where loading a file is what costs.
+    fn files_to_load(&self) -> Vec<usize> {
+        let mut counts = vec![0; self.faults.len()];
+        let mut last_file = vec![None; self.faults.len()];
+        let open = self.open().map(|test| &self.standings[test.0]);
+        for Standing { file, reach, .. } in open.filter(|standing| !standing.is_quick_to_start) {
+            for site in reach.own.ones() {
+                counts[site] += usize::from(last_file[site].replace(file) != Some(file));
+            }
+        }
+        counts
     }
 
     pub(super) fn next_in_pass(&mut self) -> Option<Job> {
