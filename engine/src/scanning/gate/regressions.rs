@@ -186,14 +186,24 @@ fn lack_of_a_check(test: &Test) -> Option<Finding> {
     test.findings.iter().find(is_lack).cloned()
 }
 
-/// Whether a test's code differs by more than its name, its layout and its lines of comment.
+/// Whether a test makes more calls than it did, or has a new number or text. A rename that passes
+/// through it does neither.
 fn is_altered(old: &Identity, new: &Identity) -> bool {
-    let code = |identity: &Identity| {
-        let is_comment = |line: &&str| ["# ", "//"].iter().any(|mark| line.starts_with(mark));
-        let lines = identity.code.lines().map(str::trim_start).filter(|line| !is_comment(line));
-        identity::squeezed(&String::from_iter(lines))
-    };
-    old.body != new.body && code(old) != code(new)
+    let [old, new] = [old, new].map(|identity| without_prose(&identity.code));
+    new.matches('(').count() > old.matches('(').count() || !inputs(&new).is_subset(&inputs(&old))
+}
+
+/// Code without its docstring and its lines of comment, and with one style of quotes.
+fn without_prose(code: &str) -> String {
+    let is_comment =
+        |line: &&str| ["# ", "//"].iter().any(|mark| line.trim_start().starts_with(mark));
+    let lines: Vec<&str> = code.lines().filter(|line| !is_comment(line)).collect();
+    lines.join("\n").split("\"\"\"").step_by(2).collect::<String>().replace('\'', "\"")
+}
+
+fn inputs(code: &str) -> BTreeSet<&str> {
+    let numbers = words(code).filter(|word| word.starts_with(|first: char| first.is_ascii_digit()));
+    numbers.chain(code.split('"').skip(1).step_by(2)).collect()
 }
 
 fn regression(was: &Test, test: &Test, lines: &[&str]) -> Option<Finding> {
