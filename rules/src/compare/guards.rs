@@ -1,6 +1,8 @@
 //! New conditions on a test or its checks, new retries, and new expected failures.
 
-use super::account::{Account, Check, Guard};
+use rustc_hash::FxHashSet;
+
+use super::account::{Account, Check, Guard, Row};
 use super::claims::{Claims, Demand};
 use super::term::{Code, Head, Term};
 use super::{Found, ShiftKind};
@@ -19,13 +21,14 @@ pub(super) fn compare<'t>(
         grounds: Grounds::Proof,
     };
     let mut shifts = Vec::new();
-    if let (None, Some(site)) = (was.retry, is.retry) {
+    let is_on_old_ground = |site: &Code| !is_in_a_new_row(*site, was, is);
+    if let (None, Some(site)) = (was.retry, is.retry.filter(is_on_old_ground)) {
         shifts.push(found(ShiftKind::Retried, "is now run again when it fails", site));
     }
     // A test that gave up its checks for an expected panic is about that panic.
     if let (None, Some(site), true) = (
         was.must_fail,
-        is.must_fail,
+        is.must_fail.filter(is_on_old_ground),
         pairs.iter().any(|(_, new)| new.claim.demand != Demand::Raises),
     ) {
         shifts.push(found(
@@ -42,6 +45,9 @@ pub(super) fn compare<'t>(
         .enumerate()
         .filter(|(_, it)| !was.guards.iter().any(|old| is_same(old, it)))
     {
+        if !is_on_old_ground(&guard.site) {
+            continue;
+        }
         let behind = || pairs.iter().filter(|(_, new)| new.guards.contains(&index));
         // As many guards as before means that one was only edited.
         let is_added = match guard.skips {
@@ -83,6 +89,18 @@ pub(super) fn compare<'t>(
         shifts.push(Found { grounds, ..found(kind, predicate, guard.site) });
     }
     shifts
+}
+
+/// Whether a mark is on a row that the table did not have, as in `param("", marks=xfail)`. A row
+/// that only gained the mark has all the constants of one that is gone.
+fn is_in_a_new_row(mark: Code, was: &Account, is: &Account) -> bool {
+    let holds_it = |row: &&Row| row.site.path == mark.path && row.site.span.contains(mark.span);
+    let Some(marked) = is.rows.iter().find(holds_it) else { return false };
+    let constants = marked.term.constants();
+    let kept: FxHashSet<u64> = is.rows.iter().map(|row| row.term.value).collect();
+    let mut gone = was.rows.iter().filter(|row| !kept.contains(&row.term.value));
+    !was.rows.is_empty()
+        && !gone.any(|row| row.term.constants().iter().all(|constant| constants.contains(constant)))
 }
 
 fn is_same(old: &Guard, new: &Guard) -> bool {

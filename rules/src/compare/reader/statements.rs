@@ -215,7 +215,8 @@ impl<'t> Reader<'t> {
         match (checks_then || checks_otherwise || has_skipped, leaves(then), leaves(otherwise)) {
             (false, true, false) => self.guard(Some(term.negated()), condition.span, false),
             (false, false, true) => self.guard(Some(term), condition.span, false),
-            (false, false, false) => {
+            // `if got != want { t.Log(…) }`. A branch that sets a flag may fail the test later.
+            (false, false, false) if !then.any(&mut is_assignment) => {
                 let mut claims = Claims::default();
                 claims.condition(&term, false);
                 let site = self.site(condition.span.to(then.span));
@@ -369,6 +370,10 @@ impl<'t> Reader<'t> {
             outer_scope.into_iter().for_each(|it| self.scope = it);
         }
     }
+}
+
+fn is_assignment(node: &Node) -> bool {
+    matches!(node.kind, Kind::Binding(_) | Kind::Store { .. })
 }
 
 fn is_expectation(name: &str) -> bool {
