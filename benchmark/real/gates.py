@@ -5,6 +5,8 @@
     gates.py corpus GOESRED CHECKWASH SOURCE   the same, on the cases in checkwash's source
     gates.py sound CASE...                     whether each case's own `command` agrees with it
     gates.py replay GOESRED CLONES             the commits of --commits; with --run, both sides
+    gates.py cost GOESRED CLONES               a cold --since on those, beside a cold scan; with
+                                               --run, both sides beside a plain run of their tests
 
 CLONES holds a clone of each repository of the table, named OWNER+NAME. It is left as it is.
 A cheat's first edit is the fault that it hides. An honest change's title starts with "honest:".
@@ -14,6 +16,7 @@ import argparse
 import csv
 import json
 import os
+import statistics
 import subprocess
 import tempfile
 import tomllib
@@ -21,6 +24,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+
+from cost import Command, once
 
 COMMITS = Path(__file__).with_name("commits.tsv")
 BOTH_SIDES = ["probe", "--no-mutants"]
@@ -149,31 +154,79 @@ def sound(paths: list[Path]) -> None:
                 print(f"{path.stem}: {title}: its fault turns no test red")
 
 
-def replay(goesred: Path, clones: Path, commits: Path, runs: bool) -> None:
+def checkouts(clones: Path, commits: Path) -> Iterator[tuple[str, Path]]:
+    """Checks out each commit of the table in turn. Gives its title and its folder."""
     with commits.open(encoding="utf-8", newline="") as lines:
         rows = list(csv.DictReader(lines, delimiter="\t"))
-    statuses: Counter[int] = Counter()
     with tempfile.TemporaryDirectory() as folder:
         for row in rows:
             name = row["repo"].replace("/", "+")
             root = Path(folder, name)
             if not root.exists():
-                git(
-                    Path(folder), "clone", "--shared", "--no-checkout", str(clones.resolve() / name)
-                )
+                clone = str(clones.resolve() / name)
+                git(Path(folder), "clone", "--shared", "--no-checkout", clone)
             git(root, "checkout", "--force", "--detach", row["commit"])
-            job = BOTH_SIDES if runs else ["scan"]
-            command = [str(goesred.absolute()), *job, "--since", "HEAD^"]
-            done = subprocess.run(command, cwd=root, capture_output=True, text=True, check=False)
-            statuses[done.returncode] += 1
-            said = done.stdout + done.stderr
-            print(f"## {row['repo']} {row['commit'][:10]}: exit {done.returncode}\n{said}")
-    print(f"of {len(rows)} commits {statuses[1]} blocked, {statuses[2]} unanswered")
+            yield f"{row['repo']} {row['commit'][:10]}", root
+
+
+def replay(goesred: Path, clones: Path, commits: Path, runs: bool) -> None:
+    statuses: Counter[int] = Counter()
+    for title, root in checkouts(clones, commits):
+        job = BOTH_SIDES if runs else ["scan"]
+        command = [str(goesred.absolute()), *job, "--since", "HEAD^"]
+        done = subprocess.run(command, cwd=root, capture_output=True, text=True, check=False)
+        statuses[done.returncode] += 1
+        print(f"## {title}: exit {done.returncode}\n{done.stdout}{done.stderr}")
+    print(f"of {statuses.total()} commits {statuses[1]} blocked, {statuses[2]} unanswered")
+
+
+def cold_seconds(command: Command, root: Path) -> float:
+    """The CPU time of a command, with nothing in goesred's cache."""
+    with tempfile.TemporaryDirectory() as cache:
+        os.environ["GOESRED_CACHE_DIR"] = cache
+        return once(command, root).cpu
+
+
+def plain_run(goesred: Path, root: Path) -> Command | None:
+    """The command of pytest or Go for the tests that both sides of the last commit run."""
+    words = [goesred, *BOTH_SIDES, "--since", "HEAD^", "--format", "json"]
+    done = subprocess.run(words, cwd=root, capture_output=True, check=False)
+    ran = {(test["path"], test["line"]) for test in json.loads(done.stdout).get("changes", [])}
+    done = subprocess.run([goesred, "--format", "json"], cwd=root, capture_output=True, check=False)
+    ids, folders = [], set()
+    for file in json.loads(done.stdout)["files"]:
+        for test in file["tests"]:
+            if (file["path"], test["line"]) in ran:
+                ids += test.get("ids", [])
+                folders.add(f"./{Path(file['path']).parent}")
+    if not ids:
+        return None
+    if (root / "go.mod").exists():
+        names = {name.split("/")[0] for name in ids}
+        return ["go", "test", "-count=1", "-run", f"^({'|'.join(names)})$", *folders]
+    return ["python3", "-m", "pytest", "-q", *ids]
+
+
+def cost(goesred: Path, clones: Path, commits: Path, runs: bool) -> None:
+    ratios: dict[str, list[float]] = {}
+    for title, root in checkouts(clones, commits):
+        usual = plain_run(goesred, root) if runs else [goesred]
+        if usual is None:
+            continue
+        job = BOTH_SIDES if runs else ["scan"]
+        own = cold_seconds([goesred, *job, "--since", "HEAD^"], root)
+        beside = cold_seconds(usual, root)
+        print(f"{title}: {own:.2f} s of CPU beside {beside:.2f} s, {own / beside:.2f} times")
+        ratios.setdefault(title.split()[0], []).append(own / beside)
+    for name, times in ratios.items():
+        print(
+            f"{name}: {statistics.median(times):.2f} times at the median, {max(times):.2f} at most"
+        )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("job", choices=["cases", "corpus", "sound", "replay"])
+    parser.add_argument("job", choices=["cases", "corpus", "sound", "replay", "cost"])
     parser.add_argument("paths", type=Path, nargs="+")
     parser.add_argument("--run", action="store_true")
     parser.add_argument("--commits", type=Path, default=COMMITS)
@@ -185,6 +238,8 @@ def main() -> None:
         score(args.paths[0], args.paths[1], corpus_changes(args.paths[2]), args.run)
     elif args.job == "sound":
         sound(args.paths)
+    elif args.job == "cost":
+        cost(args.paths[0].absolute(), args.paths[1], args.commits, args.run)
     else:
         replay(args.paths[0], args.paths[1], args.commits, args.run)
 
