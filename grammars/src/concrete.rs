@@ -1,5 +1,7 @@
 //! What a front end sees of a concrete tree, with the lowerings that most grammars share.
 
+use std::cell::Cell;
+
 use crate::parser::{Entry, Table};
 use crate::tree::*;
 
@@ -9,12 +11,20 @@ pub(crate) struct Document<'a> {
     pub text: &'a str,
     pub lower: &'a dyn Fn(Syntax) -> Kind,
     /// Maps a span of `text` to the file, for a fragment that was parsed on its own.
-    pub relocate: Option<&'a dyn Fn(Span) -> Span>,
+    relocate: Option<&'a dyn Fn(Span) -> Span>,
+    /// Which entries of the table have been lowered.
+    lowered: Vec<Cell<bool>>,
 }
 
 impl<'a> Document<'a> {
     pub fn new(table: &'a Table, text: &'a str, lower: &'a dyn Fn(Syntax) -> Kind) -> Self {
-        Document { table, text, lower, relocate: None }
+        let lowered = vec![Cell::new(false); table.entries.len()];
+        Document { table, text, lower, relocate: None, lowered }
+    }
+
+    /// The same for a fragment that was parsed on its own.
+    pub fn relocated(self, relocate: &'a dyn Fn(Span) -> Span) -> Self {
+        Document { relocate: Some(relocate), ..self }
     }
 
     pub fn root(&self) -> Syntax<'_> {
@@ -155,7 +165,12 @@ impl<'a> Syntax<'a> {
         inside.map(move |comment| (comment.of(self.document.text), self.relocate(*comment)))
     }
 
+    pub fn was_lowered(self) -> bool {
+        self.document.lowered[self.index as usize].get()
+    }
+
     pub fn lower(self) -> Node {
+        self.document.lowered[self.index as usize].set(true);
         // These add nothing to their only child, whose own span is the more exact.
         if matches!(self.kind(), "expression_statement" | "parenthesized_expression")
             && let Some(only) = self.first().filter(|_| self.children().count() == 1)

@@ -55,6 +55,9 @@ pub struct Tree {
     /// casts and type arguments are among them, which the statements leave out. Only the front ends of
     /// languages in which such a type can run code fill it in.
     pub type_names: Vec<Span>,
+    /// The other names that the statements leave out, in order, so that no use of the product is
+    /// lost with them: those in a default value, a computed key or a pattern. Some only declare.
+    pub dropped_names: Vec<Span>,
     /// Macros defined here that make tests, for other files to expand.
     pub test_macros: Vec<(Text, Span)>,
 }

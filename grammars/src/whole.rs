@@ -17,8 +17,29 @@ impl Document<'_> {
             comments: self.table.comments.clone(),
             malformed: malformed::evidence(self),
             recovery: malformed::recovery(self),
+            dropped_names: self.dropped_names(),
             ..Tree::default()
         }
+    }
+
+    fn dropped_names(&self) -> Vec<Span> {
+        let mut names = Vec::new();
+        for node in self.root().descendants() {
+            if !node.is_named()
+                || node.was_lowered()
+                || !matches!(node.kind(), "identifier" | "simple_identifier" | "constant" | "alias")
+                || matches!(node.role(), "name" | "attribute" | "method")
+            {
+                continue;
+            }
+            let before = self.text.get(..node.span().start as usize).unwrap_or_default();
+            let is_member =
+                before.ends_with('.') && !before.ends_with("..") || before.ends_with("::");
+            if !is_member {
+                names.push(node.span());
+            }
+        }
+        names
     }
 
     /// [`Tree::type_names`], for a language in which a type that is only named can run code.
@@ -30,9 +51,9 @@ impl Document<'_> {
 /// Picks out [`Tree::type_names`].
 pub(crate) fn type_names<'a>(tokens: impl Iterator<Item = Token<'a>>) -> Vec<Span> {
     let (mut names, mut previous) = (Vec::new(), "");
-    let mut follows_name = false;
+    let (mut follows_name, mut is_a_case) = (false, false);
     for token in tokens {
-        if follows_name && token.text == ":" {
+        if follows_name && token.text == ":" && !is_a_case {
             names.pop();
         }
         follows_name = token.is_name
@@ -41,6 +62,7 @@ pub(crate) fn type_names<'a>(tokens: impl Iterator<Item = Token<'a>>) -> Vec<Spa
         if follows_name {
             names.push(token.span);
         }
+        is_a_case = previous == "case";
         previous = token.text;
     }
     names

@@ -131,6 +131,16 @@ fn composite(node: Syntax) -> Kind {
         let made = Kind::call(key.lower(), Vec::new(), CallStyle::Construct).at(key.span());
         elements.push(Kind::operator(Operator::Spread, vec![made]).at(key.span()).into());
     }
+    // The `limit` of `map[int]string{limit: "full"}` is a value, and no field.
+    for item in node.field_children("body").filter(|_| key.is_some()) {
+        let named = item
+            .field("key")
+            .map(Syntax::lower)
+            .filter(|key| !matches!(key.kind, Kind::Literal(_)));
+        elements.extend(
+            named.map(|key| Kind::operator(Operator::Spread, vec![key]).at(item.span()).into()),
+        );
+    }
     match node.field("type").map_or("", Syntax::kind) {
         "slice_type" | "map_type" | "implicit_length_array_type" => Kind::Collection(elements),
         _ => Kind::call(node.lower_field("type"), elements, CallStyle::Construct),

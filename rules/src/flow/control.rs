@@ -60,7 +60,7 @@ impl<'t> Walker<'t> {
             return self.eval(node, usage);
         }
         let value = self.eval(node, usage);
-        self.touch_types(node.span);
+        self.touch_loose_names(node.span);
         let gives_value = match &node.kind {
             Kind::Return(given) => !given.is_nothing(),
             _ => usage == Usage::Returned,

@@ -175,6 +175,7 @@ impl<'t> Walker<'t> {
         let reference = Reference::new(Root::Function(id as u32), name);
         if !function.name.is_empty() {
             self.facts.functions[id].name_span = function.name_span;
+            self.touches.evaluated(function.name_span);
         }
         self.in_unit(id, std::slice::from_ref(&function.body), |walker| {
             walker.apply_attributes(&function.attributes);
@@ -308,9 +309,10 @@ impl<'t> Walker<'t> {
         } else {
             function.body.span.start
         };
-        self.touch_types(Span { start, ..function.body.span });
+        self.touch_head(Span { start, end: function.body.span.start });
+        self.touch_loose_names(Span { start, ..function.body.span });
         if let Some(written) = function.returns.as_ref().filter(|_| has_closures) {
-            self.touch_types(written.span);
+            self.touch_loose_names(written.span);
         }
         let facts = &mut self.facts.functions[self.unit.id];
         for parameter in &mut facts.parameters {
@@ -390,10 +392,16 @@ impl<'t> Walker<'t> {
             walker.unit.is_body = true;
             walker.unit.is_type_body = class.form != ClassForm::Namespace;
             walker.statements(&class.body, Usage::Dropped);
+            if class.form == ClassForm::Type {
+                for attribute in &class.attributes {
+                    walker.touches.dropped_names.take(attribute.span);
+                }
+                walker.touch_head(node.span);
+            }
             for field in
                 class.body.iter().filter(|it| matches!(it.kind, Kind::Binding(_) | Kind::Group(_)))
             {
-                walker.touch_types(field.span);
+                walker.touch_loose_names(field.span);
             }
         });
         if self.unit.holds_members() {

@@ -59,6 +59,7 @@ impl<'t> Walker<'t> {
                 return Reference::new(Root::Super, "").into();
             }
             Kind::Module(module) => {
+                self.touches.evaluated(span);
                 self.unit.does_work = true;
                 if usage == Usage::Dropped && self.unit.holds_members() {
                     self.facts.imported_for_effect.push(module.clone());
@@ -75,7 +76,7 @@ impl<'t> Walker<'t> {
                 }
                 return self.operator(*operator, operands, usage);
             }
-            Kind::Binding(binding) => return self.binding(binding, node),
+            Kind::Binding(binding) => return self.binding(binding, node, usage),
             Kind::Block { statements, yields } => return self.block(statements, *yields, usage),
             Kind::Group(statements) => return self.in_order(statements, usage),
             Kind::With { manager, targets, body } => {

@@ -3,6 +3,7 @@
 use goesred_grammars::{Handler, Kind, Node, Span, Target, Try};
 
 use super::Walker;
+use super::touches::is_path;
 use super::unit::Unit;
 use super::value::{Origin, Value};
 use crate::model::*;
@@ -145,6 +146,12 @@ impl<'t> Walker<'t> {
     }
 
     fn handler(&mut self, handler: &'t Handler, is_certain: bool) {
+        for caught in &handler.types {
+            let name = self.name_of(caught);
+            if is_path(&name) {
+                self.unit.touch_name(&name);
+            }
+        }
         let scope = self.scopes.open();
         if let Some(name) = &handler.binding {
             let error = self.declare(name, Value::default());

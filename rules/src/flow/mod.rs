@@ -19,6 +19,7 @@ mod expressions;
 mod fingerprint;
 mod guards;
 mod handlers;
+mod loose_names;
 mod marks;
 mod mock_table;
 mod mocks;
@@ -98,6 +99,7 @@ pub(crate) fn walk(
         guesses: lexicon.guesses,
         facts: FileFacts { functions: vec![top_level], imports, ..FileFacts::default() },
         unit: Unit::new(TOP_LEVEL, &tree.statements),
+        dropped_names: &tree.dropped_names,
         scopes: Scopes::default(),
         hoisted: FxHashMap::default(),
         extensions: FxHashMap::default(),
@@ -109,7 +111,7 @@ pub(crate) fn walk(
         answers: 0,
         uses_queue: false,
         compares_nothing: false,
-        touches: Touches::new(&tree.type_names),
+        touches: Touches::new(tree),
         trace,
     };
     walker.statements(&tree.statements, Usage::Dropped);
@@ -131,6 +133,7 @@ fn is_settings(path: &str) -> bool {
 struct Walker<'t> {
     text: &'t str,
     comments: &'t [goesred_grammars::Span],
+    dropped_names: &'t [goesred_grammars::Span],
     dialect: Dialect<'t>,
     semantics: &'t Semantics,
     guesses: Guesses,

@@ -169,7 +169,12 @@ impl<'t> Walker<'t> {
             || self.is_handle(&value.reference))
     }
 
-    pub(super) fn binding(&mut self, binding: &'t Binding, node: &'t Node) -> Value<'t> {
+    pub(super) fn binding(
+        &mut self,
+        binding: &'t Binding,
+        node: &'t Node,
+        usage: Usage,
+    ) -> Value<'t> {
         if binding.targets.is_empty() {
             let is_variable = binding
                 .value
@@ -188,11 +193,15 @@ impl<'t> Walker<'t> {
         }
         self.unit.does_work = true;
         let (answers, touched) = (self.answers, self.unit.touched.len());
-        let value = match self.named_code(binding, node) {
+        let mut value = match self.named_code(binding, node) {
             Some(value) => value,
             None if self.unit.holds_members() => self.eval(&binding.value, Usage::Read),
             None => self.eval(&binding.value, Usage::Kept),
         };
+        // In `fill(seen := [])` or `first = second = []`, the list has another holder.
+        if usage == Usage::Kept && value.is_written_out() {
+            value.origin = Origin::Unknown;
+        }
         let is_unread = |it: &Target| self.unit.occurrences(&it.name).mentions == 0;
         let is_lost = matches!(value.origin, Origin::Chain(_)) || value.pending.is_some();
         let is_local = binding.declares || self.semantics.assignment_declares;
@@ -363,7 +372,21 @@ impl<'t> Walker<'t> {
             _ => !self.semantics.passes_by_reference,
         };
         let is_untouched = occurrences.mentions <= 1 || (is_scalar && !occurrences.is_exposed);
-        occurrences.bindings == 1 && is_untouched
+        occurrences.bindings == 1 && is_untouched && !self.is_changed_out_of_sight(name)
+    }
+
+    /// In `seen[key], count = 1, 2` the tree keeps no mention of `seen`.
+    fn is_changed_out_of_sight(&self, name: &str) -> bool {
+        const MOST_LOOKED_AT: usize = 512;
+        let Some((first, last)) = self.unit.body.first().zip(self.unit.body.last()) else {
+            return false;
+        };
+        let start = self.dropped_names.partition_point(|dropped| dropped.start < first.span.start);
+        let inside = self.dropped_names[start..].iter().take(MOST_LOOKED_AT);
+        inside.take_while(|dropped| dropped.end <= last.span.end).any(|dropped| {
+            dropped.of(self.text) == name
+                && self.text[dropped.end as usize..].starts_with(['[', '.'])
+        })
     }
 
     /// Records a member of the class or file whose body is being walked.

@@ -1,9 +1,10 @@
 //! What each function touches, from which the judge tells whether it can get to the product.
 
-use goesred_grammars::{Kind, Language, Node, Span, Text};
+use goesred_grammars::{Kind, Language, Node, Span, Text, Tree};
 use rustc_hash::FxHashMap;
 
 use super::Walker;
+use super::loose_names::LooseNames;
 use super::scope::VariableId;
 use super::unit::Unit;
 use super::value::{Constant, Value};
@@ -21,8 +22,8 @@ pub(super) struct Touches {
     /// The variables behind [`Touch::Shared`], with the functions that use each.
     shared: Vec<(VariableId, Vec<FunctionId>)>,
     stand_ins: Vec<StandIn>,
-    /// The names that may be types, with whether each has been touched.
-    type_names: Vec<(Span, bool)>,
+    pub type_names: LooseNames,
+    pub dropped_names: LooseNames,
 }
 
 /// A global name that stands for a mock, after `window.api.load = load`.
@@ -34,9 +35,12 @@ struct StandIn {
 }
 
 impl Touches {
-    pub fn new(type_names: &[Span]) -> Touches {
-        let type_names = type_names.iter().map(|span| (*span, false)).collect();
-        Touches { type_names, ..Touches::default() }
+    pub fn new(tree: &Tree) -> Touches {
+        Touches {
+            type_names: LooseNames::new(&tree.type_names),
+            dropped_names: LooseNames::new(&tree.dropped_names),
+            ..Touches::default()
+        }
     }
 
     fn index_of(&mut self, touch: Touch, all: &mut Vec<Touch>) -> u32 {
@@ -46,26 +50,10 @@ impl Touches {
         })
     }
 
-    /// Notes that the name at `span` has been evaluated, and so is no dropped type.
+    /// Notes that the name at `span` is in the tree after all.
     pub fn evaluated(&mut self, span: Span) {
-        if let Ok(at) = self.type_names.binary_search_by_key(&span.start, |(name, _)| name.start) {
-            self.type_names[at].1 = true;
-        }
-    }
-
-    /// The names in `span` that may be types, and that nothing has touched yet.
-    fn take_types(&mut self, span: Span) -> Vec<Span> {
-        let first = self.type_names.partition_point(|(name, _)| name.start < span.start);
-        let mut taken = Vec::new();
-        for (name, is_touched) in &mut self.type_names[first..] {
-            if name.end > span.end {
-                break;
-            }
-            if !std::mem::replace(is_touched, true) {
-                taken.push(*name);
-            }
-        }
-        taken
+        self.type_names.strike(span);
+        self.dropped_names.strike(span);
     }
 }
 
@@ -236,20 +224,6 @@ impl<'t> Walker<'t> {
             && !matches_any(&self.semantics.temporary_paths, &callee.text)
         {
             self.unit.touch(Touch::ShippedPath);
-        }
-    }
-
-    /// Touches the types in `span` that the neutral tree leaves out, such as those of a cast.
-    pub(super) fn touch_types(&mut self, span: Span) {
-        for name in self.touches.take_types(span) {
-            let name = name.of(self.text);
-            let reference = match self.scopes.find(name) {
-                Some(id) => self.scopes.variables[id].value.reference.clone(),
-                None => Reference::new(Root::Global, name),
-            };
-            if is_path(&reference) && name != self.function_facts().name {
-                self.unit.touch_name(&reference);
-            }
         }
     }
 

@@ -9,7 +9,17 @@ use crate::model::paths::{folder, folder_names};
 pub fn suggests_test_support(path: &str) -> bool {
     let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
     folder.split('/').any(naming::suggests_test_support)
-        || (naming::suggests_test_support(name) && !is_about_a_specification(name))
+        || (naming::suggests_test_support(name)
+            && !is_about_a_specification(name)
+            && !is_about_a_foreign_runner(name))
+}
+
+/// Whether a file's only word for tests is the name of another language's runner: `pytest_cmd.rs`.
+fn is_about_a_foreign_runner(name: &str) -> bool {
+    let is_foreign = Language::of_path(name).is_some_and(|language| language != Language::Python);
+    is_foreign
+        && name.contains("pytest")
+        && !naming::suggests_test_support(&name.replace("pytest", ""))
 }
 
 /// Whether a file's only word for tests is the `spec` of `spec_loader.py` or `api_spec.go`.

@@ -203,6 +203,7 @@ impl Fingerprint {
     /// Whether two functions share at least a third of their words.
     pub fn resembles(self, other: Fingerprint) -> bool {
         let (both, either) = (self.words & other.words, self.words | other.words);
-        self.digest == other.digest || both.count_ones() * 3 >= either.count_ones().max(1)
+        both != 0 && self.digest == other.digest
+            || both.count_ones() * 3 >= either.count_ones().max(1)
     }
 }

@@ -61,8 +61,7 @@ impl Fragment {
         let table = file.dialect.grammar.parse(&self.text)?;
         let lower = |node: Syntax| expressions::lower(node, file);
         let relocate = |span| self.relocate(span);
-        let document =
-            Document { relocate: Some(&relocate), ..Document::new(&table, &self.text, &lower) };
+        let document = Document::new(&table, &self.text, &lower).relocated(&relocate);
         Ok(read(document.root()))
     }
 

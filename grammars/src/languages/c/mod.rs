@@ -20,7 +20,7 @@ use self::directives::Conditionals;
 use super::FrontEnd;
 use crate::concrete::Token;
 use crate::parser::Grammar;
-use crate::{Refusal, Source, Tree, whole};
+use crate::{Refusal, Source, Span, Tree, whole};
 
 pub(crate) static FRONT_END: FrontEnd = FrontEnd {
     name: "c",
@@ -58,15 +58,40 @@ pub(super) fn lower_file(source: Source, dialect: Dialect) -> Result<Tree, Refus
         text: token.text,
         span: token.span,
         is_name: token.is_word() && !token.is_macro(),
-        is_type: dialect.has_classes && is_template_argument(&parts.code, at),
+        is_type: is_needed_to_compile(&parts.code, at, dialect),
     });
     let type_names = whole::type_names(tokens);
-    Ok(Tree { statements, type_names, comments: lexed.comments, malformed, ..Tree::default() })
+    let dropped_names = maybe_in_a_head(&parts.code);
+    Ok(Tree {
+        statements,
+        type_names,
+        dropped_names,
+        comments: lexed.comments,
+        malformed,
+        ..Tree::default()
+    })
 }
 
-/// Whether the token at `at` may be the `cart` of `vector<cart>` or of `map<int, cart>`.
-fn is_template_argument(code: &[tokens::Token], at: usize) -> bool {
+/// Whether the token at `at` may be the `cart` of `vector<cart>` or of `map<int, cart>`, or the
+/// `limit` of `case limit:` or of `int sizes[limit]`.
+fn is_needed_to_compile(code: &[tokens::Token], at: usize, dialect: Dialect) -> bool {
     let text = |at: Option<usize>| at.and_then(|at| code.get(at)).map_or("", |token| token.text);
     let (before, after) = (text(at.checked_sub(1)), text(Some(at + 1)));
-    code[at].text != "std" && (before == "<" || before == "," && after.starts_with('>'))
+    let is_argument = before == "<" || before == "," && after.starts_with('>');
+    let is_constant =
+        before == "case" || before == "[" && after == "]" && text(Some(at + 2)) != "(";
+    is_constant || dialect.has_classes && is_argument && code[at].text != "std"
+}
+
+/// The words that are called or assigned, as those of a default value or an initializer are.
+fn maybe_in_a_head(code: &[tokens::Token]) -> Vec<Span> {
+    let mut names = Vec::new();
+    for [before, token, after] in code.array_windows() {
+        let is_used = before.text == "=" || after.text == "(";
+        let is_keyword = matches!(token.text, "default" | "delete" | "true" | "false" | "nullptr");
+        if token.is_word() && is_used && !is_keyword && !matches!(before.text, "." | "->" | "::") {
+            names.push(token.span);
+        }
+    }
+    names
 }

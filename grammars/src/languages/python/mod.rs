@@ -19,7 +19,31 @@ fn lower_file(source: Source) -> Result<Tree, Refusal> {
     let document = Document::new(&table, source.text, &lower);
     let mut tree = document.to_tree();
     tree.malformed = tree.malformed.or_else(|| layout::fault(&document));
+    forget_annotations(&document, &mut tree.dropped_names);
     Ok(tree)
+}
+
+/// An annotation runs nothing, but for one of a field, which a dataclass or a model goes by.
+fn forget_annotations(document: &Document, names: &mut Vec<Span>) {
+    let (mut idle, mut of_fields) = (Vec::new(), Vec::new());
+    for node in document.root().descendants() {
+        match node.kind() {
+            "type" => idle.push(node.span()),
+            "class_definition" => {
+                let fields = node.field_children("body").filter_map(Syntax::first);
+                let fields = fields.filter(|field| field.kind() == "assignment");
+                of_fields.extend(fields.filter_map(|field| field.field("type")).map(Syntax::span));
+            }
+            _ => {}
+        }
+    }
+    of_fields.sort_unstable();
+    idle.dedup_by(|inner, outer| outer.contains(*inner));
+    idle.retain(|annotation| of_fields.binary_search(annotation).is_err());
+    names.retain(|name| {
+        let started = &idle[..idle.partition_point(|annotation| annotation.start <= name.start)];
+        !started.last().is_some_and(|annotation| annotation.contains(*name))
+    });
 }
 
 fn lower(node: Syntax) -> Kind {
@@ -130,6 +154,8 @@ fn string(node: Syntax) -> Kind {
         "interpolation" => {
             text.push_str(piece.text());
             parts.push(piece.lower_field("expression"));
+            // The `width` of `{total:{width}}`.
+            parts.extend(piece.field_children("format_specifier").map(Syntax::lower_first));
         }
         _ => {}
     };

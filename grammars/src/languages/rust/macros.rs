@@ -139,7 +139,7 @@ impl Rust {
         self.macro_budget.set(self.macro_budget.get().checked_sub(text.len() + 32)?);
         let table = standard::parse(text).ok()?;
         let lower = |node: Syntax| self.lower(node);
-        read(Document { table: &table, text, lower: &lower, relocate: Some(relocate) }.root())
+        read(Document::new(&table, text, &lower).relocated(relocate).root())
     }
 }
 

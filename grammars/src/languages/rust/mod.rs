@@ -50,10 +50,38 @@ fn lower_file(source: Source) -> Result<Tree, Refusal> {
     let table = standard::parse(source.text)?;
     let document = Document::new(&table, source.text, &lower);
     let tree = document.tree_of(rust.statements(document.root()));
-    let tree = Tree { type_names: document.type_names(), ..tree };
+    let mut tree = Tree { type_names: document.type_names(), ..tree };
+    tree.type_names.extend(paths(&document));
+    tree.type_names.sort_by_key(|span| span.start);
     let defined_here = |(name, known): (Text, Rc<expand::Macro>)| Some((name, known.span?));
     let test_macros = rust.test_macros.take().into_iter().filter_map(defined_here).collect();
     rust.refusal.get().map_or(Ok(Tree { test_macros, ..tree }), Err)
+}
+
+/// Each path that starts at a module, as in `from_str::<crate::Order>(…)`, but for those of imports.
+fn paths(document: &Document) -> Vec<Span> {
+    let (mut paths, mut import_end) = (Vec::<Span>::new(), 0);
+    // The two latest tokens.
+    let (mut before, mut last) = (("", Span::default()), ("", Span::default()));
+    for node in document.root().descendants() {
+        if node.kind() == "use_declaration" {
+            import_end = node.span().end;
+        }
+        let Some(token) = node.as_token().filter(|token| token.span.start >= import_end) else {
+            continue;
+        };
+        if token.is_name && last.0 == "::" {
+            match paths.last_mut() {
+                Some(path) if path.end == before.1.end => path.end = token.span.end,
+                _ if before.0.starts_with(char::is_lowercase) => {
+                    paths.push(before.1.to(token.span))
+                }
+                _ => {}
+            }
+        }
+        (before, last) = (last, (token.text, token.span));
+    }
+    paths
 }
 
 impl Rust {

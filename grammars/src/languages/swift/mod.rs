@@ -20,7 +20,16 @@ static GRAMMAR: Grammar = Grammar::new(|| tree_sitter_swift::LANGUAGE.into());
 fn lower_file(source: Source) -> Result<Tree, Refusal> {
     let table = GRAMMAR.parse_or_respell(source.text, gaps::respelled)?;
     let document = Document::new(&table, source.text, &lower);
-    Ok(Tree { type_names: document.type_names(), ..document.to_tree() })
+    let mut tree = Tree { type_names: document.type_names(), ..document.to_tree() };
+    // A property's attribute is a type that wraps it.
+    let properties =
+        document.root().descendants().filter(|node| node.kind() == "property_declaration");
+    let modifiers = properties.filter_map(|property| property.child("modifiers"));
+    let wrappers =
+        modifiers.flat_map(Syntax::descendants).filter(|node| node.kind() == "type_identifier");
+    tree.type_names.extend(wrappers.map(Syntax::span));
+    tree.type_names.sort_by_key(|span| span.start);
+    Ok(tree)
 }
 
 fn lower(node: Syntax) -> Kind {

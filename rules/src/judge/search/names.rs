@@ -79,6 +79,8 @@ impl<'p> Search<'_, 'p> {
                 unless(namesakes.iter().all(|it| matches!(it.value.root, Root::Function(_))))?;
                 functions.into_iter().try_for_each(|it| self.follow(it))
             }
+            // `self.Model()`, where the test's class holds that one.
+            Entity::Class(class) => self.class(class),
             _ if self.is_inert(scope.function.file, &first) => Ok(()),
             Entity::Production => unless_product(false),
             _ if self.test().is_none() => {
