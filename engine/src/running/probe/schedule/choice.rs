@@ -77,6 +77,7 @@ impl Schedule {
                         fault.start,
                         interest[at] == 0,
                         is_new,
+                        !fault.operator.is_coarse(),
                         // A constructor that every file runs is dear to try, and mostly only crashes.
                         files_to_load[at],
                         fault.operator,

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeSet;
 use std::fs;
+use std::path::Path;
 use std::sync::Mutex;
 
 use anyhow::Result;
@@ -64,11 +65,15 @@ impl Built {
         static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
         let Some(tree) = context.tree.filter(|_| !self.0.is_empty()) else { return Ok(None) };
         let _turn = locked(&ONE_AT_A_TIME);
-        let generation = context.sources.generation().to_string();
-        for Package { folder, .. } in &self.0 {
+        let original = context.project.executor.original().unwrap_or(context.project.copy);
+        for (index, Package { folder, .. }) in self.0.iter().enumerate() {
+            // A bundle may hold the packages before it.
+            let digest = |root| digest(context, root, &self.0[..=index]);
+            let source = digest(context.project.copy);
             let note = context.in_scratch(&format!("built-{}", blake3::hash(folder.as_bytes())));
             let earlier = fs::read_to_string(&note).ok();
-            if earlier.as_deref().is_some_and(|noted| noted == generation || noted == GIVEN_UP) {
+            let built_from = earlier.clone().unwrap_or_else(|| digest(original));
+            if built_from == source || built_from == GIVEN_UP {
                 continue;
             }
             tree.restore()?;
@@ -79,7 +84,7 @@ impl Built {
             })?;
             if build.exit == Exit::Code(0) {
                 tree.keep(|_| true)?;
-                fs::write(note, &generation)?;
+                fs::write(note, source)?;
                 continue;
             }
             tree.restore()?;
@@ -135,6 +140,17 @@ impl Package {
         signs.extend(self.outputs.iter().map(|output| format!("../{}", files::split(output).1)));
         signs.iter().any(|sign| text.contains(sign))
     }
+}
+
+/// Stands for the source of these packages under `root`.
+fn digest(context: &Context, root: &Path, packages: &[Package]) -> String {
+    let mut hasher = blake3::Hasher::new();
+    for path in context.sources.production() {
+        if packages.iter().any(|package| files::is_within(path, &package.folder)) {
+            hasher.update(&fs::read(root.join(path)).unwrap_or_default()).update(b"\0");
+        }
+    }
+    hasher.finalize().to_string()
 }
 
 /// Adds `dist` for `"./dist/index.js"`, at any depth of an entry such as `exports`.
