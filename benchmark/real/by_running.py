@@ -69,6 +69,11 @@ def label(args: argparse.Namespace) -> None:
         sys.exit(f"the probe gave no report for {args.checkout}")
     # Line 0 stands for a test that only its runner knows, of which the scan can say nothing.
     tests = [test for test in json.loads(done.stdout)["tests"] if test["line"]]
+    # If the probe is given one folder, its paths start from there.
+    bases = [Path(), *map(Path, args.probe)]
+    for test in tests:
+        paths = (base / test["path"] for base in bases)
+        test["path"] = next(path for path in paths if (args.checkout / path).exists()).as_posix()
     rows = [
         {"path": test["path"], "line": str(test["line"]), "test": test["name"], "label": name}
         for test in tests
@@ -94,11 +99,12 @@ def label(args: argparse.Namespace) -> None:
 def objection(row: Row, files: dict[str, Json]) -> str | None:
     """What the scan holds against a test: a warning, an error, or any verdict but `checked`."""
     tests = files.get(row["path"], {"tests": []})["tests"]
-    for test in tests:
-        if test["line"] == int(row["line"]):
-            rules = [finding["rule"] for finding in test["findings"] if finding["level"] != "note"]
-            if rules or test["verdict"] != "checked":
-                return f"{test['verdict']} {' '.join(rules)}".strip()
+    test = next((test for test in tests if test["line"] == int(row["line"])), None)
+    if test is None:
+        sys.exit(f"the scan finds no test at {row['path']}:{row['line']}")
+    rules = [finding["rule"] for finding in test["findings"] if finding["level"] != "note"]
+    if rules or test["verdict"] != "checked":
+        return f"{test['verdict']} {' '.join(rules)}".strip()
     return None
 
 
