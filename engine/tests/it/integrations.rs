@@ -48,6 +48,29 @@ fn actionlint_accepts_the_documented_workflows() {
 }
 
 #[test]
+fn the_last_step_of_the_action_fails_a_pull_request_that_guts_a_test() {
+    let repository = Repository::committed(&[("test_cart.py", CHECKED)]);
+    let base = repository.git(&["rev-parse", "HEAD"]);
+    repository.write("test_cart.py", FAKE);
+    repository.git(&["commit", "--quiet", "--all", "--message", "Make it pass"]);
+    let installed = repository.outside("runner/goesred/bin");
+    fs::create_dir_all(&installed).unwrap();
+    fs::copy(env!("CARGO_BIN_EXE_goesred"), installed.join("goesred")).unwrap();
+    let run_step = "import subprocess, sys, yaml\n\
+                    script = yaml.safe_load(open(sys.argv[1]))['runs']['steps'][-1]['run']\n\
+                    sys.exit(subprocess.call(['bash', '-eo', 'pipefail', '-c', script]))";
+
+    let mut step = python(&repository);
+    step.args(["-c", run_step]).arg(in_project(".github/actions/goesred/action.yml"));
+    step.env("RUNNER_TEMP", repository.outside("runner"));
+    step.env("GITHUB_STEP_SUMMARY", repository.outside("summary.md"));
+    let run = Run::of(step.envs([("SINCE", base.trim()), ("FOLDER", "."), ("FAIL_ON", "warning")]));
+
+    assert!(run.status == 1 && run.stdout.contains("::error file=test_cart.py"), "{run:#?}");
+    assert!(fs::read_to_string(repository.outside("summary.md")).unwrap().contains("test_cart.py"));
+}
+
+#[test]
 fn sarif_is_valid_against_the_official_schema() {
     // The schema's pattern for a language has a stray bracket, which a strict validator refuses.
     let text = fs::read_to_string(variable("SARIF_SCHEMA")).unwrap().replace("{2}]?$", "{2}$");
