@@ -42,7 +42,7 @@ pub(super) fn compare<'a, 't>(
     for (old, new) in &pairs {
         let outcome = if is_swapped_for_own(old, new) {
             Outcome::OWN_VALUE
-        } else if is_split(&old.claim, &new.claim, &added) {
+        } else if is_split(&old.claim, &new.claim, &added, is) {
             Outcome::Rewritten
         } else {
             Outcome::between(&old.claim, &new.claim)
@@ -76,12 +76,15 @@ fn is_swapped_for_own(old: &Check, new: &Check) -> bool {
         && new.claim.demand != Demand::Anything
 }
 
-/// `sorted(slip)` lists the keys, beside new checks of `slip["days"]` and the rest.
-fn is_split(old: &Claim, new: &Claim, added: &[&Check]) -> bool {
-    let checks_a_part = |other: &&Check| {
+/// `sorted(slip)` lists the keys, beside checks of `slip["days"]` and the rest.
+fn is_split(old: &Claim, new: &Claim, added: &[&Check], is: &Account) -> bool {
+    let checks_a_part = |other: &Check| {
         other.claim.pins_a_part_of(&old.subject) && !looks_through_a_lossy_call(old, &other.claim)
     };
-    looks_through_a_lossy_call(old, new) && added.iter().any(checks_a_part)
+    // Each field of a record was a claim of its own, so a check of one is not new.
+    let keeps_a_field = || old.demand == Demand::AllFields && is.checks.iter().any(checks_a_part);
+    looks_through_a_lossy_call(old, new)
+        && (added.iter().copied().any(checks_a_part) || keeps_a_field())
 }
 
 /// Shows the code that differs: the check, or else the call of its helper, or else the expected value.
