@@ -189,7 +189,7 @@ def cold_seconds(command: Command, root: Path) -> float:
 
 def plain_run(goesred: Path, root: Path) -> Command | None:
     """The command of pytest or Go for the tests that both sides of the last commit run."""
-    words = [goesred, *BOTH_SIDES, "--since", "HEAD^", "--format", "json"]
+    words: Command = [goesred, *BOTH_SIDES, "--since", "HEAD^", "--format", "json"]
     done = subprocess.run(words, cwd=root, capture_output=True, check=False)
     ran = {(test["path"], test["line"]) for test in json.loads(done.stdout).get("changes", [])}
     done = subprocess.run([goesred, "--format", "json"], cwd=root, capture_output=True, check=False)
@@ -210,7 +210,8 @@ def plain_run(goesred: Path, root: Path) -> Command | None:
 def cost(goesred: Path, clones: Path, commits: Path, runs: bool) -> None:
     ratios: dict[str, list[float]] = {}
     for title, root in checkouts(clones, commits):
-        usual = plain_run(goesred, root) if runs else [goesred]
+        scan: Command = [goesred]
+        usual = plain_run(goesred, root) if runs else scan
         if usual is None:
             continue
         job = BOTH_SIDES if runs else ["scan"]
