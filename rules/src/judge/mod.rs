@@ -9,6 +9,7 @@ mod hooks;
 mod kept;
 mod provenance;
 mod reach;
+mod remains;
 mod search;
 mod steps;
 mod summary;
@@ -122,6 +123,9 @@ impl<'a, 'p> Judge<'a, 'p> {
         let focus = around().find_map(|it| it.facts().declared()?.focus);
         let is_closed =
             |gate: &&Gate| verdict == Verdict::Checked && self.is_closed_by(gate, &walk);
+        let has_no_check = verdict == Verdict::Hollow && walk.checks.is_empty();
+        let remains =
+            facts.remains.or_else(|| has_no_check.then(|| self.idle_helper(walk.scope))?);
         let in_full = (self.depth == Depth::Full).then(|| self.walk_in_full(found));
         Examined {
             name: &found.name,
@@ -136,7 +140,7 @@ impl<'a, 'p> Judge<'a, 'p> {
                 .smoke
                 .or_else(|| (verdict == Verdict::Hollow).then(|| self.smoke_around(walk.scope))?),
             // A script that calls its own tests may go by what they return.
-            remains: facts.remains.filter(|_| {
+            remains: remains.filter(|_| {
                 let returns =
                     facts.sites.iter().any(|site| matches!(site.action, Action::Result { .. }));
                 !(returns && found.function.file.facts.mentions(&facts.name))

@@ -364,6 +364,8 @@ pub(crate) enum Sign {
     PrintedFailure,
     /// `total = add(1, 2)` as the last step.
     UnreadResult,
+    /// `same(add(1, 2), 3)` as the last step, where `same` does nothing.
+    IdleHelper,
 }
 
 /// The key under which a spread or another merge of unseen settings is recorded.

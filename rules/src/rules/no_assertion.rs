@@ -15,7 +15,7 @@ Many an old test is meant just so, and its title does not tell. So the level dep
 | The test | Level |
 |---|---|
 | is one that a change adds or alters, in the gate and the hook | warning |
-| has a sign that a check was meant: a last result that is kept and never read, a check left as a comment, a printed failure, a handler for everything | warning |
+| has a sign that a check was meant: a last result that is kept and never read or is given to an idle helper, a check left as a comment, a printed failure, a handler for everything | warning |
 | says that it only must not crash, or is any other | note |
 
 `no-assertion = "warning"` under `[rules]` warns of all but those that say so.
@@ -60,6 +60,10 @@ fn check(test: &Examined) -> Vec<Finding> {
         Sign::PrintedFailure => {
             ("checks nothing, and only prints a failure", "the runner does not read this")
         }
+        Sign::IdleHelper => (
+            "checks nothing, and gives its result to an idle helper",
+            "this is empty or only prints",
+        ),
         Sign::UnreadResult => {
             ("checks nothing, and keeps a result that it never reads", "nothing looks at this")
         }
