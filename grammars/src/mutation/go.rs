@@ -96,6 +96,7 @@ impl Dialect for Go {
         let guard = include_str!("guards/go.txt")
             .replace("$FIRST", &first.to_string())
             .replace("$COUNT", &outline.probes().to_string())
+            .replace("$MARK", super::TRACE_MARK)
             .replace("$TRACE", &format!("{trace:?}"));
         vec![
             Edit::insert(outline.header_end, IMPORTS),

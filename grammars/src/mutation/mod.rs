@@ -20,6 +20,9 @@ use crate::concrete::{Document, Syntax};
 use crate::parser::Grammar;
 use crate::{Kind, Language, Refusal, Span};
 
+/// Linux's `O_ASYNC`. By it the confinement knows the trace, and lets a switch open it at once.
+const TRACE_MARK: &str = if cfg!(target_os = "linux") { "0x2000" } else { "0" };
+
 /// A way to break code. Those that break the most come first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Operator {

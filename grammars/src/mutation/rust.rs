@@ -149,6 +149,7 @@ impl Dialect for Rust {
             .replace(['\r', '\n'], " ")
             .replace("$FIRST", &first.to_string())
             .replace("$COUNT", &outline.probes().to_string())
+            .replace("$MARK", super::TRACE_MARK)
             .replace("$TRACE", &format!("{trace:?}"));
         let functions = outline.scopes.iter().filter(|it| it.is_traced);
         let mut edits: Vec<Edit> = functions.map(|it| Edit::insert(it.span.start, ALLOW)).collect();

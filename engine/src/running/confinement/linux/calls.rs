@@ -9,7 +9,10 @@ pub(super) enum Call {
         flags: usize,
     },
     /// It only reads, and is held only to learn what a run depends on.
-    Look(Place),
+    Look {
+        place: Place,
+        flags: Option<usize>,
+    },
     Change(&'static [(Change, Place)]),
     Send(Destination),
     Signal(Target),
@@ -69,11 +72,11 @@ const REMOVEXATTRAT: c_long = 466;
 
 const COMMON: &[(c_long, Call)] = &[
     (libc::SYS_openat, Call::Open { place: At(0), flags: 2 }),
-    (libc::SYS_newfstatat, Call::Look(At(0))),
-    (libc::SYS_statx, Call::Look(At(0))),
-    (libc::SYS_faccessat, Call::Look(At(0))),
-    (libc::SYS_faccessat2, Call::Look(At(0))),
-    (libc::SYS_execve, Call::Look(Path(0))),
+    (libc::SYS_newfstatat, Call::Look { place: At(0), flags: Some(3) }),
+    (libc::SYS_statx, Call::Look { place: At(0), flags: Some(2) }),
+    (libc::SYS_faccessat, Call::Look { place: At(0), flags: None }),
+    (libc::SYS_faccessat2, Call::Look { place: At(0), flags: None }),
+    (libc::SYS_execve, Call::Look { place: Path(0), flags: None }),
     (libc::SYS_mkdirat, Call::Change(&[(Create, At(0))])),
     (libc::SYS_mknodat, Call::Change(&[(Create, At(0))])),
     (libc::SYS_symlinkat, Call::Change(&[(Create, At(1))])),
@@ -117,9 +120,9 @@ const COMMON: &[(c_long, Call)] = &[
 #[cfg(target_arch = "x86_64")]
 const OLDER: &[(c_long, Call)] = &[
     (libc::SYS_open, Call::Open { place: Path(0), flags: 1 }),
-    (libc::SYS_stat, Call::Look(Path(0))),
-    (libc::SYS_lstat, Call::Look(Path(0))),
-    (libc::SYS_access, Call::Look(Path(0))),
+    (libc::SYS_stat, Call::Look { place: Path(0), flags: None }),
+    (libc::SYS_lstat, Call::Look { place: Path(0), flags: None }),
+    (libc::SYS_access, Call::Look { place: Path(0), flags: None }),
     (libc::SYS_creat, Call::Change(&[(Change::Write, Path(0))])),
     (libc::SYS_mkdir, Call::Change(&[(Create, Path(0))])),
     (libc::SYS_mknod, Call::Change(&[(Create, Path(0))])),

@@ -37,9 +37,7 @@ impl<'p> Files<'p> {
     }
 
     pub fn look(&mut self, task: &Task, place: Place) -> Verdict {
-        if !task.names_no_path(place)
-            && let Some(path) = task.path(place)
-        {
+        if let Some(path) = task.path(place) {
             // pytest looks at every file beside the tests. Of prose, that asks only whether it is there.
             let is_prose = path.extension().is_some_and(|ending| ending == "md" || ending == "rst");
             match path.parent().filter(|_| is_prose && path.exists()) {

@@ -21,6 +21,9 @@ const ARCHITECTURE: Option<u32> = if cfg!(target_arch = "x86_64") {
 /// Marks the calls of the x32 interface, which has numbers of its own.
 const X32: u32 = 0x4000_0000;
 pub(super) const WRITING_FLAGS: i32 = libc::O_WRONLY | libc::O_RDWR | libc::O_CREAT | libc::O_TRUNC;
+/// The switches open their trace with this flag, which does nothing to a file. They open it for each
+/// function that each test runs, so holding those calls would slow a run. Landlock still guards them.
+const OF_A_TRACE: i32 = libc::O_ASYNC;
 /// Has the kernel switch straight between a held thread and the supervisor. It came in Linux 6.6.
 const SYNC_WAKE_UP: u64 = 1;
 
@@ -96,11 +99,18 @@ fn program(policy: &Policy, architecture: u32) -> Vec<sock_filter> {
     ];
     for (number, call) in calls::all() {
         let body = match call {
-            Call::Look(_) if !policy.notes_reads => continue,
+            Call::Look { .. } if !policy.notes_reads => continue,
             Call::Send(_) if policy.has_network => continue,
-            Call::Open { flags, .. } if !policy.notes_reads => {
-                let test = skip_unless(libc::BPF_JSET, WRITING_FLAGS as u32, 1);
-                vec![load_argument(*flags), test, hold, allow]
+            Call::Look { flags: Some(flags), .. } => {
+                // With this flag it is `fstat`, on a file whose opening was seen.
+                let test = skip_unless(libc::BPF_JSET, libc::AT_EMPTY_PATH as u32, 1);
+                vec![load_argument(*flags), test, allow, hold]
+            }
+            Call::Open { flags, .. } => {
+                let is_own = skip_unless(libc::BPF_JSET, OF_A_TRACE as u32, 1);
+                let writes = skip_unless(libc::BPF_JSET, WRITING_FLAGS as u32, 1);
+                let reading = if policy.notes_reads { hold } else { allow };
+                vec![load_argument(*flags), is_own, allow, writes, hold, reading]
             }
             Call::Send(Destination::Address(address)) => {
                 vec![load_argument(address + 1), skip_unless(libc::BPF_JEQ, 0, 1), allow, hold]

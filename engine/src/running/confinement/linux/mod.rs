@@ -104,7 +104,7 @@ fn watch(policy: &Policy, listener: &Listener, end: impl Fn()) {
             let task = Task { id: held.pid, arguments: held.data.args };
             let verdict = match calls::find(held.data.nr) {
                 Some(Call::Open { place, flags }) => files.open(&task, *place, *flags),
-                Some(Call::Look(place)) => files.look(&task, *place),
+                Some(Call::Look { place, .. }) => files.look(&task, *place),
                 Some(Call::Change(changes)) => files.change(&task, changes),
                 Some(Call::Send(destination)) => network.send(&task, *destination),
                 Some(Call::Signal(target)) => bounds::signal(&task, *target),

@@ -66,15 +66,6 @@ impl Task {
         }
     }
 
-    /// Whether the call is about a file that is open already, as `fstat` is.
-    pub fn names_no_path(&self, place: Place) -> bool {
-        match place {
-            Place::At(folder) => self.bytes(self.arguments[folder + 1], 1) == Some(vec![0]),
-            Place::Path(_) => false,
-            Place::Descriptor => true,
-        }
-    }
-
     /// The path that the call names, with its links still in it. It is absolute, unless it stands
     /// for a pipe or a socket.
     pub fn path(&self, place: Place) -> Option<PathBuf> {

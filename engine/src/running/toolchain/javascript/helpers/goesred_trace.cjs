@@ -1,8 +1,11 @@
 // Loaded into every Node process. It is the guard that the switches ask: it turns one mutant on,
 // or records who asks in which test.
-const { appendFileSync, readFileSync } = require('node:fs');
+const { appendFileSync, constants, readFileSync } = require('node:fs');
 
 const { GOESRED_SETTING, GOESRED_TRACE: tracePath, GOESRED_WORKSPACE: workspace } = process.env;
+// By O_ASYNC the confinement knows the trace, and lets the call through at once.
+const asynchronous = process.platform === 'linux' ? 0x2000 : 0;
+const appending = constants.O_WRONLY | constants.O_APPEND | constants.O_CREAT | asynchronous;
 // The file and title of each test that is running, where hooks or a reporter keep track.
 const running = (process.goesredRunning = new Map());
 // The probes that are in the trace already, by file and then by title.
@@ -16,7 +19,7 @@ function record(probe, file, title) {
   if (probes.has(probe)) return;
   probes.add(probe);
   const unit = file?.startsWith(workspace) ? file.slice(workspace.length + 1) : '';
-  appendFileSync(tracePath, `${probe}\t${unit}\t${title ?? ''}\n`);
+  appendFileSync(tracePath, `${probe}\t${unit}\t${title ?? ''}\n`, { flag: appending });
 }
 
 function trace(probe, global) {

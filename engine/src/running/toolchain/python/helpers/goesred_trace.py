@@ -10,6 +10,8 @@ STARTUP, IMPORT = "(startup)", "(import)"
 # Bound now, since a test may replace them.
 _open, _write, _close = os.open, os.write, os.close
 _SETTING, _TRACE = os.environ["GOESRED_SETTING"], os.environ["GOESRED_TRACE"]
+# By the last flag the confinement knows the trace, and lets the call through at once.
+_APPENDING = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_ASYNC", 0)
 # A process that a test starts inherits the test's label.
 _LABEL = "GOESRED_TEST"
 
@@ -30,7 +32,7 @@ def begin(test: str) -> str:
 def record(probe: int) -> bool:
     if probe not in _asked:
         _asked.add(probe)
-        trace = _open(_TRACE, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+        trace = _open(_TRACE, _APPENDING, 0o600)
         _write(trace, f"{probe}\t{_label.partition('::')[0]}\t{_label}\n".encode())
         _close(trace)
     return False
