@@ -67,7 +67,7 @@ fn a_misspelt_keyword_that_hides_a_go_test_does_not_pass() {
 fn a_nul_in_a_string_hides_no_test() {
     let text = "it('pads', () => {\n  const label = 'a\0b';\n  expect(true).toBe(true);\n});\n";
     let evidence = Repository::with(&[("label.test.js", text)]).evidence();
-    assert_eq!(evidence["files"][0]["findings"][0]["rule"], "constant-assertion");
+    assert_eq!(evidence["files"][0]["tests"][0]["findings"][0]["rule"], "constant-assertion");
 }
 
 #[test]

@@ -46,7 +46,11 @@ fn the_way_a_file_is_saved_changes_no_verdict_and_no_line() {
             [0xfeff].into_iter().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect()
         }),
         ("no final newline", |_, text| text.trim_end().into()),
-        ("tabs", |_, text| {
+        ("tabs", |path, text| {
+            // YAML forbids them.
+            if path.ends_with(".yml") || path.ends_with(".yaml") {
+                return text.into();
+            }
             text.replace("\n        ", "\n\t\t")
                 .replace("\n    ", "\n\t")
                 .replace("\t    ", "\t\t")
