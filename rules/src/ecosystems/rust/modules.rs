@@ -20,6 +20,8 @@ struct Package {
     library: String,
     /// The roots that it lists by path.
     roots: Vec<String>,
+    /// Whether `autotests = false` keeps the files of `tests/` from being roots by their place.
+    lists_its_tests: bool,
 }
 
 impl Package {
@@ -32,6 +34,13 @@ impl Package {
                 .into_iter()
                 .filter_map(|kind| manifest.get(kind)?.as_array());
             let listed = lists.flatten().filter_map(|target| target.get("path")?.as_str());
+            // A `[[test]]` with no path is found by its name.
+            let tests = manifest.get("test").and_then(toml::Value::as_array).into_iter().flatten();
+            let named = tests
+                .filter(|target| target.get("path").is_none())
+                .filter_map(|target| target.get("name")?.as_str())
+                .flat_map(|name| [format!("tests/{name}.rs"), format!("tests/{name}/main.rs")]);
+            let autotests = manifest.get("package").and_then(|package| package.get("autotests"));
             let library = paths::join(folder, text_at("lib", "path").unwrap_or("src/lib.rs"));
             Package {
                 name: text_at("lib", "name")
@@ -39,8 +48,10 @@ impl Package {
                     .map(|name| name.replace('-', "_")),
                 roots: listed
                     .map(|path| paths::join(folder, path))
+                    .chain(named.map(|path| paths::join(folder, &path)))
                     .chain([library.clone()])
                     .collect(),
+                lists_its_tests: autotests.and_then(toml::Value::as_bool) == Some(false),
                 library,
             }
         })
@@ -62,7 +73,9 @@ fn is_root(context: &Context, path: &str) -> bool {
             | ["tests" | "benches" | "examples", _]
             | ["tests" | "benches" | "examples", _, "main.rs"]
     );
-    by_layout || Package::at(context, folder).roots.iter().any(|root| root == path)
+    let package = Package::at(context, folder);
+    let must_be_listed = package.lists_its_tests && parts[0] == "tests";
+    (by_layout && !must_be_listed) || package.roots.iter().any(|root| root == path)
 }
 
 /// The files that one file declares as modules, each with its declaration.
