@@ -7,6 +7,7 @@
 mod account;
 mod checks;
 mod claims;
+mod expectations;
 mod gains;
 mod guards;
 mod reader;
@@ -17,6 +18,7 @@ mod term;
 use std::collections::{BTreeMap, BTreeSet};
 
 use account::Account;
+pub use expectations::{Expectation, Expected};
 use gains::Gains;
 use goesred_grammars::{Language, Span};
 use reader::Source;
