@@ -1,5 +1,7 @@
 use super::switch::{COPY, GUARD, Switch};
-use super::{Dialect, Edit, Operator, Outline, Probes, STATEMENT, Scope, Site, early_returns};
+use super::{
+    Dialect, Edit, Operator, Outline, Probes, STATEMENT, Scope, Site, early_returns, stand_in,
+};
 use crate::concrete::Syntax;
 use crate::languages::javascript::grammar_for;
 use crate::parser::Grammar;
@@ -81,8 +83,11 @@ impl Dialect for JavaScript {
     }
 
     fn coarse(&self, function: Syntax, body: Syntax, scope: &Scope) -> Vec<(Operator, Edit)> {
-        let (blank, fixed) = (self.loose("undefined"), self.loose("1"));
+        let (blank, fixed) =
+            (self.loose("undefined"), self.loose(&stand_in::of(function, body, self)));
         if !is_block(body) {
+            // After an arrow, a brace would open a block.
+            let fixed = if fixed.starts_with('{') { format!("({fixed})") } else { fixed };
             return vec![
                 (Operator::EmptyBody, Edit::replace(body, blank)),
                 (Operator::FixedReturn, Edit::replace(body, fixed)),

@@ -6,6 +6,7 @@ mod javascript;
 mod python;
 mod rust;
 mod sites;
+mod stand_in;
 mod statements;
 mod switch;
 
@@ -50,7 +51,7 @@ pub enum Operator {
     BumpInt,
     /// True and false change places.
     FlipBool,
-    /// A string outside any function gets a prefix.
+    /// A string outside any function becomes another.
     ChangeString,
     /// A field that starts with no value gets one.
     ChangeDefault,

@@ -1,5 +1,5 @@
 use super::switch::{COPY, GUARD, Switch};
-use super::{Dialect, Edit, Operator, Probes, STATEMENT, Scope, Site, early_returns};
+use super::{Dialect, Edit, Operator, Probes, STATEMENT, Scope, Site, early_returns, stand_in};
 use crate::concrete::Syntax;
 use crate::languages::python::GRAMMAR;
 use crate::parser::Grammar;
@@ -42,9 +42,10 @@ impl Dialect for Python {
         vec![Edit::insert(start, format!("{STATEMENT}{separator}"))]
     }
 
-    fn coarse(&self, _function: Syntax, body: Syntax, scope: &Scope) -> Vec<(Operator, Edit)> {
+    fn coarse(&self, function: Syntax, body: Syntax, scope: &Scope) -> Vec<(Operator, Edit)> {
         let gives_value = body.descendants().any(|it| returned_value(it).is_some());
-        early_returns(scope, "return", gives_value.then(|| "return 1".into()))
+        let fixed = gives_value.then(|| format!("return {}", stand_in::of(function, body, self)));
+        early_returns(scope, "return", fixed)
     }
 
     fn returned<'a>(&self, node: Syntax<'a>, _function: Syntax) -> Option<(Syntax<'a>, String)> {

@@ -57,7 +57,7 @@ impl Dialect for Rust {
             "" => early_returns(scope, "if true { return }", None),
             name => {
                 let (blank, other) = values(name);
-                early_returns(scope, &returning(blank), other.map(returning))
+                early_returns(scope, &returning(blank), other.as_deref().map(returning))
             }
         }
     }
@@ -168,18 +168,25 @@ fn is_constant(function: Syntax) -> bool {
 }
 
 /// A blank value of the type with this name and, if one is known, another.
-fn values(name: &str) -> (&'static str, Option<&'static str>) {
-    let outer = name.split('<').next().unwrap_or_default();
-    let is_integer =
-        name.strip_prefix(['i', 'u']).is_some_and(|it| it == "size" || it.parse::<u8>().is_ok());
-    match outer {
-        "bool" => ("false", Some("true")),
-        "f32" | "f64" => ("0.0", Some("1.0")),
-        _ if is_integer => ("0", Some("1")),
-        "String" | "&str" | "&'static str" => (r#""".into()"#, Some(r#""XX".into()"#)),
-        "Option" => ("None", Some("Some(Default::default())")),
-        "Vec" => ("Vec::new()", Some("Vec::from([Default::default()])")),
-        _ if outer.ends_with("Result") => ("Ok(Default::default())", None),
-        _ => ("Default::default()", None),
-    }
+fn values(name: &str) -> (&'static str, Option<String>) {
+    let (outer, arguments) = name.split_once('<').unwrap_or((name, ""));
+    let is_integer = name
+        .strip_prefix(['i', 'u'])
+        .is_some_and(|rest| rest == "size" || rest.parse::<u8>().is_ok());
+    let (blank, other) = match outer {
+        "bool" => ("false", "true"),
+        "f32" | "f64" => ("0.0", "1.0"),
+        _ if is_integer => ("0", "1"),
+        "String" | "&str" | "&'static str" => (r#""".into()"#, r#""XX".into()"#),
+        "Option" => ("None", "Some(Default::default())"),
+        "Vec" => ("Vec::new()", "Vec::from([Default::default()])"),
+        _ if outer.ends_with("Result") => {
+            // The value of `Result<Vec<Row>, Error>` is told by its start.
+            let value = arguments.split([',', '>']).next().unwrap_or_default().trim();
+            let other = values(value).1.map(|other| format!("Ok({other})"));
+            return ("Ok(Default::default())", other);
+        }
+        _ => return ("Default::default()", None),
+    };
+    (blank, Some(other.to_owned()))
 }

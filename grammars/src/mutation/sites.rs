@@ -337,13 +337,31 @@ fn changed_literal(node: Syntax, is_outside_functions: bool) -> Option<(Operator
             (Operator::FlipBool, pairs.iter().find(|it| it.0 == text)?.1.to_owned())
         }
         // Inside a function, the coarse mutants already take its strings away.
-        _ if is_string(node) && is_outside_functions => {
-            let (quote, content) = text.split_at(node.tokens().next()?.text().len());
-            (Operator::ChangeString, format!("{quote}XX{content}"))
-        }
+        _ if is_outside_functions => (Operator::ChangeString, changed_string(node)?),
         _ => return None,
     };
     Some((operator, Edit::replace(node, new)))
+}
+
+/// All of the text goes, since a test may look for any part of it.
+fn changed_string(node: Syntax) -> Option<String> {
+    // In ``css`..` `` the template is the call's arguments, which no switch can stand for.
+    let is_template = node.kind() == "template_string" && node.role() != "arguments";
+    if !is_string(node) && !is_template && node.kind() != "raw_string_literal" {
+        return None;
+    }
+    let text = node.text();
+    let start = text.find(['"', '\'', '`'])?;
+    let is_triple = [r#"""""#, "'''"].iter().any(|quotes| text[start..].starts_with(quotes));
+    let length = if is_triple && node.kind() == "string" { 3 } else { 1 };
+    let (opening, quotes) = (&text[..start + length], &text[start..start + length]);
+    let hashes = "#".repeat(opening.matches('#').count());
+    // Rust's panics are told from failed checks by their line, so no line may move.
+    let line_breaks = match node.kind() {
+        "string_literal" | "raw_string_literal" => "\n".repeat(text.matches('\n').count()),
+        _ => String::new(),
+    };
+    Some(format!("{opening}XX{line_breaks}{quotes}{hashes}"))
 }
 
 /// A decimal or hexadecimal integer plus one, with its type's suffix kept.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use goesred_grammars::mutation::Placement;
 
-use super::{Ending, Goal, Job, Schedule, Site, Standing, Task, TestId};
+use super::{Ending, Goal, Job, Nearness, Schedule, Site, Standing, Task, TestId};
 use crate::running::toolchain::{Pace, Status};
 
 /// The first run on a mutant takes up to this many of the tests that killed its neighbours.
@@ -71,9 +71,16 @@ impl Schedule {
                     let (fault, trial) = (&self.faults[at], &self.trials[at]);
                     // What failed one check is likely to fail another, and soon.
                     let is_new = !trial.results.values().any(|it| it.status == Status::Failed);
+                    // To empty a changed function breaks its changed lines too, and seldom hangs.
+                    let nearness = match fault.nearness {
+                        Nearness::ChangedFunction if fault.operator.is_coarse() => {
+                            Nearness::ChangedLine
+                        }
+                        nearness => nearness,
+                    };
                     (
                         trial.has_hung,
-                        fault.nearness,
+                        nearness,
                         fault.start,
                         interest[at] == 0,
                         is_new,
