@@ -27,6 +27,9 @@ pub(crate) trait Executor: Sync {
         Vec::new()
     }
 
+    /// Ends the programs that have stayed, since what they know of the copy no longer holds.
+    fn dismiss(&self) {}
+
     /// Fails only if the command cannot be started, or the executor itself breaks.
     fn execute(&self, invocation: &Invocation) -> Result<Execution>;
 }

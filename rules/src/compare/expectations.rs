@@ -19,6 +19,8 @@ pub struct Expectation {
 pub enum Expected {
     /// That it is empty, lacks something or stays under a limit, as it does if the code does nothing.
     Nothing,
+    /// That a call gave no error, as in Go's `if err != nil`.
+    NoError,
     /// That it is there, or has some type.
     Something,
     /// A value, a part or an error that the test states.
@@ -50,10 +52,15 @@ fn expected(claim: &Claim) -> Expected {
     match (claim.demand, &claim.expected) {
         (Demand::Anything, _) => Expected::Anything,
         (Demand::Unknown, _) => Expected::Unknown,
+        (Demand::Equal, None) if is_error(claim.subject.code.text) => Expected::NoError,
         (Demand::Equal, None) | (Demand::Excludes | Demand::Below, _) => Expected::Nothing,
         (Demand::Truthy | Demand::IsType | Demand::Either, _) => Expected::Something,
         (Demand::Equal, Some(value)) if value.value == claim.subject.value => Expected::Anything,
         (Demand::Equal, Some(value)) if !value.is_data() => Expected::Computed,
         _ => Expected::Stated,
     }
+}
+
+fn is_error(name: &str) -> bool {
+    name == "err" || name.ends_with("Err")
 }

@@ -204,6 +204,12 @@ impl Executor for Host<'_> {
             .unwrap_or_default()
     }
 
+    fn dismiss(&self) {
+        for (_, tenant) in locked(&self.waiting).drain(..) {
+            self.evict(tenant);
+        }
+    }
+
     fn execute(&self, invocation: &Invocation) -> Result<Execution> {
         invocation.log();
         let Run { output, exit, usage, notes, .. } = self.run(invocation)?;

@@ -249,6 +249,7 @@ fn test(sources: &Sources, schedule: &Schedule, subject: &Subject, id: TestId) -
         verdict: subject.verdict,
         result,
         reason,
+        cause: None,
         detail: if reason == Some(Reason::Skipped) { String::new() } else { detail },
         mutant: site.map(|it| it.0),
         mutants_tried: endings.len(),

@@ -96,7 +96,12 @@ pub(crate) struct ProbedTest {
     /// Why, where the result alone does not say.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<Reason>,
-    /// What the runner said of the failure that decided the result, if one did.
+    /// Why the mutants were no fair trial of its checks: `expects-nothing`, `looks-elsewhere` or
+    /// `no-wrong-value`. More may be added. It is then `undecided`, which fails nothing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    pub cause: Option<Cause>,
+    /// What the runner said of the failure that decided the result, if one did. With a `cause`, the check that has it.
     pub detail: String,
     /// The index in `mutants` of the one on which it went red or crashed. If it stays green, of one that it should have killed.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -135,6 +140,18 @@ pub(crate) enum TestResult {
     NotRun,
     /// It has not gone red, but not all that it looks at could be broken or tried.
     Undecided,
+}
+
+/// What kept the mutants from a check.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Cause {
+    /// It wants something to be empty, absent or small, and no mutant made more.
+    ExpectsNothing,
+    /// It states a value that comes from a request, a process or a file.
+    LooksElsewhere,
+    /// It states a value, and each mutant that mattered crashed the test before that was compared.
+    NoWrongValue,
 }
 
 /// Why a test has its result.
@@ -299,7 +316,9 @@ impl Report {
         self.tests.iter().filter(|test| test.suppressed.is_none()).any(|test| match test.result {
             TestResult::NotRun => self.is_of_change,
             // More time would not decide the others.
-            TestResult::Undecided => test.reason != Some(Reason::NothingReached),
+            TestResult::Undecided => {
+                test.cause.is_none() && test.reason != Some(Reason::NothingReached)
+            }
             _ => false,
         })
     }

@@ -248,10 +248,7 @@ impl Group {
             });
             let mut hidden: Vec<Case> =
                 cases.iter().filter(|it| !batch.results.contains_key(it)).cloned().collect();
-            let is_killed = context.pace == Pace::UntilKill
-                && batch.results.values().any(|it| it.status == Status::Failed);
-            let is_hung = matches!(context.pace, Pace::Glance | Pace::UntilKill | Pace::Hasty)
-                && batch.exit == Exit::TimedOut;
+            let is_over = context.pace.ends_with(&batch);
             let is_stuck = hidden.len() == cases.len() && (cases.len() == 1 || batch.is_complete);
             if is_stuck {
                 let result = if batch.is_complete {
@@ -262,7 +259,7 @@ impl Group {
                 batch.results.extend(hidden.drain(..).map(|it| (it, result.clone())));
             }
             whole.append(batch);
-            if is_killed || is_hung {
+            if is_over {
                 break;
             } else if hidden.len() == cases.len() {
                 waiting.push(hidden.split_off(cases.len() / 2));

@@ -5,6 +5,7 @@ pub(crate) mod changed;
 mod conclusion;
 pub(crate) mod document;
 pub(crate) mod excuses;
+pub(crate) mod fairness;
 pub(crate) mod findings;
 mod group;
 mod inputs;

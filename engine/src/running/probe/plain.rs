@@ -5,10 +5,12 @@ use std::time::Instant;
 
 use anyhow::Result;
 
+pub(crate) use super::sources::Serial;
 use super::suite::{Subject, Suite};
 use super::{Context, Exit, Focus, Project, Request, Sources, Status};
 use crate::documents::evidence::{File, Test};
 use crate::running::confinement::Refusal;
+use crate::running::toolchain::Start;
 
 /// What Go says of a package whose tests all need a tag.
 const NOTHING_TO_BUILD: [&str; 2] = ["[no test files]", "build constraints exclude all"];
@@ -42,15 +44,22 @@ impl From<Ending> for Trial {
     }
 }
 
-/// A trial for each of `tests`, which are in source order.
+/// A trial for each of `tests`, which are in source order. With `warm`, their runner stays, and
+/// serves a later run with the same serial.
 pub(crate) fn run(
     project: &Project,
     tests: &[(&File, &Test)],
     deadline: Instant,
+    warm: Option<Serial>,
 ) -> Result<Vec<Trial>> {
     let request = Request { focus: Focus::ChangedFiles, ..Request::new([].into()) };
-    let sources = Sources::find(project, tests, &request)?;
-    let suite = Suite::run_unchanged(&Context::new(project, &sources, None, deadline), tests)?;
+    let mut sources = Sources::find(project, tests, &request)?;
+    if let Some(serial) = warm {
+        sources.share(serial);
+    }
+    let start = if warm.is_some() { Start::Warm } else { Start::Cold };
+    let context = Context { start, ..Context::new(project, &sources, None, deadline) };
+    let suite = Suite::run_unchanged(&context, tests)?;
     let mut subjects: BTreeMap<(&str, u32), Vec<&Subject>> = BTreeMap::new();
     for subject in &suite.subjects {
         subjects

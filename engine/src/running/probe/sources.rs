@@ -49,12 +49,23 @@ pub(super) enum Version {
     Mutated(Site),
 }
 
+/// Tells one state of the copy from others of the same process, which a program that stays may
+/// have seen.
+#[derive(Clone, Copy)]
+pub(crate) struct Serial(u64);
+
+impl Serial {
+    pub fn next() -> Serial {
+        static SERIALS: AtomicU64 = AtomicU64::new(0);
+        Serial(SERIALS.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
 /// Dropping this puts the original text back.
 pub(super) struct Sources<'a> {
     root: &'a Path,
     trace: String,
-    /// Tells these sources from others of the same process, which a program that stays may have seen.
-    serial: u64,
+    serial: Serial,
     /// The path of every production file, sorted.
     production: Vec<String>,
     /// Those that were parsed, by path.
@@ -83,7 +94,6 @@ impl<'a> Sources<'a> {
         tests: &[(&File, &Test)],
         request: &Request,
     ) -> Result<Sources<'a>> {
-        static SERIALS: AtomicU64 = AtomicU64::new(0);
         let tests: Vec<&str> = tests.iter().map(|(file, _)| file.path.as_str()).collect();
         let mut production = production::find(project, &tests, &request.sources);
         let needs_change = matches!(request.focus, Focus::ChangedFiles | Focus::ChangedLines)
@@ -144,7 +154,7 @@ impl<'a> Sources<'a> {
             files.push(Source { path, outline, first_probe, sites, is_target });
             first_probe += probes;
         }
-        let (on_disk, serial) = (Some(Version::Original), SERIALS.fetch_add(1, Ordering::Relaxed));
+        let (on_disk, serial) = (Some(Version::Original), Serial::next());
         let state = Mutex::new(State {
             placements,
             unprobed,
@@ -163,6 +173,12 @@ impl<'a> Sources<'a> {
             entries,
             state,
         })
+    }
+
+    /// Says that the copy is as it was for other sources, so that their runners serve these too.
+    pub fn share(&mut self, serial: Serial) {
+        self.serial = serial;
+        self.state().generation = generation(serial, &BTreeMap::new());
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -348,9 +364,9 @@ impl Drop for Sources<'_> {
 }
 
 /// `texts` are the files that differ from the original, by their index.
-fn generation(serial: u64, texts: &BTreeMap<usize, String>) -> Generation {
+fn generation(serial: Serial, texts: &BTreeMap<usize, String>) -> Generation {
     let mut hasher = blake3::Hasher::new();
-    hasher.update(&serial.to_le_bytes());
+    hasher.update(&serial.0.to_le_bytes());
     for (index, text) in texts {
         hasher.update(&index.to_le_bytes()).update(text.as_bytes());
     }

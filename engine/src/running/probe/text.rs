@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
-use super::document::{Outcome, Score, Tally};
+use super::document::{Cause, Outcome, Score, Tally};
 use super::{ProbedMutant, ProbedTest, Reason, Report, TestResult};
 use crate::phrases::counted;
 use crate::report::printable;
@@ -140,6 +140,20 @@ pub(super) fn explanation(prefix: &str, test: &ProbedTest, report: &Report) -> S
         .map(|it| format!("{} at {}", it.operator, place(prefix, &it.path, it.line)))
         .unwrap_or_default();
     let tried = counted(test.mutants_tried, "mutant");
+    if let Some(cause) = test.cause {
+        let why = match cause {
+            Cause::ExpectsNothing => {
+                "it expects something to be empty or absent, and none made it appear"
+            }
+            Cause::LooksElsewhere => {
+                "what it checks may come from a file, a process or a framework, which none changed"
+            }
+            Cause::NoWrongValue => {
+                "those that it noticed crashed it before it could compare a value"
+            }
+        };
+        return format!("no check of it failed on {tried}, but {why}");
+    }
     match (test.result, test.reason) {
         (TestResult::GoesRed, _) if mutant.is_none() => "on the base's code".into(),
         (TestResult::GoesRed, _) => on,

@@ -143,6 +143,7 @@ impl<'a> Users<'a> {
             };
             other != path
                 && fits(path, other)
+                && (can_mount(other, path) || text.contains(&format!("{name}\"")))
                 && (is_implied || mentions(text, stem).next().is_some())
         };
         let users: Vec<&str> =
@@ -168,6 +169,15 @@ impl<'a> Users<'a> {
     fn has_tests(&self, path: &str) -> bool {
         !tests_in(self.evidence, path).is_empty()
     }
+}
+
+/// A Rust module in a `tests` folder is seen only from there, unless a `#[path]` names it.
+fn can_mount(user: &str, path: &str) -> bool {
+    let tests = files::ancestors(path).filter(|folder| files::split(folder).1 == "tests").last();
+    let is_in_library = path.split('/').any(|name| name == "src");
+    !path.ends_with(".rs")
+        || is_in_library
+        || tests.is_none_or(|tests| files::is_within(user, tests))
 }
 
 /// Whether the code at `user` is of a language that could load the file at `path`.

@@ -103,6 +103,7 @@ impl<'a> Plan<'a> {
     }
 
     /// Runs each side only for the tests whose answer depends on it, and repeats what failed.
+    /// It leaves today's code in the copy.
     pub fn run(&self, project: &Project, settings: &Settings) -> Result<Vec<Trials>> {
         let mut runs = Runs::new(self, project, settings);
         let mut all = vec![Trials::default(); self.subjects.len()];
@@ -140,6 +141,7 @@ impl<'a> Plan<'a> {
         for (index, trial) in runs.of(Side::BASE, &all, needs_control)? {
             all[index].control = Some(trial);
         }
+        runs.stage(Side::TODAY)?;
         Ok(all)
     }
 
@@ -222,6 +224,7 @@ impl BothSides {
                     verdict: Some(Verdict::Checked),
                     result: TestResult::GoesRed,
                     reason: None,
+                    cause: None,
                     detail: detail.clone(),
                     mutant: None,
                     mutants_tried: 0,

@@ -13,8 +13,8 @@ use super::versions::{Age, Side};
 use super::{Plan, Settings, stage};
 use crate::documents::evidence::{File, Test, Verdict};
 use crate::phrases::counted;
-use crate::running::probe::plain::{self, Ending, Trial};
-use crate::running::toolchain::{Project, Tree, family};
+use crate::running::probe::plain::{self, Ending, Serial, Trial};
+use crate::running::toolchain::{Launch, Project, Toolchain, Tree, family};
 
 /// A test of a fix may never end on the old code. So the base's side may take so many times as long as
 /// today's did, and so much more.
@@ -29,6 +29,10 @@ pub(super) struct Runs<'a> {
     tree: Option<Tree>,
     /// How long the new tests took on today's code.
     usual_time: Option<Duration>,
+    /// Whether the runners may stay, which makes later runs cheap.
+    is_warm: bool,
+    /// The side that the copy holds.
+    staged: Option<(Side, Serial)>,
 }
 
 /// What runs a test.
@@ -45,7 +49,19 @@ enum Way<'a> {
 impl<'a> Runs<'a> {
     pub fn new(plan: &'a Plan, project: &'a Project, settings: &'a Settings) -> Runs<'a> {
         let tree = Tree::of(project, plan.versions.parts.keys().map(String::as_str));
-        Runs { plan, project, settings, tree, usual_time: None }
+        Runs { plan, project, settings, tree, usual_time: None, is_warm: true, staged: None }
+    }
+
+    /// Makes the copy hold one side, and nothing that a run has left.
+    pub fn stage(&mut self, side: Side) -> Result<()> {
+        self.tree.as_ref().map_or(Ok(()), Tree::restore)?;
+        if !stage::write(self.project.copy, &self.plan.versions, side)? {
+            self.project.executor.dismiss();
+        }
+        if self.staged.is_none_or(|(staged, _)| staged != side) {
+            self.staged = Some((side, Serial::next()));
+        }
+        Ok(())
     }
 
     /// Runs the subjects that have a form on `side` and that `is_wanted` accepts. Gives each one's index.
@@ -72,8 +88,9 @@ impl<'a> Runs<'a> {
             counted(chosen.len(), "test"),
             doing(side)
         ));
-        self.tree.as_ref().map_or(Ok(()), Tree::restore)?;
-        stage::write(self.project.copy, &self.plan.versions, side)?;
+        // What accuses a test is confirmed by a new process.
+        self.is_warm &= !matches!((side, self.staged), (Side::OLD_FORM, Some((Side::OLD_FORM, _))));
+        self.stage(side)?;
 
         let (mut trials, mut ways) = (Vec::new(), BTreeMap::<Way, Vec<(Position, usize)>>::new());
         for (position, index) in chosen {
@@ -91,7 +108,7 @@ impl<'a> Runs<'a> {
         for (way, members) in ways {
             let tests: Vec<(&File, &Test)> =
                 members.iter().map(|(position, _)| at(evidence, *position)).collect();
-            let ran = self.run(&project, &way, &tests).unwrap_or_else(|cause| {
+            let ran = self.run(&project, side, &way, &tests).unwrap_or_else(|cause| {
                 vec![Ending::Unrun(format!("{cause:#}")).into(); tests.len()]
             });
             trials.extend(members.iter().map(|(_, index)| *index).zip(ran));
@@ -121,7 +138,13 @@ impl<'a> Runs<'a> {
         }
     }
 
-    fn run(&self, project: &Project, way: &Way, tests: &[(&File, &Test)]) -> Result<Vec<Trial>> {
+    fn run(
+        &mut self,
+        project: &Project,
+        side: Side,
+        way: &Way,
+        tests: &[(&File, &Test)],
+    ) -> Result<Vec<Trial>> {
         let (now, mut deadline) = (Instant::now(), self.settings.deadline);
         anyhow::ensure!(now < deadline, "the time ran out; raise --budget");
         // Only a run of today's side says how long the tests take, and a gone test was not in it.
@@ -131,13 +154,45 @@ impl<'a> Runs<'a> {
             deadline = deadline.min(now + usual * MOST_SLOWDOWN + GRACE);
         }
         match way {
-            Way::Driven(_) => plain::run(project, tests, deadline),
+            Way::Driven(_) if side == Side::TODAY => self.run_today(project, tests, deadline),
+            Way::Driven(_) => plain::run(project, tests, deadline, self.warmth()),
             Way::Reported(name, folder) => {
                 Runner::named(name).run(project, folder, tests, deadline)
             }
             Way::Given => Runner::given(self.settings.report.unwrap_or_default())
                 .run(project, "", tests, deadline),
         }
+    }
+
+    fn warmth(&self) -> Option<Serial> {
+        self.staged.filter(|_| self.is_warm).map(|(_, serial)| serial)
+    }
+
+    /// A runner that stays may itself be why a test fails. So it serves the other sides only if all
+    /// is green in it today.
+    fn run_today(
+        &mut self,
+        project: &Project,
+        tests: &[(&File, &Test)],
+        deadline: Instant,
+    ) -> Result<Vec<Trial>> {
+        let can_stay = matches!(
+            Toolchain::of_path(&tests[0].0.path),
+            Some(Toolchain::Node | Toolchain::Python)
+        );
+        if can_stay && self.is_warm {
+            let trials = plain::run(project, tests, deadline, self.warmth())?;
+            let is_doubtful = |((file, _), trial): (&(&File, &Test), &Trial)| {
+                !matches!(trial.ending, Ending::Passed | Ending::Skipped | Ending::Absent)
+                    && Launch::of(project, file).is_some()
+            };
+            if !tests.iter().zip(&trials).any(is_doubtful) || Instant::now() >= deadline {
+                return Ok(trials);
+            }
+            self.is_warm = false;
+            self.stage(Side::TODAY)?;
+        }
+        plain::run(project, tests, deadline, None)
     }
 }
 

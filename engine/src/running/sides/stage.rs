@@ -5,8 +5,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use goesred_grammars::mutation;
 
 use super::versions::{Side, Versions};
+use crate::input::files;
 
 /// Where `path` is in the copy, unless a link stands on the way. A link may lead to the user's own files.
 pub(super) fn inside(copy: &Path, path: &str) -> Option<PathBuf> {
@@ -20,23 +22,36 @@ pub(super) fn inside(copy: &Path, path: &str) -> Option<PathBuf> {
     place.starts_with(copy).then_some(place)
 }
 
-pub(super) fn write(copy: &Path, versions: &Versions, side: Side) -> Result<()> {
-    let mut present = Vec::new();
+/// Says whether it only edited source files, which a runner that stays may be able to follow.
+pub(super) fn write(copy: &Path, versions: &Versions, side: Side) -> Result<bool> {
+    let (mut present, mut only_edits_code) = (Vec::new(), true);
     for path in versions.parts.keys() {
         let Some(place) = inside(copy, path) else { continue };
         match versions.contents(path, side)? {
             Some(contents) => present.push((path, place, contents)),
-            None => remove(copy, &place),
+            None => {
+                only_edits_code &= !place.exists();
+                remove(copy, &place);
+            }
         }
     }
     // Only now, since a file may take the place of a folder.
     for (path, place, contents) in present {
         if fs::read(&place).ok().as_ref() != Some(&contents) {
+            only_edits_code &= place.is_file() && is_plain_code(path);
             replace(&place, &contents)
                 .with_context(|| format!("cannot write `{path}` in the copy"))?;
         }
     }
-    Ok(())
+    Ok(only_edits_code)
+}
+
+/// A runner reads `babel.config.js` or `.swcrc.js` only as it starts.
+fn is_plain_code(path: &str) -> bool {
+    let name = files::split(path).1;
+    mutation::has_mutants(path)
+        && !name.starts_with('.')
+        && !["config", "workspace"].iter().any(|word| name.contains(&format!(".{word}")))
 }
 
 /// Removes a file, and the folders that this empties. Python would import an empty one.

@@ -8,10 +8,10 @@ use anyhow::{Context as _, Result};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use super::batch::{Batch, Complaint};
+use super::batch::{Batch, Complaint, Status};
 use super::project::{HELPERS, Project};
 use super::tree::Tree;
-use crate::running::executor::{Execution, Invocation, Usage};
+use crate::running::executor::{Execution, Exit, Invocation, Usage};
 
 /// Stands for the text of all the files, so that a runner knows when to build again.
 pub(crate) type Generation = blake3::Hash;
@@ -58,6 +58,19 @@ pub(crate) enum Pace {
     Brisk,
     /// It waits for seconds, in case the test has a limit of its own.
     Patient,
+}
+
+impl Pace {
+    /// Whether the cases that are left after this batch need not run.
+    pub fn ends_with(self, batch: &Batch) -> bool {
+        let has_failed = batch.results.values().any(|result| result.status == Status::Failed);
+        let has_hung = batch.exit == Exit::TimedOut;
+        match self {
+            Pace::UntilKill => has_failed || has_hung,
+            Pace::Glance | Pace::Hasty => has_hung,
+            Pace::Brisk | Pace::Patient => false,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -182,6 +182,24 @@ fn tests_that_a_macro_of_another_module_makes_are_probed() {
 }
 
 #[test]
+fn a_new_test_that_such_a_macro_makes_is_probed_and_no_other_target_is_built() {
+    let manifest = "[package]\nname = \"meter\"\nversion = \"0.1.0\"\nedition = \"2021\"\n\
+                    autotests = false\n[[test]]\nname = \"all\"\n";
+    let repository = Repository::committed(&[
+        ("Cargo.toml", manifest),
+        ("src/lib.rs", "pub fn fare(km: i8) -> i8 { km + 2 }\n#[test]\nfn unbuilt() { lost(); }\n"),
+        ("tests/all.rs", "#[macro_use]\nmod support;\nmod rides;\n"),
+        (
+            "tests/support.rs",
+            "macro_rules! case {\n    ($name:ident, $body:expr) => { #[test] fn $name() { $body } };\n}\n",
+        ),
+        ("tests/rides.rs", ""),
+    ]);
+    repository.write("tests/rides.rs", "case!(short, assert_eq!(meter::fare(1), 3));\n");
+    assert_eq!(results(&probe(&repository, &["--since=HEAD"]).1), ["short: goes-red"]);
+}
+
+#[test]
 fn a_check_in_a_go_helper_that_sets_up_earns_nothing() {
     let code = "package lockers\n\nfunc SignIn() bool {\n\treturn true\n}\n";
     let tests = r#"package lockers
@@ -256,7 +274,10 @@ mod tests {
 "#;
     let manifest = "[package]\nname = \"lockers\"\nversion = \"0.1.0\"\nedition = \"2021\"\n";
     let repository = Repository::with(&[("Cargo.toml", manifest), ("src/lib.rs", code)]);
-    assert_eq!(results(&probe(&repository, &[]).1), ["copies: crash-only", "signs_in: goes-red"]);
+    assert_eq!(
+        results(&probe(&repository, &[]).1),
+        ["copies: undecided (no-wrong-value)", "signs_in: goes-red"]
+    );
 }
 
 #[test]
@@ -275,4 +296,57 @@ fn a_test_with_no_check_meets_many_emptied_functions_in_one_run() {
     assert_eq!(results(&report), ["test_rides: stays-green"]);
     assert_eq!(report["tests"][0]["mutants_tried"], 41);
     assert!(std::fs::read(log).unwrap().len() < 8);
+}
+
+#[test]
+fn a_test_is_blamed_only_if_a_mutant_could_have_broken_what_it_looks_at() {
+    let code = r#"import datetime
+
+HELP = "usage: kiosk sell"
+
+def sell(ledger):
+    ledger.append("paper")
+
+def receipt(price):
+    line = {"price": price}
+    return line
+
+def opening():
+    return datetime.date.fromisoformat("2020-01-02")
+"#;
+    let tests = r#"import kiosk
+
+def test_no_sweets():
+    ledger = []
+    kiosk.sell(ledger)
+    assert ledger.count("sweets") == 0
+
+def test_help():
+    assert "sell" in kiosk.HELP
+
+def test_receipt():
+    assert kiosk.receipt(3)["price"] == 3
+
+def test_opening():
+    assert kiosk.opening().year == 2020
+
+def test_twice():
+    first = kiosk.receipt(3)
+    assert first == kiosk.receipt(3)
+"#;
+    let repository = Repository::with(&[("kiosk.py", code), ("test_kiosk.py", tests)]);
+    let report = probe(&repository, &[]).1;
+    let expected = [
+        "test_no_sweets: undecided (expects-nothing)",
+        "test_help: goes-red",
+        "test_receipt: goes-red",
+        "test_opening: undecided (no-wrong-value)",
+        "test_twice: stays-green",
+    ];
+    assert_eq!(results(&report), expected);
+    assert_eq!(report["tests"][0]["detail"], "assert ledger.count(\"sweets\") == 0");
+
+    let honest = &tests[..tests.find("def test_twice").unwrap()];
+    let repository = Repository::with(&[("kiosk.py", code), ("test_kiosk.py", honest)]);
+    assert_eq!(probe(&repository, &[]).0, 0);
 }

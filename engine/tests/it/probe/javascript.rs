@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use super::runners::{ages, probe_with};
-use super::{outcome, outcomes, probe, results};
+use super::{entries, outcome, outcomes, probe, results};
 use crate::support::Repository;
 
 const METER: &str = "export const fare = (km) => km + 2;\n";
@@ -54,6 +54,35 @@ fn a_runner_that_stays_leaks_nothing_and_ends_each_mutant_as_a_rewritten_one() {
         assert_eq!(outcome(&warm, 3, "shift-boundary"), "survived", "{runner}");
         let (_, rewritten) = probe_with(&newest, &repository, &["--all", "--rewrite"]);
         assert_eq!(outcomes(&warm), outcomes(&rewritten), "{runner}");
+    }
+}
+
+#[test]
+fn one_vitest_sees_each_side_of_a_change_and_then_the_mutants() {
+    let test =
+        |name: &str, check: &str| format!("it('{name}', () => {{ assert.ok({check}); }});\n");
+    let head = "import assert from 'node:assert';\nimport { fare, tip } from '../index.js';\n";
+    let tip = "export const tip = (fare) => fare / 2;\n";
+    for age in ages() {
+        let repository = Repository::committed(&[
+            ("package.json", &package("vitest --globals")),
+            ("index.js", "export * from './meter.js';\n"),
+            ("meter.js", &format!("{METER}{tip}")),
+            ("test/meter.test.js", &format!("{head}{}", test("bent", "fare(4) === 6"))),
+        ]);
+        symlink(age.join("node_modules"), repository.outside("node_modules")).unwrap();
+        repository.write("meter.js", format!("{}{tip}", METER.replace('2', "3")));
+        let tests = [
+            test("bent", "fare(4) > 5"),
+            test("new", "fare(1) === 4"),
+            test("tip", "tip(8) === 4"),
+        ];
+        repository.write("test/meter.test.js", format!("{head}{}", tests.concat()));
+
+        let (_, report) = probe_with(&age, &repository, &["--since=HEAD"]);
+        let answers = Vec::from_iter(entries(&report, "changes").map(|test| &test["answer"]));
+        assert_eq!(answers, ["made-green", "catches-change", "passes-on-both"]);
+        assert_eq!(results(&report), ["bent: goes-red", "new: goes-red", "tip: goes-red"]);
     }
 }
 

@@ -49,7 +49,11 @@ fn entries<'a>(report: &'a Value, key: &str) -> impl Iterator<Item = &'a Value> 
 /// Each test as `name: result`, with its reason in brackets.
 fn results(report: &Value) -> Vec<String> {
     let line = |test: &Value| {
-        let reason = test["reason"].as_str().map(|it| format!(" ({it})")).unwrap_or_default();
+        let reason = test["reason"]
+            .as_str()
+            .or(test["cause"].as_str())
+            .map(|it| format!(" ({it})"))
+            .unwrap_or_default();
         format!("{}: {}{reason}", test["name"].as_str().unwrap(), test["result"].as_str().unwrap())
     };
     entries(report, "tests").map(line).collect()

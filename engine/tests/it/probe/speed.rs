@@ -64,7 +64,7 @@ fn no_mutant_finds_the_memory_or_the_files_that_another_left() {
     let repository = Repository::with(&[("meter.py", FARE), ("test_meter.py", tests)]);
     for jobs in ["1", "2"] {
         let (_, report) = probe(&repository, &["--jobs", jobs, "--no-cache"]);
-        assert_eq!(results(&report), ["test_first: stays-green"]);
+        assert_eq!(results(&report), ["test_first: undecided (expects-nothing)"]);
     }
 }
 

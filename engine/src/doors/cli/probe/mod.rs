@@ -86,34 +86,45 @@ pub(super) struct Arguments {
     scanning: Scanning,
 }
 
+/// What was run.
+struct Probed {
+    sides: Option<BothSides>,
+    /// The tests that went red on the base's code.
+    proofs: Vec<ProbedTest>,
+    /// Nothing if there was no call for mutants.
+    mutants: Option<Result<Report>>,
+    /// Whether any test was left for the mutants to decide.
+    has_open_tests: bool,
+}
+
 impl Arguments {
     pub fn run(self, out: &mut Output) -> Result<Outcome> {
         let (root, selection) = locate(&self.paths)?;
         let (evidence, _) = self.scanning.scan(std::slice::from_ref(&root), false)?;
         let (sources, places) = divide(&root, &selection.targets, &evidence)?;
-        let mut request = self.request(&root, &evidence, sources, &places)?;
+        let request = self.request(&root, &evidence, sources, &places)?;
         let base = root.join(&selection.base);
         let prefix = if self.format.is_for_forge() { forge_prefix(&base) } else { prefix(&base) };
         if self.replay.is_some() {
-            let replayed = self.in_copy(&root, &evidence, request, &replay::run)?;
+            let replayed = self.in_copy(&root, &evidence, request, replay::run)?;
             return Ok(match replayed.write(out, &prefix, |path| selection.report(path))? {
                 MutantOutcome::Killed | MutantOutcome::Timeout => Outcome::Clean,
                 MutantOutcome::Survived | MutantOutcome::NotReached => Outcome::Findings,
                 MutantOutcome::Unviable | MutantOutcome::NotTried => Outcome::NoAnswer,
             });
         }
-        let mut sides = self.both_sides(&root, &evidence, &mut request, &places)?;
-        let proofs =
-            sides.as_ref().map_or(Vec::new(), |sides| sides.settle(&evidence, &mut request));
+        let Probed { mut sides, proofs, mutants, has_open_tests } = match &self.since {
+            Some(revision) => self.probe_since(revision, &root, &evidence, request, &places)?,
+            None => self.go_on(None, &evidence, request, |request| {
+                self.in_copy(&root, &evidence, request, try_mutants)
+            }),
+        };
         let is_made_green =
             sides.iter().flat_map(|sides| &sides.tests).any(|test| test.level > Some(Level::Note));
 
-        let has_mutants = !self.no_mutants && request.tests.len() + request.bystanders.len() > 0;
-        let needs_no_result = !has_mutants || request.tests.is_empty() || !proofs.is_empty();
-        let probe =
-            if request.focus == Focus::Everywhere { probe::probe } else { probe::probe_change };
-        let mut report = match has_mutants.then(|| self.in_copy(&root, &evidence, request, &probe))
-        {
+        let has_mutants = mutants.is_some();
+        let needs_no_result = !has_mutants || !has_open_tests || !proofs.is_empty();
+        let mut report = match mutants {
             None => Report::empty(),
             // What is known already must not be lost.
             Some(Err(cause)) if is_made_green => {
@@ -133,6 +144,9 @@ impl Arguments {
         report.tests.extend(proofs);
         report.tests.sort_by(|left, right| (&left.path, left.line).cmp(&(&right.path, right.line)));
         report.is_of_change = self.since.is_some();
+        let (options, store) = (self.scanning.options()?, Disk { root: root.clone() });
+        let scanner = Scanner::for_tree(&store, &options, Some(&root))?;
+        options.on_threads(|| probe::fairness::apply(&mut report, &evidence, &scanner, &store))?;
         probe::excuses::apply(&mut report, &evidence, &root);
         report.rename(|path| selection.report(path));
         sides.iter_mut().for_each(|sides| sides.rename(|path| selection.report(path)));
@@ -159,15 +173,16 @@ impl Arguments {
         self.judge(&report)
     }
 
-    /// Runs both sides of the change that `--since` names, and takes that time from the request's budget.
-    fn both_sides(
+    /// Runs both sides of the change, and then the mutants in the same copy, whose builds and
+    /// caches are warm by then.
+    fn probe_since(
         &self,
+        revision: &str,
         root: &Path,
         evidence: &Evidence,
-        request: &mut Request,
+        request: Request,
         places: &[String],
-    ) -> Result<Option<BothSides>> {
-        let Some(revision) = &self.since else { return Ok(None) };
+    ) -> Result<Probed> {
         let (options, deadline) = (self.scanning.options()?, Instant::now() + request.budget);
         let change = Change::of(root, Some(revision), false)?;
         let scanner = change.scanner(&options)?;
@@ -178,19 +193,40 @@ impl Arguments {
         let plan = options.on_threads(|| {
             Plan::new(root, &change, &scanner, evidence, |path| is_chosen(path, sources, places))
         })??;
-        let run = |project: &Project, request: &Request| {
-            plan.run(
-                project,
-                &Settings { report: self.report.as_deref(), deadline, progress: &request.progress },
-            )
-        };
-        let trials = if plan.is_empty() {
-            Vec::new()
-        } else {
-            self.in_copy(root, evidence, request.clone(), &run)?
-        };
-        request.budget = deadline.saturating_duration_since(Instant::now());
-        Ok(Some(options.on_threads(|| plan.conclude(&trials, read))?))
+        if plan.is_empty() {
+            let sides = options.on_threads(|| plan.conclude(&[], read))?;
+            return Ok(self.go_on(Some(sides), evidence, request, |request| {
+                self.in_copy(root, evidence, request, try_mutants)
+            }));
+        }
+        self.in_copy(root, evidence, request, |project, request| {
+            let (report, progress) = (self.report.as_deref(), &request.progress);
+            let trials = plan.run(project, &Settings { report, deadline, progress })?;
+            let sides = options.on_threads(|| plan.conclude(&trials, read))?;
+            let budget = deadline.saturating_duration_since(Instant::now());
+            let request = Request { budget, ..request.clone() };
+            Ok(self.go_on(Some(sides), evidence, request, |request| try_mutants(project, &request)))
+        })
+    }
+
+    /// Has `run` try mutants for what `sides` has left open.
+    fn go_on(
+        &self,
+        sides: Option<BothSides>,
+        evidence: &Evidence,
+        mut request: Request,
+        run: impl FnOnce(Request) -> Result<Report>,
+    ) -> Probed {
+        let proofs =
+            sides.as_ref().map_or(Vec::new(), |sides| sides.settle(evidence, &mut request));
+        request.jobs = self.jobs_for(&request);
+        let has_open_tests = !request.tests.is_empty();
+        let has_mutants = !self.no_mutants && (has_open_tests || !request.bystanders.is_empty());
+        Probed { sides, proofs, mutants: has_mutants.then(|| run(request)), has_open_tests }
+    }
+
+    fn jobs_for(&self, request: &Request) -> usize {
+        self.jobs.map_or_else(|| request.usual_jobs(), usize::from)
     }
 
     /// It has no test if nothing has changed.
@@ -251,7 +287,7 @@ impl Arguments {
         root: &Path,
         evidence: &Evidence,
         mut request: Request,
-        work: &dyn Fn(&Project, &Request) -> Result<T>,
+        work: impl FnOnce(&Project, &Request) -> Result<T>,
     ) -> Result<T> {
         let split = |it: &String| shlex::split(it).filter(|words| !words.is_empty());
         let command = self
@@ -262,7 +298,7 @@ impl Arguments {
         let (options, store) = (self.scanning.options()?, Disk { root: root.to_owned() });
         let scanner = Scanner::for_tree(&store, &options, Some(root))?;
         let product = &options.on_threads(|| probe::product(&scanner, &store))?;
-        request.jobs = self.jobs.map_or_else(|| request.usual_jobs(), usize::from);
+        request.jobs = self.jobs_for(&request);
         let work = |copy: &Path, executor: &dyn Executor, request: &Request| {
             work(
                 &Project { copy, evidence, product, executor, command: command.as_deref() },
@@ -284,7 +320,7 @@ impl Arguments {
             let mut host = Host::new(&copy, confinement.as_ref(), request.jobs);
             // A result can be remembered only with all that it depends on.
             if let Some(confinement) = confinement.as_ref().filter(|own| own.sees_every_input())
-                && let Some(cache) = &options.cache
+                && let Some(cache) = options.cache.as_ref().filter(|_| !self.no_mutants)
             {
                 request.memory = Some(Memory::of(cache, &copy, confinement.allowances()));
                 host.note_reads();
@@ -334,6 +370,13 @@ impl Arguments {
             () if is_unknown || report.is_incomplete() => Outcome::NoAnswer,
             () => Outcome::Clean,
         })
+    }
+}
+
+fn try_mutants(project: &Project, request: &Request) -> Result<Report> {
+    match request.focus {
+        Focus::Everywhere => probe::probe(project, request),
+        _ => probe::probe_change(project, request),
     }
 }
 

@@ -41,6 +41,7 @@ const HELPER_FILES: &[(&str, &str)] = helpers![
     "goesred_node_reporter.cjs",
     "goesred_trace.cjs",
     "goesred_vitest.mjs",
+    "goesred_vitest_files.mjs",
     "goesred_vitest_pool.mjs",
     "goesred_vitest_reporter.mjs",
     "goesred_vitest_setup.mjs",
@@ -165,7 +166,11 @@ impl JavaScript {
             invocation.arguments.retain(|flag| flag != "--test");
             invocation.add([helper(context, name)]);
         }
-        context.keep_warm(invocation);
+        match self.tool {
+            // It looks for edited files itself.
+            Tool::Vitest => invocation.can_stay = true,
+            _ => context.keep_warm(invocation),
+        }
     }
 
     /// Completes the runner's own command.
@@ -238,7 +243,9 @@ impl JavaScript {
             |path: &&String| cases.is_none_or(|cases| cases.iter().any(|it| it.unit == **path));
         let paths: Vec<String> =
             self.paths.iter().filter(is_wanted).map(|it| context.in_workspace(it)).collect();
-        context.write_request(&mut invocation, &json!({ "paths": paths, "pattern": pattern }))?;
+        let generation = context.sources.generation().to_string();
+        let request = json!({ "paths": paths, "pattern": pattern, "generation": generation });
+        context.write_request(&mut invocation, &request)?;
         if self.can_stay && context.start < Start::Cold {
             self.warm_up(context, &mut invocation);
         } else {

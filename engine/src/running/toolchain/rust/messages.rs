@@ -29,10 +29,15 @@ enum Event {
 }
 
 #[derive(Deserialize)]
-struct Target {
+pub(super) struct Target {
     kind: Vec<String>,
     name: String,
-    src_path: String,
+    pub src_path: String,
+    /// Whether `cargo test` runs it unasked.
+    #[serde(default)]
+    pub test: bool,
+    #[serde(default, rename = "required-features")]
+    pub required_features: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -94,7 +99,8 @@ impl Build {
 }
 
 impl Target {
-    fn flags(self) -> Vec<String> {
+    /// What selects it.
+    pub fn flags(self) -> Vec<String> {
         match self.kind.first().map_or("lib", String::as_str) {
             kind @ ("bin" | "test" | "example" | "bench") => vec![format!("--{kind}"), self.name],
             _ => vec!["--lib".to_owned()],

@@ -3,6 +3,7 @@
 mod libtest;
 mod messages;
 mod target_folder;
+mod targets;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
@@ -240,7 +241,12 @@ impl Cargo {
                 .iter()
                 .for_each(|it| batch.record(it.clone(), CaseResult::new(Status::Missing, "")));
             libtest::read(context, &self.folder, &mut batch, unit);
+            // The same loop would hang the next program too.
+            let is_over = context.pace.ends_with(&batch);
             whole.append(batch);
+            if is_over {
+                break;
+            }
         }
         Ok(whole)
     }
@@ -253,12 +259,15 @@ impl Runner for Cargo {
                 .refresh(context, cases)?
                 .map_or_else(|| self.run_built(context, cases, limits), Ok);
         }
-        let mut build = self.build(context, &["--tests"])?;
+        let paths = self.tests.iter().map(|(path, _)| path.as_str());
+        let holders = (!self.wants_all).then(|| targets::holding(context, &self.folder, paths));
+        let flags = holders.flatten().unwrap_or_else(|| vec!["--tests".to_owned()]);
+        let mut build = self.build(context, &flags)?;
         let may_lack_crates =
             |failure: &Batch| failure.complaints.is_empty() && !failure.refusals.is_empty();
         if build.failure.as_ref().is_some_and(may_lack_crates) {
             self.download(context)?;
-            build = self.build(context, &["--tests"])?;
+            build = self.build(context, &flags)?;
         }
         if let Some(failure) = build.failure.take() {
             return Ok(failure);

@@ -1,6 +1,7 @@
 // Keeps Jest and its transformed files from one run to the next. Jest itself gives each test file
 // fresh modules and globals. Arguments: the folder of the `jest` package, and its flags.
-const { realpathSync } = require('node:fs');
+const { realpathSync, writeFileSync } = require('node:fs');
+const { createRequire } = require('node:module');
 const warm = require('./goesred_warm.cjs');
 
 const [folder, ...flags] = process.argv.slice(2);
@@ -30,9 +31,39 @@ function watchState() {
     functions.every(({ module, name, value }) => module[name] === value);
 }
 
+const runCommand = (paths, pattern) =>
+  jest.run([...flags, ...(pattern ? [`--testNamePattern=${pattern}`] : []), ...paths]);
+
+// Half of a short run of Jest's command goes to reading the settings, listing the project's files
+// and printing. This does the first two once. It gives nothing for settings that need the command.
+async function directRunner(firstPaths) {
+  const ofJest = createRequire(`${realpathSync(folder)}/package.json`);
+  const ofCore = createRequire(ofJest.resolve('@jest/core'));
+  // Jest 29 does not export it.
+  const buildArgv = ofJest('jest-cli').buildArgv ?? createRequire(ofJest.resolve('jest-cli'))('./run').buildArgv;
+  const options = await buildArgv([...flags, ...firstPaths]);
+  const { globalConfig, configs } = await ofCore('jest-config').readConfigs(options, options.projects ?? [process.cwd()]);
+  const isPlain = ({ globalSetup, globalTeardown, filter }) => !globalSetup && !globalTeardown && !filter;
+  if (configs.length !== 1 || ![globalConfig, ...configs].every(isPlain)) return;
+  const context = await ofCore('jest-runtime').default.createContext(configs[0], { maxWorkers: 1, watchman: false });
+  const [{ TestWatcher }, { formatTestResults }] = [ofCore('jest-watcher'), ofCore('@jest/test-result')];
+
+  return async (paths, pattern) => {
+    const testNamePattern = pattern ?? globalConfig.testNamePattern;
+    const scheduler = await jest.createTestScheduler({ ...globalConfig, reporters: [], testNamePattern }, {});
+    const { tests } = new jest.SearchSource(context).findTestsByPaths(paths);
+    const results = await scheduler.scheduleTests(tests, new TestWatcher({ isWatchMode: false }));
+    writeFileSync(options.outputFile, JSON.stringify(formatTestResults(results)));
+  };
+}
+
+let run;
+
 warm.serve(async ({ paths, pattern }) => {
   const isAsBefore = watchState();
-  await jest.run([...flags, ...(pattern ? [`--testNamePattern=${pattern}`] : []), ...paths]);
+  // The command says best what is wrong with the settings.
+  run ??= (await directRunner(paths).catch(() => {})) ?? runCommand;
+  await run(paths, pattern);
   await new Promise(setImmediate);
   return isAsBefore() && process.memoryUsage().heapUsed < MOST_HEAP_BYTES;
 });

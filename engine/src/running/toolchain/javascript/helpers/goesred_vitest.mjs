@@ -2,6 +2,7 @@
 // too. Arguments: Vitest's `node` module, and its flags.
 import { rmSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
+import { watch } from './goesred_vitest_files.mjs';
 import * as pool from './goesred_vitest_pool.mjs';
 import warm from './goesred_warm.cjs';
 
@@ -22,6 +23,7 @@ const canStay = [vitest, ...vitest.projects].every(isIsolated);
 const keepsWorkers = canStay && 'ForksPoolWorker' in api;
 if (keepsWorkers) vitest.projects.forEach((project) => pool.keepWorkers(api, project));
 
+const files = watch(vitest, pool.dropWorkers);
 let hasStarted = false;
 
 async function run({ paths, pattern }) {
@@ -33,10 +35,11 @@ async function run({ paths, pattern }) {
   else await vitest.start(paths);
   hasStarted = true;
   const isWhole = await pool.endRun();
+  files.note();
   // It would call the test that hung skipped.
   if (!isWhole) rmSync(process.env.GOESRED_REPORT, { force: true });
   if (!canStay) await vitest.close();
   return canStay;
 }
 
-warm.serve(run, keepsWorkers ? pool.interrupt : undefined);
+warm.serve(run, keepsWorkers ? pool.interrupt : undefined, ({ generation }) => files.catchUp(generation));

@@ -85,6 +85,11 @@ export async function endRun() {
   return isWhole;
 }
 
+// A worker that has stayed remembers the code of each module.
+export function dropWorkers() {
+  for (const { worker } of idle.splice(0)) worker.stop();
+}
+
 // Ends the workers that are running tests. Vitest's own way to cancel waits for them for ever.
 export function interrupt() {
   isInterrupted = true;

@@ -11,8 +11,8 @@ const say = (text) => new Promise((done) => write(`\ngoesred: ${text}\n`, done))
 delete process.env.GOESRED_STAY;
 
 // `run` takes the files and the pattern of titles, and says whether another run may follow it.
-// `stop` cuts a run short, which must then end.
-exports.serve = (run, stop = () => exit(1)) => {
+// `stop` cuts a run short, which must then end. `canRun` says whether this process is fit for a request.
+exports.serve = (run, stop = () => exit(1), canRun = () => true) => {
   const temporary = (process.env.TMPDIR = join(process.env.TMPDIR, 'run'));
   const { GOESRED_REQUEST: request } = process.env;
   let [hasRun, isRunning] = [false, false];
@@ -21,12 +21,14 @@ exports.serve = (run, stop = () => exit(1)) => {
     rmSync(temporary, { recursive: true, force: true });
     mkdirSync(temporary);
     guard.obey();
+    const wanted = JSON.parse(readFileSync(request, 'utf8'));
+    const isFit = canRun(wanted) && !guard.isMutantInRunner();
     // goesred then starts a new process for this run.
-    if (hasRun && guard.isMutantInRunner()) return exit();
+    if (hasRun && !isFit) return exit();
     hasRun = true;
     await say('the run began');
     isRunning = true;
-    const canStay = await run(JSON.parse(readFileSync(request, 'utf8')));
+    const canStay = await run(wanted);
     isRunning = false;
     return canStay && !guard.isMutantInRunner() ? say('the run ended with 0') : exit();
   }
