@@ -84,6 +84,17 @@ impl<'t> Walker<'t> {
         id
     }
 
+    /// Where a definition assigns its name, `def total` takes it from an `import total` above.
+    fn hide_import(&mut self, name: &'t str, definition: Root) {
+        let imported = self.scopes.find(name).map(|id| &self.scopes.variables[id]);
+        let is_import = imported.is_some_and(|variable| {
+            variable.owner == self.unit.id && variable.value.reference.root == Root::Module
+        });
+        if is_import && self.semantics.assignment_declares && !self.unit.is_type_body {
+            self.declare(name, Reference::new(definition, name).into());
+        }
+    }
+
     pub(super) fn function(
         &mut self,
         function: &'t Function,
@@ -92,6 +103,7 @@ impl<'t> Walker<'t> {
     ) -> Value<'t> {
         match self.hoisted.remove(&std::ptr::from_ref(node)) {
             Some(id) => {
+                self.hide_import(&function.name, Root::Function(id as u32));
                 let value = self.define(id, &function.name, function, node);
                 if self.unit.holds_members() {
                     self.add_member(&function.name, &value, node.span);
@@ -386,6 +398,9 @@ impl<'t> Walker<'t> {
         });
         let value = Value::from(Reference::new(Root::Class(id as u32), &class.name));
         self.facts.classes[id].bases = class.bases.iter().map(|it| self.base(it, id)).collect();
+        if class.bases.is_empty() {
+            self.hide_import(&class.name, Root::Class(id as u32));
+        }
         self.in_unit(self.facts.classes[id].body, &class.body, |walker| {
             walker.apply_attributes(&class.attributes);
             walker.touch_attribute_macros();
