@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::collect::Found;
+use crate::collect::{Found, usage};
 use crate::model::{Action, Examined, Reach, Touch, Verdict};
 use crate::resolve::{Entity, FunctionRef, Linker, Scope};
 use crate::vocabulary::covers;
@@ -40,7 +40,9 @@ pub(super) fn subjects<'p>(
     for (position, (found, test)) in found.iter().zip(examined).enumerate() {
         let scope =
             Scope { function: found.function, this: found.class.or(found.function.class()) };
-        if is_idle(test) {
+        if is_idle(test) && tests_a_shared_helper(linker, scope) {
+            subjects.insert(position, Subject::Helper);
+        } else if is_idle(test) {
             // One that checks, as a shared assertion does, is the test's tool and not its subject.
             for helper in called(linker, scope)
                 .filter(|helper| helper.function.facts().sites.iter().all(|site| !site.is_check()))
@@ -76,8 +78,31 @@ pub(super) fn subjects<'p>(
     subjects
 }
 
+/// Whether a test, or its suite, is named after a function of another file that other test code uses.
+fn tests_a_shared_helper<'p>(linker: &Linker<'_, 'p>, test: Scope<'p>) -> bool {
+    let file = test.function.file;
+    let titles = Vec::from_iter(
+        test.function.enclosing().chain([test.function]).map(|named| named.facts().name.as_str()),
+    );
+    let guesses = linker.context.vocabulary.of(file.language).guesses;
+    let callees =
+        with_steps(linker, test).into_iter().flat_map(|step| callees_anywhere(linker, step));
+    callees.map(|callee| callee.function).any(|helper| {
+        let name = helper.facts().name.as_str();
+        helper.file != file
+            && guesses.named_after_a_helper(&titles, name).is_some()
+            && usage::has_other_users(linker.context, file, helper.file, name)
+    })
+}
+
 /// The functions of its own file that `scope` calls.
 fn callees<'p>(linker: &Linker<'_, 'p>, scope: Scope<'p>) -> Vec<Scope<'p>> {
+    let mut helpers = callees_anywhere(linker, scope);
+    helpers.retain(|helper| helper.function.file == scope.function.file);
+    helpers
+}
+
+fn callees_anywhere<'p>(linker: &Linker<'_, 'p>, scope: Scope<'p>) -> Vec<Scope<'p>> {
     let mut helpers = Vec::new();
     for site in &scope.function.facts().sites {
         if let Action::Call { callee, .. } = &site.action
@@ -86,7 +111,6 @@ fn callees<'p>(linker: &Linker<'_, 'p>, scope: Scope<'p>) -> Vec<Scope<'p>> {
             helpers.extend(functions);
         }
     }
-    helpers.retain(|helper| helper.function.file == scope.function.file);
     helpers
 }
 

@@ -1,6 +1,7 @@
 //! Whether a name is used, going by the text alone, so that a string or a macro counts too.
 
 use std::hash::BuildHasher;
+use std::sync::Arc;
 
 use goesred_grammars::Language;
 use rustc_hash::{FxBuildHasher, FxHashSet};
@@ -60,14 +61,50 @@ impl Index for IsNamed {
             let beside = beside.take(FEW_NEIGHBOURS).map(|other| paths::join(folder, other));
             return IsNamed(Vec::from_iter(beside).iter().filter(is_kin).any(spells_it));
         };
-        struct TestCode(Words);
-        let is_in_share = |other: &&String| FxBuildHasher.hash_one(other) % SHARES == share;
-        let kin = || context.project.files().iter().filter(is_in_share).filter(is_kin);
-        let label = format!("{} {share}", family.map_or("", Language::name));
-        let all = context.memo(&label, || TestCode(Words::of(context, kin())));
+        let (all, kin) = (test_code(context, family, share), || kin_in(context, family, share));
         let has_words = words(name).all(|word| all.0.is_spelled_outside(path, word));
         IsNamed(has_words && (words(name).eq([name]) || kin().any(spells_it)))
     }
+}
+
+/// Whether test code spells the name of a helper in a file other than its own and that of `test`.
+pub(crate) fn has_other_users(context: &Context, test: File, helper: File, name: &str) -> bool {
+    let key = [test.path, helper.path, name].join("\0");
+    is_repeated(context, helper, name) || context.index::<HasOtherUsers>(&key).0
+}
+
+/// The key is two paths and a name, with NULs between them.
+#[derive(Hash)]
+pub(crate) struct HasOtherUsers(bool);
+
+impl Index for HasOtherUsers {
+    fn build(context: &Context, key: &str) -> Self {
+        let (known, name) = key.rsplit_once('\0').unwrap_or_default();
+        let is_other = |path: &str| known.split('\0').all(|known| known != path);
+        let spells_it =
+            |share| test_code(context, family_of(known), share).0.spellers(name).any(is_other);
+        HasOtherUsers((0..SHARES).any(spells_it))
+    }
+}
+
+struct TestCode(Words);
+
+fn test_code(context: &Context, family: Option<Language>, share: u64) -> Arc<TestCode> {
+    let label = format!("{} {share}", family.map_or("", Language::name));
+    context.memo(&label, || TestCode(Words::of(context, kin_in(context, family, share))))
+}
+
+/// One share of the test code of a family of languages.
+fn kin_in<'a>(
+    context: &'a Context,
+    family: Option<Language>,
+    share: u64,
+) -> impl Iterator<Item = &'a String> {
+    context.project.files().iter().filter(move |path| {
+        FxBuildHasher.hash_one(path) % SHARES == share
+            && family_of(path) == family
+            && is_test_code(context, path)
+    })
 }
 
 /// By its path alone, unless its build says which files are for tests.

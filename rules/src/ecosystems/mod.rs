@@ -37,6 +37,7 @@ pub(crate) static LANGUAGES: Languages = Languages {
         Recipe::of::<jvm::packages::DeclaredPackage>(),
         Recipe::of::<python::configuration::Governing>(),
         Recipe::of::<usage::IsNamed>(),
+        Recipe::of::<usage::HasOtherUsers>(),
     ],
 };
 

@@ -94,6 +94,17 @@ impl Guesses {
         names
     }
 
+    /// Whether one of a test's `titles` spells the name of `helper`, in any style.
+    pub fn named_after_a_helper(self, titles: &[&str], helper: &str) -> Option<Guess> {
+        const SHORTEST: usize = 6;
+        let letters =
+            |name: &str| name.replace(|letter: char| !letter.is_alphanumeric(), "").to_lowercase();
+        let helper = letters(helper);
+        let is_named =
+            helper.len() >= SHORTEST && titles.iter().any(|title| letters(title).contains(&helper));
+        self.make(Guess::HelperByFolder, is_named)
+    }
+
     /// A fake that ships with the product still checks on the test's behalf.
     pub fn check_of_a_fake(self, callee: &Reference) -> Option<Guess> {
         self.named_like_a_check(callee.name()).filter(|_| naming::suggests_fake(callee.split().0))

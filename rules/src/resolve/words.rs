@@ -34,6 +34,11 @@ impl Words {
         speller.is_some_and(|only| only.is_none_or(|position| self.files[position].0 != path))
     }
 
+    /// The paths of the files that spell `word`.
+    pub fn spellers(&self, word: &str) -> impl Iterator<Item = &str> {
+        self.files.iter().filter(move |(_, text)| spells(text, word)).map(|(path, _)| path.as_str())
+    }
+
     fn list(&self) -> FxHashMap<Text, Option<usize>> {
         let mut spellers: FxHashMap<Text, Option<usize>> = FxHashMap::default();
         for (position, (_, text)) in self.files.iter().enumerate() {

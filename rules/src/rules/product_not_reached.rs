@@ -24,7 +24,7 @@ def test_postage():
     assert postage(250) == 6
 ```",
     wrong_when: "the test is meant to hold an assumption about the language to account. A test of a helper that
-checked tests of its file use gets a note. Product
+checked tests of its file use gets a note, and so does one that is named after a helper which other files use. Product
 code in a folder of tests is mistaken for a helper on the guess `helper-by-folder`",
     check: Check::Test(check),
 };
