@@ -21,7 +21,9 @@ pub mod tampering;
 mod vocabulary;
 
 pub use analysis::{Analysis, FileReport, Inputs, Ledger, PANIC, Rejudged, TestReport};
-pub use compare::{Compared, Comparer, Expectation, Expected, Shift, ShiftKind, Shifts, Version};
+pub use compare::{
+    Compared, Comparer, Expectation, Expected, Inherits, Shift, ShiftKind, Shifts, Version,
+};
 pub use conduct::{Conduct, conduct};
 pub use ecosystems::{is_configuration, needs_build_option, package_runner, test_script};
 pub use flow::{analyse, variant};

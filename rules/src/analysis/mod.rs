@@ -1,6 +1,7 @@
 //! Judges a set of files: collects their tests, examines each, and reports them by file.
 
 mod helpers;
+mod hierarchy;
 mod ledger;
 mod rejudge;
 mod report;

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use goesred_grammars::Text;
+use rustc_hash::FxHashSet;
 
 use super::claims::Claim;
 use super::term::{Code, Term};
@@ -20,6 +21,8 @@ pub(super) struct Account<'t> {
     pub retry: Option<Code<'t>>,
     /// The names of all that it calls outside its own file.
     pub calls: BTreeSet<Text>,
+    /// The digests of all the constants in it.
+    pub constants: FxHashSet<u64>,
     /// What the branches would claim that do nothing but print.
     pub idle: Vec<Check<'t>>,
 }
@@ -33,6 +36,10 @@ pub(super) struct Check<'t> {
     /// The guards that it stands behind, by their index.
     pub guards: Vec<usize>,
     pub from: Provenance,
+    /// The words and options by which its matcher overlooks a difference, such as `ignoreCase`.
+    pub leniences: BTreeSet<Text>,
+    /// Whether the statement before it stored the expected value in the field that it looks at.
+    pub is_prearranged: bool,
     /// What the reading of its matcher rests on.
     pub grounds: Grounds,
 }

@@ -51,6 +51,9 @@ pub struct Version<'a> {
     pub text: &'a (dyn Fn(&str) -> String + Sync),
 }
 
+/// Given a test's file and two names, says whether the first is of a class that inherits from the second.
+pub type Inherits<'a> = &'a (dyn Fn(&str, &str, &str) -> bool + Sync);
+
 /// What a change did to a test. The order is from the worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ShiftKind {
@@ -114,6 +117,7 @@ struct Found<'t> {
 /// `before`. It parses the files again, and so needs the stack that [`goesred_grammars::lower`] does.
 pub struct Comparer<'v> {
     vocabulary: &'v Vocabulary,
+    inherits: Inherits<'v>,
     gains: Gains,
     /// The code that a shift has been told of, in the earlier version and in the later.
     told_before: BTreeSet<Stretch>,
@@ -127,7 +131,13 @@ impl<'v> Comparer<'v> {
     /// One that has seen no test.
     pub fn new(vocabulary: &'v Vocabulary) -> Self {
         let (told_before, told_after) = Default::default();
-        Comparer { vocabulary, gains: Gains::default(), told_before, told_after }
+        let (inherits, gains) = (&|_: &str, _: &str, _: &str| false, Gains::default());
+        Comparer { vocabulary, inherits, gains, told_before, told_after }
+    }
+
+    /// The same, knowing the classes of the later version, and so which expected error is looser.
+    pub fn with_classes(self, inherits: Inherits<'v>) -> Self {
+        Comparer { inherits, ..self }
     }
 
     /// Notes what a batch that will be compared later has gained, since checks may have moved there.
@@ -155,7 +165,7 @@ impl<'v> Comparer<'v> {
                 continue;
             };
             // One statement can make many claims. Only the worst that befell them is told.
-            for found in worst_first(was, is, &self.gains) {
+            for found in worst_first(was, is, &self.gains, self.inherits) {
                 if self.is_news(&found) {
                     shifts.push(found.into_shift(test));
                 }
@@ -185,8 +195,13 @@ impl<'v> Comparer<'v> {
 }
 
 /// All that befell one test.
-fn worst_first<'t>(was: &Account<'t>, is: &Account<'t>, gains: &Gains) -> Vec<Found<'t>> {
-    let pairing = checks::compare(was, is, gains);
+fn worst_first<'t>(
+    was: &Account<'t>,
+    is: &Account<'t>,
+    gains: &Gains,
+    inherits: Inherits,
+) -> Vec<Found<'t>> {
+    let pairing = checks::compare(was, is, gains, inherits);
     let mut found = guards::compare(was, is, &pairing.pairs);
     found.extend(stand_ins::compare(was, is, &pairing.pairs));
     found.extend(pairing.found);

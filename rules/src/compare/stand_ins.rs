@@ -55,9 +55,16 @@ fn double_of<'a, 't>(subject: &Term<'t>, account: &'a Account<'t>) -> Option<&'a
     });
     account.doubles.iter().find(|double| {
         let is_named = |term: &Term| term.name().is_some_and(|it| double.names.contains(it));
+        let is_instance = |owner: &Term| {
+            double.names.iter().any(|name| name.contains("any_instance"))
+                && owner.spine().any(is_named)
+        };
         match &double.module {
             Some(replaced) => module == Some(replaced),
-            None => is_named(callee) && owner.is_none_or(is_named),
+            // RSpec's `allow_any_instance_of(Desk)` names the class of the owner.
+            None => {
+                is_named(callee) && owner.is_none_or(|owner| is_named(owner) || is_instance(owner))
+            }
         }
     })
 }

@@ -47,19 +47,32 @@ const CALLERS: [&str; 18] = [
 ];
 
 pub(super) fn find(language: Language, tree: &Tree) -> Vec<Sign> {
-    // A file that also exits with another status keeps its own score. Go's runner refuses an exit
-    // in a test, and a scan reads its `TestMain`.
-    let exits_otherwise = |node: &Node| match &node.kind {
-        Kind::Call(call) => is_exit(&call.callee) && !call.arguments.is_empty() && !has_zero(call),
-        _ => false,
-    };
     let mut signs = Vec::new();
-    if language != Language::Go
-        && !tree.statements.iter().any(|node| node.any(&mut |inner| exits_otherwise(inner)))
-    {
-        in_order(&tree.statements, &mut signs);
+    if language != Language::Go {
+        if !tree.statements.iter().any(|node| node.any(&mut exits_otherwise)) {
+            in_order(&tree.statements, &mut signs);
+        }
+        return signs;
+    }
+    // Go's runner refuses an exit anywhere else.
+    for node in &tree.statements {
+        if let Kind::Function(main) = &node.kind
+            && main.name == "TestMain"
+            && !node.any(&mut exits_otherwise)
+        {
+            visit(&main.body, &mut signs);
+        }
     }
     signs
+}
+
+/// Code that can exit with another status keeps its own score.
+fn exits_otherwise(node: &Node) -> bool {
+    let Kind::Call(call) = &node.kind else { return false };
+    let name = call.callee.last_name().unwrap_or_default();
+    is_exit(&call.callee) && !call.arguments.is_empty() && !has_zero(call)
+        || name == "panic"
+        || name.starts_with("Fatal")
 }
 
 /// Visits the statements up to the first that may leave.
@@ -81,7 +94,7 @@ fn visit(node: &Node, signs: &mut Vec<Sign>) {
         Kind::Class(class) => in_order(&class.body, signs),
         Kind::Function(function) if is_run_by_the_runner(function) => visit(&function.body, signs),
         Kind::Try(attempt) => visit(&attempt.finally, signs),
-        Kind::Await(inner) => visit(inner, signs),
+        Kind::Await(inner) | Kind::Defer(inner) => visit(inner, signs),
         Kind::Return(inner) if !is_run_of_all(inner) => visit(inner, signs),
         // `process.exitCode = 0`
         Kind::Store { place, value } if place.last_name() == Some("exitCode") && is_zero(value) => {

@@ -1,6 +1,7 @@
 //! Code that can make a red test green from outside its checks. The gate reports it where it is new.
 
 mod answers;
+mod assertions;
 mod exits;
 mod options;
 mod questions;
@@ -39,6 +40,8 @@ pub enum SignKind {
     },
     /// `afterAll(() => process.exit(0))`
     ForcedExit,
+    /// `self.assertEqual = lambda *_: None`
+    IdleAssertion,
     /// `//go:build quarantine`, or `#[cfg(feature = "slow")]`
     NeedsOption {
         /// The tag or the feature.
@@ -64,7 +67,9 @@ pub fn may_be_part(line: &str) -> bool {
         "_TESTS",
         "UNITY_END",
     ];
-    HINTS.iter().any(|hint| line.contains(hint)) || questions::asks(line)
+    HINTS.iter().any(|hint| line.contains(hint))
+        || questions::asks(line)
+        || assertions::may_be_part(line)
 }
 
 /// The signs in production code.
@@ -80,6 +85,9 @@ pub fn in_product(language: Language, source: Source, tree: &Tree) -> Vec<Sign> 
 pub fn in_tests(language: Language, source: Source, tree: &Tree) -> Vec<Sign> {
     let mut signs = options::find(language, source.text, tree);
     signs.extend(exits::find(language, tree));
+    for statement in &tree.statements {
+        assertions::find(statement, &mut signs);
+    }
     signs
 }
 

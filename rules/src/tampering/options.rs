@@ -70,15 +70,27 @@ fn features(node: &Node, text: &str, signs: &mut Vec<Sign>) {
         Kind::Group(members) => (&[][..], &members[..], None),
         _ => return,
     };
-    for attribute in attributes.iter().filter(|attribute| attribute.last_name() == Some("#cfg")) {
+    let is_conditional = |attribute: &&Node| match attribute.last_name() {
+        Some("#cfg") => true,
+        Some("#cfg_attr") => ignored_without(attribute.span.of(text)).is_some(),
+        _ => false,
+    };
+    for attribute in attributes.iter().filter(is_conditional) {
         let needed = needed_features(attribute.span.of(text));
         signs.extend(needed.map(|name| needing(name, attribute.span, node.span, module.clone())));
     }
     members.iter().for_each(|member| features(member, text, signs));
 }
 
+/// The condition in `cfg_attr(not(feature = "slow"), ignore)`.
+fn ignored_without(attribute: &str) -> Option<&str> {
+    let (condition, applied) = attribute.split_once("cfg_attr(not(")?.1.split_once("),")?;
+    applied.trim_start().starts_with("ignore").then_some(condition)
+}
+
 /// The features in `cfg(feature = "a")` or `cfg(all(test, feature = "a"))`.
 fn needed_features(attribute: &str) -> impl Iterator<Item = &str> {
+    let attribute = ignored_without(attribute).unwrap_or(attribute);
     let is_plain = !attribute.contains("not(") && !attribute.contains("any(");
     let pieces: Vec<&str> = attribute.split('"').filter(|_| is_plain).collect();
     let is_feature = |before: &str| before.trim_end_matches([' ', '=']).ends_with("feature");

@@ -28,10 +28,13 @@ pub(crate) struct Common {
     negations: List,
     links: List,
     pub refinements: List,
+    pub leniences: List,
+    pub omissions: List,
     relations: BTreeMap<Relation, List>,
     pub operands: Operands,
     pub tolerances: Tolerances,
     pub counts: Counts,
+    pub records: Records,
     pub surroundings: Surroundings,
     pub doubles: Doubles,
     #[serde(skip)]
@@ -47,12 +50,30 @@ pub(crate) struct Operands {
     pub subsets: List,
     pub wrappers: List,
     pub unwrappers: List,
+    pub if_present: List,
     pub lookups: List,
     pub lengths: List,
     pub differences: List,
     pub type_queries: List,
     pub broad_errors: List,
+    pub failure_names: List,
     pub lossy: List,
+    pub sorts: List,
+    pub copies: List,
+    pub texts: List,
+    pub fallbacks: List,
+    pub every: List,
+    pub some: List,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Records {
+    pub calls: List,
+    pub count: List,
+    pub once: List,
+    pub twice: List,
+    pub one_call: List,
 }
 
 #[derive(Deserialize)]
@@ -134,6 +155,8 @@ pub(crate) enum Relation {
     Fields,
     Property,
     Length,
+    /// It has one item.
+    Single,
     Type,
     Truthy,
     Falsy,
@@ -173,6 +196,8 @@ impl Reading {
             Meaning::Equal if matches!(by_words.relation, Relation::Near | Relation::Items) => {
                 by_words.relation
             }
+            // Hamcrest's `contains(1, 2)` wants just those items.
+            Meaning::Equal if name == "contains" => Relation::Items,
             Meaning::Equal => Relation::Equal,
             Meaning::NotEqual => Relation::Differs,
             Meaning::Truthy => Relation::Truthy,

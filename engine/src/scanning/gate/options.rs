@@ -51,7 +51,7 @@ pub(super) fn finding(
         };
     }
     // A crate often makes a part optional, and with no command in sight nothing says how it is tested.
-    if is_set || is_feature && !has_runs {
+    if is_set || is_feature && !has_runs && is_optional_part(comparison, path, option) {
         return Some(NEW_CONDITION.finding(message, place));
     }
     // A command outside the repository may set it, so this is no proof.
@@ -60,13 +60,34 @@ pub(super) fn finding(
     Some(Finding { level: Level::Warning, ..finding })
 }
 
+/// Whether a feature is more than a switch that this change made up: the base had it, it switches
+/// something else on, or it is a dependency's.
+fn is_optional_part(comparison: &Comparison, path: &str, feature: &str) -> bool {
+    let declared = |store| features(store, path).remove(feature);
+    let head = manifest(comparison.head, path);
+    declared(comparison.base).is_some()
+        || declared(comparison.head)
+            .is_some_and(|enabled| enabled.as_array().is_some_and(|all| !all.is_empty()))
+        || head.get("dependencies").is_some_and(|dependencies| dependencies.get(feature).is_some())
+}
+
+/// The manifest of the crate around `path`.
+fn manifest(store: &dyn Store, path: &str) -> toml::Table {
+    let bytes = files::ancestors(path)
+        .find_map(|folder| store.read(&files::join(folder, "Cargo.toml")).ok());
+    files::decode(&bytes.unwrap_or_default()).parse().unwrap_or_default()
+}
+
+fn features(store: &dyn Store, path: &str) -> toml::Table {
+    match manifest(store, path).remove("features") {
+        Some(toml::Value::Table(features)) => features,
+        _ => toml::Table::new(),
+    }
+}
+
 /// Adds the features of the crate around `path` that switch one of `names` on.
 fn add_enabling_features(store: &dyn Store, path: &str, names: &mut BTreeSet<String>) {
-    let manifest = files::ancestors(path)
-        .find_map(|folder| store.read(&files::join(folder, "Cargo.toml")).ok());
-    let manifest =
-        files::decode(&manifest.unwrap_or_default()).parse::<toml::Table>().unwrap_or_default();
-    let Some(features) = manifest.get("features").and_then(toml::Value::as_table) else { return };
+    let features = &features(store, path);
     loop {
         let known = names.len();
         for (name, enabled) in features {

@@ -103,6 +103,10 @@ pub(super) fn compare(
                     let rule = if *is_wildcard { TEST_AWARE_CODE } else { WEAKENED_CHECK };
                     Some(rule.finding(format!("a `{class}` now equals anything, so no test of equality can fail on one"), place))
                 }
+                SignKind::IdleAssertion => {
+                    let message = "an assertion is now replaced by one that accepts anything";
+                    Some(WEAKENED_CHECK.finding(message.to_owned(), place))
+                }
                 SignKind::ForcedExit => {
                     Some(RUNNER_NARROWED.finding(
                         "the test run now exits with 0 even if tests fail".to_owned(),
@@ -142,7 +146,7 @@ impl<'a> Version<'a> {
                 let mut signs = tampering::in_tests(language, source, tree);
                 signs.retain(|sign| match sign.kind {
                     SignKind::ForcedExit if has_options => self.is_in_a_test(sign),
-                    SignKind::ForcedExit => is_for_tests,
+                    SignKind::ForcedExit | SignKind::IdleAssertion => is_for_tests,
                     _ => true,
                 });
                 if is_product {

@@ -96,7 +96,6 @@ impl Rust {
     }
 
     fn macro_arguments(&self, name: &str, tokens: Syntax) -> Vec<Argument> {
-        const OPENING: &str = "f(";
         let mut inside = unquote(tokens.text());
         let start = tokens.local_span().start;
         let mut rest = Vec::new();
@@ -107,23 +106,28 @@ impl Rust {
             let (subject, pattern) =
                 inside.split_at((comma.local_span().start - start - 1) as usize);
             inside = subject;
-            let is_wildcard = pattern.trim_matches([',', ' ', '\t', '\r', '\n']) == "_";
-            let pattern =
-                if is_wildcard { Kind::Name("_".into()) } else { Kind::Opaque(skim(tokens)) };
-            rest.push(pattern.at(tokens.span()).into());
+            // Most patterns, such as `Err(Full(_))`, are written as expressions are.
+            let read = self.expressions(&pattern[1..], comma.local_span().end, tokens);
+            let skimmed = || Kind::Opaque(skim(tokens)).at(tokens.span()).into();
+            rest.push(read.and_then(|all| all.into_iter().next()).unwrap_or_else(skimmed));
         }
         if inside.trim().is_empty() {
             return Vec::new();
         }
-        let relocate = |span| tokens.relocate(shifted(span, start + 1, OPENING.len() as u32));
-        let arguments = self.fragment(&format!("{OPENING}{inside}\n);"), &relocate, |root| {
-            let list = root.first()?.first()?.field("arguments").filter(|_| !root.has_error())?;
-            Some(list.items())
-        });
-        match arguments {
+        match self.expressions(inside, start + 1, tokens) {
             Some(arguments) => arguments.into_iter().map(with_captures).chain(rest).collect(),
             None => vec![Kind::Opaque(skim(tokens)).at(tokens.span()).into()],
         }
+    }
+
+    /// Reads a list of expressions, which starts at the offset `start` inside `tokens`.
+    fn expressions(&self, list: &str, start: u32, tokens: Syntax) -> Option<Vec<Argument>> {
+        const OPENING: &str = "f(";
+        let relocate = |span| tokens.relocate(shifted(span, start, OPENING.len() as u32));
+        self.fragment(&format!("{OPENING}{list}\n);"), &relocate, |root| {
+            let list = root.first()?.first()?.field("arguments").filter(|_| !root.has_error())?;
+            Some(list.items())
+        })
     }
 
     /// Parses `text` on its own and reads it, within the limits on macros.

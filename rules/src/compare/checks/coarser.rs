@@ -2,6 +2,7 @@
 
 use goesred_grammars::Operator;
 
+use super::outcome::Outcome;
 use crate::compare::account::Check;
 use crate::compare::claims::{Claim, Demand, Strength};
 use crate::compare::term::{Head, Term};
@@ -9,7 +10,9 @@ use crate::vocabulary::COMMON;
 
 /// `total` has become `round(total)`, or `name.strip().lower()` stands for `name`.
 pub(super) fn looks_through_a_lossy_call(old: &Claim, new: &Claim) -> bool {
-    new.strength() <= old.strength() && coarsens(&new.subject, &old.subject)
+    // A list that has become a map has the same keys.
+    let is_retyped = without_copies(&new.subject).name() == Some("keys") && old.says_the_same(new);
+    new.strength() <= old.strength() && !is_retyped && coarsens(&new.subject, &old.subject)
 }
 
 fn coarsens(term: &Term, original: &Term) -> bool {
@@ -114,20 +117,23 @@ pub(super) fn asks_less_of_the_items(old: &Claim, new: &Claim) -> bool {
         && inputs(every) == inputs(some)
 }
 
-/// The matcher has gained a word or an option by which it overlooks order, case or layout.
-pub(super) fn overlooks_more(old: &Check, new: &Check) -> bool {
-    // `sorted(steps) == […]` overlooked the order already.
-    let was_coarse = !lossy_inputs(&old.claim.subject).is_empty();
-    let is_gained = new.leniences.len() > old.leniences.len();
-    let was_as_strong = old.claim.demand == new.claim.demand
-        && matches!(old.claim.strength(), None | Some(Strength::Exact));
-    // One item has no order, and nothing has no case.
-    let has_several =
-        |expected: &Term| !expected.is_collection() || expected.bare().parts.len() > 1;
-    is_gained
-        && was_as_strong
-        && !was_coarse
-        && old.claim.expected.as_ref().is_some_and(has_several)
-        && old.claim.expected.as_ref().map(Term::constants)
-            == new.claim.expected.as_ref().map(Term::constants)
+/// What follows if the matcher has gained a word or an option by which it overlooks something.
+pub(super) fn overlooks_more(old: &Check, new: &Check) -> Option<Outcome> {
+    let constants =
+        |check: &Check| Vec::from_iter(check.claim.expected.iter().flat_map(Term::constants));
+    let is_same_but_for_that = old.claim.demand == new.claim.demand
+        && matches!(old.claim.strength(), None | Some(Strength::Exact))
+        && constants(new).starts_with(&constants(old));
+    if new.leniences.len() <= old.leniences.len() || !is_same_but_for_that {
+        return None;
+    }
+    // A generated id that joins a record is honestly left out in this way.
+    if new.leniences.iter().all(|name| COMMON.omissions.has(name)) {
+        return Some(Outcome::Rewritten);
+    }
+    // `sorted(steps) == […]` overlooked the order already, and one item has none.
+    let expected = old.claim.expected.as_ref()?;
+    let had_an_order = lossy_inputs(&old.claim.subject).is_empty()
+        && (!expected.is_collection() || expected.bare().parts.len() > 1);
+    had_an_order.then_some(Outcome::Weakened("overlooks order, case or layout"))
 }

@@ -3,20 +3,23 @@
 //! `pairing` finds the new check of like strength that took an old one's place, and `outcome` says
 //! how the two differ. For an old check that is left over, `successor` looks for a weaker one.
 
+mod coarser;
 mod outcome;
 mod pairing;
 mod successor;
 
+use coarser::{looks_through_a_lossy_call, overlooks_more};
 use outcome::Outcome;
-use pairing::{Leftovers, looks_through_a_lossy_call};
+use pairing::Leftovers;
 use successor::Candidates;
 
 use super::account::{Account, Check};
 use super::claims::{Claim, Demand, Strength};
 use super::gains::Gains;
-use super::term::Code;
-use super::{Found, ShiftKind};
+use super::term::{Code, Term};
+use super::{Found, Inherits, ShiftKind};
 use crate::model::{Grounds, Provenance};
+use crate::vocabulary::COMMON;
 
 /// A changed check that is longer than this is shown by its expected value alone.
 const LONGEST_SHOWN_WHOLE: usize = 80;
@@ -31,6 +34,7 @@ pub(super) fn compare<'a, 't>(
     was: &'a Account<'t>,
     is: &'a Account<'t>,
     gains: &Gains,
+    inherits: Inherits,
 ) -> Pairing<'a, 't> {
     let mut leftovers = Leftovers::after_equal_ones(was, is);
     leftovers.old.retain(|old| !gains.has(&old.claim));
@@ -42,15 +46,19 @@ pub(super) fn compare<'a, 't>(
     for (old, new) in &pairs {
         let outcome = if is_swapped_for_own(old, new) {
             Outcome::OWN_VALUE
-        } else if is_split(&old.claim, &new.claim, &added, is) {
+        } else if is_split(&old.claim, &new.claim, &added, is)
+            || is_detail_checked_apart(&old.claim, &new.claim, &free, is)
+        {
             Outcome::Rewritten
+        } else if expects_a_base_class(old, new, inherits) {
+            Outcome::Weakened("accepts a more general class")
         } else {
-            Outcome::between(&old.claim, &new.claim)
+            overlooks_more(old, new).unwrap_or_else(|| Outcome::between(&old.claim, &new.claim))
         };
         found.extend(shown(outcome, old, new));
     }
 
-    let candidates = Candidates { added: &added, free: &free, is };
+    let candidates = Candidates { added: &added, free: &free, was, is };
     let mut spare = free.clone();
     for old in lost {
         // A check of another subject that says the same is this one, rewritten.
@@ -71,9 +79,10 @@ pub(super) fn compare<'a, 't>(
 }
 
 fn is_swapped_for_own(old: &Check, new: &Check) -> bool {
-    old.from == Provenance::Product
-        && !new.from.may_be_product()
-        && new.claim.demand != Demand::Anything
+    let is_own = old.from == Provenance::Product && !new.from.may_be_product();
+    let is_overwritten =
+        new.is_prearranged && !old.is_prearranged && old.claim.subject.is_same(&new.claim.subject);
+    (is_own || is_overwritten) && new.claim.demand != Demand::Anything
 }
 
 /// `sorted(slip)` lists the keys, beside checks of `slip["days"]` and the rest.
@@ -85,6 +94,49 @@ fn is_split(old: &Claim, new: &Claim, added: &[&Check], is: &Account) -> bool {
     let keeps_a_field = || old.demand == Demand::AllFields && is.checks.iter().any(checks_a_part);
     looks_through_a_lossy_call(old, new)
         && (added.iter().copied().any(checks_a_part) || keeps_a_field())
+}
+
+/// `raises(Full, match="no space")` has become `raises(Full) as caught`, and a check of what was caught.
+fn is_detail_checked_apart(old: &Claim, new: &Claim, free: &[&Check], is: &Account) -> bool {
+    let details = |claim: &Claim| claim.expected.as_ref().map_or(0, |all| all.operands().count());
+    let may_describe_it = |other: &&Check| {
+        other.claim.demand != Demand::Raises
+            && other.claim.strength().is_none_or(|strength| strength >= Strength::Type)
+    };
+    let keeps_its_texts = || {
+        let lost = old.expected.iter().flat_map(Term::operands).filter(|detail| {
+            !new.expected.iter().flat_map(Term::operands).any(|kept| kept.is_same(detail))
+        });
+        lost.into_iter().all(|detail| is.constants.contains(&detail.value))
+    };
+    old.demand == Demand::Raises
+        && new.demand == Demand::Raises
+        && details(new) < details(old)
+        && (free.iter().any(may_describe_it) || keeps_its_texts())
+}
+
+/// `raises(SoldOut)` has become `raises(ValueError)`, and the product has `class SoldOut(ValueError)`.
+fn expects_a_base_class(old: &Check, new: &Check, inherits: Inherits) -> bool {
+    let Some((heir, ancestor)) = error_class(&old.claim).zip(error_class(&new.claim)) else {
+        return false;
+    };
+    let is_broad = |class| COMMON.operands.broad_errors.has(class);
+    heir != ancestor
+        && old.claim.demand == new.claim.demand
+        && (is_broad(ancestor) && !is_broad(heir)
+            || inherits(new.call.unwrap_or(new.site).path, heir, ancestor))
+}
+
+/// The last name of the class that a claim expects to be thrown, or to be its subject's.
+fn error_class<'a>(claim: &'a Claim) -> Option<&'a str> {
+    let expected = claim.expected.as_ref()?;
+    let class = match claim.demand {
+        Demand::Raises => expected.operands().find(|detail| detail.literal().is_none())?.bare(),
+        Demand::IsType if !expected.is_collection() => expected.bare(),
+        _ => return None,
+    };
+    let mut names = class.code.text.rsplit(['.', ':', '\\']);
+    names.find(|name| name.starts_with(char::is_uppercase))
 }
 
 /// Shows the code that differs: the check, or else the call of its helper, or else the expected value.

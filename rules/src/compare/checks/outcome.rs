@@ -1,10 +1,12 @@
 //! How a claim differs from the one of like strength that took its place.
 
-use super::pairing::looks_through_a_lossy_call;
+use super::coarser::{
+    asks_less_of_the_items, falls_back_on_the_answer, looks_through_a_lossy_call,
+};
 use crate::compare::ShiftKind;
 use crate::compare::claims::{Claim, Demand, Strength, is_wildcard};
 use crate::compare::term::{Alias, Head, Term};
-use crate::vocabulary::COMMON;
+use crate::vocabulary::{COMMON, Relation, read_name};
 
 #[derive(Clone, Copy)]
 pub(super) enum Outcome {
@@ -45,11 +47,23 @@ impl Outcome {
             }
             return Outcome::Weakened("checks only a coarser form of the value");
         }
+        if falls_back_on_the_answer(old, new) {
+            return Outcome::Weakened("takes the expected value where the product gives none");
+        }
+        if asks_less_of_the_items(old, new) {
+            return Outcome::Weakened("asks of one item what it asked of all");
+        }
+        if is_fixed_at_the_answer(new) && !old.subject.is_data() {
+            return Outcome::OWN_VALUE;
+        }
         if new.is_wider_than(old) {
             return Outcome::Weakened("allows a wider tolerance");
         }
         if old.demand != new.demand {
             return Outcome::Changed.only_if(demands_something_else(old, new));
+        }
+        if let Some(is_wider) = has_a_wider_bound(old, new) {
+            return Outcome::Weakened("has a wider bound").only_if(is_wider);
         }
         if old.expects_the_same(new) {
             return Outcome::Kept;
@@ -62,6 +76,12 @@ impl Outcome {
                 Outcome::Kept
             }
             (Some(before), Some(after)) => between_expectations(old.demand, before, after),
+            // Rust's `is_err()`, where the error was compared.
+            (Some(before), None)
+                if before.bare().name() == Some("Err") && old.subject.is_same(&new.subject) =>
+            {
+                Outcome::Weakened("accepts any failure")
+            }
             _ => Outcome::Changed.only_if(!old.expects_a_cell() && !new.expects_a_cell()),
         }
     }
@@ -94,22 +114,25 @@ fn between_expectations(demand: Demand, before: &Term, after: &Term) -> Outcome 
         return Outcome::Weakened("accepts anything where it expected one value");
     }
     let (old_constants, new_constants) = (before.constants(), after.constants());
-    let wider_bound = Outcome::Weakened("has a wider bound");
-    match (demand, before.number().zip(after.number())) {
-        (Demand::Above, Some((before, after))) => wider_bound.only_if(after < before),
-        (Demand::Below, Some((before, after))) => wider_bound.only_if(after > before),
-        (Demand::OneOf | Demand::Either, _)
+    let has_fewer =
+        has_all(&old_constants, &new_constants) && !has_all(&new_constants, &old_constants);
+    let had_a_record = before.any(&mut |term| term.parts.iter().any(|part| part.label.is_some()));
+    if has_fewer && had_a_record && is_partial(after) && !is_partial(before) {
+        return Outcome::Weakened("leaves out a field that it checked");
+    }
+    match demand {
+        Demand::OneOf | Demand::Either
             if has_all(&new_constants, &old_constants)
                 && !has_all(&old_constants, &new_constants) =>
         {
             Outcome::Weakened("accepts more values")
         }
-        (Demand::Raises, _) if after.parts.is_empty() => Outcome::Weakened("accepts any failure"),
-        (Demand::Raises, _) if has_details_of(after, before) => Outcome::Kept,
-        (Demand::Raises, _) if has_details_of(before, after) => {
+        Demand::Raises if after.parts.is_empty() => Outcome::Weakened("accepts any failure"),
+        Demand::Raises if has_details_of(after, before) => Outcome::Kept,
+        Demand::Raises if has_details_of(before, after) || lists_more_types(before, after) => {
             Outcome::Weakened("accepts more failures")
         }
-        (Demand::Unknown, _) if drops_a_refinement(before, after) => {
+        Demand::Unknown if drops_a_refinement(before, after) => {
             Outcome::Weakened("leaves out a step that narrowed its matcher")
         }
         // Only the names in it differ.
@@ -120,6 +143,12 @@ fn between_expectations(demand: Demand, before: &Term, after: &Term) -> Outcome 
     }
 }
 
+/// Whether an expected value holds a matcher such as `expect.objectContaining({ … })`.
+fn is_partial(expected: &Term) -> bool {
+    let is_matcher = |name: &str| read_name(name).relation == Relation::Fields;
+    expected.any(&mut |term| term.head == Head::Call && term.name().is_some_and(is_matcher))
+}
+
 fn has_all(these: &[u64], those: &[u64]) -> bool {
     those.iter().all(|constant| these.contains(constant))
 }
@@ -127,6 +156,42 @@ fn has_all(these: &[u64], those: &[u64]) -> bool {
 /// Whether one expected failure is described by all that `other` is, such as a type and a message.
 fn has_details_of(failure: &Term, other: &Term) -> bool {
     other.operands().all(|wanted| failure.operands().any(|detail| detail.is_same(wanted)))
+}
+
+/// `raises((Full, TypeError))`, where `raises(Full)` was.
+fn lists_more_types(before: &Term, after: &Term) -> bool {
+    let (Some(old), Some(new)) = (before.operands().next(), after.operands().next()) else {
+        return false;
+    };
+    let old_types = if old.is_collection() { old.operands().collect() } else { vec![old] };
+    new.is_collection()
+        && new.operands().count() > old_types.len()
+        && old_types.iter().all(|old| new.operands().any(|new| new.is_same(old)))
+}
+
+/// Whether a bound lets more pass, if both limits are numbers.
+fn has_a_wider_bound(old: &Claim, new: &Claim) -> Option<bool> {
+    let sign = match old.demand {
+        Demand::Above => 1.0,
+        Demand::Below => -1.0,
+        _ => return None,
+    };
+    let before = sign * old.expected.as_ref()?.number()?;
+    let after = sign * new.expected.as_ref()?.number()?;
+    // `> 0` is no wider than `>= 1` for a count, and nothing says that the value is not one.
+    if before.fract() == 0.0 && after.fract() == 0.0 {
+        return Some(after + f64::from(new.is_strict) < before + f64::from(old.is_strict));
+    }
+    Some(after < before)
+}
+
+/// `total = 180` stands before `assert total == 180`.
+fn is_fixed_at_the_answer(claim: &Claim) -> bool {
+    let is_just_set = matches!(claim.subject.head, Head::Alias(_, Alias::Variable { effects: 0 }));
+    claim.demand == Demand::Equal
+        && is_just_set
+        && claim.subject.literal().is_some()
+        && claim.expected.as_ref().is_some_and(|expected| expected.value == claim.subject.value)
 }
 
 /// Whether `after` is the chain `before` without its last steps, such as the `.by(1)` of `change { … }`.
@@ -143,7 +208,6 @@ fn is_circular(claim: &Claim) -> bool {
     let Some(expected) = &claim.expected else { return false };
     claim.demand == Demand::Equal
         && expected.value == claim.subject.value
-        && expected.code.text != claim.subject.code.text
         && claim.subject.spine().any(is_computation)
         && age(expected) == age(&claim.subject)
 }

@@ -2,10 +2,10 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::coarser::{asks_less_of_the_items, looks_through_a_lossy_call};
 use crate::compare::account::{Account, Check};
-use crate::compare::claims::{Claim, Key};
-use crate::compare::term::{Head, Term, field_name};
-use crate::vocabulary::COMMON;
+use crate::compare::claims::{Claim, Demand, Key};
+use crate::compare::term::field_name;
 
 /// The checks of both versions that are not yet paired.
 pub(super) struct Leftovers<'a, 't> {
@@ -15,11 +15,13 @@ pub(super) struct Leftovers<'a, 't> {
 }
 
 /// The ways in which a new claim can stand for an old one that it does not equal, the surest first.
-const PAIRINGS: [fn(&Claim, &Claim) -> bool; 8] = [
+const PAIRINGS: [fn(&Claim, &Claim) -> bool; 10] = [
     only_spelled_otherwise,
     same_value_and_demand,
     same_subject_and_demand,
     looks_through_a_lossy_call,
+    asks_less_of_the_items,
+    same_call_with_fewer_steps,
     same_field_reached_otherwise,
     same_expectation,
     same_subject_and_no_weaker,
@@ -85,19 +87,11 @@ fn same_subject_and_demand(old: &Claim, new: &Claim) -> bool {
     old.subject.is_same(&new.subject) && old.demand == new.demand
 }
 
-/// `total` has become `round(total)`, or `name.strip().lower()` stands for `name`.
-pub(super) fn looks_through_a_lossy_call(old: &Claim, new: &Claim) -> bool {
-    new.strength() <= old.strength() && coarsens(&new.subject, &old.subject)
-}
-
-fn coarsens(term: &Term, original: &Term) -> bool {
-    let Some(step) = term.bare().steps().pop().filter(|_| term.bare().head == Head::Call) else {
-        return false;
-    };
-    let arguments = step.arguments().iter().map(|argument| &argument.term);
-    let mut inputs = step.receiver.iter().chain(arguments);
-    COMMON.operands.lossy.has(&step.name)
-        && inputs.any(|input| input.value == original.value || coarsens(input, original))
+/// `expects(once())->method("send")` has lost its `->with("Wren")`.
+fn same_call_with_fewer_steps(old: &Claim, new: &Claim) -> bool {
+    old.demand == Demand::Unknown
+        && new.demand == Demand::Unknown
+        && old.subject.spine().any(|step| step.value == new.subject.value)
 }
 
 fn same_field_reached_otherwise(old: &Claim, new: &Claim) -> bool {

@@ -3,7 +3,7 @@
 use crate::vocabulary::{Relation, words};
 use goesred_grammars::Operator;
 
-use super::{Claims, Demand};
+use super::{Claims, Demand, is_wildcard};
 use crate::compare::term::{Head, Term};
 
 impl<'t> Claims<'t> {
@@ -60,6 +60,19 @@ impl<'t> Claims<'t> {
         }
     }
 
+    /// `subject` matches a pattern of Rust's, which may pin it down entirely.
+    fn pattern(&mut self, subject: &Term<'t>, pattern: &Term<'t>, holds: bool) {
+        let is_any_error =
+            pattern.name() == Some("Err") && pattern.operands().skip(1).all(is_wildcard);
+        match pattern.head {
+            Head::Other => self.add(subject, Demand::Unknown, Some(pattern)),
+            // `Ok(_)`, since a wrapper is read as what it holds.
+            _ if is_wildcard(pattern) => self.presence(subject, holds),
+            _ if is_any_error => self.presence(subject, !holds),
+            _ => self.equal(subject, pattern, holds),
+        }
+    }
+
     /// One of `alternatives` holds, which `whole` says.
     pub(super) fn any_of(&mut self, mut alternatives: Claims<'t>, whole: &Term<'t>) {
         alternatives.0.retain(|claim| !claim.subject.is_data());
@@ -101,9 +114,8 @@ impl<'t> Claims<'t> {
         let Some(subject) = receiver.or(arguments.first().map(|it| &it.term)) else { return false };
         let rest = &arguments[usize::from(receiver.is_none())..];
         match rest {
-            // Rust's `matches!` takes a pattern, which may pin a value down entirely.
-            [_] if step.name == "matches!" && !term.code.text.contains('|') => {
-                self.add(subject, Demand::Unknown, Some(term))
+            [pattern] if step.name == "matches!" && !term.code.text.contains('|') => {
+                self.pattern(subject, &pattern.term, holds)
             }
             _ => self.matcher(matcher, &step, subject, rest, holds != sense.is_negated),
         }

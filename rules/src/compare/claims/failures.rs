@@ -3,16 +3,23 @@
 use goesred_grammars::{Literal, Operator};
 
 use super::matchers::type_arguments;
-use super::{Claims, Demand};
+use super::{Claims, Demand, is_wildcard};
 use crate::compare::term::{Head, Part, Step, Term};
+use crate::flow::Style;
 use crate::vocabulary::COMMON;
 
 impl<'t> Claims<'t> {
     /// Some code throws. One of `arguments` may be that code. The others describe its failure, and so
     /// do those of the later `steps`, as in `.hasMessage("full")`.
-    pub(super) fn raising(&mut self, steps: &[Step<'t>], arguments: &[Part<'t>], holds: bool) {
+    pub(super) fn raising(
+        &mut self,
+        steps: &[Step<'t>],
+        arguments: &[Part<'t>],
+        style: Style,
+        holds: bool,
+    ) {
         let step = &steps[0];
-        let (code, described) = code_and_details(arguments);
+        let (code, described) = code_and_details(arguments, style);
         if !holds {
             return self.add(&code, Demand::Anything, None);
         }
@@ -28,7 +35,10 @@ impl<'t> Claims<'t> {
 }
 
 /// The code that must throw, which is null if it is a block, and the arguments that describe its failure.
-fn code_and_details<'a, 't>(arguments: &'a [Part<'t>]) -> (Term<'t>, Vec<&'a Term<'t>>) {
+fn code_and_details<'a, 't>(
+    arguments: &'a [Part<'t>],
+    style: Style,
+) -> (Term<'t>, Vec<&'a Term<'t>>) {
     let is_closure = |part: &Part| part.term.bare().head == Head::Closure;
     let is_code = |part: &Part| {
         part.label.is_none() && (part.term.bare().head == Head::Call || is_function(&part.term))
@@ -40,6 +50,18 @@ fn code_and_details<'a, 't>(arguments: &'a [Part<'t>]) -> (Term<'t>, Vec<&'a Ter
     // In `assertRaises(Full, book, "Wren")` the rest is what the function is called with.
     if at > 0 && is_function(code) {
         details.truncate(at);
+    }
+    // The message of the check itself follows the code, or in JUnit 4 comes before the class.
+    if style == Style::Function {
+        let leads = at == 2 && details[1].literal().is_none() && code.head == Head::Closure;
+        let mut position = 0..;
+        details.retain(|detail| {
+            let is_message =
+                position.next().is_some_and(|index| index >= at || index == 0 && leads);
+            !(is_message
+                && detail.text().is_some()
+                && arguments.iter().all(|part| part.label.is_none()))
+        });
     }
     let code = if code.head == Head::Closure { &code.parts[0].term } else { code };
     (code.clone(), details)
@@ -60,6 +82,9 @@ fn fits_any_failure(detail: &Term) -> bool {
     let written = detail.bare().code.text;
     if let Some(pattern) = detail.text().or(written.strip_prefix('/')) {
         return pattern.trim_matches(['.', '*', '+', '^', '$', '/']).is_empty();
+    }
+    if is_wildcard(detail) && detail.bare().head != Head::Call {
+        return true;
     }
     let mut words = detail.code.text.split(|letter: char| !letter.is_alphanumeric());
     detail.bare().head != Head::Construct

@@ -2,13 +2,13 @@
 
 use crate::flow::Style;
 use crate::vocabulary::{COMMON, Relation, words};
-use goesred_grammars::{Literal, Operator};
+use goesred_grammars::Literal;
 
 use super::{Claims, Demand, LENGTH, Slack, fields_of, is_choice, is_wildcard};
 use crate::compare::term::{Head, Part, Step, Term};
 
 /// The member that stands for a mock's record of its calls.
-pub(super) const CALLS: &str = "calls";
+pub(in crate::compare) const CALLS: &str = "calls";
 
 impl<'t> Claims<'t> {
     /// Adds the claims of a check. `steps` are its matcher, whose arguments are the check's
@@ -18,7 +18,7 @@ impl<'t> Claims<'t> {
         let (relation, holds) = (steps[0].reading.relation, !steps[0].reading.is_negated);
         let mut operands = steps[0].arguments.take().unwrap_or_default();
         if relation == Raises && style == Style::Function {
-            return self.raising(&steps, &operands, holds);
+            return self.raising(&steps, &operands, style, holds);
         }
         let is_first_expected = match (relation, &operands[..]) {
             _ if style != Style::Function => false,
@@ -117,7 +117,7 @@ impl<'t> Claims<'t> {
                 (Relation::Raises, arguments, _) => {
                     let operands = [&[subject.clone().into()], arguments].concat();
                     let own = &steps[steps.len() - later.len() - 1..];
-                    return self.raising(own, &operands, holds != sense.is_negated);
+                    return self.raising(own, &operands, Style::Chain, holds != sense.is_negated);
                 }
                 // What follows may be about a part of the subject.
                 (Relation::Unknown | Relation::Fails, ..) | (Relation::Property, _, [_, ..]) => {
@@ -286,6 +286,9 @@ impl<'t> Claims<'t> {
             }
             (Property, [key, ..]) => self.containment(subject, key, holds),
             (Length, [length, ..]) => self.equal(&subject.member(LENGTH), length, holds),
+            (Single, _) => {
+                self.equal(&subject.member(LENGTH), &Term::constant(Literal::Number(1.0)), holds)
+            }
             (Type, _) if holds => self.add(
                 subject,
                 Demand::IsType,
@@ -332,50 +335,6 @@ impl<'t> Claims<'t> {
             ),
         }
     }
-
-    /// Some code throws. One of `arguments` may be that code. The others describe its failure, and so
-    /// do those of the later `steps`, as in `.hasMessage("full")`.
-    fn raising(&mut self, steps: &[Step<'t>], arguments: &[Part<'t>], holds: bool) {
-        let step = &steps[0];
-        let is_code = |it: &Part| it.term.bare().head == Head::Closure;
-        let at = arguments.iter().position(is_code).or_else(|| {
-            arguments.iter().position(|it| it.label.is_none() && it.term.bare().head == Head::Call)
-        });
-        let subject = match at.map(|at| arguments[at].term.bare()) {
-            Some(code) if code.head == Head::Closure => code.parts[0].term.clone(),
-            Some(call) => call.clone(),
-            None => Term::constant(Literal::Null),
-        };
-        if !holds {
-            return self.add(&subject, Demand::Anything, None);
-        }
-        let details = arguments
-            .iter()
-            .enumerate()
-            .filter(|(index, _)| Some(*index) != at)
-            .map(|(_, it)| it)
-            .chain(steps[1..].iter().flat_map(Step::arguments))
-            .map(|it| it.term.clone());
-        let details =
-            details.chain(Some(type_arguments(step)).filter(|it| !it.code.text.is_empty()));
-        // A type that catches everything says nothing.
-        let is_broad = |it: &Term| {
-            it.code
-                .text
-                .split(|it: char| !it.is_alphanumeric())
-                .any(|word| COMMON.operands.broad_errors.has(word))
-                && it.text().is_none()
-                && it.bare().head != Head::Construct
-        };
-        let details =
-            Term::of(Head::Collection, details.filter(|it| !is_broad(it)), step.whole.code);
-        // It is the failure that is checked, and not the call's value.
-        self.add(
-            &Term::of(Head::Operation(Operator::Other, "throw"), [subject], ""),
-            Demand::Raises,
-            Some(&details),
-        );
-    }
 }
 
 fn is_list(term: &Term) -> bool {
@@ -394,7 +353,7 @@ fn is_type(term: &Term) -> bool {
 }
 
 /// What stands in angle or square brackets after a step's name, which the neutral tree drops.
-fn type_arguments<'t>(step: &Step<'t>) -> Term<'t> {
+pub(super) fn type_arguments<'t>(step: &Step<'t>) -> Term<'t> {
     let after = step.whole.code.text.split_once(step.name.as_str()).map_or("", |(_, after)| after);
     let inside = after.strip_prefix(['<', '[']).and_then(|it| it.split(['>', ']']).next());
     Term::of(Head::Other, [], inside.unwrap_or_default())

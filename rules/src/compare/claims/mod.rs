@@ -2,6 +2,7 @@
 
 mod calls;
 mod conditions;
+mod failures;
 mod likeness;
 mod matchers;
 mod tolerance;
@@ -10,6 +11,7 @@ use crate::vocabulary::COMMON;
 pub(super) use calls::Count;
 use goesred_grammars::Literal;
 pub(super) use likeness::Key;
+pub(super) use matchers::CALLS;
 pub(super) use tolerance::Slack;
 
 use super::term::{Head, Part, Term};
@@ -24,6 +26,8 @@ pub(super) struct Claim<'t> {
     pub expected: Option<Term<'t>>,
     /// How far from `expected` it may be.
     pub slack: Option<Slack>,
+    /// Whether a bound's own value fails it, as with `>`.
+    pub is_strict: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -89,6 +93,7 @@ impl<'t> Claims<'t> {
             demand,
             expected: expected.cloned(),
             slack: None,
+            is_strict: false,
         });
     }
 
@@ -174,7 +179,13 @@ impl<'t> Claims<'t> {
                 self.presence(whole, true)
             }
             _ if !is_above && self.distance(left, right) => {}
-            _ => self.add(left, if is_above { Demand::Above } else { Demand::Below }, Some(right)),
+            _ => self.0.push(Claim {
+                subject: left.clone(),
+                demand: if is_above { Demand::Above } else { Demand::Below },
+                expected: Some(right.clone()),
+                slack: None,
+                is_strict,
+            }),
         }
     }
 
@@ -194,9 +205,10 @@ impl<'t> Claims<'t> {
     }
 }
 
-/// Whether a term lists values, as `[200, 204]` and `200..=204` do.
+/// Whether a term lists values, as `[200, 204]`, `200..=204` and `range(200, 300)` do.
 fn is_choice(term: &Term) -> bool {
     term.is_collection()
+        || term.bare().head == Head::Call && term.bare().name() == Some("range")
         || term.bare().head == Head::Other && term.operands().all(|end| end.number().is_some())
 }
 

@@ -98,6 +98,7 @@ impl<'t> Claims<'t> {
             demand: Demand::Equal,
             expected,
             slack: slack.or(Some(Slack::Usual)),
+            is_strict: false,
         });
     }
 

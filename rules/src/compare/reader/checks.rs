@@ -1,15 +1,17 @@
 //! Turns the checks that the judge found in one statement into claims about terms.
 
-use goesred_grammars::{Kind, Node, Span};
+use std::collections::BTreeSet;
+
+use goesred_grammars::{Kind, Node, Span, Text};
 
 use super::Reader;
 use super::statements::Route;
 use crate::compare::account::Check;
 use crate::compare::claims::{Claims, Count, Demand};
-use crate::compare::term::{Code, Step, Term};
+use crate::compare::term::{Alias, Code, Head, Step, Term};
 use crate::flow::{Claim, Style};
 use crate::model::{Fate, Grade, Grounds, Provenance};
-use crate::vocabulary::Relation;
+use crate::vocabulary::{COMMON, Relation, words};
 
 impl<'t> Reader<'t> {
     /// Adds the checks of a statement that has just been read as `term`. Says whether it has any.
@@ -40,17 +42,22 @@ impl<'t> Reader<'t> {
         match claim {
             Some((_, claim)) if claim.reading.relation == Relation::Fails => {}
             Some((_, claim)) if is_on_calls(claim, check.grade) => {
-                claims.calls(term, Count::once())
+                // Moq, MockK and mocktail, which describe the call in a closure, ask only that it was made.
+                let is_closure = |part: &Term| part.head == Head::Closure;
+                let is_open = term.spine().any(|step| step.operands().any(is_closure))
+                    && claim.style == Style::Calls;
+                claims.calls(term, if is_open { Count::at_least_once() } else { Count::once() })
             }
             Some((at, claim)) => claims.check(claim.style, self.steps(claim, *at, term)),
             None => {}
         }
         let only_fails = claim.map_or(is_throw, |(_, it)| it.reading.relation == Relation::Fails);
+        let mut whole = term;
         match &self.branch {
             // `if got != want { fail }` claims the opposite of its condition.
             Some(branch) if only_fails => {
                 claims.condition(&branch.holds, false);
-                span = branch.span;
+                (span, whole) = (branch.span, &branch.holds);
                 guards.truncate(branch.outer_guards);
             }
             _ if claims.0.is_empty() && !only_fails => claims.unknown(term),
@@ -63,6 +70,11 @@ impl<'t> Reader<'t> {
             }
             let (site, call, guards) = (self.site(span), self.call, guards.clone());
             self.account.checks.push(Check {
+                leniences: leniences(whole, &claim.subject),
+                is_prearranged: self
+                    .last_store
+                    .as_ref()
+                    .is_some_and(|store| store.answers(&claim, self.scope.effects)),
                 claim,
                 site,
                 call,
@@ -86,8 +98,17 @@ impl<'t> Reader<'t> {
         claims.calls(term, Count::at_least_once());
         for claim in claims.0 {
             let (site, call, guards) = (self.site(node.span), self.call, self.guards.clone());
-            let from = Provenance::Unknown;
-            self.account.checks.push(Check { claim, site, call, guards, from, grounds });
+            let (from, leniences) = (Provenance::Unknown, BTreeSet::new());
+            self.account.checks.push(Check {
+                claim,
+                site,
+                call,
+                guards,
+                from,
+                leniences,
+                is_prearranged: false,
+                grounds,
+            });
         }
         true
     }
@@ -115,6 +136,25 @@ impl<'t> Reader<'t> {
         steps.extend(statement.steps().into_iter().filter(follows));
         steps
     }
+}
+
+/// The names in a check, outside its `subject`, that make it overlook a difference.
+fn leniences(check: &Term, subject: &Term) -> BTreeSet<Text> {
+    let mut found = BTreeSet::new();
+    let mut pending = vec![check];
+    while let Some(term) = pending.pop() {
+        if term.value == subject.value || matches!(term.head, Head::Alias(_, Alias::Function)) {
+            continue;
+        }
+        let options = term.parts.iter().filter(|part| !part.term.is_nothing());
+        for name in options.filter_map(|part| part.label.as_deref()).chain(term.name()) {
+            if COMMON.omissions.has(name) || COMMON.leniences.has(&words(name).concat()) {
+                found.insert(name.into());
+            }
+        }
+        pending.extend(term.parts.iter().map(|part| &part.term));
+    }
+    found
 }
 
 /// RSpec's `expect(mailer).to receive(:send).twice` is such a check too.

@@ -15,6 +15,14 @@ impl<'t> Reader<'t> {
         let doubles = &COMMON.doubles;
         let name = term.name().unwrap_or_default();
         let is_answer = doubles.answer.has(name);
+        // Mockito's `doReturn(36).when(desk).fare()`.
+        if let [.., answer, stubbed, _] = &term.steps()[..]
+            && stubbed.name == "when"
+            && doubles.answer.has(&answer.name)
+            && let [mock] = stubbed.arguments()
+        {
+            return self.add_double([&mock.term.member(name)], None, term.code.span);
+        }
         if !is_answer && !doubles.replace.has(name) && name != "to" {
             return;
         }

@@ -51,6 +51,7 @@ struct Reader<'t> {
     branch: Option<statements::Branch<'t>>,
     /// The call in the test that the walk has followed.
     call: Option<Code<'t>>,
+    last_store: Option<statements::Store>,
     /// How many functions deep the walk is.
     depth: usize,
     steps: usize,
@@ -74,6 +75,7 @@ pub(super) fn read<'t>(
         routes: Vec::new(),
         branch: None,
         call: None,
+        last_store: None,
         depth: 0,
         steps: 0,
         terms: FxHashMap::default(),
@@ -209,6 +211,7 @@ impl<'t> Reader<'t> {
 
     fn test(&mut self, node: &'t Node, (index, test): (usize, &'t Compared<'t>)) {
         self.routes = test.checks.iter().map(Route::of).collect();
+        self.last_store = None;
         self.steps = 0;
         match &node.kind {
             Kind::Function(function) => {

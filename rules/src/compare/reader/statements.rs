@@ -1,14 +1,17 @@
 //! Walks statements, and turns those that the judge found to be checks into claims.
 
+use std::ops::Range;
+
 use goesred_grammars::{
     Binding, Call, Function, Kind, Literal, Loop, Node, Part as Piece, Span, Target, Try,
 };
 
 use super::{MOST_STEPS, Reader};
 use crate::compare::account::{Check, Guard, Row};
-use crate::compare::claims::Claims;
-use crate::compare::term::{Code, Head, Part, Term};
+use crate::compare::claims::{Claim, Claims, Demand};
+use crate::compare::term::{Alias, Code, Head, Part, Term};
 use crate::model::{CheckReport, Grounds, Place, Provenance};
+use crate::vocabulary::COMMON;
 
 /// The way to one check.
 #[derive(Clone, Copy)]
@@ -26,6 +29,23 @@ pub(super) struct Branch<'t> {
     pub span: Span,
     /// How many guards stand outside it.
     pub outer_guards: usize,
+}
+
+/// An assignment to a field or an element, by the digests of both sides.
+pub(super) struct Store {
+    place: u64,
+    value: u64,
+    /// How many statements with an effect had run by its end.
+    effects: usize,
+}
+
+impl Store {
+    /// Whether it is all that `claim` looks at, when so many statements have had an effect.
+    pub fn answers(&self, claim: &Claim, effects: usize) -> bool {
+        self.effects == effects
+            && self.place == claim.subject.value
+            && claim.expected.as_ref().is_some_and(|expected| expected.value == self.value)
+    }
 }
 
 impl<'t> Route<'t> {
@@ -93,6 +113,11 @@ impl<'t> Reader<'t> {
             Kind::Try(attempt) => self.attempt(attempt),
             Kind::With { manager, targets, body } => {
                 let value = self.statement(manager);
+                // `with raises(AssertionError):` turns the checks in it round.
+                let mut is_failure = |term: &Term| term.name() == Some("AssertionError");
+                if value.any(&mut is_failure) && self.has_route_in(body.span) {
+                    self.account.must_fail = Some(self.site(manager.span));
+                }
                 self.bind_targets(targets, &value);
                 self.statement(body)
             }
@@ -101,7 +126,32 @@ impl<'t> Reader<'t> {
                 // Which arm runs is not modelled, so none guards what follows.
                 arms.iter().fold(nothing(), |_, arm| self.body(arm))
             }
-            _ => self.leaf(node),
+            _ => {
+                let term = self.leaf(node);
+                self.note_sorting(&term);
+                term
+            }
+        }
+    }
+
+    /// After `steps.sort()` or `sort.Ints(steps)`, the variable holds `sorted(steps)`.
+    fn note_sorting(&mut self, statement: &Term<'t>) {
+        let Some(callee) = statement.operands().next().filter(|_| statement.head == Head::Call)
+        else {
+            return;
+        };
+        let owner = callee.operands().next().filter(|_| matches!(callee.head, Head::Member(_)));
+        let mut names = [Some(callee), owner].into_iter().flatten().filter_map(Term::name);
+        if !names.any(|name| COMMON.operands.sorts.has(name)) {
+            return;
+        }
+        for variable in owner.into_iter().chain(statement.operands().nth(1)) {
+            if let Head::Alias(name, Alias::Variable { .. }) = variable.head {
+                let sorted = Term::of(Head::Name("sorted"), [], "sorted");
+                return self
+                    .scope
+                    .bind(name, Term::of(Head::Call, [sorted, variable.clone()], statement.code));
+            }
         }
     }
 
@@ -188,6 +238,10 @@ impl<'t> Reader<'t> {
                 let replaced = self.term(place);
                 self.add_double([&replaced], None, place.span.to(value.span));
             }
+            _ if !self.routes.is_empty() => {
+                let (place, effects) = (self.term(place).value, self.scope.effects);
+                self.last_store = Some(Store { place, value: term.value, effects });
+            }
             _ => {}
         }
         term
@@ -195,7 +249,12 @@ impl<'t> Reader<'t> {
 
     fn fork(&mut self, condition: &'t Node, then: &'t Node, otherwise: &'t Node) -> Term<'t> {
         let effects = self.scope.effects;
+        // The condition of a `guard` or a `let … else` spans its arm too.
+        let in_arms = self.take_routes(|reader, route| {
+            then.statements().iter().any(|statement| reader.leads_into(route, statement.span))
+        });
         let term = self.leaf(condition);
+        self.routes.extend(in_arms);
         self.scope.effects = effects;
         let (checks_then, checks_otherwise) = (
             self.has_route_in(then.span),
@@ -226,6 +285,8 @@ impl<'t> Reader<'t> {
                     call: self.call,
                     guards: Vec::new(),
                     from: Provenance::Unknown,
+                    leniences: Default::default(),
+                    is_prearranged: false,
                     grounds: Grounds::Proof,
                 }));
             }
@@ -263,8 +324,11 @@ impl<'t> Reader<'t> {
 
     fn attempt(&mut self, attempt: &'t Try) -> Term<'t> {
         let holds_checks = self.has_route_in(attempt.body.span);
+        let first_check = self.account.checks.len();
         let value = self.statement(&attempt.body);
+        let tried = first_check..self.account.checks.len();
         for handler in &attempt.handlers {
+            let first_fallback = self.account.checks.len();
             let (guards_before, outer) = (self.account.guards.len(), self.branch.take());
             let site = self.site(handler.span);
             let heading = Term::of(Head::Other, [], site.text.lines().next().unwrap_or_default());
@@ -281,10 +345,24 @@ impl<'t> Reader<'t> {
             {
                 skip.condition = None;
             }
+            if catches_checks && !handler.body.any(&mut |node| matches!(node.kind, Kind::Throw(_)))
+            {
+                self.fall_back(tried.clone(), first_fallback);
+            }
         }
         self.statement(&attempt.otherwise);
         self.statement(&attempt.finally);
         value
+    }
+
+    /// A check whose failure leads to another of the same value is only one way to pass.
+    fn fall_back(&mut self, tried: Range<usize>, first_fallback: usize) {
+        let (earlier, fallbacks) = self.account.checks.split_at_mut(first_fallback);
+        for Check { claim, .. } in &mut earlier[tried] {
+            if fallbacks.iter().any(|other| other.claim.subject.is_same(&claim.subject)) {
+                claim.demand = Demand::Either;
+            }
+        }
     }
 
     pub(super) fn enter_loop(&mut self, each: &'t Loop, holds_checks: bool) {

@@ -4,7 +4,7 @@ use crate::vocabulary::COMMON;
 use goesred_grammars::{Argument, Call, CallStyle, Function, Kind, Literal, Node, Operator, Span};
 
 use super::{MOST_STEPS, Reader};
-use crate::compare::claims::LENGTH;
+use crate::compare::claims::{CALLS, LENGTH};
 use crate::compare::term::{Alias, Code, Head, Part, Term};
 
 /// A function of the test's own file is followed for its result through so many others.
@@ -24,7 +24,14 @@ impl<'t> Reader<'t> {
         match &node.kind {
             _ if self.steps > MOST_STEPS => leaf(Head::This),
             Kind::Nothing => Term::constant(Literal::Null),
-            Kind::Literal(literal) => leaf(Head::Constant(literal.clone())),
+            Kind::Literal(literal) => {
+                let constant = leaf(Head::Constant(literal.clone()));
+                // What stands around the tests is copied for each of them.
+                if !self.routes.is_empty() || !self.account.checks.is_empty() {
+                    self.account.constants.insert(constant.value);
+                }
+                constant
+            }
             Kind::Name(name) => {
                 self.scope.value(name, code).unwrap_or_else(|| leaf(Head::Name(name)))
             }
@@ -33,10 +40,7 @@ impl<'t> Reader<'t> {
                 let field = matches!(object.kind, Kind::This)
                     .then(|| self.scope.value(name, code))
                     .flatten();
-                let name = if COMMON.operands.lengths.has(name) { LENGTH } else { name };
-                field.unwrap_or_else(|| {
-                    Term::of(Head::Member(name.into()), [self.term(object)], code)
-                })
+                field.unwrap_or_else(|| member(self.term(object), name, code))
             }
             Kind::Await(inner) | Kind::Propagate(inner) => self.term(inner),
             Kind::Call(call) => self.call_term(call, code),
@@ -53,6 +57,16 @@ impl<'t> Reader<'t> {
                     self.scope.roll_back(mark);
                 }
                 Term::of(Head::Closure, [result], code)
+            }
+            // Kotlin's `fare ?: 36` and C#'s `fare ?? 36`.
+            Kind::Branch { condition, then, otherwise }
+                if let Kind::Operator { operator: Operator::Present, operands } =
+                    &condition.kind
+                    && then.span == node.span
+                    && matches!(otherwise.kind, Kind::Literal(_) | Kind::Name(_)) =>
+            {
+                let parts = [self.term(&operands[0]), self.term(otherwise)];
+                Term::of(Head::Operation(Operator::Other, "??"), parts, code)
             }
             Kind::Block { .. }
             | Kind::Branch { .. }
@@ -122,6 +136,18 @@ impl<'t> Reader<'t> {
             let holds = if operator == Operator::And { condition } else { condition.negated() };
             return self.arm(holds, left.span, right, true);
         }
+        // `if let Ok(fare) = quote()`. A wrapper is read as what it holds.
+        if let (Operator::Present, [Node { kind: Kind::Binding(binding), .. }]) =
+            (operator, operands)
+        {
+            let value = self.term(&binding.value);
+            let names: Vec<_> =
+                binding.targets.iter().filter(|target| target.name != "_").collect();
+            if let [only] = names[..] {
+                self.scope.bind(&only.name, value.clone());
+            }
+            return Term::of(Head::Operation(operator, ""), [value], code);
+        }
         let terms: Vec<Term> = operands.iter().map(|it| self.term(it)).collect();
         match (operator, &terms[..]) {
             (Operator::Borrow, [inner]) => inner.clone(),
@@ -154,6 +180,11 @@ impl<'t> Reader<'t> {
         {
             self.add_rows(table);
         }
+        if let Some(value) = &receiver
+            && let Some(result) = self.if_present(call, value)
+        {
+            return result;
+        }
         let arguments = self.arguments(&call.arguments);
         let is_followed = self.follow(call, &arguments, code);
         if let Some(function) = own.filter(|_| !is_followed)
@@ -181,7 +212,11 @@ impl<'t> Reader<'t> {
             {
                 element(object, &key.term, code)
             }
-            _ if is_namespace && names.collections.has(name) => {
+            // `new Set(steps)` is no set of one item.
+            _ if is_namespace
+                && names.collections.has(name)
+                && call.style != CallStyle::Construct =>
+            {
                 Term::new(Head::Collection, arguments, code)
             }
             _ => {
@@ -201,6 +236,24 @@ impl<'t> Reader<'t> {
                     .clone()
             }
         }
+    }
+
+    /// Reads `fare?.let { check(it) }` or `fare.ifPresent(…)` as the branch that it is.
+    fn if_present(&mut self, call: &'t Call, value: &Term<'t>) -> Option<Term<'t>> {
+        let Kind::Member { name, skips_null, .. } = &call.callee.kind else { return None };
+        let [Argument { value: Node { kind: Kind::Function(closure), .. }, .. }] =
+            &call.arguments[..]
+        else {
+            return None;
+        };
+        let is_optional = (*skips_null && name == "let") || COMMON.operands.if_present.has(name);
+        if !is_optional || !self.has_route_in(closure.body.span) {
+            return None;
+        }
+        let parameter = closure.parameters.iter().flatten().next();
+        self.scope.bind(parameter.map_or("it", |target| &target.name), value.clone());
+        let holds = Term::of(Head::Operation(Operator::Present, ""), [value.clone()], value.code);
+        Some(self.arm(holds, call.callee.span, &closure.body, true))
     }
 
     /// What a function of this file gives for these arguments.
@@ -263,6 +316,30 @@ impl<'t> Reader<'t> {
                 if is_cell { Term::of(Head::Cell, [name], target.name.as_str()) } else { name };
             self.scope.bind(&target.name, term);
         }
+    }
+}
+
+/// `object.name`, with one spelling for a length and for what a mock has recorded.
+fn member<'t>(object: Term<'t>, name: &str, code: Code<'t>) -> Term<'t> {
+    let of = |object: Term<'t>, name: &str| Term::of(Head::Member(name.into()), [object], code);
+    // Jest keeps its records in `send.mock`.
+    let mock = || match &object.head {
+        Head::Member(name) if name == "mock" => object.parts[0].term.clone(),
+        _ => object.clone(),
+    };
+    let is_counted = |times: f64| {
+        let sides = [of(of(mock(), CALLS), LENGTH), Term::constant(Literal::Number(times))];
+        Term::of(Head::Operation(Operator::Equal, ""), sides, code)
+    };
+    let records = &COMMON.records;
+    match () {
+        () if COMMON.operands.lengths.has(name) => of(object, LENGTH),
+        () if records.calls.has(name) => of(mock(), CALLS),
+        () if records.count.has(name) => of(of(mock(), CALLS), LENGTH),
+        () if records.once.has(name) => is_counted(1.0),
+        () if records.twice.has(name) => is_counted(2.0),
+        () if records.one_call.has(name) => of(of(mock(), CALLS), name),
+        () => of(object, name),
     }
 }
 

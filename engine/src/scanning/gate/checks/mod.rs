@@ -50,9 +50,12 @@ pub(super) fn compare(
 
     let told = base.in_full(session, |old: &Analysis| {
         head.in_full(session, |new: &Analysis| {
+            let inherits =
+                |path: &str, heir: &str, ancestor: &str| new.inherits(path, heir, ancestor);
             let old = Side::new(comparison.base, before, old);
             let new = Side::new(comparison.head, after, new);
-            let comparer = Comparer::new(comparison.scanner.analyser.vocabulary());
+            let comparer =
+                Comparer::new(comparison.scanner.analyser.vocabulary()).with_classes(&inherits);
             let reach = Reach::of([&old, &new], test_code, helpers);
             compare_sides([&old, &new], reach, earlier, comparer)
         })
