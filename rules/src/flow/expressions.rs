@@ -461,7 +461,7 @@ impl<'t> Walker<'t> {
                     }
                     _ => {
                         self.mocks.hand_over(&stored);
-                        self.replace_by_store(&reference, &stored);
+                        self.replace_by_store(&owner, &reference, &stored);
                     }
                 }
                 self.remember_field(&owner.reference, name, &stored, place.span);

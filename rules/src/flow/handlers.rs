@@ -56,6 +56,9 @@ impl<'t> Walker<'t> {
         self.unit.expects_exception |= expects;
         let (expecting, real_calls) = (self.unit.guards.expecting.take(), self.real_calls);
         let value = self.managed(manager, body, usage);
+        if let Some((mock, _)) = managed.mock() {
+            self.unit.patched.retain(|(_, patch)| *patch != mock);
+        }
         self.note_recording(manager, first_site..self.unit.sites.len());
         if let Some(expecting) =
             expecting.filter(|site| (before_manager..first_site).contains(site))

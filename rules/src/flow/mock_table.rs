@@ -44,6 +44,12 @@ pub(super) struct Mock {
     pub sure_call: Option<SureCall>,
     /// Whether one of its stubs was marked as a call that must be made.
     pub has_expectation: bool,
+    /// The variable of the real object whose method it replaces, and how many calls of real code
+    /// had been made when it was stubbed.
+    pub host: Option<VariableId>,
+    pub stubbed_after: usize,
+    /// Whether the test last called it on that object, with no real code run since then.
+    pub answered_at_once: bool,
     /// The mocks that were stored in its members.
     pub members: Vec<(Text, usize)>,
 }

@@ -15,6 +15,9 @@ pub(super) struct MockCheck {
     site: usize,
     mock: usize,
     part: MockPart,
+    /// Whether it compares a stub's answer with that very answer, as in
+    /// `spyOn(gate, "open").mockReturnValue(9); expect(gate.open()).toBe(9)`.
+    is_only_the_stub: bool,
 }
 
 impl Unit<'_> {
@@ -26,7 +29,8 @@ impl Unit<'_> {
 
     pub(super) fn note_mock_check(&mut self, site: usize, mock: usize, part: MockPart) {
         self.regrade(site, Grade::Mock);
-        self.mock_checks.push(MockCheck { site, mock, part });
+        let is_only_the_stub = self.echoed_stub.take() == Some(mock) && part == MockPart::Result;
+        self.mock_checks.push(MockCheck { site, mock, part, is_only_the_stub });
     }
 }
 
@@ -159,6 +163,7 @@ impl<'t> Walker<'t> {
             replacements = named_by;
             self.mocks[mock].is_handed_over = !arguments.is_empty();
             self.mocks[mock].watches = target;
+            self.mocks[mock].host = arguments.first().and_then(|object| object.variable);
             self.mocks[mock].runs_code = meaning == Meaning::Spy && !arguments.is_empty();
         }
         let subject = Value::from(Origin::Mock { mock, part: MockPart::Itself });
@@ -224,7 +229,7 @@ impl<'t> Walker<'t> {
             values.iter().for_each(|value| self.unit.note_implementation(value));
         }
         let mock = &mut self.mocks[id];
-        mock.throws = throws;
+        (mock.throws, mock.stubbed_after) = (throws, self.real_calls);
         // A switch such as `CallBase = true` turns the real code on.
         let is_switched_on =
             matches!(values, [only] if only.constant() == Some(&Constant::Bool(true)));
@@ -293,6 +298,10 @@ impl<'t> Walker<'t> {
             MockPart::Result if state.returns_real_value => return None,
             MockPart::Itself => {
                 (state.called_by, state.last_call) = (Some(self.unit.id), invocation.span);
+                let host = invocation.receiver.as_ref().and_then(|receiver| receiver.variable);
+                // After any call, the real method may be back, as with `mockReturnValueOnce`.
+                state.answered_at_once = state.host.take().is_some_and(|own| Some(own) == host)
+                    && state.stubbed_after == self.real_calls;
                 state.last_member = callee.reference.name().into();
                 state.sure_call = self.unit.is_unconditional().then(|| SureCall {
                     function: self.unit.id,
@@ -320,7 +329,7 @@ impl<'t> Walker<'t> {
 
     /// The origin of `subject == other`, if a mock has a say in it.
     pub(super) fn compared_with_mock(
-        &self,
+        &mut self,
         subject: &Value<'t>,
         other: &Value<'t>,
     ) -> Option<Origin<'t>> {
@@ -336,6 +345,7 @@ impl<'t> Walker<'t> {
                 && result.reference.callee().is_some()
                 && is_stubbed(mock, expected)
             {
+                self.unit.echoed_stub = self.mocks[mock].answered_at_once.then_some(mock);
                 return Some(Origin::Mock { mock, part: MockPart::Result });
             }
         }
@@ -395,11 +405,14 @@ impl<'t> Walker<'t> {
     /// A check on a mock is a tautology if the test called the mock and no real code could have.
     pub(super) fn settle_mock_checks(&mut self) {
         let runs_real_code = self.real_calls > self.unit.real_calls_before;
-        for MockCheck { site, mock: id, part } in std::mem::take(&mut self.unit.mock_checks) {
+        for MockCheck { site, mock: id, part, is_only_the_stub } in
+            std::mem::take(&mut self.unit.mock_checks)
+        {
             let mock = &self.mocks[id];
             let is_called_here = mock.called_by == Some(self.unit.id) || part == MockPart::Itself;
-            let is_alone =
-                !mock.is_handed_over || (!runs_real_code && !self.is_in_local_function());
+            let is_alone = is_only_the_stub
+                || !mock.is_handed_over
+                || (!runs_real_code && !self.is_in_local_function());
             // A fixture or hook may have run real code on a mock that this test did not make.
             let is_own = !mock.is_handed_over
                 || part == MockPart::Result

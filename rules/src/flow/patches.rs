@@ -118,8 +118,9 @@ impl<'t> Walker<'t> {
     }
 
     /// `object.method = mock`.
-    pub(super) fn replace_by_store(&mut self, place: &Reference, stored: &Value) {
+    pub(super) fn replace_by_store(&mut self, owner: &Value, place: &Reference, stored: &Value) {
         let Some((mock, MockPart::Itself)) = stored.mock() else { return };
+        self.mocks[mock].host = owner.variable;
         let state = &self.mocks[mock];
         // Real code may put something else there, unless that is what the mock replaces.
         let is_stubbed =

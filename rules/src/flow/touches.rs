@@ -205,7 +205,8 @@ impl<'t> Walker<'t> {
         let is_self_contained = self.dialect.lexicon.may_be_library(name)
             && covers(&self.semantics.self_contained, &name.text);
         let is_known = is_self_contained || self.dialect.exact(name, &[]).is_some();
-        if is_known && !value.is_probe() && !self.is_plain_type(value) {
+        if is_known && !value.is_probe() && !self.is_plain_type(value) && !self.is_exception(value)
+        {
             self.unit.touch(Touch::Ambient);
         }
     }

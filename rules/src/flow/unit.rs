@@ -62,6 +62,8 @@ pub(super) struct Unit<'t> {
     pub unflushed: Vec<(usize, VariableId)>,
     pub self_comparisons: Vec<(usize, VariableId)>,
     pub mock_checks: Vec<MockCheck>,
+    /// The stub on a real object whose answer was just compared with what it was told to give.
+    pub echoed_stub: Option<usize>,
     /// The names that stand for mocks here.
     pub patched: Vec<(Text, usize)>,
     /// The mocks that this function made or stubbed.

@@ -32,8 +32,14 @@ pub(super) fn lower(node: Syntax) -> Kind {
             Kind::call(callee, arguments, CallStyle::Plain)
         }
         "struct_expression" => {
-            let field = |field: Syntax| field.field("value").or(field.first()).map(Syntax::lower);
-            let fields = node.field_children("body").filter_map(field).map(Argument::from);
+            let field = |field: Syntax| {
+                let value = field.field("value").or(field.first())?.lower();
+                let name = field.field("field").or(field.child("identifier"));
+                let is_rest = field.kind() == "base_field_initializer";
+                let label = name.filter(|_| !is_rest).map(|name| name.text().into());
+                Some(Argument { label, value })
+            };
+            let fields = node.field_children("body").filter_map(field);
             Kind::call(node.lower_field("name"), fields.collect(), CallStyle::Construct)
         }
         "string_literal" => {
