@@ -26,6 +26,8 @@ pub(super) struct Macro {
 #[derive(Clone)]
 enum Capture<'a> {
     Fragment(&'a [Token]),
+    /// It stays one operand wherever it is put, so that `$check(dir)` calls a whole closure.
+    Expression(&'a [Token]),
     Repeated(Vec<Captures<'a>>),
 }
 
@@ -154,7 +156,11 @@ fn take<'a>(
             pattern = after;
         } else if let (Some(name), [_colon, kind, after @ ..]) = (expected.variable(), after) {
             let length = fragment_length(&kind.text, input, next_fixed(after))?;
-            captures.insert(name, Capture::Fragment(&input[..length]));
+            let capture = match &*kind.text {
+                "expr" if length > 1 => Capture::Expression(&input[..length]),
+                _ => Capture::Fragment(&input[..length]),
+            };
+            captures.insert(name, capture);
             (pattern, input) = (after, &input[length..]);
         } else {
             let (found, rest) = input.split_first().filter(|(it, _)| it.text == expected.text)?;
@@ -268,6 +274,12 @@ impl Expansion {
             }
             match token.variable().and_then(find) {
                 Some(Capture::Fragment(tokens)) => self.write(tokens, &[]),
+                Some(Capture::Expression(tokens @ [first, .., last])) => {
+                    let end = last.inside.last().unwrap_or(last);
+                    self.push(&Token { text: "(".into(), span: first.span, inside: Vec::new() });
+                    self.write(tokens, &[]);
+                    self.push(&Token { text: ")".into(), span: end.span, inside: Vec::new() });
+                }
                 _ => {
                     self.push(token);
                     self.write(&token.inside, scopes);
