@@ -161,7 +161,14 @@ impl<'v> Comparer<'v> {
         for (test, was) in earlier.iter().enumerate() {
             let Some(was) = was else { continue };
             let (Some(was), Some(is)) = (old.get(was), new.get(&test)) else {
-                shifts.push(Found::too_long().into_shift(test));
+                // One that a macro makes has no account either, and is most often as it was.
+                let Compared { checks, is_abridged, .. } = before.tests[*was];
+                let has_helpers = is_abridged || checks.iter().any(|check| !check.via.is_empty());
+                if has_helpers
+                    || code_of(before, *was, &sources[0]) != code_of(after, test, &sources[1])
+                {
+                    shifts.push(Found::too_long().into_shift(test));
+                }
                 continue;
             };
             // One statement can make many claims. Only the worst that befell them is told.
@@ -227,6 +234,15 @@ impl Found<'_> {
         let place = after.map(|code| Place { path: code.path.to_owned(), span: code.span });
         Shift { test, kind, place, predicate, before: text(before), after: text(after), grounds }
     }
+}
+
+fn code_of<'t>(
+    version: &Version,
+    test: usize,
+    sources: &'t FxHashMap<String, Source>,
+) -> Option<&'t str> {
+    let Compared { path, span, .. } = version.tests[test];
+    Some(span.of(&sources.get(path)?.text))
 }
 
 /// The files that hold the tests and their helpers.

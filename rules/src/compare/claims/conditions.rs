@@ -35,8 +35,10 @@ impl<'t> Claims<'t> {
             }
             (Head::Operation(Test, symbol), [left, right]) => {
                 let parts = words(symbol);
-                let holds =
-                    holds != (parts.iter().any(|it| it == "not") || symbol.starts_with('!'));
+                // Python's `not in` is inside a `Not` already.
+                let is_negated = symbol.starts_with('!')
+                    || parts.iter().any(|word| word == "not") && *symbol != "not in";
+                let holds = holds != is_negated;
                 match parts.last().map_or("", String::as_str) {
                     "in" => self.containment(right, left, holds),
                     _ if !holds => self.add(left, Demand::Excludes, Some(right)),
