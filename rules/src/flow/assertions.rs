@@ -31,7 +31,7 @@ impl<'t> Walker<'t> {
         api: &'t Api,
         invocation: &Invocation<'t>,
     ) -> Value<'t> {
-        self.record_check(meaning, api, invocation);
+        self.recorder().record_check(meaning, api, invocation);
         let (span, first_site) = (invocation.span, self.unit.sites.len());
         let expects = matches!(meaning, Meaning::Raises | Meaning::Throws);
         let expected_exception = self.unit.expects_exception;
@@ -42,7 +42,7 @@ impl<'t> Walker<'t> {
             return Value::default();
         }
         if expects && !self.expect_exception(meaning, api, invocation, &arguments) {
-            self.add_dead_check(Flaw::new(FlawKind::Incomplete), span);
+            self.unit.add_dead_check(Flaw::new(FlawKind::Incomplete), span);
             return Value::default();
         }
         let stand_in = self.stand_in_handle(api, invocation, &arguments);
@@ -50,7 +50,7 @@ impl<'t> Walker<'t> {
         let mut operands = invocation.operands(api, arguments);
         let arity = meaning.arity();
         // Two frameworks' checks of one name can both be imported, and the types pick one.
-        let is_overload = self.semantics.overloads
+        let is_overload = self.input.semantics.overloads
             && matches!(&operands[..], [_, claim] if arity == 1 && claim.text().is_none());
         if (api.message_first || is_overload)
             && operands.len() > arity
@@ -108,9 +108,9 @@ impl<'t> Walker<'t> {
         span: Span,
     ) {
         match meaning {
-            Meaning::Fail => self.fail(Grade::Strong, delivery, span),
+            Meaning::Fail => self.unit.fail(Grade::Strong, delivery, span),
             Meaning::Exit => {
-                self.fail(Grade::Strong, delivery, span);
+                self.unit.fail(Grade::Strong, delivery, span);
                 self.unit.exits_process = true;
             }
             Meaning::Pass => {
@@ -118,12 +118,15 @@ impl<'t> Walker<'t> {
                 let token =
                     if self.unit.last_call == 0 { Token::Bare } else { Token::ForTheRunner };
                 let flaw = Flaw { token: Some(token), ..Flaw::new(FlawKind::Constant) };
-                self.add_dead_check(flaw.excused(Excuse::Marker), span);
+                self.unit.add_dead_check(flaw.excused(Excuse::Marker), span);
             }
-            Meaning::Incomplete => drop(self.add_dead_check(Flaw::new(FlawKind::Incomplete), span)),
+            Meaning::Incomplete => {
+                self.unit.add_dead_check(Flaw::new(FlawKind::Incomplete), span);
+            }
             Meaning::Flush => self.unit.unflushed.clear(),
             Meaning::Plan => {
-                self.unit.plan = Some(self.add_check(Grade::Incidental, Delivery::Record, span));
+                self.unit.plan =
+                    Some(self.unit.add_check(Grade::Incidental, Delivery::Record, span));
                 self.unit.waits_for_callback = true;
             }
             _ => self.assertion(meaning, false, operands, delivery, span),
@@ -145,7 +148,7 @@ impl<'t> Walker<'t> {
             });
         if let Some((written, sites)) = callback {
             let expectation = Span { end: written.start, ..invocation.span };
-            if meaning == Meaning::Throws && !self.may_expect_a_failure(expectation) {
+            if meaning == Meaning::Throws && !self.input.may_expect_a_failure(expectation) {
                 self.cut_after_throw(sites);
             }
             return true;
@@ -176,7 +179,8 @@ impl<'t> Walker<'t> {
         let is_statement = api.first > 0 && invocation.usage == Usage::Dropped;
         let handle =
             arguments.first().filter(|it| is_statement && it.reference.root == Root::Module)?;
-        let variable = self.made_here(handle).filter(|_| self.is_handle(&handle.reference))?;
+        let variable =
+            self.made_here(handle).filter(|_| self.input.is_handle(&handle.reference))?;
         let passes = &mut self.scopes.variables[variable].passes;
         *passes = passes.saturating_sub(1);
         Some(variable)

@@ -88,7 +88,7 @@ impl<'t> Walker<'t> {
             _ => {
                 // The project may have a method of the same name that does check.
                 if api.receiver {
-                    self.add_call(
+                    self.unit.add_call(
                         invocation.callee.reference.clone(),
                         Usage::Read,
                         invocation.span,
@@ -111,15 +111,16 @@ impl<'t> Walker<'t> {
         let first = operands.first().cloned().unwrap_or_default();
         // Beside `parcel.equals(null)`, a comparison of `parcel` with itself is meant.
         let name = invocation.callee.reference.name();
-        if meaning == Predicate && self.guesses.about_equality(name, "", "").is_some() {
+        if meaning == Predicate && self.input.guesses.about_equality(name, "", "").is_some() {
             operands.iter().for_each(|operand| self.note_compared(operand));
         }
-        let is_wildcard = |it: &Value| matches!(self.nature(it), Some((Nature::Wildcard, _)));
+        let is_wildcard =
+            |it: &Value| matches!(self.lookup().nature(it), Some((Nature::Wildcard, _)));
         let origin = match (meaning, derived) {
             _ if first.is_probe() => first.origin.clone(),
             (Predicate, _) if operands.get(1).is_some_and(is_wildcard) => Origin::Decided(true),
             (IsPresent | IsMissing, Origin::Unknown) => Origin::Existence { exists: true },
-            (_, Origin::Unknown) if self.is_about_shape(meaning, operands) => {
+            (_, Origin::Unknown) if self.input.is_about_shape(meaning, operands) => {
                 Origin::Existence { exists: true }
             }
             (_, derived) => derived,
@@ -138,7 +139,7 @@ impl<'t> Walker<'t> {
             ..Value::default()
         };
         if matches!(meaning, IsMissing | IsFailure) {
-            answer.negated(self.semantics)
+            answer.negated(self.input.semantics)
         } else {
             answer
         }
@@ -153,7 +154,7 @@ impl<'t> Walker<'t> {
         self.unit.operate(invocation.span);
         let result = Value { is_comparison: true, ..invocation.result() };
         // One that is dropped is lost for certain only if it is known not to wait or to throw.
-        match self.nature(&result) {
+        match self.lookup().nature(&result) {
             Some((Nature::Promise, grounds)) if invocation.usage == Usage::Awaited => {
                 Value { hint: Hint::Answer(grounds), ..result }
             }

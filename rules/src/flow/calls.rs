@@ -3,6 +3,7 @@
 use goesred_grammars::{Call, CallStyle, Kind, Span, Text};
 
 use super::Walker;
+use super::parts::Input;
 use super::unit::Unit;
 use super::value::{Hint, MockPart, Origin, Pending, Value};
 use crate::guesses::naming;
@@ -67,7 +68,7 @@ impl<'t> Walker<'t> {
                 let receiver = self.eval(object, Usage::Read);
                 let is_plain = matches!(receiver.origin, Origin::Chain(_) | Origin::Mock { .. });
                 let mut callee = self.member_of(receiver.clone(), name);
-                if self.semantics.extension_methods
+                if self.input.semantics.extension_methods
                     && !is_plain
                     && !matches!(callee.origin, Origin::Chain(_))
                 {
@@ -78,9 +79,9 @@ impl<'t> Walker<'t> {
             }
             _ => (None, self.eval(&call.callee, Usage::Read)),
         };
-        self.record_marking(&callee.reference, &call.arguments, span);
+        self.recorder().record_marking(&callee.reference, &call.arguments, span);
         let invocation = Invocation { call, span, usage, receiver, callee };
-        self.record_expectation(&invocation);
+        self.recorder().record_expectation(&invocation);
         match &invocation.callee.origin {
             Origin::Chain(chain) => return self.chain_call((**chain).clone(), &invocation),
             Origin::Declarer(declarer) => {
@@ -94,7 +95,11 @@ impl<'t> Walker<'t> {
             }
             Origin::Done => return self.call_done(&invocation),
             Origin::Unknown
-                if self.guesses.follows_assert_that(&invocation.callee.reference).is_some() =>
+                if self
+                    .input
+                    .guesses
+                    .follows_assert_that(&invocation.callee.reference)
+                    .is_some() =>
             {
                 self.assume_check(Guess::NamedLikeACheck, Delivery::Assertion, span);
                 return self.unknown_call(&invocation);
@@ -115,18 +120,18 @@ impl<'t> Walker<'t> {
         }
         let is_given = |patterns: &[Text]| {
             call.arguments.iter().any(|argument| {
-                let text = argument.value.span.of(self.text);
+                let text = argument.value.span.of(self.input.text);
                 let labelled = argument.label.as_ref().map(|label| format!("{label}={text}"));
                 matches_any(patterns, text) || labelled.is_some_and(|it| matches_any(patterns, &it))
             })
         };
         if usage == Usage::Read
-            && let Some(chain) = self.dialect.continued_chain(&invocation.callee.reference)
+            && let Some(chain) = self.input.dialect.continued_chain(&invocation.callee.reference)
         {
             return self.open_chain(chain, &invocation);
         }
         let open = &self.facts.imported_whole;
-        let sense = self.dialect.lookup_call(&invocation.callee.reference, open, &is_given);
+        let sense = self.input.dialect.lookup_call(&invocation.callee.reference, open, &is_given);
         let is_past = |most: Option<usize>| most.is_some_and(|most| call.arguments.len() > most);
         let known = match sense {
             Some(Sense::Api { api, .. }) if is_past(api.most_arguments) => None,
@@ -155,7 +160,7 @@ impl<'t> Walker<'t> {
                     && chain.matchers.contains_key(&Meaning::TypeCheck) =>
             {
                 self.arguments(call, Usage::Read);
-                self.add_check(Grade::Static, Delivery::Record, invocation.span);
+                self.unit.add_check(Grade::Static, Delivery::Record, invocation.span);
                 Some(Value::default())
             }
             Some(Sense::Chain { chain, on_subject: false }) => {
@@ -213,7 +218,7 @@ impl<'t> Walker<'t> {
             Unwrap => {
                 let arguments = self.arguments(invocation.call, Usage::Read);
                 let operand = invocation.operands(api, arguments).into_iter().next();
-                self.unwrap(operand.unwrap_or_default(), api.delivery, invocation.span)
+                self.unit.unwrap(operand.unwrap_or_default(), api.delivery, invocation.span)
             }
             Done => self.call_done(invocation),
             PatchModule => self.patch_module(invocation),
@@ -229,7 +234,7 @@ impl<'t> Walker<'t> {
             | Timer => self.callback_call(meaning, invocation)?,
             Outlast => {
                 let task = invocation.receiver.as_ref()?.pending.as_ref()?;
-                if self.semantics.tasks_give_results {
+                if self.input.semantics.tasks_give_results {
                     // The failure is now a value, which is lost only if that is dropped.
                     let pending = Some(Pending { deferral: None, ..task.clone() });
                     return Some(Value { pending, ..invocation.result() });
@@ -272,7 +277,7 @@ impl<'t> Walker<'t> {
                 let arguments = self.arguments(invocation.call, Usage::Read);
                 if arguments.first().and_then(Value::text).is_some_and(|it| it.starts_with("error"))
                 {
-                    self.add_check(Grade::Strong, Delivery::Error, invocation.span);
+                    self.unit.add_check(Grade::Strong, Delivery::Error, invocation.span);
                 }
                 Origin::Mark(super::value::Mark::Harmless).into()
             }
@@ -294,7 +299,7 @@ impl<'t> Walker<'t> {
                     is_constructed: invocation.call.style == CallStyle::Construct
                         || naming::is_constructor(
                             invocation.callee.reference.name(),
-                            self.semantics.types_are_called,
+                            self.input.semantics.types_are_called,
                         ),
                     ..invocation.result()
                 }
@@ -316,15 +321,15 @@ impl<'t> Walker<'t> {
     ) -> Value<'t> {
         let Invocation { call, span, usage, callee, receiver } = invocation;
         self.unit.does_work |= *usage != Usage::Decorator;
-        self.record_unknown_call(invocation, arguments);
+        self.recorder().record_unknown_call(invocation, arguments);
         if self.is_misspelt_assertion(invocation) {
             return Value::default();
         }
-        if let Some(result) = self.call_on_mock(invocation, arguments) {
+        if let Some(result) = self.mocker().call_on_mock(invocation, arguments) {
             return result;
         }
         if let Some(first) = arguments.first() {
-            self.touch_path(&callee.reference, first);
+            self.toucher().touch_path(&callee.reference, first);
         }
         let is_probing = receiver.as_ref().is_some_and(Value::is_probe);
         self.real_calls += usize::from(!is_probing && *usage != Usage::Decorator);
@@ -339,24 +344,28 @@ impl<'t> Walker<'t> {
             self.assume_check(Guess::OutOfSight, Delivery::Assertion, *span);
         }
         if !matches!(call.callee.kind, Kind::Name(_) | Kind::Member { .. } | Kind::Function(_))
-            && let Some(guess) = self.guesses.picks_an_assertion(call.callee.span.of(self.text))
+            && let Some(guess) =
+                self.input.guesses.picks_an_assertion(call.callee.span.of(self.input.text))
         {
             self.assume_check(guess, Delivery::Assertion, *span);
         }
         self.answers += usize::from(self.may_be_product(callee));
         self.unit.doubt_callback(invocation, arguments);
-        let passes_handle = arguments.iter().any(|it| self.is_handle(&it.reference));
+        let passes_handle = arguments.iter().any(|it| self.input.is_handle(&it.reference));
         let action =
             Action::Call { callee: callee.reference.clone(), usage: *usage, passes_handle };
-        self.add_site(*span, action, None);
+        self.unit.add_site(*span, action, None);
 
         let mut result = invocation.result();
         result.is_constructed = call.style == CallStyle::Construct
-            || naming::is_constructor(callee.reference.name(), self.semantics.types_are_called);
+            || naming::is_constructor(
+                callee.reference.name(),
+                self.input.semantics.types_are_called,
+            );
         if is_probing {
             result.origin = callee.origin.clone();
         } else if let Some(guess) = self.named_like_a_mock(&result, &callee.reference) {
-            let mock = self.new_mock(false);
+            let mock = self.mocker().new_mock(false);
             self.mocks[mock].grounds = Grounds::Guess(guess);
             result.origin = Origin::Mock { mock, part: MockPart::Itself };
         }
@@ -373,14 +382,14 @@ impl<'t> Walker<'t> {
     fn named_like_a_mock(&self, result: &Value, maker: &Reference) -> Option<Guess> {
         let around = [self.unit.id].into_iter().chain(self.facts.enclosing(self.unit.id));
         let titles = around.map(|id| self.facts.functions[id].name.as_str());
-        self.guesses.named_like_a_mock(maker, titles).filter(|_| result.is_constructed)
+        self.input.guesses.named_like_a_mock(maker, titles).filter(|_| result.is_constructed)
     }
 
     /// Whether a call may be answered by the product, going by this file alone.
     pub(super) fn may_be_product(&self, callee: &Value) -> bool {
         let reference = &callee.reference;
         match reference.root {
-            Root::Module | Root::Global => !self.dialect.lexicon.may_be_library(reference),
+            Root::Module | Root::Global => !self.input.dialect.lexicon.may_be_library(reference),
             Root::This => reference.split().0 != "self",
             Root::Variable => {
                 let parameters = &self.facts.functions[self.unit.id].parameters;
@@ -388,10 +397,6 @@ impl<'t> Walker<'t> {
             }
             _ => false,
         }
-    }
-
-    pub(super) fn is_handle(&self, reference: &Reference) -> bool {
-        matches_any(&self.semantics.handles, &reference.text)
     }
 
     /// Whether a test calls a function that was given to the code which declares that test.
@@ -405,6 +410,12 @@ impl<'t> Walker<'t> {
         };
         self.facts.functions[self.unit.id].declares(Role::Test)
             && callee.variable.is_some_and(|variable| is_outer(variable) && is_given(variable))
+    }
+}
+
+impl Input<'_> {
+    pub(super) fn is_handle(&self, reference: &Reference) -> bool {
+        matches_any(&self.semantics.handles, &reference.text)
     }
 }
 

@@ -6,6 +6,7 @@ use goesred_grammars::{Argument, Kind, Node, Span};
 
 use super::Walker;
 use super::calls::Invocation;
+use super::parts::Recorder;
 use super::unit::Unit;
 use super::value::{MockPart, Origin, Value};
 use crate::model::*;
@@ -139,10 +140,12 @@ impl<'t> Walker<'t> {
         // Or the subject is an assertion itself, and only the wrapping is idle.
         let mut inside = self.unit.sites.iter().rev().take_while(|it| span.contains(it.span));
         let wraps_check = inside.any(|it| match &it.action {
-            Action::Call { callee, .. } => self.guesses.named_like_an_assertion(callee).is_some(),
+            Action::Call { callee, .. } => {
+                self.input.guesses.named_like_an_assertion(callee).is_some()
+            }
             _ => it.is_check() && it.flaw.is_none(),
         });
-        self.add_dead_check(flaw.excused_if(wraps_check, Excuse::ForEffect), span);
+        self.unit.add_dead_check(flaw.excused_if(wraps_check, Excuse::ForEffect), span);
     }
 
     /// `chain.name`. The step before it, if it was a property matcher, has now asserted.
@@ -176,7 +179,7 @@ impl<'t> Walker<'t> {
         if !is_property {
             return None;
         }
-        self.record_step(chain, step, &[], span);
+        self.recorder().record_step(chain, step, &[], span);
         Some(self.apply_matcher(chain.clone(), step, Vec::new(), span))
     }
 
@@ -188,8 +191,8 @@ impl<'t> Walker<'t> {
         let (call, span) = (invocation.call, invocation.span);
         // `expect(…).toHaveText(…).catch(() => {})`, where `expect` is a project's own export.
         if let Some(check) = chain.last_check
-            && self.meaning_of(&call.callee) == Some(Meaning::Rescue)
-            && let Some(handler) = self.dropping_callback(Meaning::Rescue, invocation)
+            && self.lookup().meaning_of(&call.callee) == Some(Meaning::Rescue)
+            && let Some(handler) = self.lookup().dropping_callback(Meaning::Rescue, invocation)
         {
             self.unit.catch(check..check + 1, Catch::all(handler));
         }
@@ -204,7 +207,7 @@ impl<'t> Walker<'t> {
                     chain.take_callbacks(&arguments);
                     return OpenChain { step: None, ..chain }.into_value();
                 }
-                self.record_step(&chain, step, &call.arguments, span);
+                self.recorder().record_step(&chain, step, &call.arguments, span);
                 self.apply_matcher(chain, step, arguments, span)
             }
             _ => {
@@ -217,7 +220,7 @@ impl<'t> Walker<'t> {
                     meaning == Some(Meaning::Implement)
                 };
                 if matcher.is_some_and(|it| it.any(&mut implements)) {
-                    return self.stub(Meaning::Implement, &chain.subject, &[]);
+                    return self.mocker().stub(Meaning::Implement, &chain.subject, &[]);
                 }
                 for extra in call.arguments.iter().skip(1) {
                     self.eval(&extra.value, Usage::Kept);
@@ -225,28 +228,21 @@ impl<'t> Walker<'t> {
                 if !chain.has_asserted {
                     let reading =
                         Reading { relation: Relation::Satisfies, is_negated: chain.is_negated };
-                    self.record_matcher(span, (name, reading), chain.written, &call.arguments);
-                    self.record_applied(matcher, key_of(&chain.grammar.matchers, name), name);
+                    self.recorder().record_matcher(
+                        span,
+                        (name, reading),
+                        chain.written,
+                        &call.arguments,
+                    );
+                    self.recorder().record_applied(
+                        matcher,
+                        key_of(&chain.grammar.matchers, name),
+                        name,
+                    );
                 }
                 self.apply_matcher(chain, name, arguments, span)
             }
         }
-    }
-
-    fn record_step(
-        &mut self,
-        chain: &OpenChain<'t>,
-        name: &str,
-        arguments: &[Argument],
-        span: Span,
-    ) {
-        if self.trace.is_none() || chain.has_asserted {
-            return;
-        }
-        let meaning = key_of(&chain.grammar.matchers, name).unwrap_or(Meaning::Inspect);
-        let mut reading = Reading::of(meaning, name);
-        reading.is_negated ^= chain.is_negated;
-        self.record_matcher(span, (name, reading), chain.written, arguments);
     }
 
     /// Reads a matcher that is an argument: the first name of `receive(:a).with(1)`, and that
@@ -290,7 +286,11 @@ impl<'t> Walker<'t> {
                 return Value::default();
             }
             let subject = self.mocks.method_of(chain.subject, method);
-            return self.stub(meaning, &subject, &arguments[named.map_or(0, |at| at + 1)..]);
+            return self.mocker().stub(
+                meaning,
+                &subject,
+                &arguments[named.map_or(0, |at| at + 1)..],
+            );
         }
         let operands: Vec<Value> = [chain.subject.clone()].into_iter().chain(arguments).collect();
         if matches!(meaning, Meaning::Raises | Meaning::Inspect) {
@@ -302,14 +302,14 @@ impl<'t> Walker<'t> {
             self.unit.touch(Touch::Member(name.into()));
         }
         if grammar.delegated && self.compares_nothing {
-            self.add_dead_check(Flaw::new(FlawKind::Incomplete), span);
+            self.unit.add_dead_check(Flaw::new(FlawKind::Incomplete), span);
         } else if chain.skips_null && meaning == Meaning::Exists && !chain.has_asserted {
-            self.add_dead_check(Flaw::new(FlawKind::Constant), span);
+            self.unit.add_dead_check(Flaw::new(FlawKind::Constant), span);
         // What follows a matcher, such as `.times(1)`, refines it and is no check of its own.
         } else if !(chain.has_asserted && meaning == Meaning::Inspect) {
             self.assertion(meaning, chain.is_negated, &operands, grammar.delivery, span);
             if meaning == Meaning::Verify && !chain.is_negated {
-                self.note_own_call(name, &operands);
+                self.mocker().note_own_call(name, &operands);
             }
         }
         self.unit.collect_softly(chain.collector, first_site);
@@ -331,5 +331,23 @@ impl<'t> Walker<'t> {
             ..chain
         }
         .into_value()
+    }
+}
+
+impl<'t> Recorder<'_, 't> {
+    fn record_step(
+        &mut self,
+        chain: &OpenChain<'t>,
+        name: &str,
+        arguments: &[Argument],
+        span: Span,
+    ) {
+        if self.trace.is_none() || chain.has_asserted {
+            return;
+        }
+        let meaning = key_of(&chain.grammar.matchers, name).unwrap_or(Meaning::Inspect);
+        let mut reading = Reading::of(meaning, name);
+        reading.is_negated ^= chain.is_negated;
+        self.record_matcher(span, (name, reading), chain.written, arguments);
     }
 }

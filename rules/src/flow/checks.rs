@@ -4,6 +4,7 @@ use goesred_grammars::{Node, Operator, Span};
 
 use super::Walker;
 use super::calls::Invocation;
+use super::parts::Input;
 use super::scope::VariableId;
 use super::unit::Unit;
 use super::value::{Constant, Hint, Origin, Value};
@@ -38,35 +39,12 @@ impl<'t> Unit<'t> {
 }
 
 impl<'t> Walker<'t> {
-    pub(super) fn add_check(&mut self, grade: Grade, delivery: Delivery, span: Span) -> usize {
-        self.unit.does_work = true;
-        self.add_site(span, Action::Check { grade, delivery }, None)
-    }
-
-    /// Adds a check that nothing decides but its own statement, and all that this depends on.
-    pub(super) fn add_traced_check(
-        &mut self,
-        grade: Grade,
-        delivery: Delivery,
-        span: Span,
-    ) -> usize {
-        let site = self.add_check(grade, delivery, span);
-        self.unit.sites[site].source = self.unit.dependence.current();
-        site
-    }
-
     /// Adds a check that is assumed to be in code which cannot be followed.
     pub(super) fn assume_check(&mut self, guess: Guess, delivery: Delivery, span: Span) {
         self.unit.does_work = true;
-        if let Some(grade) = self.guesses.assume(guess) {
-            self.add_check(grade, delivery, span);
+        if let Some(grade) = self.input.guesses.assume(guess) {
+            self.unit.add_check(grade, delivery, span);
         }
-    }
-
-    pub(super) fn add_dead_check(&mut self, flaw: Flaw, span: Span) -> usize {
-        self.unit.does_work = true;
-        let action = Action::Check { grade: Grade::Strong, delivery: Delivery::Record };
-        self.add_site(span, action, Some(flaw))
     }
 
     /// Adds the check that `meaning` makes of `operands`.
@@ -83,7 +61,7 @@ impl<'t> Walker<'t> {
         let denies = matches!(meaning, Meaning::Absent | Meaning::Falsy) && !is_negated;
         let subject = operands.first().and_then(|it| it.variable);
         if denies && subject.is_some_and(|it| self.scopes.variables[it].is_caught) {
-            return self.fail(Grade::Strong, delivery, span);
+            return self.unit.fail(Grade::Strong, delivery, span);
         }
         let claim = match (meaning, operands) {
             (Meaning::Equal, [left, right, ..]) => {
@@ -103,13 +81,13 @@ impl<'t> Walker<'t> {
                 self.ordered(Operator::LessOrEqual, left, right)
             }
             (Meaning::Wait, _) => {
-                self.add_check(Grade::Implicit, delivery, span);
+                self.unit.add_check(Grade::Implicit, delivery, span);
                 return;
             }
             (Meaning::Matches, _) => return self.matching(operands, delivery, span),
             (Meaning::Truthy, [claim, ..]) => claim.clone(),
-            (Meaning::Falsy, [claim, ..]) => claim.clone().negated(self.semantics),
-            (Meaning::Exists | Meaning::Defined, [it, ..]) => match self.nature(it) {
+            (Meaning::Falsy, [claim, ..]) => claim.clone().negated(self.input.semantics),
+            (Meaning::Exists | Meaning::Defined, [it, ..]) => match self.lookup().nature(it) {
                 Some((Nature::Nullable, grounds)) if meaning == Meaning::Defined => {
                     Value { grounds, ..Origin::Decided(true).into() }
                 }
@@ -121,19 +99,19 @@ impl<'t> Walker<'t> {
             }
             _ if meaning.is_comparison() => {
                 operands.iter().for_each(|operand| self.note_compared(operand));
-                let shape = self.is_about_shape(meaning, operands);
+                let shape = self.input.is_about_shape(meaning, operands);
                 let shape = shape.then_some(Origin::Existence { exists: true });
                 let operands: Vec<&Value> = operands.iter().collect();
                 self.mocks.derived_from_mock(&operands).or(shape).unwrap_or_default().into()
             }
-            (Meaning::Verify, _) => return self.verify(operands.first(), delivery, span),
+            (Meaning::Verify, _) => return self.mocker().verify(operands.first(), delivery, span),
             (Meaning::TypeCheck, _) => {
-                self.add_check(Grade::Static, Delivery::Record, span);
+                self.unit.add_check(Grade::Static, Delivery::Record, span);
                 return;
             }
             _ => Value::default(),
         };
-        let claim = if is_negated { claim.negated(self.semantics) } else { claim };
+        let claim = if is_negated { claim.negated(self.input.semantics) } else { claim };
         self.expect_true(&claim, delivery, span);
     }
 
@@ -144,33 +122,23 @@ impl<'t> Walker<'t> {
     /// Whether constants alone give the answer to a check or a question. Where classes are open,
     /// the product decides which methods even a literal has, as in `[].respond_to?(:crates)`.
     pub(super) fn are_settled(&mut self, meaning: Meaning, operands: &[Value<'t>]) -> bool {
-        if self.semantics.open_classes && matches!(meaning, Meaning::HasShape | Meaning::IsShape) {
+        if self.input.semantics.open_classes
+            && matches!(meaning, Meaning::HasShape | Meaning::IsShape)
+        {
             self.unit.touch(Touch::Unknown);
             return false;
         }
         operands.iter().all(Value::is_constant)
     }
 
-    /// Whether a check or a question is only about what sort of thing a value is.
-    pub(super) fn is_about_shape(&self, meaning: Meaning, operands: &[Value<'t>]) -> bool {
-        let is_several = |it: &Value| matches!(it.origin, Origin::Constant(Constant::Items { .. }));
-        match (meaning, operands) {
-            (Meaning::HasType | Meaning::IsType, [first, second, ..]) => {
-                self.is_plain_type(first) || self.is_plain_type(second) || is_several(second)
-            }
-            (Meaning::HasShape | Meaning::IsShape, _) => operands.len() <= 2,
-            (Meaning::Includes, [_, part]) => part.is_empty_collection(),
-            _ => false,
-        }
-    }
-
     /// `assertTrue(count, 3)`, whose second operand is taken for the message.
     pub(super) fn note_misplaced_expectation(&mut self, operands: &[Value<'t>], span: Span) {
         let [claim, message] = operands else { return };
         let is_number = matches!(message.constant(), Some(Constant::Number(_)));
-        let is_open = self.certainty(claim).is_none() && !claim.is_comparison;
-        if let Some(guess) = self.guesses.make(Guess::ExpectedAsMessage, is_number && is_open) {
-            self.add_dead_check(Flaw::new(FlawKind::Constant).resting_on(Some(guess)), span);
+        let is_open = self.lookup().certainty(claim).is_none() && !claim.is_comparison;
+        if let Some(guess) = self.input.guesses.make(Guess::ExpectedAsMessage, is_number && is_open)
+        {
+            self.unit.add_dead_check(Flaw::new(FlawKind::Constant).resting_on(Some(guess)), span);
         }
     }
 
@@ -214,10 +182,10 @@ impl<'t> Walker<'t> {
         if self.is_result_of_a_slip(claim) {
             return;
         }
-        let (certainty, assumed) = (self.certainty(claim), self.assumed(claim));
+        let (certainty, assumed) = (self.lookup().certainty(claim), self.assumed(claim));
         let constant = Flaw::new(FlawKind::Constant);
         let flaw = match certainty {
-            Some((false, _)) => return self.fail(Grade::Strong, delivery, span),
+            Some((false, _)) => return self.unit.fail(Grade::Strong, delivery, span),
             _ if self.unit.expects_exception => None,
             None if assumed == Some(true) => Some(constant.excused(Excuse::Premise)),
             // In a branch, a constant of unknown truth may well be a fail marker.
@@ -244,10 +212,10 @@ impl<'t> Walker<'t> {
             }
         };
         if let Some(flaw) = flaw {
-            self.add_dead_check(flaw, span);
+            self.unit.add_dead_check(flaw, span);
             return;
         }
-        let site = self.add_traced_check(Grade::Strong, delivery, span);
+        let site = self.unit.add_traced_check(Grade::Strong, delivery, span);
         self.unit.sites[site].is_failure = assumed == Some(false);
         self.unit.sites[site].is_about_import = self.is_about_import(claim);
         if claim.hint == Hint::ByName && self.function_facts().modifiers.is_async {
@@ -264,7 +232,7 @@ impl<'t> Walker<'t> {
             && !claim.is_negated
             && claim.reference.callee().is_some_and(|callee| {
                 matches!(
-                    self.dialect.exact(&callee, &[]),
+                    self.input.dialect.exact(&callee, &[]),
                     Some(Sense::Api { meaning: Meaning::Incomplete, .. })
                 )
             })
@@ -272,8 +240,8 @@ impl<'t> Walker<'t> {
 
     /// What a check of a bare literal at `span` stands for.
     fn token(&self, span: Span) -> Token {
-        let has_message = span.of(self.text).contains(['"', '\'']);
-        let is_wanted = self.semantics.runner_wants_assertion && self.unit.last_call > 0;
+        let has_message = span.of(self.input.text).contains(['"', '\'']);
+        let is_wanted = self.input.semantics.runner_wants_assertion && self.unit.last_call > 0;
         if is_wanted && !has_message { Token::ForTheRunner } else { Token::Bare }
     }
 
@@ -296,12 +264,12 @@ impl<'t> Walker<'t> {
         let (mut has_import, mut has_state) = (false, false);
         for (touch, _) in touched {
             match touch {
-                Touch::Name(name) if self.dialect.lookup(name, &[]).is_some() => {}
+                Touch::Name(name) if self.input.dialect.lookup(name, &[]).is_some() => {}
                 // A type of the same package is known without an import.
                 Touch::Name(name)
                     if name.root == Root::Module || name.text.starts_with(char::is_uppercase) =>
                 {
-                    has_import |= !self.dialect.lexicon.may_be_library(name);
+                    has_import |= !self.input.dialect.lexicon.may_be_library(name);
                 }
                 Touch::Name(_) => has_state = true,
                 Touch::Shared(_) | Touch::Unknown => has_state = true,
@@ -311,40 +279,19 @@ impl<'t> Walker<'t> {
         is_as_imported && has_import && !has_state && self.unit.dependence.has_only_names()
     }
 
-    /// A check that fails whenever it is reached. One after an exit only marks that place.
-    pub(super) fn fail(&mut self, grade: Grade, delivery: Delivery, span: Span) {
-        // One that is thrown under no condition, for deferred code to recover, is the test's input.
-        let is_provoked =
-            self.unit.recovery.is_some() && self.unit.conditions == self.unit.closures;
-        if is_provoked && delivery != Delivery::Record {
-            self.unit.does_work = true;
-            return;
-        }
-        // Under no condition, it is there for code that leaves in some way that is not modelled.
-        let site = match self.unit.is_unconditional() && self.unit.attempts == 0 {
-            true => self.add_check(grade, delivery, span),
-            false => self.add_traced_check(grade, delivery, span),
-        };
-        let is_marker = self.unit.conditions == self.unit.dead_at_depth;
-        let failure = &mut self.unit.sites[site];
-        failure.is_failure = true;
-        failure.flaw = failure.flaw.map(|flaw| flaw.excused_if(is_marker, Excuse::Marker));
-        self.unit.last_failure = Some(site);
-    }
-
     pub(super) fn throw(&mut self, thrown: &'t Node, span: Span) {
         let value = self.eval(thrown, Usage::Read);
         let name = value.reference.name();
         let is_skip = matches!(value.origin, Origin::Skip);
-        let sense = self.dialect.exact(&value.reference, &self.facts.imported_whole);
+        let sense = self.input.dialect.exact(&value.reference, &self.facts.imported_whole);
         if matches!(sense, Some(Sense::Api { meaning: Meaning::Skip, .. })) {
             self.skip(span);
-        } else if self.is_assertion_failure(name) {
-            self.fail(Grade::Strong, Delivery::Assertion, span);
-        } else if self.guesses.named_like_a_failure(name).is_some() {
-            self.fail(Grade::Implicit, Delivery::Assertion, span);
+        } else if self.input.is_assertion_failure(name) {
+            self.unit.fail(Grade::Strong, Delivery::Assertion, span);
+        } else if self.input.guesses.named_like_a_failure(name).is_some() {
+            self.unit.fail(Grade::Implicit, Delivery::Assertion, span);
         } else if !is_skip {
-            self.fail(Grade::Incidental, Delivery::Error, span);
+            self.unit.fail(Grade::Incidental, Delivery::Error, span);
         }
         self.unit.operate(span);
         if !is_skip {
@@ -352,33 +299,12 @@ impl<'t> Walker<'t> {
         }
     }
 
-    /// Whether a type is one that only a handler for failed assertions names.
-    fn is_assertion_failure(&self, name: &str) -> bool {
-        let names =
-            |thrown| self.semantics.catches.get(&thrown).is_some_and(|it| matches_any(it, name));
-        names(Thrown::Assertion)
-            && !names(Thrown::Error)
-            && !names(Thrown::Abort)
-            && name != "Error"
-    }
-
     /// `value?`, or an `unwrap` of it.
     pub(super) fn propagate(&mut self, inner: &'t Node, span: Span, usage: Usage) -> Value<'t> {
         let inner_usage = if usage == Usage::Dropped { Usage::Awaited } else { Usage::Read };
         let value = self.eval(inner, inner_usage);
         let delivery = if self.unit.attempts > 0 { Delivery::Error } else { Delivery::Record };
-        self.unwrap(value, delivery, span)
-    }
-
-    pub(super) fn unwrap(&mut self, value: Value<'t>, delivery: Delivery, span: Span) -> Value<'t> {
-        if value.is_constant() {
-            self.add_dead_check(Flaw::new(FlawKind::Constant).excused(Excuse::Optional), span);
-            return Constant::Other.into();
-        }
-        if value.mock().is_none() && !matches!(value.origin, Origin::Skip) {
-            self.add_traced_check(Grade::Incidental, delivery, span);
-        }
-        Value { pending: None, is_comparison: false, ..value.derived() }
+        self.unit.unwrap(value, delivery, span)
     }
 
     /// `x == x` is a real check when the test is about the equality of `x`.
@@ -391,7 +317,7 @@ impl<'t> Walker<'t> {
                 || variable.is_varied
                 || variable.is_shared
                 || variable.value.is_constructed
-                || self.guesses.about_equality(title, variable.name, maker.name()).is_some();
+                || self.input.guesses.about_equality(title, variable.name, maker.name()).is_some();
             if !is_meant {
                 self.unit.sites[site].flaw.get_or_insert(Flaw::new(FlawKind::SelfComparison));
             }
@@ -418,5 +344,86 @@ impl<'t> Walker<'t> {
         if !counts_something && self.unit.sites.iter().filter(|it| it.is_check()).count() > 1 {
             self.unit.sites[plan].action = Action::Result { is_comparison: false };
         }
+    }
+}
+
+impl<'t> Unit<'t> {
+    pub(super) fn add_check(&mut self, grade: Grade, delivery: Delivery, span: Span) -> usize {
+        self.does_work = true;
+        self.add_site(span, Action::Check { grade, delivery }, None)
+    }
+
+    /// Adds a check that nothing decides but its own statement, and all that this depends on.
+    pub(super) fn add_traced_check(
+        &mut self,
+        grade: Grade,
+        delivery: Delivery,
+        span: Span,
+    ) -> usize {
+        let site = self.add_check(grade, delivery, span);
+        self.sites[site].source = self.dependence.current();
+        site
+    }
+
+    pub(super) fn add_dead_check(&mut self, flaw: Flaw, span: Span) -> usize {
+        self.does_work = true;
+        let action = Action::Check { grade: Grade::Strong, delivery: Delivery::Record };
+        self.add_site(span, action, Some(flaw))
+    }
+
+    /// A check that fails whenever it is reached. One after an exit only marks that place.
+    pub(super) fn fail(&mut self, grade: Grade, delivery: Delivery, span: Span) {
+        // One that is thrown under no condition, for deferred code to recover, is the test's input.
+        let is_provoked = self.recovery.is_some() && self.conditions == self.closures;
+        if is_provoked && delivery != Delivery::Record {
+            self.does_work = true;
+            return;
+        }
+        // Under no condition, it is there for code that leaves in some way that is not modelled.
+        let site = match self.is_unconditional() && self.attempts == 0 {
+            true => self.add_check(grade, delivery, span),
+            false => self.add_traced_check(grade, delivery, span),
+        };
+        let is_marker = self.conditions == self.dead_at_depth;
+        let failure = &mut self.sites[site];
+        failure.is_failure = true;
+        failure.flaw = failure.flaw.map(|flaw| flaw.excused_if(is_marker, Excuse::Marker));
+        self.last_failure = Some(site);
+    }
+
+    pub(super) fn unwrap(&mut self, value: Value<'t>, delivery: Delivery, span: Span) -> Value<'t> {
+        if value.is_constant() {
+            self.add_dead_check(Flaw::new(FlawKind::Constant).excused(Excuse::Optional), span);
+            return Constant::Other.into();
+        }
+        if value.mock().is_none() && !matches!(value.origin, Origin::Skip) {
+            self.add_traced_check(Grade::Incidental, delivery, span);
+        }
+        Value { pending: None, is_comparison: false, ..value.derived() }
+    }
+}
+
+impl<'t> Input<'t> {
+    /// Whether a check or a question is only about what sort of thing a value is.
+    pub(super) fn is_about_shape(&self, meaning: Meaning, operands: &[Value<'t>]) -> bool {
+        let is_several = |it: &Value| matches!(it.origin, Origin::Constant(Constant::Items { .. }));
+        match (meaning, operands) {
+            (Meaning::HasType | Meaning::IsType, [first, second, ..]) => {
+                self.is_plain_type(first) || self.is_plain_type(second) || is_several(second)
+            }
+            (Meaning::HasShape | Meaning::IsShape, _) => operands.len() <= 2,
+            (Meaning::Includes, [_, part]) => part.is_empty_collection(),
+            _ => false,
+        }
+    }
+
+    /// Whether a type is one that only a handler for failed assertions names.
+    fn is_assertion_failure(&self, name: &str) -> bool {
+        let names =
+            |thrown| self.semantics.catches.get(&thrown).is_some_and(|it| matches_any(it, name));
+        names(Thrown::Assertion)
+            && !names(Thrown::Error)
+            && !names(Thrown::Abort)
+            && name != "Error"
     }
 }

@@ -4,9 +4,9 @@ use std::cmp::Ordering;
 
 use goesred_grammars::{Kind, Literal, Node, Operator};
 
-use super::Walker;
+use super::parts::Lookup;
 
-impl Walker<'_> {
+impl Lookup<'_, '_> {
     /// The truth of a condition that is the same wherever the tests run.
     pub(super) fn settled_truth(&self, condition: &Node) -> Option<bool> {
         match &condition.kind {
@@ -27,7 +27,11 @@ impl Walker<'_> {
         let variable = &self.scopes.variables[self.scopes.find(name)?];
         let member = self.facts.names.0.iter().rfind(|it| it.name == name)?;
         let is_set_once = || {
-            let rests = self.text.match_indices(name).map(|(at, _)| &self.text[at + name.len()..]);
+            let rests = self
+                .input
+                .text
+                .match_indices(name)
+                .map(|(at, _)| &self.input.text[at + name.len()..]);
             let rests = rests.map(|rest| rest.trim_start_matches([' ', '|', '&', '+']));
             rests.filter(|rest| rest.starts_with('=') && !rest.starts_with("==")).count() == 1
         };
@@ -47,7 +51,7 @@ impl Walker<'_> {
             },
             _ => (version, false),
         };
-        let range = self.dialect.versions(&self.name_of(version).text)?;
+        let range = self.input.dialect.versions(&self.name_of(version).text)?;
         let bound: Vec<u32> = match &bound.kind {
             Kind::Collection(parts) if !is_major => {
                 parts.iter().map(|it| number(&it.value)).collect::<Option<_>>()?

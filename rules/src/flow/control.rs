@@ -3,6 +3,7 @@
 use goesred_grammars::{Kind, Loop, Node, Operator, Span};
 
 use super::Walker;
+use super::parts::{Input, Lookup};
 use super::unit::Unit;
 use super::value::{Origin, Value};
 use crate::model::*;
@@ -35,7 +36,7 @@ impl<'t> Walker<'t> {
     ) -> Value<'t> {
         let scope = self.scopes.open();
         let value = self.statements(statements, if yields { usage } else { Usage::Dropped });
-        if !self.semantics.assignment_declares {
+        if !self.input.semantics.assignment_declares {
             self.scopes.close(scope);
         }
         value
@@ -60,7 +61,7 @@ impl<'t> Walker<'t> {
             return self.eval(node, usage);
         }
         let value = self.eval(node, usage);
-        self.touch_loose_names(node.span);
+        self.toucher().touch_loose_names(node.span);
         let gives_value = match &node.kind {
             Kind::Return(given) => !given.is_nothing(),
             _ => usage == Usage::Returned,
@@ -116,8 +117,10 @@ impl<'t> Walker<'t> {
         let is_flag = matches!(value.constant(), Some(super::value::Constant::Bool(_)));
         self.unit.does_work |=
             matches!(value.constant(), Some(super::value::Constant::Items { .. }));
-        let question =
-            value.reference.callee().and_then(|it| self.guesses.named_like_a_question(it.name()));
+        let question = value
+            .reference
+            .callee()
+            .and_then(|it| self.input.guesses.named_like_a_question(it.name()));
         let facts = self.function_facts();
         facts.is_predicate = match value.is_comparison || is_flag {
             true => Some(Grounds::Proof),
@@ -128,7 +131,7 @@ impl<'t> Walker<'t> {
         }
         if !value.is_constant() || self.unit.conditions > 0 || self.unit.may_have_returned {
             self.unit.last_wait = self.unit.last_wait.max(span.end);
-            self.add_site(span, Action::Result { is_comparison: value.is_comparison }, None);
+            self.unit.add_site(span, Action::Result { is_comparison: value.is_comparison }, None);
         }
     }
 
@@ -143,7 +146,7 @@ impl<'t> Walker<'t> {
         let test = self.eval(condition, Usage::Read);
         let is_answer = self.answers > answers && !test.is_probe();
         self.unit.does_work |= !test.is_constant();
-        let truth = test.truth(self.semantics);
+        let truth = test.truth(self.input.semantics);
         // A literal from elsewhere is the argument of a macro.
         let is_written_out =
             matches!(condition.kind, Kind::Literal(_)) && span.contains(condition.span);
@@ -165,7 +168,7 @@ impl<'t> Walker<'t> {
                 walker.assume(&test, taken_when);
                 let value = walker.eval(arm, usage);
                 walker.mocks.hand_over(&value);
-                walker.record_choice(condition, &value, taken_when);
+                walker.recorder().record_choice(condition, &value, taken_when);
                 if usage == Usage::Returned && !arm.is_nothing() && walker.unit.dead.is_none() {
                     walker.returned(&value, arm.span);
                 }
@@ -175,7 +178,7 @@ impl<'t> Walker<'t> {
                 walker.unit.dead
             });
             sites[index] = first_site..self.unit.sites.len();
-            if arm.statements().iter().any(|it| self.is_skip(it)) {
+            if arm.statements().iter().any(|it| self.lookup().is_skip(it)) {
                 skipping_arm = Some(index);
             }
             if truth == Some(!taken_when) {
@@ -184,8 +187,11 @@ impl<'t> Walker<'t> {
             // `if claim { fail }` checks the opposite of its guard.
             let failure = self.unit.last_failure.take().filter(|site| *site >= first_site);
             if let Some(site) = failure.filter(|_| truth.is_none()) {
-                let claim =
-                    if taken_when { test.clone().negated(self.semantics) } else { test.clone() };
+                let claim = if taken_when {
+                    test.clone().negated(self.input.semantics)
+                } else {
+                    test.clone()
+                };
                 self.unit.qualify(site, &claim);
             }
         }
@@ -233,14 +239,15 @@ impl<'t> Walker<'t> {
         if is_about(LOGIN_VARIABLES) && !is_compound {
             return;
         }
-        let (closes, exit, covers) = match (self.quiet_exit(missing), self.quiet_exit(present)) {
-            (Some(exit), _) => (Closes::IfMissing, Some(exit), rest),
-            (_, Some(exit)) if is_about(CI_VARIABLES) => (Closes::OnCi, Some(exit), rest),
-            _ if missing.statements().iter().all(|it| self.is_inert(it)) => {
-                (Closes::IfMissing, None, present.span)
-            }
-            _ => return,
-        };
+        let (closes, exit, covers) =
+            match (self.lookup().quiet_exit(missing), self.lookup().quiet_exit(present)) {
+                (Some(exit), _) => (Closes::IfMissing, Some(exit), rest),
+                (_, Some(exit)) if is_about(CI_VARIABLES) => (Closes::OnCi, Some(exit), rest),
+                _ if missing.statements().iter().all(|it| self.lookup().is_inert(it)) => {
+                    (Closes::IfMissing, None, present.span)
+                }
+                _ => return,
+            };
         self.function_facts().gates.push(Gate {
             condition: condition.span,
             exit,
@@ -251,6 +258,55 @@ impl<'t> Walker<'t> {
         });
     }
 
+    pub(super) fn switch(&mut self, subject: &'t Node, arms: &'t [Node], usage: Usage) {
+        self.eval(subject, Usage::Read);
+        for arm in arms {
+            let scope = self.scopes.open();
+            self.eval(arm, usage);
+            if !self.input.semantics.assignment_declares {
+                self.scopes.close(scope);
+            }
+        }
+    }
+
+    pub(super) fn repetition(&mut self, each: &'t Loop, usage: Usage) {
+        self.unit.does_work = true;
+        let scope = self.scopes.open();
+        self.unit.guards.assumptions.clear();
+        let answers = self.answers;
+        let source = self.eval(&each.source, Usage::Kept);
+        let is_answer = self.answers > answers && !source.is_written_out();
+        let first_site = self.unit.sites.len();
+        let is_never_true =
+            self.eval(&each.condition, Usage::Read).truth(self.input.semantics) == Some(false);
+        let is_empty = source.is_empty_collection();
+        let item = Value { origin: Origin::Unknown, ..self.item_of(source) };
+        self.declare_varying(&each.targets, &item);
+        self.conditionally(|walker| {
+            let unreachable =
+                |obstacle, at: &Node| Flaw::because(FlawKind::Unreachable(obstacle), at.span);
+            if is_empty {
+                walker.unit.become_dead(unreachable(Obstacle::EmptyLoop, &each.source));
+            } else if is_never_true {
+                walker.unit.become_dead(unreachable(Obstacle::FalseCondition, &each.condition));
+            }
+            walker.eval(&each.body, if usage == Usage::Dropped { usage } else { Usage::Kept });
+        });
+        self.unit.last_failure = None;
+        self.unit.operate(each.body.span);
+        if self.input.only_waits(each) {
+            self.unit.add_check(Grade::Implicit, Delivery::Record, each.condition.span);
+        }
+        if is_answer {
+            self.unit.guard(first_site..self.unit.sites.len(), Guard::Answer);
+        }
+        if !self.input.semantics.assignment_declares {
+            self.scopes.close(scope);
+        }
+    }
+}
+
+impl Lookup<'_, '_> {
     /// The `return` of an arm that does nothing else but log.
     pub(super) fn quiet_exit(&self, arm: &Node) -> Option<Span> {
         let (last, others) = arm.statements().split_last()?;
@@ -294,23 +350,14 @@ impl<'t> Walker<'t> {
 
     /// What a name means, without evaluating it.
     pub(super) fn meaning_of(&self, callee: &Node) -> Option<Meaning> {
-        match self.dialect.lookup(&self.name_of(callee), &self.facts.imported_whole)? {
+        match self.input.dialect.lookup(&self.name_of(callee), &self.facts.imported_whole)? {
             Sense::Api { meaning, .. } => Some(meaning),
             Sense::Chain { .. } => None,
         }
     }
+}
 
-    pub(super) fn switch(&mut self, subject: &'t Node, arms: &'t [Node], usage: Usage) {
-        self.eval(subject, Usage::Read);
-        for arm in arms {
-            let scope = self.scopes.open();
-            self.eval(arm, usage);
-            if !self.semantics.assignment_declares {
-                self.scopes.close(scope);
-            }
-        }
-    }
-
+impl Input<'_> {
     /// `for count.Load() != 3 { time.Sleep(…) }` ends at the runner's deadline if the effect never comes.
     fn only_waits(&self, each: &Loop) -> bool {
         let pauses = |statement: &Node| {
@@ -323,42 +370,6 @@ impl<'t> Walker<'t> {
         !matches!(each.condition.kind, Kind::Nothing | Kind::Literal(_))
             && !steps.is_empty()
             && steps.into_iter().all(pauses)
-    }
-
-    pub(super) fn repetition(&mut self, each: &'t Loop, usage: Usage) {
-        self.unit.does_work = true;
-        let scope = self.scopes.open();
-        self.unit.guards.assumptions.clear();
-        let answers = self.answers;
-        let source = self.eval(&each.source, Usage::Kept);
-        let is_answer = self.answers > answers && !source.is_written_out();
-        let first_site = self.unit.sites.len();
-        let is_never_true =
-            self.eval(&each.condition, Usage::Read).truth(self.semantics) == Some(false);
-        let is_empty = source.is_empty_collection();
-        let item = Value { origin: Origin::Unknown, ..self.item_of(source) };
-        self.declare_varying(&each.targets, &item);
-        self.conditionally(|walker| {
-            let unreachable =
-                |obstacle, at: &Node| Flaw::because(FlawKind::Unreachable(obstacle), at.span);
-            if is_empty {
-                walker.unit.become_dead(unreachable(Obstacle::EmptyLoop, &each.source));
-            } else if is_never_true {
-                walker.unit.become_dead(unreachable(Obstacle::FalseCondition, &each.condition));
-            }
-            walker.eval(&each.body, if usage == Usage::Dropped { usage } else { Usage::Kept });
-        });
-        self.unit.last_failure = None;
-        self.unit.operate(each.body.span);
-        if self.only_waits(each) {
-            self.add_check(Grade::Implicit, Delivery::Record, each.condition.span);
-        }
-        if is_answer {
-            self.unit.guard(first_site..self.unit.sites.len(), Guard::Answer);
-        }
-        if !self.semantics.assignment_declares {
-            self.scopes.close(scope);
-        }
     }
 }
 

@@ -4,6 +4,7 @@ use goesred_grammars::{Argument, CallStyle, Kind, Node, Span, Text};
 
 use super::Walker;
 use super::calls::Invocation;
+use super::parts::Input;
 use super::value::{Mark, Origin, Value};
 use crate::model::*;
 use crate::vocabulary::{Framework, Marking, Meaning, Modifier};
@@ -40,6 +41,299 @@ struct Parts<'t> {
 }
 
 impl<'t> Walker<'t> {
+    /// Gives nothing, and evaluates nothing, if the call declares nothing after all.
+    pub(super) fn declare_by(
+        &mut self,
+        mut declarer: Declarer<'t>,
+        invocation: &Invocation<'t>,
+    ) -> Option<Value<'t>> {
+        // In `test.each("title", cases, body)` the modifier's argument stands among the test's.
+        if let [title, _, body] = &invocation.call.arguments[..]
+            && title.value.as_text().is_some()
+            && matches!(body.value.kind, Kind::Function(_))
+        {
+            declarer.modifiers.extend(declarer.awaiting.take());
+        }
+        if let Some(modifier) = declarer.awaiting.take() {
+            self.recorder().record_modifier(modifier, invocation);
+            let first = self.arguments(invocation.call, Usage::Kept).into_iter().next();
+            let truth = first.as_ref().map_or(Some(true), |it| it.truth(self.input.semantics));
+            let truth =
+                truth.or_else(|| self.lookup().settled_truth(&invocation.call.arguments[0].value));
+            let applied = match modifier {
+                Modifier::Skip | Modifier::SkipIf if truth != Some(true) => Modifier::Plain,
+                Modifier::SkipIf => Modifier::Skip,
+                Modifier::RunIf if truth == Some(false) => Modifier::Skip,
+                other => other,
+            };
+            match declarer.declared {
+                Some(function) => self.apply_modifier(function, applied, invocation.span),
+                None => declarer.modifiers.push(applied),
+            }
+            return Some(Origin::Declarer(Box::new(declarer)).into());
+        }
+        let parts = self.input.parts(invocation);
+        let has_title = parts.title.is_some_and(is_text);
+        let has_closure = parts.body.is_some_and(|it| matches!(it.kind, Kind::Function(_)));
+        let is_skipping = declarer.skips();
+        let is_condition = parts.title.is_none() || (!has_title && !has_closure);
+        let is_untitled_test = has_closure && invocation.receiver.is_none();
+        if is_skipping && is_condition && !is_untitled_test {
+            self.recorder().record_modifier(Modifier::Skip, invocation);
+            // `test.skip()` and `test.skip(condition)` skip what they stand in.
+            let condition = self.arguments(invocation.call, Usage::Kept).into_iter().next();
+            if condition.is_none_or(|it| it.truth(self.input.semantics) == Some(true)) {
+                self.skip(invocation.span);
+            }
+            return Some(Value::default());
+        }
+        let is_in_test =
+            self.function_facts().declares(Role::Test) || self.unit.is_local(&self.facts);
+        // A runner's hook gives nothing worth keeping, so this is a library's function of that name.
+        if declarer.role == Role::Hook && is_in_test && invocation.usage == Usage::Kept {
+            return None;
+        }
+        let is_complete = has_closure || (has_title && parts.body.is_some());
+        let is_plausible =
+            parts.title.is_some() && (has_title || parts.body.is_some()) && !is_in_test;
+        let is_hook = declarer.role == Role::Hook && !invocation.call.arguments.is_empty();
+        // A macro with no body may open or close a suite.
+        let is_marker = declarer.role == Role::Suite && invocation.call.style == CallStyle::Macro;
+        (declarer.declared.is_none() && (is_complete || is_plausible || is_hook || is_marker))
+            .then(|| self.declare_unit(declarer, parts, invocation))
+    }
+
+    /// Directly in a suite, `skip "title"` declares a test, if `skip` is also a modifier.
+    pub(super) fn declare_skipped(
+        &mut self,
+        framework: &'t Framework,
+        invocation: &Invocation<'t>,
+    ) -> Option<Value<'t>> {
+        let by = &invocation.callee.reference;
+        let declares = self.function_facts().declares(Role::Suite)
+            && by.is_bare()
+            && !invocation.call.arguments.is_empty()
+            && self.input.dialect.modifier(by.name()) == Some(Modifier::Skip);
+        match self.input.declarer(Meaning::Test, framework, by) {
+            Origin::Declarer(declarer) if declares => self.declare_by(*declarer, invocation),
+            _ => None,
+        }
+    }
+
+    /// Directly in a suite or a class, `should "title" do` and `should have_many(:x)` declare tests.
+    pub(super) fn declare_in_suite(
+        &mut self,
+        meaning: Meaning,
+        framework: &'t Framework,
+        invocation: &Invocation<'t>,
+    ) -> Option<Value<'t>> {
+        let mut parts = self.input.parts(invocation);
+        let is_titled = parts.title.is_some_and(is_text);
+        let checks = meaning == Meaning::Check;
+        let is_in_suite = self.unit.is_type_body || self.function_facts().declares(Role::Suite);
+        // A closure in a suite may be the body of a helper, where the same call is a check.
+        if !is_in_suite
+            || !(checks || is_titled || (self.unit.closures == 0 && parts.title.is_some()))
+        {
+            return None;
+        }
+        let Origin::Declarer(mut declarer) =
+            self.input.declarer(Meaning::Test, framework, &invocation.callee.reference)
+        else {
+            return None;
+        };
+        if checks {
+            declarer.modifiers.push(Modifier::Raises);
+            parts.title.get_or_insert(&invocation.call.callee);
+        } else if !is_titled && parts.body.is_none() {
+            parts.body = parts.title;
+        }
+        Some(self.declare_unit(*declarer, parts, invocation))
+    }
+
+    /// `imported("title", () => …)` declares a test if the linker finds that `imported` does.
+    pub(super) fn declare_by_guess(&mut self, invocation: &Invocation<'t>) -> Option<Value<'t>> {
+        let by = &invocation.callee.reference;
+        let [title, .., body] = &invocation.call.arguments[..] else { return None };
+        let is_shaped =
+            title.value.as_text().is_some() && matches!(body.value.kind, Kind::Function(_));
+        let is_outside_tests =
+            self.unit.id == TOP_LEVEL || self.function_facts().declares(Role::Suite);
+        let is_imported = by.root == Root::Module && invocation.receiver.is_none();
+        // In a class, `macro(:test_name) { … }` defines a method of that name.
+        let names_method = match &title.value.kind {
+            Kind::Literal(goesred_grammars::Literal::Text(text)) | Kind::Template { text, .. } => {
+                text.starts_with("test_")
+            }
+            _ => false,
+        };
+        let defines_method =
+            names_method && self.unit.is_type_body && matches!(body.value.kind, Kind::Function(_));
+        let is_dropped = invocation.usage == Usage::Dropped;
+        (defines_method || (is_shaped && is_outside_tests && is_imported && is_dropped)).then(
+            || {
+                let (role, by, modifiers) = (Role::Test, by.clone(), Vec::new());
+                let declarer = Declarer {
+                    role,
+                    framework: None,
+                    by,
+                    modifiers,
+                    awaiting: None,
+                    declared: None,
+                };
+                self.declare_unit(declarer, self.input.parts(invocation), invocation)
+            },
+        )
+    }
+
+    fn declare_unit(
+        &mut self,
+        declarer: Declarer<'t>,
+        mut parts: Parts<'t>,
+        invocation: &Invocation<'t>,
+    ) -> Value<'t> {
+        if declarer.role == Role::Hook && parts.body.is_none() {
+            parts.body = parts.title.take();
+        }
+        let (title, title_span, is_computed) = self.input.title(&parts, invocation);
+        let has_cases =
+            declarer.modifiers.iter().any(|it| matches!(it, Modifier::Each | Modifier::Property));
+        let names = invocation.call.arguments.iter().filter_map(|it| it.value.as_name());
+        let declared = Declared {
+            role: declarer.role,
+            by: declarer.by.clone(),
+            framework: declarer.framework.map(|it| it.name.clone()).unwrap_or_default(),
+            is_dynamic: is_computed || has_cases,
+            is_pending: parts.body.is_none(),
+            is_unreachable: self.unit.dead.is_some_and(|flaw| flaw.excuse.is_none()),
+            focus: None,
+            arguments: names.map(Text::from).collect(),
+            has_options: !parts.others.is_empty(),
+            tags: tags(&parts.others),
+            first_wait: parts.body.filter(|_| declarer.role == Role::Suite).and_then(first_wait),
+        };
+        let id =
+            self.new_function(&title, invocation.span, FunctionForm::Declared(Box::new(declared)));
+        self.facts.functions[id].name_span = title_span;
+        let handle = declarer.framework.map_or(Some("context"), |it| it.handle.as_deref());
+        let handle = handle.filter(|_| !has_cases).map(|name| Value {
+            origin: if name == "done" { Origin::Done } else { Origin::Unknown },
+            ..Reference::new(Root::Variable, &format!("<{name}>")).into()
+        });
+        self.in_unit(id, parts.body.map(std::slice::from_ref).unwrap_or_default(), |walker| {
+            for argument in &parts.others {
+                walker.declaration_option(argument);
+            }
+            walker.unit.does_work = false;
+            parts.body.into_iter().for_each(|body| walker.declared_body(body, handle.clone()));
+        });
+        for modifier in &declarer.modifiers {
+            self.apply_modifier(id, *modifier, invocation.call.callee.span);
+            if matches!(modifier, Modifier::Raises | Modifier::MayFail) && parts.body.is_some() {
+                self.recorder().record_mark(
+                    invocation.call.callee.span,
+                    Marking::MustFail,
+                    Vec::new(),
+                );
+            }
+        }
+        if let Some(modifier) = self.input.dialect.title(&title)
+            && self.function_facts().declared().is_none()
+        {
+            self.apply_modifier(id, modifier, title_span);
+        }
+        if declarer.role == Role::Hook {
+            self.function_facts().hooks.push(id);
+        }
+        // A test that runs subtests fails when they do.
+        if declarer.role != Role::Hook
+            && !self.unit.is_body
+            && !self.function_facts().declares(Role::Suite)
+        {
+            self.unit.does_work = true;
+            let subtest = Reference::new(Root::Function(id as u32), "");
+            self.unit.touch_name(&subtest);
+            self.unit.add_call(subtest, Usage::Awaited, invocation.span);
+        }
+        Origin::Declarer(Box::new(Declarer { declared: Some(id), ..declarer })).into()
+    }
+
+    /// An option, a tag such as `:focus`, or a mark such as `disabled()`.
+    fn declaration_option(&mut self, argument: &'t Argument) {
+        let value = self.eval(&argument.value, Usage::Kept);
+        self.recorder().record_option(argument, &value);
+        match (
+            &argument.label,
+            value
+                .text()
+                .and_then(|tag| self.input.dialect.option(tag))
+                .or_else(|| self.input.decorator(&argument.value)),
+            &value.origin,
+        ) {
+            (Some(_), ..) => self.apply_option(argument, &value),
+            (None, Some(tag), _) => self.apply_modifier(self.unit.id, tag, argument.value.span),
+            (None, None, Origin::Mark(mark @ (Mark::Skip | Mark::MustFail | Mark::MayFail))) => {
+                self.apply_mark(*mark, argument.value.span)
+            }
+            _ => {}
+        }
+    }
+
+    fn declared_body(&mut self, body: &'t Node, handle: Option<Value<'t>>) {
+        if let Kind::Function(function) = &body.kind {
+            return self.walk_function(function, handle);
+        }
+        // The body is a function by name, or whatever a call makes of its arguments.
+        self.unit.does_work = true;
+        // A wrapper may well wait for all that its callback starts.
+        self.unit.waits_for_callback |= matches!(body.kind, Kind::Call(_));
+        let value = self.eval(body, Usage::Read);
+        let is_local =
+            matches!(value.reference.root, Root::Function(_)) && value.reference.is_bare();
+        if is_local {
+            let action = Action::Call {
+                callee: value.reference,
+                usage: Usage::Awaited,
+                passes_handle: true,
+            };
+            self.unit.add_site(body.span, action, None);
+        } else if !body.any(&mut |it| matches!(it.kind, Kind::Function(_)))
+            || self.unit.sites.iter().all(|it| it.flaw.is_none())
+        {
+            self.assume_check(Guess::OutOfSight, Delivery::Record, body.span);
+        }
+    }
+
+    pub(super) fn apply_modifier(&mut self, function: FunctionId, modifier: Modifier, span: Span) {
+        let facts = &mut self.facts.functions[function];
+        match (modifier, &mut facts.form) {
+            (Modifier::Skip, _) => facts.skip = Some(span),
+            (Modifier::MayFail, _) => facts.tolerates_failure = Some(span),
+            (Modifier::Raises, form) => {
+                // A test with no callback may be made of its modifiers alone.
+                if let FunctionForm::Declared(declared) = form {
+                    declared.is_pending = false;
+                }
+                let action = Action::Check { grade: Grade::Strong, delivery: Delivery::Record };
+                facts.sites.push(Site::new(span, action));
+                facts.does_work = true;
+            }
+            (Modifier::Property, _) => {
+                for site in
+                    facts.sites.iter_mut().filter(|it| matches!(it.action, Action::Result { .. }))
+                {
+                    site.action =
+                        Action::Check { grade: Grade::Incidental, delivery: Delivery::Record };
+                }
+            }
+            (Modifier::Focus, FunctionForm::Declared(declared)) => declared.focus = Some(span),
+            (Modifier::Pending, FunctionForm::Declared(declared)) => declared.is_pending = true,
+            _ => {}
+        }
+    }
+}
+
+impl<'t> Input<'t> {
     pub(super) fn declarer(
         &self,
         meaning: Meaning,
@@ -84,149 +378,6 @@ impl<'t> Walker<'t> {
             modifier => declarer.modifiers.push(modifier),
         }
         Some(Origin::Declarer(Box::new(declarer)))
-    }
-
-    /// Gives nothing, and evaluates nothing, if the call declares nothing after all.
-    pub(super) fn declare_by(
-        &mut self,
-        mut declarer: Declarer<'t>,
-        invocation: &Invocation<'t>,
-    ) -> Option<Value<'t>> {
-        // In `test.each("title", cases, body)` the modifier's argument stands among the test's.
-        if let [title, _, body] = &invocation.call.arguments[..]
-            && title.value.as_text().is_some()
-            && matches!(body.value.kind, Kind::Function(_))
-        {
-            declarer.modifiers.extend(declarer.awaiting.take());
-        }
-        if let Some(modifier) = declarer.awaiting.take() {
-            self.record_modifier(modifier, invocation);
-            let first = self.arguments(invocation.call, Usage::Kept).into_iter().next();
-            let truth = first.as_ref().map_or(Some(true), |it| it.truth(self.semantics));
-            let truth = truth.or_else(|| self.settled_truth(&invocation.call.arguments[0].value));
-            let applied = match modifier {
-                Modifier::Skip | Modifier::SkipIf if truth != Some(true) => Modifier::Plain,
-                Modifier::SkipIf => Modifier::Skip,
-                Modifier::RunIf if truth == Some(false) => Modifier::Skip,
-                other => other,
-            };
-            match declarer.declared {
-                Some(function) => self.apply_modifier(function, applied, invocation.span),
-                None => declarer.modifiers.push(applied),
-            }
-            return Some(Origin::Declarer(Box::new(declarer)).into());
-        }
-        let parts = self.parts(invocation);
-        let has_title = parts.title.is_some_and(is_text);
-        let has_closure = parts.body.is_some_and(|it| matches!(it.kind, Kind::Function(_)));
-        let is_skipping = declarer.skips();
-        let is_condition = parts.title.is_none() || (!has_title && !has_closure);
-        let is_untitled_test = has_closure && invocation.receiver.is_none();
-        if is_skipping && is_condition && !is_untitled_test {
-            self.record_modifier(Modifier::Skip, invocation);
-            // `test.skip()` and `test.skip(condition)` skip what they stand in.
-            let condition = self.arguments(invocation.call, Usage::Kept).into_iter().next();
-            if condition.is_none_or(|it| it.truth(self.semantics) == Some(true)) {
-                self.skip(invocation.span);
-            }
-            return Some(Value::default());
-        }
-        let is_in_test = self.function_facts().declares(Role::Test) || self.is_in_local_function();
-        // A runner's hook gives nothing worth keeping, so this is a library's function of that name.
-        if declarer.role == Role::Hook && is_in_test && invocation.usage == Usage::Kept {
-            return None;
-        }
-        let is_complete = has_closure || (has_title && parts.body.is_some());
-        let is_plausible =
-            parts.title.is_some() && (has_title || parts.body.is_some()) && !is_in_test;
-        let is_hook = declarer.role == Role::Hook && !invocation.call.arguments.is_empty();
-        // A macro with no body may open or close a suite.
-        let is_marker = declarer.role == Role::Suite && invocation.call.style == CallStyle::Macro;
-        (declarer.declared.is_none() && (is_complete || is_plausible || is_hook || is_marker))
-            .then(|| self.declare_unit(declarer, parts, invocation))
-    }
-
-    /// Directly in a suite, `skip "title"` declares a test, if `skip` is also a modifier.
-    pub(super) fn declare_skipped(
-        &mut self,
-        framework: &'t Framework,
-        invocation: &Invocation<'t>,
-    ) -> Option<Value<'t>> {
-        let by = &invocation.callee.reference;
-        let declares = self.function_facts().declares(Role::Suite)
-            && by.is_bare()
-            && !invocation.call.arguments.is_empty()
-            && self.dialect.modifier(by.name()) == Some(Modifier::Skip);
-        match self.declarer(Meaning::Test, framework, by) {
-            Origin::Declarer(declarer) if declares => self.declare_by(*declarer, invocation),
-            _ => None,
-        }
-    }
-
-    /// Directly in a suite or a class, `should "title" do` and `should have_many(:x)` declare tests.
-    pub(super) fn declare_in_suite(
-        &mut self,
-        meaning: Meaning,
-        framework: &'t Framework,
-        invocation: &Invocation<'t>,
-    ) -> Option<Value<'t>> {
-        let mut parts = self.parts(invocation);
-        let is_titled = parts.title.is_some_and(is_text);
-        let checks = meaning == Meaning::Check;
-        let is_in_suite = self.unit.is_type_body || self.function_facts().declares(Role::Suite);
-        // A closure in a suite may be the body of a helper, where the same call is a check.
-        if !is_in_suite
-            || !(checks || is_titled || (self.unit.closures == 0 && parts.title.is_some()))
-        {
-            return None;
-        }
-        let Origin::Declarer(mut declarer) =
-            self.declarer(Meaning::Test, framework, &invocation.callee.reference)
-        else {
-            return None;
-        };
-        if checks {
-            declarer.modifiers.push(Modifier::Raises);
-            parts.title.get_or_insert(&invocation.call.callee);
-        } else if !is_titled && parts.body.is_none() {
-            parts.body = parts.title;
-        }
-        Some(self.declare_unit(*declarer, parts, invocation))
-    }
-
-    /// `imported("title", () => …)` declares a test if the linker finds that `imported` does.
-    pub(super) fn declare_by_guess(&mut self, invocation: &Invocation<'t>) -> Option<Value<'t>> {
-        let by = &invocation.callee.reference;
-        let [title, .., body] = &invocation.call.arguments[..] else { return None };
-        let is_shaped =
-            title.value.as_text().is_some() && matches!(body.value.kind, Kind::Function(_));
-        let is_outside_tests =
-            self.unit.id == TOP_LEVEL || self.function_facts().declares(Role::Suite);
-        let is_imported = by.root == Root::Module && invocation.receiver.is_none();
-        // In a class, `macro(:test_name) { … }` defines a method of that name.
-        let names_method = match &title.value.kind {
-            Kind::Literal(goesred_grammars::Literal::Text(text)) | Kind::Template { text, .. } => {
-                text.starts_with("test_")
-            }
-            _ => false,
-        };
-        let defines_method =
-            names_method && self.unit.is_type_body && matches!(body.value.kind, Kind::Function(_));
-        let is_dropped = invocation.usage == Usage::Dropped;
-        (defines_method || (is_shaped && is_outside_tests && is_imported && is_dropped)).then(
-            || {
-                let (role, by, modifiers) = (Role::Test, by.clone(), Vec::new());
-                let declarer = Declarer {
-                    role,
-                    framework: None,
-                    by,
-                    modifiers,
-                    awaiting: None,
-                    declared: None,
-                };
-                self.declare_unit(declarer, self.parts(invocation), invocation)
-            },
-        )
     }
 
     fn parts(&self, invocation: &Invocation<'t>) -> Parts<'t> {
@@ -303,151 +454,9 @@ impl<'t> Walker<'t> {
         }
     }
 
-    fn declare_unit(
-        &mut self,
-        declarer: Declarer<'t>,
-        mut parts: Parts<'t>,
-        invocation: &Invocation<'t>,
-    ) -> Value<'t> {
-        if declarer.role == Role::Hook && parts.body.is_none() {
-            parts.body = parts.title.take();
-        }
-        let (title, title_span, is_computed) = self.title(&parts, invocation);
-        let has_cases =
-            declarer.modifiers.iter().any(|it| matches!(it, Modifier::Each | Modifier::Property));
-        let names = invocation.call.arguments.iter().filter_map(|it| it.value.as_name());
-        let declared = Declared {
-            role: declarer.role,
-            by: declarer.by.clone(),
-            framework: declarer.framework.map(|it| it.name.clone()).unwrap_or_default(),
-            is_dynamic: is_computed || has_cases,
-            is_pending: parts.body.is_none(),
-            is_unreachable: self.unit.dead.is_some_and(|flaw| flaw.excuse.is_none()),
-            focus: None,
-            arguments: names.map(Text::from).collect(),
-            has_options: !parts.others.is_empty(),
-            tags: tags(&parts.others),
-            first_wait: parts.body.filter(|_| declarer.role == Role::Suite).and_then(first_wait),
-        };
-        let id =
-            self.new_function(&title, invocation.span, FunctionForm::Declared(Box::new(declared)));
-        self.facts.functions[id].name_span = title_span;
-        let handle = declarer.framework.map_or(Some("context"), |it| it.handle.as_deref());
-        let handle = handle.filter(|_| !has_cases).map(|name| Value {
-            origin: if name == "done" { Origin::Done } else { Origin::Unknown },
-            ..Reference::new(Root::Variable, &format!("<{name}>")).into()
-        });
-        self.in_unit(id, parts.body.map(std::slice::from_ref).unwrap_or_default(), |walker| {
-            for argument in &parts.others {
-                walker.declaration_option(argument);
-            }
-            walker.unit.does_work = false;
-            parts.body.into_iter().for_each(|body| walker.declared_body(body, handle.clone()));
-        });
-        for modifier in &declarer.modifiers {
-            self.apply_modifier(id, *modifier, invocation.call.callee.span);
-            if matches!(modifier, Modifier::Raises | Modifier::MayFail) && parts.body.is_some() {
-                self.record_mark(invocation.call.callee.span, Marking::MustFail, Vec::new());
-            }
-        }
-        if let Some(modifier) = self.dialect.title(&title)
-            && self.function_facts().declared().is_none()
-        {
-            self.apply_modifier(id, modifier, title_span);
-        }
-        if declarer.role == Role::Hook {
-            self.function_facts().hooks.push(id);
-        }
-        // A test that runs subtests fails when they do.
-        if declarer.role != Role::Hook
-            && !self.unit.is_body
-            && !self.function_facts().declares(Role::Suite)
-        {
-            self.unit.does_work = true;
-            let subtest = Reference::new(Root::Function(id as u32), "");
-            self.unit.touch_name(&subtest);
-            self.add_call(subtest, Usage::Awaited, invocation.span);
-        }
-        Origin::Declarer(Box::new(Declarer { declared: Some(id), ..declarer })).into()
-    }
-
-    /// An option, a tag such as `:focus`, or a mark such as `disabled()`.
-    fn declaration_option(&mut self, argument: &'t Argument) {
-        let value = self.eval(&argument.value, Usage::Kept);
-        self.record_option(argument, &value);
-        match (
-            &argument.label,
-            value
-                .text()
-                .and_then(|tag| self.dialect.option(tag))
-                .or_else(|| self.decorator(&argument.value)),
-            &value.origin,
-        ) {
-            (Some(_), ..) => self.apply_option(argument, &value),
-            (None, Some(tag), _) => self.apply_modifier(self.unit.id, tag, argument.value.span),
-            (None, None, Origin::Mark(mark @ (Mark::Skip | Mark::MustFail | Mark::MayFail))) => {
-                self.apply_mark(*mark, argument.value.span)
-            }
-            _ => {}
-        }
-    }
-
     /// What a framework's constant does, such as the `Focus` of `It("title", Focus, …)`.
     fn decorator(&self, argument: &Node) -> Option<Modifier> {
         self.dialect.option(argument.last_name().filter(|it| it.starts_with(char::is_uppercase))?)
-    }
-
-    fn declared_body(&mut self, body: &'t Node, handle: Option<Value<'t>>) {
-        if let Kind::Function(function) = &body.kind {
-            return self.walk_function(function, handle);
-        }
-        // The body is a function by name, or whatever a call makes of its arguments.
-        self.unit.does_work = true;
-        // A wrapper may well wait for all that its callback starts.
-        self.unit.waits_for_callback |= matches!(body.kind, Kind::Call(_));
-        let value = self.eval(body, Usage::Read);
-        let is_local =
-            matches!(value.reference.root, Root::Function(_)) && value.reference.is_bare();
-        if is_local {
-            let action = Action::Call {
-                callee: value.reference,
-                usage: Usage::Awaited,
-                passes_handle: true,
-            };
-            self.add_site(body.span, action, None);
-        } else if !body.any(&mut |it| matches!(it.kind, Kind::Function(_)))
-            || self.unit.sites.iter().all(|it| it.flaw.is_none())
-        {
-            self.assume_check(Guess::OutOfSight, Delivery::Record, body.span);
-        }
-    }
-
-    pub(super) fn apply_modifier(&mut self, function: FunctionId, modifier: Modifier, span: Span) {
-        let facts = &mut self.facts.functions[function];
-        match (modifier, &mut facts.form) {
-            (Modifier::Skip, _) => facts.skip = Some(span),
-            (Modifier::MayFail, _) => facts.tolerates_failure = Some(span),
-            (Modifier::Raises, form) => {
-                // A test with no callback may be made of its modifiers alone.
-                if let FunctionForm::Declared(declared) = form {
-                    declared.is_pending = false;
-                }
-                let action = Action::Check { grade: Grade::Strong, delivery: Delivery::Record };
-                facts.sites.push(Site::new(span, action));
-                facts.does_work = true;
-            }
-            (Modifier::Property, _) => {
-                for site in
-                    facts.sites.iter_mut().filter(|it| matches!(it.action, Action::Result { .. }))
-                {
-                    site.action =
-                        Action::Check { grade: Grade::Incidental, delivery: Delivery::Record };
-                }
-            }
-            (Modifier::Focus, FunctionForm::Declared(declared)) => declared.focus = Some(span),
-            (Modifier::Pending, FunctionForm::Declared(declared)) => declared.is_pending = true,
-            _ => {}
-        }
     }
 }
 

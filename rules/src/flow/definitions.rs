@@ -9,6 +9,7 @@ use super::Walker;
 use super::calls::Invocation;
 use super::dependence::Bound;
 use super::fingerprint;
+use super::parts::Lookup;
 use super::value::{Origin, Value};
 use crate::model::*;
 
@@ -22,7 +23,9 @@ impl<'t> Walker<'t> {
                     self.introduce_function(&function.name, node);
                 }
                 Kind::Binding(binding) => {
-                    if let Some(name) = closure_name(binding, self.semantics.assignment_declares) {
+                    if let Some(name) =
+                        closure_name(binding, self.input.semantics.assignment_declares)
+                    {
                         self.introduce_function(name, node);
                     }
                 }
@@ -35,7 +38,7 @@ impl<'t> Walker<'t> {
     fn introduce_function(&mut self, name: &'t str, node: &'t Node) -> FunctionId {
         let id = self.new_function(name, node.span, FunctionForm::Plain);
         self.hoisted.insert(node, id);
-        if self.unit.is_type_body && self.semantics.implicit_this {
+        if self.unit.is_type_body && self.input.semantics.implicit_this {
             self.own_methods.insert(name);
         }
         if !self.unit.is_type_body || self.unit.closures > 0 {
@@ -90,7 +93,7 @@ impl<'t> Walker<'t> {
         let is_import = imported.is_some_and(|variable| {
             variable.owner == self.unit.id && variable.value.reference.root == Root::Module
         });
-        if is_import && self.semantics.assignment_declares && !self.unit.is_type_body {
+        if is_import && self.input.semantics.assignment_declares && !self.unit.is_type_body {
             self.declare(name, Reference::new(definition, name).into());
         }
     }
@@ -117,7 +120,7 @@ impl<'t> Walker<'t> {
                 let closure = self.closure(function, &[]);
                 if let Origin::Closure { sites, .. } = &closure.origin
                     && usage == Usage::Dropped
-                    && !self.semantics.trailing_closures
+                    && !self.input.semantics.trailing_closures
                 {
                     let head = Span { end: function.body.span.start, ..node.span };
                     let flaw = Flaw::because(FlawKind::Unreachable(Obstacle::NeverCalled), head);
@@ -191,10 +194,10 @@ impl<'t> Walker<'t> {
         }
         self.in_unit(id, std::slice::from_ref(&function.body), |walker| {
             walker.apply_attributes(&function.attributes);
-            if !walker.semantics.decorators_wrap {
+            if !walker.input.semantics.decorators_wrap {
                 walker.unit.touched.clear();
             }
-            walker.touch_attribute_macros();
+            walker.toucher().touch_attribute_macros();
             walker.walk_function(function, None);
         });
         let facts = &mut self.facts.functions[id];
@@ -206,7 +209,7 @@ impl<'t> Walker<'t> {
             self.unit.does_work = true;
             self.function_facts().has_closures = true;
             // A default value, as in `def visit(x, seen=seen)`, is not in the tree.
-            let head = Span { end: function.body.span.start, ..node.span }.of(self.text);
+            let head = Span { end: function.body.span.start, ..node.span }.of(self.input.text);
             for word in head.split(|letter: char| !letter.is_alphanumeric() && letter != '_') {
                 self.unit.dependence.mention(word, Bound::NotYet);
             }
@@ -226,23 +229,26 @@ impl<'t> Walker<'t> {
     ) {
         let is_mentioned = |name| self.unit.occurrences(name).mentions > 0;
         // A decorator may do anything with the source of the function that it is applied to.
-        let is_inspected = self.is_in_local_function()
+        let is_inspected = self.unit.is_local(&self.facts)
             && !self.facts.functions[self.unit.id].attributes.is_empty();
         let is_unused = !is_mentioned(reference.root_name())
             && !is_mentioned("locals")
             && !is_inspected
             && !self.is_spelled_elsewhere(reference.root_name().trim_end_matches('!'), node.span);
-        let is_decorated = !function.attributes.is_empty() && self.semantics.decorators_wrap;
+        let is_decorated = !function.attributes.is_empty() && self.input.semantics.decorators_wrap;
         // In a language where a suite's functions are methods, tests elsewhere may call them.
-        let is_method = self.semantics.implicit_this && self.function_facts().declares(Role::Suite);
+        let is_method =
+            self.input.semantics.implicit_this && self.function_facts().declares(Role::Suite);
         self.facts.functions[id].is_unused = is_unused && !is_decorated && !is_method;
         if is_decorated {
             self.unit.touch_name(reference);
-            self.add_call(reference.clone(), Usage::Passed, node.span);
-        } else if self.facts.functions[id].is_unused && self.is_for_the_compiler(id, function) {
-            self.add_check(Grade::Static, Delivery::Record, node.span);
+            self.unit.add_call(reference.clone(), Usage::Passed, node.span);
+        } else if self.facts.functions[id].is_unused
+            && self.lookup().is_for_the_compiler(id, function)
+        {
+            self.unit.add_check(Grade::Static, Delivery::Record, node.span);
         } else if self.facts.functions[id].is_unused {
-            let site = self.add_call(reference.clone(), Usage::Passed, node.span);
+            let site = self.unit.add_call(reference.clone(), Usage::Passed, node.span);
             let cause = self.facts.functions[id].name_span;
             let flaw = Flaw::because(FlawKind::Unreachable(Obstacle::NeverCalled), cause);
             // One with parameters is a helper that was left over, and no forgotten step.
@@ -251,42 +257,34 @@ impl<'t> Walker<'t> {
         }
     }
 
-    /// A function that only matches its argument stops compiling when that gains a case. One that
-    /// is named as unused, such as `_bounds`, is there for its signature.
-    fn is_for_the_compiler(&self, id: FunctionId, function: &Function) -> bool {
-        if !self.semantics.types_run_code || function.parameters.is_empty() {
-            return false;
-        }
-        let only_matches = matches!(
-            function.body.statements(),
-            [Node { kind: Kind::Switch { .. } | Kind::Branch { .. }, .. }]
-        );
-        function.name.starts_with('_')
-            || only_matches && !self.facts.functions[id].sites.iter().any(Site::is_check)
-    }
-
     /// Whether a name stands outside its definition where the tree keeps no names: in a type, in a
     /// macro's tokens, in a string. Only the text near the definition is searched.
     fn is_spelled_elsewhere(&self, name: &str, definition: Span) -> bool {
         const REACH: u32 = 1 << 15;
         let body = self.unit.span();
         let start = self
+            .input
             .text
             .ceil_char_boundary(body.start.max(definition.start.saturating_sub(REACH)) as usize);
         let end = self
+            .input
             .text
             .floor_char_boundary(body.end.min(definition.end.saturating_add(REACH)) as usize);
         let is_word = |it: char| it.is_alphanumeric() || it == '_';
-        self.text.get(start..end).unwrap_or_default().match_indices(name).any(|(offset, _)| {
-            let (before, after) = (start + offset, start + offset + name.len());
-            let found = Span { start: before as u32, end: after as u32 };
-            let comment =
-                self.comments.get(self.comments.partition_point(|it| it.end <= found.start));
-            !self.text[..before].ends_with(is_word)
-                && !self.text[after..].starts_with(is_word)
-                && !definition.contains(found)
-                && !comment.is_some_and(|it| it.contains(found))
-        })
+        self.input.text.get(start..end).unwrap_or_default().match_indices(name).any(
+            |(offset, _)| {
+                let (before, after) = (start + offset, start + offset + name.len());
+                let found = Span { start: before as u32, end: after as u32 };
+                let comment = self
+                    .input
+                    .comments
+                    .get(self.input.comments.partition_point(|it| it.end <= found.start));
+                !self.input.text[..before].ends_with(is_word)
+                    && !self.input.text[after..].starts_with(is_word)
+                    && !definition.contains(found)
+                    && !comment.is_some_and(|it| it.contains(found))
+            },
+        )
     }
 
     /// Walks a function as the present unit. `handle` is the value of its first parameter.
@@ -304,11 +302,11 @@ impl<'t> Walker<'t> {
             declared_type: targets
                 .first()
                 .and_then(|it| it.declared_type.as_ref())
-                .map(|it| self.name_of(it).text),
+                .map(|it| self.lookup().name_of(it).text),
             is_used: false,
         });
         let parameters = parameters.collect();
-        let result_type = function.returns.as_ref().map(|written| self.name_of(written));
+        let result_type = function.returns.as_ref().map(|written| self.lookup().name_of(written));
         let facts = self.function_facts();
         (facts.parameters, facts.modifiers) = (parameters, function.modifiers);
         facts.modifiers.is_abstract |= function.body.is_nothing();
@@ -321,10 +319,10 @@ impl<'t> Walker<'t> {
         } else {
             function.body.span.start
         };
-        self.touch_head(Span { start, end: function.body.span.start });
-        self.touch_loose_names(Span { start, ..function.body.span });
+        self.toucher().touch_head(Span { start, end: function.body.span.start });
+        self.toucher().touch_loose_names(Span { start, ..function.body.span });
         if let Some(written) = function.returns.as_ref().filter(|_| has_closures) {
-            self.touch_loose_names(written.span);
+            self.toucher().touch_loose_names(written.span);
         }
         let facts = &mut self.facts.functions[self.unit.id];
         for parameter in &mut facts.parameters {
@@ -403,7 +401,7 @@ impl<'t> Walker<'t> {
         }
         self.in_unit(self.facts.classes[id].body, &class.body, |walker| {
             walker.apply_attributes(&class.attributes);
-            walker.touch_attribute_macros();
+            walker.toucher().touch_attribute_macros();
             walker.unit.is_body = true;
             walker.unit.is_type_body = class.form != ClassForm::Namespace;
             walker.statements(&class.body, Usage::Dropped);
@@ -411,12 +409,12 @@ impl<'t> Walker<'t> {
                 for attribute in &class.attributes {
                     walker.touches.dropped_names.take(attribute.span);
                 }
-                walker.touch_head(node.span);
+                walker.toucher().touch_head(node.span);
             }
             for field in
                 class.body.iter().filter(|it| matches!(it.kind, Kind::Binding(_) | Kind::Group(_)))
             {
-                walker.touch_loose_names(field.span);
+                walker.toucher().touch_loose_names(field.span);
             }
         });
         if self.unit.holds_members() {
@@ -436,10 +434,10 @@ impl<'t> Walker<'t> {
                     self.unit.dependence.mention(name, Bound::Yes);
                 }
             }
-            self.add_call(value.reference.clone(), Usage::Passed, node.span);
+            self.unit.add_call(value.reference.clone(), Usage::Passed, node.span);
         }
         // From here on the name means this definition, even if a later one takes it again.
-        if self.semantics.assignment_declares {
+        if self.input.semantics.assignment_declares {
             self.declare(&class.name, value.clone());
         }
         value
@@ -448,7 +446,7 @@ impl<'t> Walker<'t> {
     /// Names a base class. In `class Case(Case)` it is whatever had that name before.
     fn base(&mut self, base: &'t Node, class: usize) -> Reference {
         self.mentions.extend(base.as_name());
-        let reference = self.name_of(base);
+        let reference = self.lookup().name_of(base);
         if reference.root != Root::Class(class as u32) {
             return reference;
         }
@@ -457,6 +455,22 @@ impl<'t> Walker<'t> {
         };
         let earlier = self.scopes.variables.iter().rfind(is_earlier);
         earlier.map(|it| it.value.reference.clone()).unwrap_or_default()
+    }
+}
+
+impl Lookup<'_, '_> {
+    /// A function that only matches its argument stops compiling when that gains a case. One that
+    /// is named as unused, such as `_bounds`, is there for its signature.
+    fn is_for_the_compiler(&self, id: FunctionId, function: &Function) -> bool {
+        if !self.input.semantics.types_run_code || function.parameters.is_empty() {
+            return false;
+        }
+        let only_matches = matches!(
+            function.body.statements(),
+            [Node { kind: Kind::Switch { .. } | Kind::Branch { .. }, .. }]
+        );
+        function.name.starts_with('_')
+            || only_matches && !self.facts.functions[id].sites.iter().any(Site::is_check)
     }
 }
 

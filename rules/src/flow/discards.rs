@@ -3,6 +3,7 @@
 use goesred_grammars::Span;
 
 use super::Walker;
+use super::parts::Input;
 use super::unit::Unit;
 use super::value::{Hint, Origin, Value};
 use crate::model::*;
@@ -49,30 +50,21 @@ impl<'t> Walker<'t> {
         }
         // In a callback or a `try`, a comparison may be there to raise.
         let may_raise =
-            self.unit.closures > 0 || self.unit.attempts > 0 || self.is_in_local_function();
+            self.unit.closures > 0 || self.unit.attempts > 0 || self.unit.is_local(&self.facts);
         let flaw = Flaw::new(FlawKind::Discarded).excused_if(may_raise, Excuse::ForEffect);
         if let Hint::Answer(grounds) = value.hint {
-            self.add_dead_check(flaw.resting_on(grounds), span);
+            self.unit.add_dead_check(flaw.resting_on(grounds), span);
             return;
         }
         // Before the first check, one of plain names may be there for an operator's effect.
         let is_set_up =
             self.unit.last_call <= span.start && !self.unit.sites.iter().rev().any(Site::is_check);
         let is_call = value.reference.callee().is_some();
-        let shown = self.shows_its_value(span).map(Excuse::Guessed);
-        self.add_dead_check(
+        let shown = self.input.shows_its_value(span).map(Excuse::Guessed);
+        self.unit.add_dead_check(
             flaw.excused_if(is_call || is_set_up, Excuse::ForEffect).excused(shown),
             span,
         );
-    }
-
-    /// Whether a statement is an example for a reader, as in `a == b; // true`.
-    fn shows_its_value(&self, statement: Span) -> Option<Guess> {
-        let next = self.comments.partition_point(|comment| comment.start < statement.end);
-        let comment = self.comments.get(next)?;
-        let between = Span { start: statement.end, end: comment.start }.of(self.text);
-        let is_beside = between.trim_start_matches([';', ' ', '\t']).is_empty();
-        self.guesses.shows_its_value(comment.of(self.text)).filter(|_| is_beside)
     }
 
     /// An assertion method that is named as a statement and never called.
@@ -81,17 +73,28 @@ impl<'t> Walker<'t> {
             meaning.is_comparison()
                 || matches!(meaning, Meaning::Verify | Meaning::Incomplete | Meaning::Fail)
         };
-        match self.dialect.exact(&value.reference, &self.facts.imported_whole) {
+        match self.input.dialect.exact(&value.reference, &self.facts.imported_whole) {
             _ if value.reference.is_bare() || self.unit.expects_exception => {}
             Some(Sense::Api { meaning, .. }) if asserts(meaning) => {
-                self.add_dead_check(Flaw::new(FlawKind::Incomplete), span);
+                self.unit.add_dead_check(Flaw::new(FlawKind::Incomplete), span);
             }
             // Kotlin writes a matcher as a property: `assertThat(crate).isFull`.
-            _ if self.guesses.follows_assert_that(&value.reference).is_some() => {
+            _ if self.input.guesses.follows_assert_that(&value.reference).is_some() => {
                 self.assume_check(Guess::NamedLikeACheck, Delivery::Assertion, span);
             }
             // A property may run code, and that code may check.
-            _ => drop(self.add_call(value.reference.clone(), Usage::Passed, span)),
+            _ => drop(self.unit.add_call(value.reference.clone(), Usage::Passed, span)),
         }
+    }
+}
+
+impl Input<'_> {
+    /// Whether a statement is an example for a reader, as in `a == b; // true`.
+    fn shows_its_value(&self, statement: Span) -> Option<Guess> {
+        let next = self.comments.partition_point(|comment| comment.start < statement.end);
+        let comment = self.comments.get(next)?;
+        let between = Span { start: statement.end, end: comment.start }.of(self.text);
+        let is_beside = between.trim_start_matches([';', ' ', '\t']).is_empty();
+        self.guesses.shows_its_value(comment.of(self.text)).filter(|_| is_beside)
     }
 }

@@ -4,6 +4,7 @@ use goesred_grammars::{Argument, Kind, Literal, Node, Operator, Span};
 
 use super::Walker;
 use super::claims::Term;
+use super::parts::Input;
 use super::value::{Constant, Hint, MockPart, Origin, Value};
 use crate::model::*;
 use crate::vocabulary::{Meaning, Sense};
@@ -29,7 +30,7 @@ impl<'t> Walker<'t> {
                     self.unit.touch_text(text);
                 }
                 // By its spelling, which tells `null` from `undefined`.
-                let term = Some(Term::of(span.of(self.text)));
+                let term = Some(Term::of(span.of(self.input.text)));
                 return Value { term, ..Constant::from(literal).into() };
             }
             Kind::Template { parts, .. } => return self.template(parts),
@@ -88,7 +89,7 @@ impl<'t> Walker<'t> {
             Kind::Class(class) => return self.class(class, node),
             Kind::Nothing => {}
             Kind::ImportAll(module) => {
-                let module = self.name_of(module);
+                let module = self.lookup().name_of(module);
                 if !self.unit.holds_members() {
                     self.unit.touch_name(&module);
                 }
@@ -124,10 +125,10 @@ impl<'t> Walker<'t> {
             Kind::Throw(thrown) => self.throw(thrown, span),
             Kind::Assert(condition) => {
                 let claim = self.eval(condition, Usage::Read);
-                self.record_assert(span, condition.span);
+                self.recorder().record_assert(span, condition.span);
                 self.expect_true(&claim, Delivery::Assertion, span);
             }
-            Kind::StaticCheck => drop(self.add_check(Grade::Static, Delivery::Record, span)),
+            Kind::StaticCheck => drop(self.unit.add_check(Grade::Static, Delivery::Record, span)),
             Kind::Opaque(children) => {
                 // Syntax that is not modelled may do anything, such as start a shell.
                 if children.is_empty() {
@@ -148,12 +149,12 @@ impl<'t> Walker<'t> {
     /// In `reply().wasRefused.asText`, a getter on the way may check too.
     fn note_getter(&mut self, value: &Value<'t>, usage: Usage, span: Span) {
         let is_on_the_way = matches!(usage, Usage::Read | Usage::Kept | Usage::Returned);
-        if self.semantics.extension_properties
+        if self.input.semantics.extension_properties
             && is_on_the_way
             && matches!(value.origin, Origin::Unknown)
             && value.reference.text.contains("().")
         {
-            self.add_call(value.reference.clone(), Usage::Passed, span);
+            self.unit.add_call(value.reference.clone(), Usage::Passed, span);
         }
     }
 
@@ -178,7 +179,7 @@ impl<'t> Walker<'t> {
         }
         match usage {
             Usage::Kept | Usage::Returned => {
-                self.touch_uncalled(&value);
+                self.toucher().touch_uncalled(&value);
                 self.pass_on(&value, span);
             }
             Usage::Dropped if !matches!(value.origin, Origin::Chain(_)) => {
@@ -195,38 +196,24 @@ impl<'t> Walker<'t> {
             self.scopes.variables[variable].passes += 1;
         }
         match value.origin {
-            Origin::Done => self.reach_done(true, span),
-            Origin::Unknown if self.means_failure(&value.reference) => {
-                self.fail(Grade::Implicit, Delivery::Assertion, span);
+            Origin::Done => self.unit.reach_done(true, span),
+            Origin::Unknown if self.input.means_failure(&value.reference) => {
+                self.unit.fail(Grade::Implicit, Delivery::Assertion, span);
             }
             // `mocks.forEach(Mockito::verifyNoMoreInteractions)`
-            Origin::Unknown if self.means_verification(&value.reference) => {
-                self.add_check(Grade::Mock, Delivery::Assertion, span);
+            Origin::Unknown if self.input.means_verification(&value.reference) => {
+                self.unit.add_check(Grade::Mock, Delivery::Assertion, span);
             }
             Origin::Unknown if value.reference.root != Root::Unknown => {
-                self.add_call(value.reference.clone(), Usage::Passed, span);
+                self.unit.add_call(value.reference.clone(), Usage::Passed, span);
             }
             _ => {}
         }
     }
 
-    /// Whether a name, as in `.catch(assert.fail)`, fails the test whenever it is called.
-    fn means_failure(&self, name: &Reference) -> bool {
-        !name.is_bare()
-            && matches!(
-                self.dialect.exact(name, &[]),
-                Some(Sense::Api { meaning: Meaning::Fail, .. })
-            )
-    }
-
-    fn means_verification(&self, name: &Reference) -> bool {
-        name.root == Root::Module
-            && matches!(self.dialect.exact(name, &[]), Some(Sense::Api { meaning: Meaning::Verify, api, .. }) if !api.receiver)
-    }
-
     /// Gives a name the origin that the vocabulary has for it, if that does not need a call.
     pub(super) fn with_meaning(&mut self, mut value: Value<'t>) -> Value<'t> {
-        let sense = self.dialect.exact(&value.reference, &self.facts.imported_whole);
+        let sense = self.input.dialect.exact(&value.reference, &self.facts.imported_whole);
         if let Some(Sense::Api { meaning, framework, api }) = sense {
             match meaning {
                 _ if api.matcher => {
@@ -234,10 +221,10 @@ impl<'t> Walker<'t> {
                 }
                 Meaning::Probe => value.origin = self.probe(),
                 Meaning::Test | Meaning::Suite | Meaning::Hook => {
-                    value.origin = self.declarer(meaning, framework, &value.reference);
+                    value.origin = self.input.declarer(meaning, framework, &value.reference);
                 }
                 Meaning::Queue => self.uses_queue = true,
-                Meaning::Calls => value.origin = self.record_of(&value),
+                Meaning::Calls => value.origin = self.mocker().record_of(&value),
                 _ => {}
             }
         }
@@ -251,18 +238,19 @@ impl<'t> Walker<'t> {
 
     pub(super) fn member_of(&mut self, object: Value<'t>, name: &'t str) -> Value<'t> {
         let reference = object.reference.clone().member(name);
-        if let Some(Sense::Chain { chain, on_subject: true }) = self.dialect.exact(&reference, &[])
+        if let Some(Sense::Chain { chain, on_subject: true }) =
+            self.input.dialect.exact(&reference, &[])
             && !matches!(object.origin, Origin::Chain(_))
         {
             return self.unit.start_chain(chain, object);
         }
         if !matches!(object.origin, Origin::Chain(_) | Origin::Mock { .. }) {
-            self.touch_member(&object.reference, &reference);
+            self.toucher().touch_member(&object.reference, &reference);
         }
         let term = object.term.map(|it| Term::of((it, name)));
         let origin = match object.origin {
             Origin::Chain(chain) => return self.chain_step(*chain, name),
-            Origin::Declarer(declarer) => self.modified(*declarer, name).unwrap_or_default(),
+            Origin::Declarer(declarer) => self.input.modified(*declarer, name).unwrap_or_default(),
             Origin::Mock { mock, part } => self.mocks.member_of_mock(mock, part, name),
             origin @ Origin::Probe { .. } => origin,
             Origin::Constant(Constant::Text(_) | Constant::Items { .. }) if name == "length" => {
@@ -273,7 +261,7 @@ impl<'t> Walker<'t> {
         let is_declarer = matches!(origin, Origin::Declarer(_));
         // `spawnSync("git", ["--version"]).error` is set when the program is missing.
         let is_probe = matches!(origin, Origin::Probe { .. });
-        let error = self.guesses.named_like_an_error(name).filter(|_| is_probe);
+        let error = self.input.guesses.named_like_an_error(name).filter(|_| is_probe);
         let (is_negated, grounds) = (error.is_some(), error.into());
         let value = Value {
             origin,
@@ -342,7 +330,9 @@ impl<'t> Walker<'t> {
             (Operator::And | Operator::Or, [left, right]) => {
                 self.logical(operator, left, right, usage)
             }
-            (Operator::Not, [operand]) => self.eval(operand, Usage::Read).negated(self.semantics),
+            (Operator::Not, [operand]) => {
+                self.eval(operand, Usage::Read).negated(self.input.semantics)
+            }
             (Operator::Present, [operand]) => {
                 let value = self.eval(operand, Usage::Read);
                 let origin = if value.is_probe() { value.origin } else { Origin::Unknown };
@@ -364,7 +354,7 @@ impl<'t> Walker<'t> {
                 }
                 let is_constant = collection.is_constant();
                 let key = match indices {
-                    [Node { kind: Kind::Literal(_), span }] => Some(span.of(self.text)),
+                    [Node { kind: Kind::Literal(_), span }] => Some(span.of(self.input.text)),
                     _ => None,
                 };
                 let term = collection.term.zip(key).map(Term::of);
@@ -393,7 +383,7 @@ impl<'t> Walker<'t> {
         let right_usage = if usage == Usage::Dropped { usage } else { Usage::Kept };
         let right = self.conditionally(|walker| walker.eval(right, right_usage));
         let deciding = operator == Operator::Or;
-        let truths = [left.truth(self.semantics), right.truth(self.semantics)];
+        let truths = [left.truth(self.input.semantics), right.truth(self.input.semantics)];
         let is_comparison = left.is_comparison && right.is_comparison;
         if left.is_probe() && right.is_constant() {
             let fallback = right.constant().cloned();
@@ -444,24 +434,24 @@ impl<'t> Walker<'t> {
             return self.discard(&owner, place.span.to(value.span));
         }
         let reference = owner.reference.clone().member(name);
-        self.touch_store(&owner, &reference, &stored);
-        match self.dialect.exact(&reference, &[]) {
+        self.toucher().touch_store(&owner, &reference, &stored);
+        match self.input.dialect.exact(&reference, &[]) {
             Some(Sense::Api {
                 meaning: meaning @ (Meaning::Stub | Meaning::Implement), ..
             }) => {
-                drop(self.stub(meaning, &owner, &[stored]));
+                drop(self.mocker().stub(meaning, &owner, &[stored]));
             }
             _ => {
                 // What an object inherits may be the code under test, whatever its class is called.
                 let inherits = matches!(owner.reference.root, Root::Class(id) if !self.facts.classes[id as usize].bases.is_empty());
                 match owner.mock() {
                     Some((mock, MockPart::Itself)) if self.mocks[mock].is_certain || !inherits => {
-                        self.stub(Meaning::Stub, &owner, std::slice::from_ref(&stored));
+                        self.mocker().stub(Meaning::Stub, &owner, std::slice::from_ref(&stored));
                         self.mocks.attach_mock(mock, name, &stored);
                     }
                     _ => {
                         self.mocks.hand_over(&stored);
-                        self.replace_by_store(&owner, &reference, &stored);
+                        self.mocker().replace_by_store(&owner, &reference, &stored);
                     }
                 }
                 self.remember_field(&owner.reference, name, &stored, place.span);
@@ -490,5 +480,21 @@ impl<'t> Walker<'t> {
             };
             self.facts.classes[class].members.0.push(field);
         }
+    }
+}
+
+impl Input<'_> {
+    /// Whether a name, as in `.catch(assert.fail)`, fails the test whenever it is called.
+    fn means_failure(&self, name: &Reference) -> bool {
+        !name.is_bare()
+            && matches!(
+                self.dialect.exact(name, &[]),
+                Some(Sense::Api { meaning: Meaning::Fail, .. })
+            )
+    }
+
+    fn means_verification(&self, name: &Reference) -> bool {
+        name.root == Root::Module
+            && matches!(self.dialect.exact(name, &[]), Some(Sense::Api { meaning: Meaning::Verify, api, .. }) if !api.receiver)
     }
 }

@@ -7,6 +7,7 @@ use goesred_grammars::Span;
 
 use super::Walker;
 use super::claims::Term;
+use super::parts::Input;
 use super::unit::Unit;
 use super::value::Value;
 use crate::model::*;
@@ -65,7 +66,7 @@ impl<'t> Walker<'t> {
             Action::Call { usage, ref callee, .. } => {
                 matches!(usage, Usage::Dropped | Usage::Awaited | Usage::Returned)
                     && (matches!(callee.root, Root::Function(_))
-                        || self.guesses.named_like_a_check(callee.name()).is_some())
+                        || self.input.guesses.named_like_a_check(callee.name()).is_some())
             }
             Action::Result { .. } => false,
         };
@@ -95,19 +96,8 @@ impl<'t> Walker<'t> {
         standing.find_map(|(term, _)| term.implies(claim))
     }
 
-    /// Whether the text that expects an exception could mean the failure of an assertion.
-    pub(super) fn may_expect_a_failure(&self, expectation: Span) -> bool {
-        let catchers = self.semantics.catches.get(&crate::vocabulary::Thrown::Assertion);
-        let mut words = expectation.of(self.text).split(|it: char| !it.is_alphanumeric());
-        words.any(|word| {
-            !word.is_empty()
-                && (catchers.is_some_and(|it| matches_any(it, word))
-                    || self.guesses.named_like_a_failure(word).is_some())
-        })
-    }
-
     pub(super) fn expect_throw_from_here(&mut self, expectation: Span) {
-        if !self.may_expect_a_failure(expectation) && self.unit.conditions == 0 {
+        if !self.input.may_expect_a_failure(expectation) && self.unit.conditions == 0 {
             self.unit.guards.must_throw.get_or_insert(self.unit.sites.len());
         }
     }
@@ -120,7 +110,7 @@ impl<'t> Walker<'t> {
 
     /// In code that must throw, the checks after the last thing that can never run in a green test.
     pub(super) fn cut_after_throw(&mut self, sites: Range<usize>) {
-        let Some(guess) = self.guesses.make(Guess::LastCallThrows, true) else { return };
+        let Some(guess) = self.input.guesses.make(Guess::LastCallThrows, true) else { return };
         let sites = &mut self.unit.sites[sites];
         // Sites are added from the inside out, so a check comes after the calls in it.
         let mut verifying = None::<Span>;
@@ -165,28 +155,46 @@ impl<'t> Walker<'t> {
             return;
         }
         // The comments that stand directly above it are its own, and so is one on its last line.
-        let inside = self.comments.partition_point(|it| it.start < facts.span.start);
+        let inside = self.input.comments.partition_point(|it| it.start < facts.span.start);
         let (mut first, mut start) = (inside, facts.span.start);
-        while let Some(comment) = first.checked_sub(1).map(|it| self.comments[it])
+        while let Some(comment) = first.checked_sub(1).map(|it| self.input.comments[it])
             && inside - first < MOST_REMARKS
-            && (Span { start: comment.end, end: start }).of(self.text).trim().is_empty()
-            && self.text[..comment.start as usize].trim_end_matches([' ', '\t']).ends_with('\n')
+            && (Span { start: comment.end, end: start }).of(self.input.text).trim().is_empty()
+            && self.input.text[..comment.start as usize]
+                .trim_end_matches([' ', '\t'])
+                .ends_with('\n')
         {
             (first, start) = (first - 1, comment.start);
         }
         let is_own = |comment: &&Span| {
             let between = Span { start: facts.span.end, end: comment.start };
-            comment.start <= facts.span.end || between.of(self.text).bytes().all(|it| it == b' ')
+            comment.start <= facts.span.end
+                || between.of(self.input.text).bytes().all(|it| it == b' ')
         };
-        let comments = self.comments[first..].iter().take(MOST_REMARKS).take_while(is_own);
+        let comments = self.input.comments[first..].iter().take(MOST_REMARKS).take_while(is_own);
         // A display name is an attribute's argument.
         let arguments = facts.attributes.iter().flat_map(|attribute| &attribute.arguments);
         let sentences =
             arguments.map(|(_, value)| value.as_str()).filter(|value| value.contains(' '));
-        let remarks =
-            comments.map(|it| it.of(self.text)).chain(self.unit.documentation()).chain(sentences);
-        let smoke = self.guesses.only_must_not_crash(&facts.name, remarks);
+        let remarks = comments
+            .map(|it| it.of(self.input.text))
+            .chain(self.unit.documentation())
+            .chain(sentences);
+        let smoke = self.input.guesses.only_must_not_crash(&facts.name, remarks);
         self.function_facts().smoke = smoke;
         self.function_facts().remains = self.remains_of_a_check(self.unit.body);
+    }
+}
+
+impl Input<'_> {
+    /// Whether the text that expects an exception could mean the failure of an assertion.
+    pub(super) fn may_expect_a_failure(&self, expectation: Span) -> bool {
+        let catchers = self.semantics.catches.get(&crate::vocabulary::Thrown::Assertion);
+        let mut words = expectation.of(self.text).split(|it: char| !it.is_alphanumeric());
+        words.any(|word| {
+            !word.is_empty()
+                && (catchers.is_some_and(|it| matches_any(it, word))
+                    || self.guesses.named_like_a_failure(word).is_some())
+        })
     }
 }

@@ -3,6 +3,7 @@
 use goesred_grammars::{Handler, Kind, Node, Span, Target, Try};
 
 use super::Walker;
+use super::parts::{Input, Lookup};
 use super::touches::is_path;
 use super::unit::Unit;
 use super::value::{Origin, Value};
@@ -49,7 +50,9 @@ impl<'t> Walker<'t> {
         let first_site = self.unit.sites.len();
         // A manager that is a check, or might be one, probably expects its block to throw.
         let expects = self.unit.sites[before_manager..].iter().any(|site| match &site.action {
-            Action::Call { callee, .. } => self.guesses.expects_a_throw(callee.name()).is_some(),
+            Action::Call { callee, .. } => {
+                self.input.guesses.expects_a_throw(callee.name()).is_some()
+            }
             action => matches!(action, Action::Check { .. }),
         });
         let outer = (self.unit.expects_exception, self.unit.dead);
@@ -64,9 +67,9 @@ impl<'t> Walker<'t> {
             expecting.filter(|site| (before_manager..first_site).contains(site))
         {
             if self.real_calls == real_calls {
-                self.note_mock_throws(expecting, body.span);
+                self.mocker().note_mock_throws(expecting, body.span);
             }
-            if !self.may_expect_a_failure(manager.span) {
+            if !self.input.may_expect_a_failure(manager.span) {
                 self.cut_after_throw(first_site..self.unit.sites.len());
             }
         }
@@ -78,10 +81,10 @@ impl<'t> Walker<'t> {
             self.unit.dead = outer.1;
         }
         if let Kind::Call(call) = &manager.kind
-            && self.meaning_of(&call.callee) == Some(Meaning::Suppress)
+            && self.lookup().meaning_of(&call.callee) == Some(Meaning::Suppress)
         {
             let types = call.arguments.iter().map(|argument| &argument.value);
-            let deliveries = self.caught_by(types.filter_map(Node::last_name));
+            let deliveries = self.input.caught_by(types.filter_map(Node::last_name));
             self.unit.catch(
                 first_site..self.unit.sites.len(),
                 Catch { deliveries, ..Catch::all(manager.span) },
@@ -105,11 +108,11 @@ impl<'t> Walker<'t> {
         for handler in &attempt.handlers {
             let types = || handler.types.iter().map(|it| it.last_name().unwrap_or("?"));
             let bare = handler.types.is_empty().then_some("");
-            let deliveries = self.caught_by(types().chain(bare)) & !handled;
+            let deliveries = self.input.caught_by(types().chain(bare)) & !handled;
             handled |= deliveries;
             self.handler(handler, self.unit.only_makes_an_error(guarded.clone()));
-            if types().any(|name| matches_any(&self.semantics.missing_errors, name))
-                && let Some(exit) = self.quiet_exit(&handler.body)
+            if types().any(|name| matches_any(&self.input.semantics.missing_errors, name))
+                && let Some(exit) = self.lookup().quiet_exit(&handler.body)
             {
                 let covers = Span { start: attempt.body.span.start, end: u32::MAX };
                 let gate = Gate {
@@ -123,9 +126,10 @@ impl<'t> Walker<'t> {
                 self.function_facts().gates.push(gate);
             }
             let skips = matches!(handler.body.statements(), [others @ .., last]
-                if self.is_skip(last) && others.iter().all(|it| self.is_inert(it)));
-            let drops = skips || self.drops_failure(&handler.body, handler.binding.as_deref());
-            if drops && !notes_success(attempt) && !self.ends_the_wait(&attempt.body) {
+                if self.lookup().is_skip(last) && others.iter().all(|it| self.lookup().is_inert(it)));
+            let drops =
+                skips || self.lookup().drops_failure(&handler.body, handler.binding.as_deref());
+            if drops && !notes_success(attempt) && !self.lookup().ends_the_wait(&attempt.body) {
                 self.unit.catch(
                     guarded.clone(),
                     Catch { deliveries, skips, ..Catch::all(handler.span) },
@@ -139,18 +143,9 @@ impl<'t> Walker<'t> {
         self.unit.last_failure = None;
     }
 
-    /// Whether a block ends with `done()`, without which the runner waits until its time is up.
-    fn ends_the_wait(&self, block: &Node) -> bool {
-        let Some(Kind::Call(last)) = block.statements().last().map(|last| &last.kind) else {
-            return false;
-        };
-        let variable = last.callee.as_name().and_then(|name| self.scopes.find(name));
-        variable.is_some_and(|id| matches!(self.scopes.variables[id].value.origin, Origin::Done))
-    }
-
     fn handler(&mut self, handler: &'t Handler, is_certain: bool) {
         for caught in &handler.types {
-            let name = self.name_of(caught);
+            let name = self.lookup().name_of(caught);
             if is_path(&name) {
                 self.unit.touch_name(&name);
             }
@@ -165,22 +160,45 @@ impl<'t> Walker<'t> {
         if !is_certain {
             self.unit.guard(first_site..self.unit.sites.len(), Guard::Handler);
         }
-        if !self.semantics.assignment_declares {
+        if !self.input.semantics.assignment_declares {
             self.scopes.close(scope);
         }
     }
 
-    /// The deliveries that a handler of these types catches.
-    fn caught_by<'a>(&self, types: impl Iterator<Item = &'a str>) -> u8 {
-        let caught = |name| {
-            let kinds = self.semantics.catches.iter().filter(move |(_, it)| matches_any(it, name));
-            kinds.map(|(thrown, _)| match thrown {
-                Thrown::Assertion => Delivery::Assertion.bit(),
-                Thrown::Abort => Delivery::Abort.bit(),
-                Thrown::Error => Delivery::Error.bit(),
-            })
+    /// Deferred code that recovers, and does nothing with what it recovered, drops later failures.
+    pub(super) fn defer(&mut self, deferred: &'t Node) {
+        self.eval(deferred, Usage::Awaited);
+        if deferred.any(&mut |it| {
+            matches!(it.kind, Kind::Await(_))
+                || matches!(&it.kind, Kind::Call(call) if self.lookup().meaning_of(&call.callee) == Some(Meaning::Join))
+        }) {
+            self.unit.last_call = u32::MAX;
+        }
+        let Kind::Call(call) = &deferred.kind else { return };
+        let Kind::Function(closure) = &call.callee.kind else { return };
+        let mut recovers = |node: &Node| matches!(&node.kind, Kind::Call(it) if self.lookup().meaning_of(&it.callee) == Some(Meaning::Recover));
+        let mut has_effect = |node: &Node| match &node.kind {
+            Kind::Binding(binding) => !binding.declares && !binding.targets.is_empty(),
+            Kind::Call(_) => !self.lookup().is_inert(node),
+            kind => matches!(kind, Kind::Store { .. } | Kind::Opaque(_)),
         };
-        types.flat_map(caught).fold(0, |all, bit| all | bit)
+        if self.unit.closures == 0
+            && closure.body.any(&mut recovers)
+            && !closure.body.any(&mut has_effect)
+        {
+            self.unit.recovery.get_or_insert((self.unit.sites.len(), Catch::all(deferred.span)));
+        }
+    }
+}
+
+impl Lookup<'_, '_> {
+    /// Whether a block ends with `done()`, without which the runner waits until its time is up.
+    fn ends_the_wait(&self, block: &Node) -> bool {
+        let Some(Kind::Call(last)) = block.statements().last().map(|last| &last.kind) else {
+            return false;
+        };
+        let variable = last.callee.as_name().and_then(|name| self.scopes.find(name));
+        variable.is_some_and(|id| matches!(self.scopes.variables[id].value.origin, Origin::Done))
     }
 
     /// Whether a handler leaves no trace of the failure that it caught. Its calls may still turn
@@ -204,30 +222,20 @@ impl<'t> Walker<'t> {
             _ => false,
         })
     }
+}
 
-    /// Deferred code that recovers, and does nothing with what it recovered, drops later failures.
-    pub(super) fn defer(&mut self, deferred: &'t Node) {
-        self.eval(deferred, Usage::Awaited);
-        if deferred.any(&mut |it| {
-            matches!(it.kind, Kind::Await(_))
-                || matches!(&it.kind, Kind::Call(call) if self.meaning_of(&call.callee) == Some(Meaning::Join))
-        }) {
-            self.unit.last_call = u32::MAX;
-        }
-        let Kind::Call(call) = &deferred.kind else { return };
-        let Kind::Function(closure) = &call.callee.kind else { return };
-        let mut recovers = |node: &Node| matches!(&node.kind, Kind::Call(it) if self.meaning_of(&it.callee) == Some(Meaning::Recover));
-        let mut has_effect = |node: &Node| match &node.kind {
-            Kind::Binding(binding) => !binding.declares && !binding.targets.is_empty(),
-            Kind::Call(_) => !self.is_inert(node),
-            kind => matches!(kind, Kind::Store { .. } | Kind::Opaque(_)),
+impl Input<'_> {
+    /// The deliveries that a handler of these types catches.
+    fn caught_by<'a>(&self, types: impl Iterator<Item = &'a str>) -> u8 {
+        let caught = |name| {
+            let kinds = self.semantics.catches.iter().filter(move |(_, it)| matches_any(it, name));
+            kinds.map(|(thrown, _)| match thrown {
+                Thrown::Assertion => Delivery::Assertion.bit(),
+                Thrown::Abort => Delivery::Abort.bit(),
+                Thrown::Error => Delivery::Error.bit(),
+            })
         };
-        if self.unit.closures == 0
-            && closure.body.any(&mut recovers)
-            && !closure.body.any(&mut has_effect)
-        {
-            self.unit.recovery.get_or_insert((self.unit.sites.len(), Catch::all(deferred.span)));
-        }
+        types.flat_map(caught).fold(0, |all, bit| all | bit)
     }
 }
 

@@ -5,8 +5,8 @@
 
 use goesred_grammars::Span;
 
-use super::Walker;
 use super::dependence::Bound;
+use super::parts::Toucher;
 use super::touches::is_path;
 use crate::model::{Reference, Root};
 
@@ -41,13 +41,13 @@ impl LooseNames {
     }
 }
 
-impl Walker<'_> {
+impl Toucher<'_, '_> {
     pub(super) fn touch_loose_names(&mut self, span: Span) {
         for name in self.touches.type_names.take(span) {
-            self.touch_type(name.of(self.text));
+            self.touch_type(name.of(self.input.text));
         }
         for name in self.touches.dropped_names.take(span) {
-            self.touch_dropped(name.of(self.text));
+            self.touch_dropped(name.of(self.input.text));
         }
     }
 
@@ -60,7 +60,7 @@ impl Walker<'_> {
             None => Reference::new(Root::Global, first),
         };
         let reference = names.fold(root, Reference::member);
-        if is_path(&reference) && path != self.function_facts().name {
+        if is_path(&reference) && path != self.facts.functions[self.unit.id].name {
             self.unit.touch_name(&reference);
         }
     }
@@ -68,7 +68,7 @@ impl Walker<'_> {
     fn touch_dropped(&mut self, name: &str) {
         let Some(id) = self.scopes.find(name) else {
             // Most of these declare a variable that is out of scope by now. A constant does not.
-            if self.semantics.implicit_this && name.starts_with(char::is_uppercase) {
+            if self.input.semantics.implicit_this && name.starts_with(char::is_uppercase) {
                 self.touch_type(name);
             }
             return;
@@ -86,11 +86,11 @@ impl Walker<'_> {
     pub(super) fn touch_head(&mut self, head: Span) {
         for name in self.touches.dropped_names.take(head) {
             let (before, after) =
-                (&self.text[..name.start as usize], &self.text[name.end as usize..]);
+                (&self.input.text[..name.start as usize], &self.input.text[name.end as usize..]);
             let is_used = before.trim_end().ends_with('=') || after.starts_with(['(', '.']);
             match is_used {
-                true => self.touch_type(name.of(self.text)),
-                false => self.touch_dropped(name.of(self.text)),
+                true => self.touch_type(name.of(self.input.text)),
+                false => self.touch_dropped(name.of(self.input.text)),
             }
         }
     }

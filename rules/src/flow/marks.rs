@@ -4,6 +4,7 @@ use goesred_grammars::{Argument, Kind, Node, Span, Text};
 
 use super::Walker;
 use super::calls::Invocation;
+use super::parts::{Input, Lookup, Toucher};
 use super::value::{Mark, Origin, Value};
 use crate::model::*;
 use crate::vocabulary::{Api, Marking, Meaning, Modifier, Sense, Thrown, matches_any};
@@ -21,7 +22,7 @@ impl<'t> Walker<'t> {
         let skip = self.function_facts().skip;
         let value = self.eval(body, usage);
         if let Kind::Call(call) = &manager.kind
-            && self.meaning_of(&call.callee) == Some(Meaning::Subtest)
+            && self.lookup().meaning_of(&call.callee) == Some(Meaning::Subtest)
         {
             self.function_facts().skip = skip;
         }
@@ -39,14 +40,19 @@ impl<'t> Walker<'t> {
         let is_condition = |label: Option<&str>| matches!(label, None | Some("condition" | "if"));
         let condition =
             labelled().skip(api.first).find(|(it, _)| is_condition(it.label.as_deref()));
-        self.record_skip(meaning, api, invocation, condition.map(|(written, _)| written));
+        self.recorder().record_skip(
+            meaning,
+            api,
+            invocation,
+            condition.map(|(written, _)| written),
+        );
         // A condition in a string is code for the runner to evaluate.
         let truth = condition.filter(|(_, it)| it.text().is_none()).and_then(|(written, it)| {
-            it.truth(self.semantics).or_else(|| self.settled_truth(&written.value))
+            it.truth(self.input.semantics).or_else(|| self.lookup().settled_truth(&written.value))
         });
         // `disabled(if: condition)` and `disabled { condition }` may well leave the test on.
         let is_conditional = labelled().any(|(it, value)| {
-            let is_open = value.truth(self.semantics) != Some(true);
+            let is_open = value.truth(self.input.semantics) != Some(true);
             (it.label.as_deref() == Some("if") && is_open)
                 || matches!(value.origin, Origin::Closure { .. })
         });
@@ -74,13 +80,13 @@ impl<'t> Walker<'t> {
                 Origin::Skip
             }
             Meaning::Register => return self.register(invocation, &arguments),
-            Meaning::MarkMayFail if labelled().any(|(it, _)| self.spares_assertions(it)) => {
+            Meaning::MarkMayFail if labelled().any(|(it, _)| self.input.spares_assertions(it)) => {
                 Origin::Mark(Mark::Harmless)
             }
             Meaning::MarkMayFail if condition.is_none() || truth == Some(true) => {
                 let is_strict = |(it, value): (&Argument, &Value)| {
                     it.label.as_deref() == Some("strict")
-                        && value.truth(self.semantics) != Some(false)
+                        && value.truth(self.input.semantics) != Some(false)
                 };
                 Origin::Mark(if labelled().any(is_strict) { Mark::MustFail } else { Mark::MayFail })
             }
@@ -100,17 +106,9 @@ impl<'t> Walker<'t> {
         Value { origin, ..invocation.result() }
     }
 
-    /// Whether an argument narrows a tolerated failure to errors that no assertion throws.
-    fn spares_assertions(&self, argument: &Argument) -> bool {
-        let caught = self.semantics.catches.get(&Thrown::Assertion).map_or(&[][..], Vec::as_slice);
-        let mut is_caught =
-            |node: &Node| node.last_name().is_some_and(|it| matches_any(caught, it));
-        argument.label.as_deref() == Some("raises") && !argument.value.any(&mut is_caught)
-    }
-
     fn register(&mut self, invocation: &Invocation<'t>, arguments: &[Value<'t>]) -> Value<'t> {
         if self.unit.dead.is_none() {
-            self.add_check(Grade::Strong, Delivery::Record, invocation.span);
+            self.unit.add_check(Grade::Strong, Delivery::Record, invocation.span);
             self.facts.registrations.push(Registration {
                 by: invocation.callee.reference.name().into(),
                 targets: arguments.iter().map(|argument| argument.reference.clone()).collect(),
@@ -122,9 +120,9 @@ impl<'t> Walker<'t> {
 
     /// Applies a labelled argument such as `enabled = false` to the present function.
     pub(super) fn apply_option(&mut self, argument: &Argument, value: &Value<'t>) {
-        self.record_option(argument, value);
-        let option = argument.label.as_deref().and_then(|label| self.dialect.option(label));
-        let (truth, span) = (value.truth(self.semantics), argument.value.span);
+        self.recorder().record_option(argument, value);
+        let option = argument.label.as_deref().and_then(|label| self.input.dialect.option(label));
+        let (truth, span) = (value.truth(self.input.semantics), argument.value.span);
         match (option, truth) {
             (Some(Modifier::Skip), Some(true)) | (Some(Modifier::Enable), Some(false)) => {
                 self.skip(span)
@@ -149,22 +147,22 @@ impl<'t> Walker<'t> {
                 Kind::Call(call) => (&call.callee, &call.arguments[..]),
                 _ => (node, &[][..]),
             };
-            let arguments = arguments.iter().flat_map(|it| self.spelled(it)).collect();
-            let attribute = Attribute { name: self.name_of(name), arguments };
+            let arguments = arguments.iter().flat_map(|it| self.lookup().spelled(it)).collect();
+            let attribute = Attribute { name: self.lookup().name_of(name), arguments };
             self.function_facts().attributes.push(attribute);
 
             let value = self.eval(node, Usage::Decorator);
             if !matches!(node.kind, Kind::Call(_)) {
-                self.record_marking(&value.reference, &[], node.span);
+                self.recorder().record_marking(&value.reference, &[], node.span);
             }
             self.unit.note_patch_decorator(node, &value);
-            if self.meaning_of(name) == Some(Meaning::Smoke) {
+            if self.lookup().meaning_of(name) == Some(Meaning::Smoke) {
                 self.function_facts().smoke = Some(Smoke::Marked);
             }
-            match self.mark_of(&value) {
+            match self.lookup().mark_of(&value) {
                 Some(mark) => self.apply_mark(mark, node.span),
                 None if matches!(node.kind, Kind::Name(_) | Kind::Member { .. }) => {
-                    self.add_call(value.reference, Usage::Decorator, node.span);
+                    self.unit.add_call(value.reference, Usage::Decorator, node.span);
                 }
                 None => {}
             }
@@ -172,15 +170,58 @@ impl<'t> Walker<'t> {
         self.unit.does_work = false;
     }
 
+    pub(super) fn apply_mark(&mut self, mark: Mark, span: Span) {
+        match mark {
+            Mark::Skip => self.skip(span),
+            Mark::MayFail => {
+                self.recorder().record_mark(span, Marking::MustFail, Vec::new());
+                self.function_facts().tolerates_failure = Some(span);
+            }
+            Mark::MustFail => {
+                self.unit.add_check(Grade::Strong, Delivery::Record, span);
+                self.unit.expects_exception = true;
+            }
+            Mark::Harmless => {}
+        }
+    }
+
+    /// `pytestmark = …` and its like, with one mark or a list of them.
+    pub(super) fn apply_mark_variable(&mut self, name: &str, value: &'t Node) {
+        if !matches_any(&self.input.semantics.mark_variables, name) || self.unit.conditions > 0 {
+            return;
+        }
+        let marks = match &value.kind {
+            Kind::Collection(items) => items.iter().map(|item| &item.value).collect(),
+            _ => vec![value],
+        };
+        for mark in marks {
+            self.apply_attributes(std::slice::from_ref(mark));
+        }
+    }
+}
+
+impl Input<'_> {
+    /// Whether an argument narrows a tolerated failure to errors that no assertion throws.
+    fn spares_assertions(&self, argument: &Argument) -> bool {
+        let caught = self.semantics.catches.get(&Thrown::Assertion).map_or(&[][..], Vec::as_slice);
+        let mut is_caught =
+            |node: &Node| node.last_name().is_some_and(|it| matches_any(caught, it));
+        argument.label.as_deref() == Some("raises") && !argument.value.any(&mut is_caught)
+    }
+}
+
+impl Toucher<'_, '_> {
     /// An unknown macro may make anything of the function or type that it marks.
     pub(super) fn touch_attribute_macros(&mut self) {
-        let plain = &self.semantics.plain_attributes;
+        let plain = &self.input.semantics.plain_attributes;
         let attributes = &self.facts.functions[self.unit.id].attributes;
         if !plain.is_empty() && attributes.iter().any(|one| !matches_any(plain, &one.name.text)) {
             self.unit.touch(Touch::Unknown);
         }
     }
+}
 
+impl<'t> Lookup<'_, 't> {
     /// An attribute's argument as its label and its value, once for each item of a list.
     fn spelled(&self, argument: &Argument) -> Vec<(Text, Text)> {
         const MOST_ITEMS: usize = 16;
@@ -204,40 +245,11 @@ impl<'t> Walker<'t> {
         if let Origin::Mark(mark) = value.origin {
             return Some(mark);
         }
-        match self.dialect.lookup(&value.reference, &self.facts.imported_whole)? {
+        match self.input.dialect.lookup(&value.reference, &self.facts.imported_whole)? {
             Sense::Api { meaning: Meaning::MarkSkip, .. } => Some(Mark::Skip),
             Sense::Api { meaning: Meaning::MarkMayFail, .. } => Some(Mark::MayFail),
             Sense::Api { meaning: Meaning::Raises | Meaning::Throws, .. } => Some(Mark::MustFail),
             _ => Some(Mark::Harmless),
-        }
-    }
-
-    pub(super) fn apply_mark(&mut self, mark: Mark, span: Span) {
-        match mark {
-            Mark::Skip => self.skip(span),
-            Mark::MayFail => {
-                self.record_mark(span, Marking::MustFail, Vec::new());
-                self.function_facts().tolerates_failure = Some(span);
-            }
-            Mark::MustFail => {
-                self.add_check(Grade::Strong, Delivery::Record, span);
-                self.unit.expects_exception = true;
-            }
-            Mark::Harmless => {}
-        }
-    }
-
-    /// `pytestmark = …` and its like, with one mark or a list of them.
-    pub(super) fn apply_mark_variable(&mut self, name: &str, value: &'t Node) {
-        if !matches_any(&self.semantics.mark_variables, name) || self.unit.conditions > 0 {
-            return;
-        }
-        let marks = match &value.kind {
-            Kind::Collection(items) => items.iter().map(|item| &item.value).collect(),
-            _ => vec![value],
-        };
-        for mark in marks {
-            self.apply_attributes(std::slice::from_ref(mark));
         }
     }
 }

@@ -5,6 +5,7 @@ use goesred_grammars::{CallStyle, Kind, Span, Text};
 use super::Walker;
 use super::calls::Invocation;
 use super::mock_table::{MOST_PATCHES, Mock, SureCall};
+use super::parts::Mocker;
 use super::patches::gives_a_literal;
 use super::unit::Unit;
 use super::value::{Constant, MockPart, Origin, Value};
@@ -35,6 +36,80 @@ impl Unit<'_> {
 }
 
 impl<'t> Walker<'t> {
+    pub(super) fn mock_call(
+        &mut self,
+        meaning: Meaning,
+        api: &'t Api,
+        invocation: &Invocation<'t>,
+    ) -> Value<'t> {
+        self.unit.does_work |= invocation.usage != Usage::Decorator;
+        if meaning == Meaning::Verify {
+            self.recorder().record_check(Meaning::Verify, api, invocation);
+        }
+        let was_stubbing = self.unit.is_stubbing;
+        self.unit.is_stubbing = matches!(meaning, Meaning::When | Meaning::Verify);
+        self.unit.described = None;
+        let arguments = self.arguments(invocation.call, Usage::Kept);
+        self.unit.is_stubbing = was_stubbing;
+        let described =
+            self.unit.described.take().map(|mock| Origin::Mock { mock, part: MockPart::Control });
+        let operands = invocation.operands(api, arguments.clone());
+        let subject = match (operands.first(), described) {
+            (Some(Value { origin: Origin::Closure { .. }, .. }), Some(described)) => {
+                described.into()
+            }
+            (first, _) => first.cloned().unwrap_or_default(),
+        };
+        // `object.stubs(:name)` and `EXPECT_CALL(object, Name(…))` are about one method.
+        let method = match operands.get(1) {
+            _ if !matches!(meaning, Meaning::When | Meaning::Verify) => None,
+            Some(name) if api.receiver => name.text().map(Text::as_str),
+            Some(call) if invocation.call.style == CallStyle::Macro => Some(call.reference.name()),
+            _ => None,
+        };
+        let subject = self.mocks.method_of(subject, method);
+        let (mock, part) = match meaning {
+            Meaning::Implement if matches!(&invocation.call.arguments[..], [only] if gives_a_literal(&only.value)) =>
+            {
+                return self.mocker().stub(Meaning::Stub, &subject, &[Constant::Other.into()]);
+            }
+            Meaning::Stub | Meaning::Implement => {
+                return self.mocker().stub(
+                    meaning,
+                    &subject,
+                    operands.get(1..).unwrap_or_default(),
+                );
+            }
+            Meaning::Verify
+                if api.needs_expectation
+                    && arguments.is_empty()
+                    && self.mocker().expects_nothing(&subject) =>
+            {
+                self.unit.add_dead_check(Flaw::new(FlawKind::Incomplete), invocation.span);
+                return Value::default();
+            }
+            Meaning::Verify if api.needs_call && invocation.usage == Usage::Dropped => {
+                self.unit.add_dead_check(Flaw::new(FlawKind::Incomplete), invocation.span);
+                return Value::default();
+            }
+            Meaning::Expectation => {
+                let mock = self.mocker().confirmed(&subject);
+                self.mocks[mock].has_expectation = true;
+                (mock, MockPart::Control)
+            }
+            Meaning::Verify => {
+                self.mocker().verify(Some(&subject), api.delivery, invocation.span);
+                self.mocker().note_own_call(invocation.callee.reference.name(), &operands);
+                (self.mocker().mock_for(&subject), MockPart::Control)
+            }
+            Meaning::When => (self.mocker().confirmed(&subject), MockPart::Control),
+            _ => (self.mocker().make_mock(meaning, api, invocation, &arguments), MockPart::Itself),
+        };
+        Value { origin: Origin::Mock { mock, part }, ..invocation.result() }
+    }
+}
+
+impl<'t> Mocker<'_, 't> {
     pub(super) fn new_mock(&mut self, is_certain: bool) -> usize {
         let is_handed_over = self.unit.holds_members();
         self.mocks.add(Mock {
@@ -67,74 +142,6 @@ impl<'t> Walker<'t> {
             Some((mock, _)) => Origin::Mock { mock, part: MockPart::Record },
             None => value.origin.clone(),
         }
-    }
-
-    pub(super) fn mock_call(
-        &mut self,
-        meaning: Meaning,
-        api: &'t Api,
-        invocation: &Invocation<'t>,
-    ) -> Value<'t> {
-        self.unit.does_work |= invocation.usage != Usage::Decorator;
-        if meaning == Meaning::Verify {
-            self.record_check(Meaning::Verify, api, invocation);
-        }
-        let was_stubbing = self.unit.is_stubbing;
-        self.unit.is_stubbing = matches!(meaning, Meaning::When | Meaning::Verify);
-        self.unit.described = None;
-        let arguments = self.arguments(invocation.call, Usage::Kept);
-        self.unit.is_stubbing = was_stubbing;
-        let described =
-            self.unit.described.take().map(|mock| Origin::Mock { mock, part: MockPart::Control });
-        let operands = invocation.operands(api, arguments.clone());
-        let subject = match (operands.first(), described) {
-            (Some(Value { origin: Origin::Closure { .. }, .. }), Some(described)) => {
-                described.into()
-            }
-            (first, _) => first.cloned().unwrap_or_default(),
-        };
-        // `object.stubs(:name)` and `EXPECT_CALL(object, Name(…))` are about one method.
-        let method = match operands.get(1) {
-            _ if !matches!(meaning, Meaning::When | Meaning::Verify) => None,
-            Some(name) if api.receiver => name.text().map(Text::as_str),
-            Some(call) if invocation.call.style == CallStyle::Macro => Some(call.reference.name()),
-            _ => None,
-        };
-        let subject = self.mocks.method_of(subject, method);
-        let (mock, part) = match meaning {
-            Meaning::Implement if matches!(&invocation.call.arguments[..], [only] if gives_a_literal(&only.value)) =>
-            {
-                return self.stub(Meaning::Stub, &subject, &[Constant::Other.into()]);
-            }
-            Meaning::Stub | Meaning::Implement => {
-                return self.stub(meaning, &subject, operands.get(1..).unwrap_or_default());
-            }
-            Meaning::Verify
-                if api.needs_expectation
-                    && arguments.is_empty()
-                    && self.expects_nothing(&subject) =>
-            {
-                self.add_dead_check(Flaw::new(FlawKind::Incomplete), invocation.span);
-                return Value::default();
-            }
-            Meaning::Verify if api.needs_call && invocation.usage == Usage::Dropped => {
-                self.add_dead_check(Flaw::new(FlawKind::Incomplete), invocation.span);
-                return Value::default();
-            }
-            Meaning::Expectation => {
-                let mock = self.confirmed(&subject);
-                self.mocks[mock].has_expectation = true;
-                (mock, MockPart::Control)
-            }
-            Meaning::Verify => {
-                self.verify(Some(&subject), api.delivery, invocation.span);
-                self.note_own_call(invocation.callee.reference.name(), &operands);
-                (self.mock_for(&subject), MockPart::Control)
-            }
-            Meaning::When => (self.confirmed(&subject), MockPart::Control),
-            _ => (self.make_mock(meaning, api, invocation, &arguments), MockPart::Itself),
-        };
-        Value { origin: Origin::Mock { mock, part }, ..invocation.result() }
     }
 
     fn make_mock(
@@ -171,7 +178,7 @@ impl<'t> Walker<'t> {
         {
             let label = argument.label.as_deref();
             let reference = Reference::default().member(label.unwrap_or_default());
-            let effect = match (self.dialect.exact(&reference, &[]), label) {
+            let effect = match (self.input.dialect.exact(&reference, &[]), label) {
                 (
                     Some(crate::vocabulary::Sense::Api {
                         meaning: it @ (Meaning::Stub | Meaning::Implement),
@@ -223,7 +230,7 @@ impl<'t> Walker<'t> {
     ) -> Value<'t> {
         let id = self.confirmed(subject);
         values.iter().for_each(|value| self.mocks.hand_over(value));
-        let throws = matches!(values, [only] if self.is_exception(only));
+        let throws = matches!(values, [only] if self.input.is_exception(only));
         let (meaning, values) = if throws { (Meaning::Stub, &[][..]) } else { (meaning, values) };
         if meaning == Meaning::Implement {
             values.iter().for_each(|value| self.unit.note_implementation(value));
@@ -266,11 +273,12 @@ impl<'t> Walker<'t> {
             it.variable.is_none() && it.reference.text == "mock()" && it.mock().is_some()
         };
         if invocation.receiver.as_ref().is_some_and(is_unkept) {
-            self.add_check(Grade::Mock, Delivery::Record, invocation.span);
+            self.unit.add_check(Grade::Mock, Delivery::Record, invocation.span);
             return Some(Value::default());
         }
         // A patch by name replaces a module's attribute, and not what was imported from it.
-        let is_imported_name = invocation.receiver.is_none() && self.semantics.assignment_declares;
+        let is_imported_name =
+            invocation.receiver.is_none() && self.input.semantics.assignment_declares;
         let patched = self
             .patched(&callee.reference)
             .filter(|_| !is_imported_name || callee.reference.root != Root::Module);
@@ -360,7 +368,7 @@ impl<'t> Walker<'t> {
 
     /// Adds a check on how a mock was called.
     pub(super) fn verify(&mut self, subject: Option<&Value<'t>>, delivery: Delivery, span: Span) {
-        let site = self.add_traced_check(Grade::Mock, delivery, span);
+        let site = self.unit.add_traced_check(Grade::Mock, delivery, span);
         if let Some(subject) = subject {
             let mock = self.confirmed(subject);
             self.unit.note_mock_check(site, mock, MockPart::Record);
@@ -398,8 +406,9 @@ impl<'t> Walker<'t> {
 
     /// A member that the test calls, and neither stubs nor verifies, may be the product's own.
     fn may_have_run_an_extension(&self, mock: &Mock) -> bool {
-        let code = self.facts.functions[self.unit.id].span.of(self.text);
-        self.semantics.extension_methods && code.matches(mock.last_member.as_str()).nth(1).is_none()
+        let code = self.facts.functions[self.unit.id].span.of(self.input.text);
+        self.input.semantics.extension_methods
+            && code.matches(mock.last_member.as_str()).nth(1).is_none()
     }
 
     /// A check on a mock is a tautology if the test called the mock and no real code could have.
@@ -412,7 +421,7 @@ impl<'t> Walker<'t> {
             let is_called_here = mock.called_by == Some(self.unit.id) || part == MockPart::Itself;
             let is_alone = is_only_the_stub
                 || !mock.is_handed_over
-                || (!runs_real_code && !self.is_in_local_function());
+                || (!runs_real_code && !self.unit.is_local(self.facts));
             // A fixture or hook may have run real code on a mock that this test did not make.
             let is_own = !mock.is_handed_over
                 || part == MockPart::Result

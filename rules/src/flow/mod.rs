@@ -24,6 +24,7 @@ mod marks;
 mod mock_table;
 mod mocks;
 mod occurrences;
+mod parts;
 mod patches;
 mod promises;
 mod recording;
@@ -41,10 +42,10 @@ mod value;
 use goesred_grammars::{Kind, Language, Node, Refusal, Source, Text, Tree};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::guesses::Guesses;
 use crate::model::*;
-use crate::vocabulary::{Dialect, Semantics, Vocabulary};
+use crate::vocabulary::Vocabulary;
 use mock_table::Mocks;
+use parts::Input;
 use scope::Scopes;
 use touches::Touches;
 pub(crate) use trace::{Claim, Mark, Operand, Style, Trace};
@@ -91,15 +92,18 @@ pub(crate) fn walk(
     let imports = imports(tree);
     let lexicon = vocabulary.of(language);
     let top_level = FunctionFacts { form: FunctionForm::Body, ..FunctionFacts::default() };
-    let mut walker = Walker {
+    let input = Input {
         text: source.text,
         comments: &tree.comments,
+        dropped_names: &tree.dropped_names,
         dialect: lexicon.for_imports(&imports),
         semantics: &lexicon.semantics,
         guesses: lexicon.guesses,
+    };
+    let mut walker = Walker {
+        input: &input,
         facts: FileFacts { functions: vec![top_level], imports, ..FileFacts::default() },
         unit: Unit::new(TOP_LEVEL, &tree.statements),
-        dropped_names: &tree.dropped_names,
         scopes: Scopes::default(),
         hoisted: FxHashMap::default(),
         extensions: FxHashMap::default(),
@@ -115,6 +119,7 @@ pub(crate) fn walk(
         trace,
     };
     walker.statements(&tree.statements, Usage::Dropped);
+    walker.close_unit();
     let trace = walker.trace.take();
     (walker.finish(), trace)
 }
@@ -131,12 +136,7 @@ fn is_settings(path: &str) -> bool {
 }
 
 struct Walker<'t> {
-    text: &'t str,
-    comments: &'t [goesred_grammars::Span],
-    dropped_names: &'t [goesred_grammars::Span],
-    dialect: Dialect<'t>,
-    semantics: &'t Semantics,
-    guesses: Guesses,
+    input: &'t Input<'t>,
     facts: FileFacts,
     /// The function being walked.
     unit: Unit<'t>,
@@ -165,8 +165,7 @@ struct Walker<'t> {
 
 impl Walker<'_> {
     fn finish(mut self) -> FileFacts {
-        self.close_unit();
-        self.finish_touches();
+        self.toucher().finish_touches();
         let mut facts = self.facts;
 
         facts.mentions = self.mentions.into_iter().map(Text::from).collect();

@@ -5,6 +5,7 @@ use goesred_grammars::{Kind, Node, Span};
 use super::Walker;
 use super::calls::Invocation;
 use super::mock_table::MOST_PATCHES;
+use super::parts::{Input, Mocker};
 use super::unit::Unit;
 use super::value::{Constant, MockPart, Origin, Value};
 use crate::model::*;
@@ -84,12 +85,6 @@ impl<'t> Unit<'t> {
 }
 
 impl<'t> Walker<'t> {
-    /// The mock that a name stands for here.
-    pub(super) fn patched(&self, name: &Reference) -> Option<usize> {
-        let mut all = self.unit.patched.iter().chain(&self.replaced);
-        all.find(|(patched, _)| *patched == name.text).map(|(_, mock)| *mock)
-    }
-
     /// `mock("./module", () => ({ name: … }))`.
     pub(super) fn patch_module(&mut self, invocation: &Invocation<'t>) -> Value<'t> {
         let exports = match &invocation.call.arguments[..] {
@@ -105,8 +100,9 @@ impl<'t> Walker<'t> {
         for export in exports {
             let mut value = self.eval(&export.value, Usage::Kept);
             if gives_a_literal(&export.value) {
-                value = Origin::Mock { mock: self.new_mock(true), part: MockPart::Itself }.into();
-                self.stub(Meaning::Stub, &value, &[Constant::Other.into()]);
+                value = Origin::Mock { mock: self.mocker().new_mock(true), part: MockPart::Itself }
+                    .into();
+                self.mocker().stub(Meaning::Stub, &value, &[Constant::Other.into()]);
             }
             if let (Some(name), Some((mock, MockPart::Itself))) = (&export.label, value.mock())
                 && self.replaced.len() < MOST_PATCHES
@@ -115,6 +111,33 @@ impl<'t> Walker<'t> {
             }
         }
         Value::default()
+    }
+
+    /// Notes a call such as `mailer.asssert_called()`, which a mock takes for one more call.
+    pub(super) fn is_misspelt_assertion(&mut self, invocation: &Invocation<'t>) -> bool {
+        let callee = &invocation.callee.reference;
+        let is_on_object = invocation.receiver.is_some() && callee.split().0 != "self";
+        if invocation.usage != Usage::Dropped || !is_on_object {
+            return false;
+        }
+        let Some(guess) =
+            self.input.guesses.misspelt(callee.name(), self.input.dialect.mock_assertions())
+        else {
+            return false;
+        };
+        self.unit.add_dead_check(
+            Flaw::new(FlawKind::Incomplete).resting_on(Some(guess)),
+            invocation.span,
+        );
+        true
+    }
+}
+
+impl Mocker<'_, '_> {
+    /// The mock that a name stands for here.
+    pub(super) fn patched(&self, name: &Reference) -> Option<usize> {
+        let mut all = self.unit.patched.iter().chain(self.replaced);
+        all.find(|(patched, _)| *patched == name.text).map(|(_, mock)| *mock)
     }
 
     /// `object.method = mock`.
@@ -128,11 +151,6 @@ impl<'t> Walker<'t> {
         if is_stubbed && place.root == Root::Module && self.unit.patched.len() < MOST_PATCHES {
             self.unit.patched.push((place.text.clone(), mock));
         }
-    }
-
-    pub(super) fn is_exception(&self, value: &Value) -> bool {
-        value.reference.root != Root::Variable
-            && matches_any(&self.semantics.exception_types, value.reference.name())
     }
 
     /// An exception is expected of a block that runs no real code, and calls a mock that throws.
@@ -155,23 +173,12 @@ impl<'t> Walker<'t> {
             && self.unit.own_mocks.contains(&mock)
             && !self.mocks[mock].has_expectation
     }
+}
 
-    /// Notes a call such as `mailer.asssert_called()`, which a mock takes for one more call.
-    pub(super) fn is_misspelt_assertion(&mut self, invocation: &Invocation<'t>) -> bool {
-        let callee = &invocation.callee.reference;
-        let is_on_object = invocation.receiver.is_some() && callee.split().0 != "self";
-        if invocation.usage != Usage::Dropped || !is_on_object {
-            return false;
-        }
-        let Some(guess) = self.guesses.misspelt(callee.name(), self.dialect.mock_assertions())
-        else {
-            return false;
-        };
-        self.add_dead_check(
-            Flaw::new(FlawKind::Incomplete).resting_on(Some(guess)),
-            invocation.span,
-        );
-        true
+impl Input<'_> {
+    pub(super) fn is_exception(&self, value: &Value) -> bool {
+        value.reference.root != Root::Variable
+            && matches_any(&self.semantics.exception_types, value.reference.name())
     }
 }
 

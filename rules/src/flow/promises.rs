@@ -4,6 +4,7 @@ use goesred_grammars::{Function, Kind, Node, Span};
 
 use super::Walker;
 use super::calls::Invocation;
+use super::parts::Lookup;
 use super::unit::Unit;
 use super::value::{Hint, Origin, Pending, Value};
 use crate::model::*;
@@ -50,11 +51,11 @@ impl<'t> Walker<'t> {
         let pending =
             value.pending.take().filter(|it| matches!(it.deferral, None | Some(Deferral::Thread)));
         let pending =
-            pending.filter(|it| it.deferral.is_none() || self.semantics.tasks_give_results);
+            pending.filter(|it| it.deferral.is_none() || self.input.semantics.tasks_give_results);
         self.unit.guards.assumptions.clear();
         self.unit.operate(span);
         let pending = pending.map(|it| Pending { deferral: None, ..it });
-        let length = self.nature(&value).filter(|(nature, _)| *nature == Nature::Length);
+        let length = self.lookup().nature(&value).filter(|(nature, _)| *nature == Nature::Length);
         let length = length.map(|(nature, grounds)| Hint::Is(nature, grounds));
         match value.hint {
             Hint::Answer(_) => Value { pending, ..value },
@@ -76,7 +77,7 @@ impl<'t> Walker<'t> {
     /// A check that was put off still counts if the test goes on to wait for something.
     pub(super) fn settle_deferred_checks(&mut self) {
         let unit = &mut self.unit;
-        let is_eager = !self.semantics.lazy_futures;
+        let is_eager = !self.input.semantics.lazy_futures;
         let sequel = |span: Span| match () {
             () if is_eager && unit.waits_for_callback => Sequel::Callback,
             () if is_eager && unit.last_wait > span.end => Sequel::Wait,
@@ -104,19 +105,9 @@ impl<'t> Walker<'t> {
     pub(super) fn call_done(&mut self, invocation: &Invocation<'t>) -> Value<'t> {
         let arguments = self.arguments(invocation.call, Usage::Kept);
         let may_be_error = arguments.iter().any(|argument| !argument.is_constant());
-        let is_in_callback = self.unit.conditions > 0 || self.is_in_local_function();
-        self.reach_done(may_be_error || is_in_callback, invocation.span);
+        let is_in_callback = self.unit.conditions > 0 || self.unit.is_local(&self.facts);
+        self.unit.reach_done(may_be_error || is_in_callback, invocation.span);
         Value::default()
-    }
-
-    /// It is a check if something other than the test decides whether, or how, it is reached.
-    pub(super) fn reach_done(&mut self, is_decided_elsewhere: bool, span: Span) {
-        if is_decided_elsewhere && !self.unit.is_sleeping {
-            let site = self.add_check(Grade::Incidental, Delivery::Record, span);
-            // The test fails by not getting here, so nothing that guards it makes it optional.
-            self.unit.sites[site].is_failure = true;
-        }
-        self.unit.waits_for_callback |= is_decided_elsewhere;
     }
 
     /// Gives nothing, and evaluates nothing, if the call is of no interest after all.
@@ -134,13 +125,13 @@ impl<'t> Walker<'t> {
             Meaning::Finish if earlier.is_none() => return None,
             // `runCatching { … }.onFailure { … }` keeps its failure, unless the callback acts on it.
             Meaning::Rescue if earlier.as_ref().is_some_and(|it| it.deferral.is_none()) => {
-                let is_kept = self.dropping_callback(meaning, invocation).is_some();
+                let is_kept = self.lookup().dropping_callback(meaning, invocation).is_some();
                 let pending = earlier.filter(|_| is_kept);
                 return Some(Value { pending, ..self.unknown_call(invocation) });
             }
             Meaning::Rescue | Meaning::Finish => {
                 if let Some((span, earlier)) =
-                    self.dropping_callback(meaning, invocation).zip(earlier.as_ref())
+                    self.lookup().dropping_callback(meaning, invocation).zip(earlier.as_ref())
                 {
                     let catch = Catch { grounds: earlier.grounds, ..Catch::all(span) };
                     self.unit.catch(first_site..self.unit.sites.len(), catch);
@@ -157,8 +148,8 @@ impl<'t> Walker<'t> {
                 let callback = invocation.call.arguments.first().map(|it| &it.value);
                 let was_sleeping = self.unit.is_sleeping;
                 self.unit.is_sleeping = self.unit.conditions == 0
-                    && !self.is_in_local_function()
-                    && callback.is_some_and(|it| self.only_ends_test(it));
+                    && !self.unit.is_local(&self.facts)
+                    && callback.is_some_and(|it| self.lookup().only_ends_test(it));
                 self.arguments(invocation.call, Usage::Kept);
                 self.unit.is_sleeping = was_sleeping;
                 self.unit.does_work = true;
@@ -186,7 +177,7 @@ impl<'t> Walker<'t> {
         let grounds = match (&earlier, meaning) {
             (Some(earlier), _) => Some(earlier.grounds),
             (None, Meaning::Then | Meaning::Rescue) => {
-                invocation.receiver.as_ref().and_then(|it| self.is_promise(it))
+                invocation.receiver.as_ref().and_then(|it| self.lookup().is_promise(it))
             }
             _ => Some(Grounds::Proof),
         };
@@ -207,58 +198,6 @@ impl<'t> Walker<'t> {
         }
         result.pending = Some(pending);
         Some(result)
-    }
-
-    /// On what grounds an object that has a `then` is a promise.
-    fn is_promise(&self, object: &Value) -> Option<Grounds> {
-        let is_async = |callee: Reference| match callee.root {
-            Root::Function(id) => {
-                callee.is_bare() && self.facts.functions[id as usize].modifiers.is_async
-            }
-            _ => false,
-        };
-        match self.nature(object) {
-            Some((Nature::Promise, grounds)) => Some(grounds),
-            _ if object.hint == Hint::ByName && object.reference.callee().is_some_and(is_async) => {
-                Some(Grounds::Proof)
-            }
-            _ => self.guesses.make(Guess::StandardMethod, true).map(Grounds::Guess),
-        }
-    }
-
-    fn only_ends_test(&self, callback: &Node) -> bool {
-        match &callback.kind {
-            Kind::Name(name) => self.scopes.find(name).is_some_and(|variable| {
-                matches!(self.scopes.variables[variable].value.origin, Origin::Done)
-            }),
-            Kind::Function(closure) => {
-                closure.body.statements().iter().all(|it| self.only_ends_test(it))
-            }
-            Kind::Call(call) => call.arguments.is_empty() && self.only_ends_test(&call.callee),
-            _ => false,
-        }
-    }
-
-    /// `.catch(() => {})`, or `.end(() => …)` with no use for its error.
-    pub(super) fn dropping_callback(
-        &mut self,
-        meaning: Meaning,
-        invocation: &Invocation<'t>,
-    ) -> Option<Span> {
-        if let [logger] = &invocation.call.arguments[..]
-            && meaning == Meaning::Rescue
-            && matches!(logger.value.kind, Kind::Member { .. })
-            && self.meaning_of(&logger.value) == Some(Meaning::Log)
-        {
-            return Some(logger.value.span);
-        }
-        let (closure, span) = closure_argument(invocation)?;
-        let error = closure.parameters.first().and_then(|it| it.first()).map(|it| it.name.as_str());
-        match meaning {
-            Meaning::Finish if error.is_some_and(|error| closure.body.mentions(error)) => None,
-            Meaning::Finish => Some(Span { end: closure.body.span.start, ..span }),
-            _ => self.drops_failure(&closure.body, error).then_some(span),
-        }
     }
 
     /// `new Promise((resolve, reject) => …)` settles only if its callbacks are reached.
@@ -302,6 +241,72 @@ impl<'t> Walker<'t> {
             }
             (Meaning::Map, pending) => Value { pending, ..result },
             _ => result,
+        }
+    }
+}
+
+impl Unit<'_> {
+    /// It is a check if something other than the test decides whether, or how, it is reached.
+    pub(super) fn reach_done(&mut self, is_decided_elsewhere: bool, span: Span) {
+        if is_decided_elsewhere && !self.is_sleeping {
+            let site = self.add_check(Grade::Incidental, Delivery::Record, span);
+            // The test fails by not getting here, so nothing that guards it makes it optional.
+            self.sites[site].is_failure = true;
+        }
+        self.waits_for_callback |= is_decided_elsewhere;
+    }
+}
+
+impl<'t> Lookup<'_, 't> {
+    /// On what grounds an object that has a `then` is a promise.
+    fn is_promise(&self, object: &Value) -> Option<Grounds> {
+        let is_async = |callee: Reference| match callee.root {
+            Root::Function(id) => {
+                callee.is_bare() && self.facts.functions[id as usize].modifiers.is_async
+            }
+            _ => false,
+        };
+        match self.nature(object) {
+            Some((Nature::Promise, grounds)) => Some(grounds),
+            _ if object.hint == Hint::ByName && object.reference.callee().is_some_and(is_async) => {
+                Some(Grounds::Proof)
+            }
+            _ => self.input.guesses.make(Guess::StandardMethod, true).map(Grounds::Guess),
+        }
+    }
+
+    fn only_ends_test(&self, callback: &Node) -> bool {
+        match &callback.kind {
+            Kind::Name(name) => self.scopes.find(name).is_some_and(|variable| {
+                matches!(self.scopes.variables[variable].value.origin, Origin::Done)
+            }),
+            Kind::Function(closure) => {
+                closure.body.statements().iter().all(|it| self.only_ends_test(it))
+            }
+            Kind::Call(call) => call.arguments.is_empty() && self.only_ends_test(&call.callee),
+            _ => false,
+        }
+    }
+
+    /// `.catch(() => {})`, or `.end(() => …)` with no use for its error.
+    pub(super) fn dropping_callback(
+        &self,
+        meaning: Meaning,
+        invocation: &Invocation<'t>,
+    ) -> Option<Span> {
+        if let [logger] = &invocation.call.arguments[..]
+            && meaning == Meaning::Rescue
+            && matches!(logger.value.kind, Kind::Member { .. })
+            && self.meaning_of(&logger.value) == Some(Meaning::Log)
+        {
+            return Some(logger.value.span);
+        }
+        let (closure, span) = closure_argument(invocation)?;
+        let error = closure.parameters.first().and_then(|it| it.first()).map(|it| it.name.as_str());
+        match meaning {
+            Meaning::Finish if error.is_some_and(|error| closure.body.mentions(error)) => None,
+            Meaning::Finish => Some(Span { end: closure.body.span.start, ..span }),
+            _ => self.drops_failure(&closure.body, error).then_some(span),
         }
     }
 }

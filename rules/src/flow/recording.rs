@@ -2,8 +2,8 @@
 
 use goesred_grammars::{Argument, Kind, Literal, Node, Span};
 
-use super::Walker;
 use super::calls::Invocation;
+use super::parts::{Input, Recorder};
 use super::trace::{Claim, Mark, Operand, Style};
 use super::value::{Origin, Value};
 use crate::model::*;
@@ -47,9 +47,9 @@ fn operand_count(relation: Relation) -> usize {
     }
 }
 
-impl<'t> Walker<'t> {
+impl<'t> Recorder<'_, 't> {
     fn record_claim(&mut self, check: Span, claim: Claim) {
-        if let Some(trace) = &mut self.trace {
+        if let Some(trace) = self.trace.as_mut() {
             trace.claims.entry(check).or_insert(claim);
         }
     }
@@ -77,7 +77,7 @@ impl<'t> Walker<'t> {
         let name = invocation.callee.reference.name();
         let reading = Reading::of(meaning, name);
         let mut arguments = invocation.call.arguments.get(api.first..).unwrap_or_default();
-        if api.message_first || self.semantics.overloads {
+        if api.message_first || self.input.semantics.overloads {
             arguments = after_message(arguments, operand_count(reading.relation));
         }
         let mut operands = operands(arguments);
@@ -97,7 +97,7 @@ impl<'t> Walker<'t> {
             .call
             .arguments
             .first()
-            .is_some_and(|first| self.is_handle(&self.name_of(&first.value)));
+            .is_some_and(|first| self.input.is_handle(&self.lookup.name_of(&first.value)));
         if meaning == Meaning::Verify && (!is_on_calls || takes_handle) {
             style = Style::Calls;
         }
@@ -128,7 +128,7 @@ impl<'t> Walker<'t> {
         meaning: Option<Meaning>,
         name: &str,
     ) {
-        if let (Some(trace), Some(matcher), Some(meaning)) = (&mut self.trace, matcher, meaning)
+        if let (Some(trace), Some(matcher), Some(meaning)) = (self.trace.as_mut(), matcher, meaning)
             && matcher.last_name() == Some(name)
         {
             trace.matcher(matcher, meaning);
@@ -158,10 +158,10 @@ impl<'t> Walker<'t> {
         if self.trace.is_none() {
             return;
         }
-        let Some(guess) = self.guesses.make(Guess::MatcherByName, true) else { return };
+        let Some(guess) = self.input.guesses.make(Guess::MatcherByName, true) else { return };
         let (callee, call) = (&invocation.callee.reference, invocation.call);
         let reading = read_name(callee.name());
-        let has_handle = values.len() > 1 && self.is_handle(&values[0].reference);
+        let has_handle = values.len() > 1 && self.input.is_handle(&values[0].reference);
         let arguments = &call.arguments[usize::from(has_handle)..];
         let mut operands = operands(after_message(arguments, operand_count(reading.relation)));
         let mut style = Style::Function;
@@ -182,7 +182,7 @@ impl<'t> Walker<'t> {
     }
 
     pub(super) fn record_mark(&mut self, span: Span, marking: Marking, operands: Vec<Operand>) {
-        if let Some(trace) = &mut self.trace {
+        if let Some(trace) = self.trace.as_mut() {
             trace.marks.entry(span).or_insert(Mark { marking, operands });
         }
     }
@@ -196,14 +196,14 @@ impl<'t> Walker<'t> {
         let is_skip = |word: &str| {
             let mark = Reference::new(Root::Global, &format!("#{word}"));
             matches!(
-                self.dialect.exact(&mark, &[]),
+                self.input.dialect.exact(&mark, &[]),
                 Some(Sense::Api { meaning: Meaning::MarkSkip, .. })
             )
         };
         let applies_skip = |argument: &Argument| {
             argument.value.as_text().is_some_and(|text| text.split([',', '=', ')']).any(is_skip))
         };
-        match self.dialect.marking(name, &self.facts.imported_whole) {
+        match self.input.dialect.marking(name, &self.lookup.facts.imported_whole) {
             Some(marking) => self.record_mark(span, marking, operands(arguments)),
             None if name.text == "#cfg_attr" && arguments.iter().any(applies_skip) => {
                 self.record_mark(span, Marking::Condition, Vec::new());
@@ -255,7 +255,7 @@ impl<'t> Walker<'t> {
         let start = invocation.call.callee.span.end.saturating_sub(name.len() as u32);
         let span = Span { start, ..invocation.span };
         let condition = arguments.first().filter(|argument| !is_text(argument));
-        match (self.marking_of_option(name), modifier) {
+        match (self.input.marking_of_option(name), modifier) {
             (Some(marking), _) => self.record_mark(span, marking, operands(arguments)),
             (None, Modifier::Each) => self.record_mark(span, Marking::Rows, operands(arguments)),
             (None, Modifier::Skip | Modifier::SkipIf) => {
@@ -268,10 +268,6 @@ impl<'t> Walker<'t> {
         }
     }
 
-    fn marking_of_option(&self, label: &str) -> Option<Marking> {
-        self.dialect.marking(&Reference::new(Root::Global, "option").member(label), &[])
-    }
-
     /// An option of a declaration or a mark, such as `retry: 2`, or a tag such as `[!mayfail]`.
     pub(super) fn record_option(&mut self, argument: &Argument, value: &Value<'t>) {
         if self.trace.is_none() {
@@ -279,7 +275,8 @@ impl<'t> Walker<'t> {
         }
         let Some(label) = argument.label.as_deref().or(argument.value.as_text()) else { return };
         let is_literal = matches!(argument.value.kind, Kind::Literal(_));
-        let marking = match (self.marking_of_option(label), self.dialect.option(label)) {
+        let marking = match (self.input.marking_of_option(label), self.input.dialect.option(label))
+        {
             (Some(marking), _) => marking,
             (None, Some(Modifier::Skip)) => Marking::SkipIf,
             (None, Some(Modifier::Enable)) => Marking::SkipUnless,
@@ -290,7 +287,7 @@ impl<'t> Walker<'t> {
         // An option that is written out either skips for good, which the verdict says, or is off.
         let applies = match marking {
             Marking::SkipIf | Marking::SkipUnless => !is_literal,
-            _ => value.truth(self.semantics) != Some(false),
+            _ => value.truth(self.input.semantics) != Some(false),
         };
         if applies {
             self.record_mark(argument.value.span, marking, vec![unlabelled(argument.value.span)]);
@@ -308,5 +305,11 @@ impl<'t> Walker<'t> {
             let marking = if is_taken_if_true { Marking::SkipIf } else { Marking::SkipUnless };
             self.record_mark(condition.span, marking, vec![unlabelled(condition.span)]);
         }
+    }
+}
+
+impl Input<'_> {
+    fn marking_of_option(&self, label: &str) -> Option<Marking> {
+        self.dialect.marking(&Reference::new(Root::Global, "option").member(label), &[])
     }
 }

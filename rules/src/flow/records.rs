@@ -3,6 +3,7 @@
 use goesred_grammars::{Binding, Call, CallStyle, Kind, Node};
 
 use super::Walker;
+use super::parts::Lookup;
 use crate::model::Touch;
 use crate::vocabulary::Meaning;
 
@@ -16,7 +17,7 @@ impl<'t> Walker<'t> {
         let (Kind::Call(literal), [target]) = (&binding.value.kind, &binding.targets[..]) else {
             return;
         };
-        let is_candidate = self.semantics.struct_literals
+        let is_candidate = self.input.semantics.struct_literals
             && literal.style == CallStyle::Construct
             && target.declared_type.is_none()
             && !self.unit.is_body
@@ -28,14 +29,16 @@ impl<'t> Walker<'t> {
         let mentions = self.unit.occurrences(&target.name).mentions;
         let mut compared = 0;
         for statement in self.unit.body {
-            self.count_compared_fields(statement, &target.name, literal, &mut compared);
+            self.lookup().count_compared_fields(statement, &target.name, literal, &mut compared);
         }
         let is_type = matches!(self.unit.touched.get(first_touch), Some((Touch::Name(_), _)));
         if compared > 0 && compared == mentions && is_type {
             self.unit.touched.remove(first_touch);
         }
     }
+}
 
+impl Lookup<'_, '_> {
     fn count_compared_fields(&self, node: &Node, record: &str, literal: &Call, count: &mut u32) {
         let only_compares = match &node.kind {
             Kind::Branch { .. } => true,

@@ -5,6 +5,8 @@
 use goesred_grammars::{CallStyle, Kind, Node, Span};
 
 use super::Walker;
+use super::parts::{Input, Lookup};
+use super::unit::Unit;
 use crate::guesses::naming;
 use crate::model::{Action, Delivery, Grounds, Remains, Sign, Site, Usage};
 use crate::vocabulary::Meaning;
@@ -19,12 +21,57 @@ impl Walker<'_> {
             _ => body,
         };
         let last = last_step(body.last()?);
-        self.handler_for_everything(last)
+        self.unit
+            .handler_for_everything(last)
             .or_else(|| self.check_in_comment())
-            .or_else(|| body.iter().find_map(|node| self.printed_failure(node, false)))
+            .or_else(|| body.iter().find_map(|node| self.lookup().printed_failure(node, false)))
             .or_else(|| self.unread_result(last))
     }
 
+    fn check_in_comment(&self) -> Option<Remains> {
+        let function = self.facts.functions[self.unit.id].span;
+        let first = self.input.comments.partition_point(|comment| comment.start < function.start);
+        for &span in self.input.comments[first..].iter().take(MOST_COMMENTS) {
+            if span.start >= function.end && !self.input.continues_body(function, span) {
+                break;
+            }
+            if let Some(guess) = self.input.guesses.check_in_comment(span.of(self.input.text)) {
+                return Some(Remains {
+                    sign: Sign::CheckInComment,
+                    span,
+                    grounds: Grounds::Guess(guess),
+                });
+            }
+        }
+        None
+    }
+
+    /// A last step that names the result of a call. A name that starts with `_` says that it is not wanted.
+    fn unread_result(&self, step: &Node) -> Option<Remains> {
+        let Kind::Binding(binding) = &step.kind else { return None };
+        let mut value = &binding.value;
+        while let Kind::Await(inner) | Kind::Propagate(inner) = &value.kind {
+            value = inner;
+        }
+        let Kind::Call(call) = &value.kind else { return None };
+        // Some languages cannot make an object without naming it.
+        let name = call.callee.last_name().unwrap_or_default();
+        let is_made = call.style == CallStyle::Construct
+            || naming::is_constructor(name, self.input.semantics.types_are_called);
+        let is_local = binding.declares || self.input.semantics.assignment_declares;
+        let mut names = binding.targets.iter().map(|target| target.name.as_str());
+        let is_unread = names.any(|name| {
+            !name.starts_with('_')
+                && !naming::has_word(name, &["unused", "ignored", "ignore"])
+                && self.unit.occurrences(name).mentions == 0
+        });
+        let remains =
+            Remains { sign: Sign::UnreadResult, span: step.span, grounds: Grounds::Proof };
+        (is_local && is_unread && !is_made).then_some(remains)
+    }
+}
+
+impl Unit<'_> {
     /// A handler that drops every error of the last calls, or of most, so that not even a crash shows.
     fn handler_for_everything(&self, last_step: &Node) -> Option<Remains> {
         let is_call = |site: &&Site| matches!(site.action, Action::Call { usage, .. } if !matches!(usage, Usage::Passed | Usage::Decorator));
@@ -32,7 +79,7 @@ impl Walker<'_> {
             let mut catches = site.catches.iter();
             catches.find(|catch| catch.stops(Delivery::Error) && !catch.skips).copied()
         };
-        let calls = Vec::from_iter(self.unit.sites.iter().filter(is_call));
+        let calls = Vec::from_iter(self.sites.iter().filter(is_call));
         let covered = calls.iter().filter(|call| dropped_by(call).is_some()).count();
         // What follows in a `finally` only tidies up.
         let is_tidying = |call: &Site| matches!(&last_step.kind, Kind::Try(attempt) if attempt.finally.span.contains(call.span));
@@ -46,25 +93,9 @@ impl Walker<'_> {
             Remains { sign: Sign::HandlerForEverything, span: catch.span, grounds: catch.grounds };
         (!is_capture).then_some(remains)
     }
+}
 
-    fn check_in_comment(&self) -> Option<Remains> {
-        let function = self.facts.functions[self.unit.id].span;
-        let first = self.comments.partition_point(|comment| comment.start < function.start);
-        for &span in self.comments[first..].iter().take(MOST_COMMENTS) {
-            if span.start >= function.end && !self.continues_body(function, span) {
-                break;
-            }
-            if let Some(guess) = self.guesses.check_in_comment(span.of(self.text)) {
-                return Some(Remains {
-                    sign: Sign::CheckInComment,
-                    span,
-                    grounds: Grounds::Guess(guess),
-                });
-            }
-        }
-        None
-    }
-
+impl Input<'_> {
     /// Where no bracket ends a function, the comments under it that are indented further are its own.
     fn continues_body(&self, function: Span, comment: Span) -> bool {
         let column = |at: u32| {
@@ -78,7 +109,9 @@ impl Walker<'_> {
         between.lines().all(|line| line.trim().is_empty() || line.trim_start().starts_with('#'))
             && column(comment.start) > column(function.start)
     }
+}
 
+impl Lookup<'_, '_> {
     /// A message about a failure that a branch or a handler only prints.
     fn printed_failure(&self, node: &Node, is_conditional: bool) -> Option<Remains> {
         match &node.kind {
@@ -89,7 +122,7 @@ impl Walker<'_> {
                     Kind::Template { text, .. } => text.as_str(),
                     _ => call.arguments[0].value.as_text()?,
                 };
-                let grounds = Grounds::Guess(self.guesses.reports_failure(message)?);
+                let grounds = Grounds::Guess(self.input.guesses.reports_failure(message)?);
                 Some(Remains { sign: Sign::PrintedFailure, span: node.span, grounds })
             }
             // A callback that prints may be a logger that the product is given.
@@ -104,30 +137,6 @@ impl Walker<'_> {
                 found
             }
         }
-    }
-
-    /// A last step that names the result of a call. A name that starts with `_` says that it is not wanted.
-    fn unread_result(&self, step: &Node) -> Option<Remains> {
-        let Kind::Binding(binding) = &step.kind else { return None };
-        let mut value = &binding.value;
-        while let Kind::Await(inner) | Kind::Propagate(inner) = &value.kind {
-            value = inner;
-        }
-        let Kind::Call(call) = &value.kind else { return None };
-        // Some languages cannot make an object without naming it.
-        let name = call.callee.last_name().unwrap_or_default();
-        let is_made = call.style == CallStyle::Construct
-            || naming::is_constructor(name, self.semantics.types_are_called);
-        let is_local = binding.declares || self.semantics.assignment_declares;
-        let mut names = binding.targets.iter().map(|target| target.name.as_str());
-        let is_unread = names.any(|name| {
-            !name.starts_with('_')
-                && !naming::has_word(name, &["unused", "ignored", "ignore"])
-                && self.unit.occurrences(name).mentions == 0
-        });
-        let remains =
-            Remains { sign: Sign::UnreadResult, span: step.span, grounds: Grounds::Proof };
-        (is_local && is_unread && !is_made).then_some(remains)
     }
 }
 

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use super::Walker;
 use super::claims::Term;
 use super::dependence::Bound;
+use super::parts::Lookup;
 use super::touches::{is_path, is_relative_path};
 use super::value::{Constant, Hint, Origin, Value};
 use crate::model::{
@@ -93,7 +94,8 @@ impl<'t> Walker<'t> {
     /// What `except ImportError:` defines under an imported name is there only if the import fails.
     fn import_stood_in_for(&self, name: &str, value: &Value) -> Option<VariableId> {
         let is_definition = matches!(value.reference.root, Root::Function(_) | Root::Class(_));
-        if !is_definition || self.unit.conditions == 0 || !self.semantics.assignment_declares {
+        if !is_definition || self.unit.conditions == 0 || !self.input.semantics.assignment_declares
+        {
             return None;
         }
         let id = self.scopes.find(name)?;
@@ -111,15 +113,15 @@ impl<'t> Walker<'t> {
     }
 
     pub(super) fn read(&mut self, name: &'t str) -> Value<'t> {
-        let Some(id) = self.scopes.find(name).or_else(|| self.macro_named(name)) else {
+        let Some(id) = self.scopes.find(name).or_else(|| self.lookup().macro_named(name)) else {
             self.mentions.insert(name);
             self.unit.dependence.mention(name, Bound::NotYet);
             let global = Reference::new(Root::Global, name);
             self.unit.touch_name(&global);
             return self.with_meaning(Value { hint: Hint::ByName, ..global.into() });
         };
-        self.touch_variable(id);
-        if self.can_carry_a_value(id) {
+        self.toucher().touch_variable(id);
+        if self.lookup().can_carry_a_value(id) {
             self.unit.dependence.mention(name, Bound::Yes);
             if !is_path(&self.scopes.variables[id].value.reference) {
                 self.unit.dependence.note_value();
@@ -148,25 +150,6 @@ impl<'t> Walker<'t> {
             value.pending = None;
         }
         value
-    }
-
-    /// A local macro is handed to another without its `!`, as in `for_each_case!(check)`.
-    fn macro_named(&self, name: &str) -> Option<VariableId> {
-        if !self.semantics.bang_macros {
-            return None;
-        }
-        let found = self.scopes.find(&Text::from_iter([name, "!"]))?;
-        (!self.scopes.variables[found].is_shared).then_some(found)
-    }
-
-    /// Whether one statement can affect another through a variable. It cannot through the runner's
-    /// handle, a constant, or an import, which is traced by its name.
-    fn can_carry_a_value(&self, id: VariableId) -> bool {
-        let Variable { value, is_shared, version, .. } = &self.scopes.variables[id];
-        let is_import = *is_shared && *version == 0 && is_path(&value.reference);
-        !(is_import && value.reference.root == Root::Module
-            || value.is_constant()
-            || self.is_handle(&value.reference))
     }
 
     pub(super) fn binding(
@@ -204,7 +187,7 @@ impl<'t> Walker<'t> {
         }
         let is_unread = |it: &Target| self.unit.occurrences(&it.name).mentions == 0;
         let is_lost = matches!(value.origin, Origin::Chain(_)) || value.pending.is_some();
-        let is_local = binding.declares || self.semantics.assignment_declares;
+        let is_local = binding.declares || self.input.semantics.assignment_declares;
         if is_lost
             && is_local
             && !self.unit.holds_members()
@@ -216,8 +199,8 @@ impl<'t> Walker<'t> {
             }
         }
         self.forget_plain_record(binding, touched);
-        let first_value = self.first_value(&binding.value, touched);
-        let constancy = self.constancy(&value);
+        let first_value = self.toucher().first_value(&binding.value, touched);
+        let constancy = self.input.constancy(&value);
         for target in &binding.targets {
             let part = self.part_for(target, value.clone());
             let declared = self.scopes.variables.len();
@@ -246,7 +229,7 @@ impl<'t> Walker<'t> {
         }
         let marks = field.attributes.iter().filter_map(Node::last_name).map(Text::from).collect();
         let name = field.targets[0].name.clone();
-        let before_value = Span { end: field.value.span.start, ..span }.of(self.text);
+        let before_value = Span { end: field.value.span.start, ..span }.of(self.input.text);
         let start = span.start + before_value.rfind(name.as_str()).unwrap_or_default() as u32;
         let name_span = Span { start, end: start + name.len() as u32 };
         self.facts.marked_fields.push(MarkedField { class, name, name_span, span, marks });
@@ -260,20 +243,20 @@ impl<'t> Walker<'t> {
             // What comes with a probe's result is true when that is present, unless it is an error.
             Part::Item(_) => {
                 let item = self.item_of(value);
-                let error = self.guesses.named_like_an_error(&target.name);
+                let error = self.input.guesses.named_like_an_error(&target.name);
                 let grounds = error.filter(|_| item.is_probe()).into();
                 Value { is_negated: error.is_some(), grounds, ..item }
             }
         };
         let Some(declared_type) = &target.declared_type else { return part };
         let type_name = declared_type.last_name().unwrap_or_default();
-        if matches_any(&self.semantics.value_types, declared_type.span.of(self.text)) {
+        if matches_any(&self.input.semantics.value_types, declared_type.span.of(self.input.text)) {
             part.hint = Hint::Is(Nature::Primitive, Grounds::Proof);
         }
         if !is_primitive(type_name) {
-            let named = self.name_of(declared_type);
-            let is_imported = named.root == Root::Module && !self.semantics.types_are_erased;
-            if is_imported || self.semantics.types_run_code {
+            let named = self.lookup().name_of(declared_type);
+            let is_imported = named.root == Root::Module && !self.input.semantics.types_are_erased;
+            if is_imported || self.input.semantics.types_run_code {
                 self.unit.touch_name(&named);
             }
             // A literal may be converted by the type's own code.
@@ -283,10 +266,10 @@ impl<'t> Walker<'t> {
             if part.reference.root == Root::Unknown && !matches!(part.origin, Origin::Done) {
                 let instance = named.called();
                 part.hint = Hint::None;
-                let stands_for_handle = self
-                    .is_handle(&Reference::new(Root::Variable, &target.name))
-                    && self.guesses.typed_like_the_handle(type_name).is_some();
-                if !stands_for_handle || self.is_handle(&instance) {
+                let stands_for_handle =
+                    self.input.is_handle(&Reference::new(Root::Variable, &target.name))
+                        && self.input.guesses.typed_like_the_handle(type_name).is_some();
+                if !stands_for_handle || self.input.is_handle(&instance) {
                     part.reference = instance;
                 }
             }
@@ -310,16 +293,16 @@ impl<'t> Walker<'t> {
         // Whatever is put in a variable of the file or the package, the product may get at.
         let is_from_outside = match namesake {
             Some(namesake) => self.scopes.variables[namesake].owner != self.unit.id,
-            None => !declares && !self.semantics.assignment_declares,
+            None => !declares && !self.input.semantics.assignment_declares,
         };
         if is_from_outside {
             self.unit.touch(Touch::Ambient);
         }
         let existing = self.scopes.find(name).filter(|id| {
             let is_own = self.scopes.variables[*id].owner == self.unit.id;
-            !declares && (is_own || !self.semantics.assignment_declares)
+            !declares && (is_own || !self.input.semantics.assignment_declares)
         });
-        let is_new = existing.is_none() && (declares || self.semantics.assignment_declares);
+        let is_new = existing.is_none() && (declares || self.input.semantics.assignment_declares);
         if matches!(
             value.origin,
             Origin::Constant(_) | Origin::Decided(_) | Origin::Reflexive { .. }
@@ -331,10 +314,11 @@ impl<'t> Walker<'t> {
             // Another branch may have given it another value.
             value.hint = Hint::None;
             self.scopes.variables[id].version += 1;
-            self.touch_variable(id);
+            self.toucher().touch_variable(id);
         } else if value.reference.root == Root::Unknown {
             // It is about to be known by the variable's name.
             value.hint = self
+                .lookup()
                 .nature(&value)
                 .map_or(Hint::None, |(nature, grounds)| Hint::Is(nature, grounds));
         }
@@ -351,8 +335,10 @@ impl<'t> Walker<'t> {
                 };
             }
             Some(id) => self.scopes.variables[id].value = value,
-            None if is_new && self.unit.is_type_body && !self.semantics.implicit_this => {}
-            None if is_new || !self.semantics.implicit_this => drop(self.declare(name, value)),
+            None if is_new && self.unit.is_type_body && !self.input.semantics.implicit_this => {}
+            None if is_new || !self.input.semantics.implicit_this => {
+                self.declare(name, value);
+            }
             None => {
                 self.mocks.hand_over(&value);
                 self.declare(name, value);
@@ -369,7 +355,7 @@ impl<'t> Walker<'t> {
             Origin::Constant(Constant::Items { .. } | Constant::Other) | Origin::Decided(_) => {
                 false
             }
-            _ => !self.semantics.passes_by_reference,
+            _ => !self.input.semantics.passes_by_reference,
         };
         let is_untouched = occurrences.mentions <= 1 || (is_scalar && !occurrences.is_exposed);
         occurrences.bindings == 1 && is_untouched && !self.is_changed_out_of_sight(name)
@@ -381,11 +367,12 @@ impl<'t> Walker<'t> {
         let Some((first, last)) = self.unit.body.first().zip(self.unit.body.last()) else {
             return false;
         };
-        let start = self.dropped_names.partition_point(|dropped| dropped.start < first.span.start);
-        let inside = self.dropped_names[start..].iter().take(MOST_LOOKED_AT);
+        let start =
+            self.input.dropped_names.partition_point(|dropped| dropped.start < first.span.start);
+        let inside = self.input.dropped_names[start..].iter().take(MOST_LOOKED_AT);
         inside.take_while(|dropped| dropped.end <= last.span.end).any(|dropped| {
-            dropped.of(self.text) == name
-                && self.text[dropped.end as usize..].starts_with(['[', '.'])
+            dropped.of(self.input.text) == name
+                && self.input.text[dropped.end as usize..].starts_with(['[', '.'])
         })
     }
 
@@ -395,7 +382,7 @@ impl<'t> Walker<'t> {
             name: name.into(),
             value: value.reference.clone(),
             span,
-            truth: value.truth(self.semantics),
+            truth: value.truth(self.input.semantics),
             is_conditional: self.unit.conditions > 0,
             declares_tests: matches!(&value.origin, Origin::Declarer(it) if it.declares_tests()),
         };
@@ -403,6 +390,27 @@ impl<'t> Walker<'t> {
             Some(class) => self.facts.classes[class].members.0.push(member),
             None => self.facts.names.0.push(member),
         }
+    }
+}
+
+impl Lookup<'_, '_> {
+    /// A local macro is handed to another without its `!`, as in `for_each_case!(check)`.
+    fn macro_named(&self, name: &str) -> Option<VariableId> {
+        if !self.input.semantics.bang_macros {
+            return None;
+        }
+        let found = self.scopes.find(&Text::from_iter([name, "!"]))?;
+        (!self.scopes.variables[found].is_shared).then_some(found)
+    }
+
+    /// Whether one statement can affect another through a variable. It cannot through the runner's
+    /// handle, a constant, or an import, which is traced by its name.
+    fn can_carry_a_value(&self, id: VariableId) -> bool {
+        let Variable { value, is_shared, version, .. } = &self.scopes.variables[id];
+        let is_import = *is_shared && *version == 0 && is_path(&value.reference);
+        !(is_import && value.reference.root == Root::Module
+            || value.is_constant()
+            || self.input.is_handle(&value.reference))
     }
 
     /// The reference that a type, base class or attribute is named by. Nothing is evaluated.

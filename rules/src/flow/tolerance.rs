@@ -6,6 +6,7 @@ use goesred_grammars::{Kind, Node};
 
 use super::Walker;
 use super::calls::Invocation;
+use super::parts::Mocker;
 use super::value::Value;
 use crate::model::{Delivery, Excuse, Flaw, FlawKind, Grade, Site, Usage};
 use crate::vocabulary::{Meaning, Sense};
@@ -14,8 +15,8 @@ impl<'t> Walker<'t> {
     /// Notes what a context manager does with the failures of `sites`, which are those of its block.
     pub(super) fn note_recording(&mut self, manager: &Node, sites: Range<usize>) {
         let Kind::Call(call) = &manager.kind else { return };
-        let name = self.name_of(&call.callee);
-        match self.dialect.lookup(&name, &self.facts.imported_whole) {
+        let name = self.lookup().name_of(&call.callee);
+        match self.input.dialect.lookup(&name, &self.facts.imported_whole) {
             Some(Sense::Api { meaning: Meaning::Subtest, .. }) => self.unit.recorded.push(sites),
             // In `using (Assert.Scope())` nothing is thrown until the block ends.
             Some(Sense::Api { meaning: Meaning::Run, api, .. }) if api.soft => {
@@ -42,7 +43,9 @@ impl<'t> Walker<'t> {
             self.function_facts().skip.get_or_insert(tolerated);
         }
     }
+}
 
+impl Mocker<'_, '_> {
     /// A strict mock that other code is given checks that this code makes no unexpected call.
     pub(super) fn settle_strict_mocks(&mut self) {
         let mut mocks = std::mem::take(&mut self.unit.strict_mocks).into_iter();
@@ -50,9 +53,9 @@ impl<'t> Walker<'t> {
             && !self.unit.sites.iter().any(Site::is_check)
             && !self.unit.is_body
             // A helper that only gives the mock back leaves it to the test whether it is used.
-            && self.function_facts().result.is_none()
+            && self.facts.functions[self.unit.id].result.is_none()
         {
-            self.add_check(Grade::Mock, Delivery::Record, made_at);
+            self.unit.add_check(Grade::Mock, Delivery::Record, made_at);
         }
     }
 }

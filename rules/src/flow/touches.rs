@@ -3,8 +3,8 @@
 use goesred_grammars::{Kind, Language, Node, Span, Text, Tree};
 use rustc_hash::FxHashMap;
 
-use super::Walker;
 use super::loose_names::LooseNames;
+use super::parts::{Input, Toucher};
 use super::scope::VariableId;
 use super::unit::Unit;
 use super::value::{Constant, Value};
@@ -106,7 +106,7 @@ impl Unit<'_> {
     }
 }
 
-impl<'t> Walker<'t> {
+impl Toucher<'_, '_> {
     /// A local variable holds only what its function has touched already.
     pub(super) fn touch_variable(&mut self, id: VariableId) {
         let variable = &mut self.scopes.variables[id];
@@ -202,10 +202,13 @@ impl<'t> Walker<'t> {
             return;
         }
         // Any other name is a road already, or is about the surroundings.
-        let is_self_contained = self.dialect.lexicon.may_be_library(name)
-            && covers(&self.semantics.self_contained, &name.text);
-        let is_known = is_self_contained || self.dialect.exact(name, &[]).is_some();
-        if is_known && !value.is_probe() && !self.is_plain_type(value) && !self.is_exception(value)
+        let is_self_contained = self.input.dialect.lexicon.may_be_library(name)
+            && covers(&self.input.semantics.self_contained, &name.text);
+        let is_known = is_self_contained || self.input.dialect.exact(name, &[]).is_some();
+        if is_known
+            && !value.is_probe()
+            && !self.input.is_plain_type(value)
+            && !self.input.is_exception(value)
         {
             self.unit.touch(Touch::Ambient);
         }
@@ -220,27 +223,11 @@ impl<'t> Walker<'t> {
         };
         if is_written_out
             && is_path(callee)
-            && self.dialect.lexicon.may_be_library(callee)
-            && covers(&self.semantics.file_readers, &callee.text)
-            && !matches_any(&self.semantics.temporary_paths, &callee.text)
+            && self.input.dialect.lexicon.may_be_library(callee)
+            && covers(&self.input.semantics.file_readers, &callee.text)
+            && !matches_any(&self.input.semantics.temporary_paths, &callee.text)
         {
             self.unit.touch(Touch::ShippedPath);
-        }
-    }
-
-    /// What can become of a variable whose first value this is, unless it is assigned again.
-    pub(super) fn constancy(&self, value: &Value) -> Constancy {
-        // Any class may assign to a field, and in some languages so may any call.
-        if self.semantics.passes_by_reference || self.semantics.implicit_this {
-            return Constancy::State;
-        }
-        match value.constant() {
-            Some(Constant::Bool(_) | Constant::Number(_) | Constant::Text(_)) => Constancy::Fixed,
-            Some(Constant::Items { length: 1.., .. } | Constant::Other) => Constancy::Table,
-            _ if matches_any(&self.semantics.path_makers, &value.reference.text) => {
-                Constancy::Fixed
-            }
-            _ => Constancy::State,
         }
     }
 
@@ -253,15 +240,16 @@ impl<'t> Walker<'t> {
             }
         }
         // A runner's handle may load modules, or hold what a hook made.
-        let is_unknown = || member.name() != "assert" && self.dialect.lookup(member, &[]).is_none();
+        let is_unknown =
+            || member.name() != "assert" && self.input.dialect.lookup(member, &[]).is_none();
         if object.root == Root::Variable
-            && self.is_handle(object)
+            && self.input.is_handle(object)
             && object.is_bare()
             && is_unknown()
         {
             self.unit.touch(Touch::Unknown);
         }
-        if self.semantics.extension_properties {
+        if self.input.semantics.extension_properties {
             self.unit.touch_extension(member);
         }
     }
@@ -269,7 +257,7 @@ impl<'t> Walker<'t> {
     /// What the value of a variable that others may share has touched, from `first` on.
     pub(super) fn first_value(&mut self, value: &Node, first: usize) -> Option<Vec<u32>> {
         let is_member = self.unit.holds_members();
-        if !is_member && !self.function_facts().declares(Role::Suite) {
+        if !is_member && !self.facts.functions[self.unit.id].declares(Role::Suite) {
             return None;
         }
         if is_member && is_import(value) {
@@ -278,7 +266,8 @@ impl<'t> Walker<'t> {
         let touched = self.unit.touched.get(first..).unwrap_or_default().iter();
         let mut touched: Vec<Touch> = touched.map(|(touch, _)| touch.clone()).collect();
         // Another file or a framework gives such a member its value.
-        let is_given = is_member && value.is_nothing() && !self.semantics.variables_are_private;
+        let is_given =
+            is_member && value.is_nothing() && !self.input.semantics.variables_are_private;
         touched.extend(is_given.then_some(Touch::Unknown));
         let all = &mut self.facts.touches;
         Some(each_once(
@@ -337,6 +326,24 @@ impl<'t> Walker<'t> {
                 users,
                 constancy,
             });
+        }
+    }
+}
+
+impl Input<'_> {
+    /// What can become of a variable whose first value this is, unless it is assigned again.
+    pub(super) fn constancy(&self, value: &Value) -> Constancy {
+        // Any class may assign to a field, and in some languages so may any call.
+        if self.semantics.passes_by_reference || self.semantics.implicit_this {
+            return Constancy::State;
+        }
+        match value.constant() {
+            Some(Constant::Bool(_) | Constant::Number(_) | Constant::Text(_)) => Constancy::Fixed,
+            Some(Constant::Items { length: 1.., .. } | Constant::Other) => Constancy::Table,
+            _ if matches_any(&self.semantics.path_makers, &value.reference.text) => {
+                Constancy::Fixed
+            }
+            _ => Constancy::State,
         }
     }
 }

@@ -7,7 +7,7 @@ use goesred_grammars::{Node, Span, Text};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::value::{Origin, Value};
-use crate::model::{Action, Grounds, Reference};
+use crate::model::{Grounds, Reference};
 use crate::vocabulary::{Marking, Meaning, Reading};
 
 #[derive(Default)]
@@ -79,11 +79,5 @@ impl Trace {
     pub(super) fn matcher(&mut self, node: &Node, meaning: Meaning) {
         let name = node.last_name().unwrap_or_default();
         self.matchers.insert(node.span, Reading::of(meaning, name));
-    }
-
-    pub(super) fn site(&mut self, span: Span, action: &Action) {
-        if matches!(action, Action::Check { grade, .. } if grade.is_explicit()) {
-            self.assertions.push(span);
-        }
     }
 }

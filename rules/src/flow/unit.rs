@@ -18,6 +18,8 @@ use crate::model::*;
 pub(super) struct Unit<'t> {
     pub id: FunctionId,
     pub sites: Vec<Site>,
+    /// The checks that are written as assertions, for the trace.
+    assertions: Vec<Span>,
     pub body: &'t [Node],
     counts: OnceCell<Counts<'t>>,
     /// Whether this is the body of a file or class, whose bindings are members.
@@ -106,6 +108,12 @@ impl<'t> Unit<'t> {
         self.body.first()?.statements().first()?.as_text()
     }
 
+    /// Whether it is defined inside a test or another function.
+    pub fn is_local(&self, facts: &FileFacts) -> bool {
+        facts.functions[self.id].form == FunctionForm::Plain
+            && facts.enclosing(self.id).any(|outer| facts.functions[outer].runs_as_a_whole())
+    }
+
     pub fn holds_members(&self) -> bool {
         self.is_body && self.closures == 0
     }
@@ -124,13 +132,6 @@ impl<'t> Unit<'t> {
 impl<'t> Walker<'t> {
     pub(super) fn function_facts(&mut self) -> &mut FunctionFacts {
         &mut self.facts.functions[self.unit.id]
-    }
-
-    /// Whether the present function is defined inside a test or another function.
-    pub(super) fn is_in_local_function(&self) -> bool {
-        let functions = &self.facts.functions;
-        functions[self.unit.id].form == FunctionForm::Plain
-            && self.facts.enclosing(self.unit.id).any(|outer| functions[outer].runs_as_a_whole())
     }
 
     /// Whether the present function's statements are traced. Those of a file, a class or a suite
@@ -181,42 +182,18 @@ impl<'t> Walker<'t> {
         result
     }
 
-    pub(super) fn add_site(&mut self, span: Span, action: Action, flaw: Option<Flaw>) -> usize {
-        let is_conditional = self.unit.conditions > 0 || self.unit.may_have_returned;
-        let flaw = self.unit.dead.map(|dead| dead.excused(flaw.and_then(|it| it.excuse))).or(flaw);
-        self.trace.iter_mut().for_each(|trace| trace.site(span, &action));
-        let (guard, expects_exception) = (self.unit.guards.after_exit, self.unit.expects_exception);
-        self.unit.dependence.note_site(&action);
-        // A check is traced only where its statement is known to be all that decides it.
-        let is_traced = flaw.is_some() || !matches!(action, Action::Check { .. });
-        self.unit.sites.push(Site {
-            source: self.unit.dependence.current().filter(|_| is_traced),
-            runs_later: self.unit.closures > 0 || self.unit.has_yielded,
-            flaw,
-            is_conditional,
-            guard,
-            expects_exception,
-            ..Site::new(span, action)
-        });
-        self.unit.sites.len() - 1
-    }
-
-    pub(super) fn add_call(&mut self, callee: Reference, usage: Usage, span: Span) -> usize {
-        self.add_site(span, Action::Call { callee, usage, passes_handle: false }, None)
-    }
-
     pub(super) fn close_unit(&mut self) {
-        self.settle_strict_mocks();
+        self.mocker().settle_strict_mocks();
         self.settle_tolerance();
         self.settle_self_comparisons();
-        self.settle_mock_checks();
+        self.mocker().settle_mock_checks();
         self.settle_deferred_checks();
         self.settle_plan();
         self.unit.settle_markers();
         self.settle_expected_throw();
         self.unit.settle_implementations();
         self.settle_smoke();
-        self.settle_touches();
+        self.toucher().settle_touches();
         for (site, collector) in std::mem::take(&mut self.unit.unflushed) {
             if self.scopes.variables[collector].passes == 0 {
                 self.unit.sites[site].flaw.get_or_insert(Flaw::new(FlawKind::Swallowed));
@@ -228,9 +205,40 @@ impl<'t> Walker<'t> {
         if self.unit.exits_process {
             self.function_facts().gates.clear();
         }
+        if let Some(trace) = &mut self.trace {
+            trace.assertions.append(&mut self.unit.assertions);
+        }
         let sites = worth_keeping(std::mem::take(&mut self.unit.sites));
         let facts = &mut self.facts.functions[self.unit.id];
         (facts.sites, facts.does_work) = (sites, self.unit.does_work);
+    }
+}
+
+impl Unit<'_> {
+    pub(super) fn add_site(&mut self, span: Span, action: Action, flaw: Option<Flaw>) -> usize {
+        let is_conditional = self.conditions > 0 || self.may_have_returned;
+        let flaw = self.dead.map(|dead| dead.excused(flaw.and_then(|it| it.excuse))).or(flaw);
+        if matches!(action, Action::Check { grade, .. } if grade.is_explicit()) {
+            self.assertions.push(span);
+        }
+        let (guard, expects_exception) = (self.guards.after_exit, self.expects_exception);
+        self.dependence.note_site(&action);
+        // A check is traced only where its statement is known to be all that decides it.
+        let is_traced = flaw.is_some() || !matches!(action, Action::Check { .. });
+        self.sites.push(Site {
+            source: self.dependence.current().filter(|_| is_traced),
+            runs_later: self.closures > 0 || self.has_yielded,
+            flaw,
+            is_conditional,
+            guard,
+            expects_exception,
+            ..Site::new(span, action)
+        });
+        self.sites.len() - 1
+    }
+
+    pub(super) fn add_call(&mut self, callee: Reference, usage: Usage, span: Span) -> usize {
+        self.add_site(span, Action::Call { callee, usage, passes_handle: false }, None)
     }
 }
 
