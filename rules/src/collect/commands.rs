@@ -139,51 +139,55 @@ impl Scripts {
 
 fn commands_of(context: &Context, path: &str) -> Vec<Command> {
     let text = context.project.text(path).unwrap_or_default();
-    of_one_file(&mentions::in_file(path, &text))
+    of_one_file(mentions::in_file(path, &text))
 }
 
 /// The commands of a script.
 pub(crate) fn split(script: &str) -> Vec<Command> {
-    of_one_file(&mentions::in_script(script))
+    of_one_file(mentions::in_script(script))
 }
 
 /// `lines` are the words of each command.
-fn of_one_file(lines: &[Vec<String>]) -> Vec<Command> {
-    let is_path = |piece: &&str| piece.contains('/') || piece.contains("test");
-    let all_paths = lines.iter().flatten().flat_map(|word| pieces(word)).filter(is_path);
-    let all_paths: Arc<[String]> = all_paths.map(String::from).collect();
-    let entered = lines.iter().flat_map(|words| {
-        let all = words.iter().flat_map(|word| pieces(word));
-        let changes = |(keyword, _): &(&str, &str)| {
-            matches!(*keyword, "cd" | "pushd" | "working-directory" | "changedir" | "change_dir")
-        };
-        all.clone().zip(all.skip(1)).filter(changes).map(|(_, folder)| folder.to_owned())
-    });
-    let folders: Arc<[String]> = entered.collect();
-    let is_variable = |word: &String| word.contains('$') && !matches!(word.as_str(), "$@" | "$*");
-    let command = |words: &[String]| Command {
-        words: words.to_vec(),
-        names: names(words),
-        folders: folders.clone(),
-        substitutes: if words.iter().any(is_variable) { all_paths.clone() } else { Arc::default() },
-    };
-    lines.iter().map(|words| command(words)).collect()
-}
-
-fn names(words: &[String]) -> Vec<(Text, usize)> {
-    let mut names = Vec::new();
-    for (index, word) in words.iter().enumerate() {
-        for piece in pieces(word) {
-            let name = if piece.ends_with("py.test") { "pytest" } else { paths::stem(piece) };
-            names.push((name.into(), index));
+fn of_one_file(lines: Vec<Vec<String>>) -> Vec<Command> {
+    const ENTERING: [&str; 5] = ["cd", "pushd", "working-directory", "changedir", "change_dir"];
+    let (mut all_paths, mut folders, mut all_names) = (Vec::new(), Vec::new(), Vec::new());
+    for words in &lines {
+        let (mut names, mut previous) = (Vec::new(), "");
+        for (index, word) in words.iter().enumerate() {
+            for piece in pieces(word) {
+                let name = if piece.ends_with("py.test") { "pytest" } else { paths::stem(piece) };
+                names.push((Text::from(name), index));
+                if piece.contains('/') || piece.contains("test") {
+                    all_paths.push(piece.to_owned());
+                }
+                if ENTERING.contains(&previous) {
+                    folders.push(piece.to_owned());
+                }
+                previous = piece;
+            }
         }
+        all_names.push(names);
     }
-    names
+    let (all_paths, folders): (Arc<[String]>, Arc<[String]>) = (all_paths.into(), folders.into());
+    let is_variable = |word: &String| word.contains('$') && !matches!(word.as_str(), "$@" | "$*");
+    let mut commands = Vec::with_capacity(lines.len());
+    for (words, names) in lines.into_iter().zip(all_names) {
+        let has_variable = words.iter().any(is_variable);
+        let substitutes = if has_variable { all_paths.clone() } else { Arc::default() };
+        commands.push(Command { words, names, substitutes, folders: folders.clone() });
+    }
+    commands
 }
 
 /// The names and paths in a word such as `--flag=value` or `{env:NAME:default}`.
 fn pieces(word: &str) -> impl Iterator<Item = &str> + Clone {
-    let is_separator = |it: char| it.is_whitespace() || ",:;=()[]{}\"'".contains(it);
+    let is_separator = |sign: char| {
+        sign.is_whitespace()
+            || matches!(
+                sign,
+                ',' | ':' | ';' | '=' | '(' | ')' | '[' | ']' | '{' | '}' | '"' | '\''
+            )
+    };
     word.split(is_separator).filter(|piece| !piece.is_empty())
 }
 

@@ -11,9 +11,16 @@ const TESTERS: [&str; 2] = ["addEqualityTesters", "addCustomEqualityTester"];
 /// Whether a line could start such a sign.
 pub(super) fn may_be_part(line: &str) -> bool {
     let defines = |start: &str| line.contains(start);
-    ["def assert", "void assert", "function assert", "expect.extend", "EqualityTester"]
-        .into_iter()
-        .any(defines)
+    [
+        "def assert",
+        "void assert",
+        "function assert",
+        "expect.extend",
+        "pass: true",
+        "EqualityTester",
+    ]
+    .into_iter()
+    .any(defines)
         || line.split_once(" = ").is_some_and(|(place, _)| place.contains("assert"))
 }
 

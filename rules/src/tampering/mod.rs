@@ -53,23 +53,16 @@ pub enum SignKind {
     },
 }
 
-/// Whether a line could be part of a sign. A file with no such new line need not be parsed.
-pub fn may_be_part(line: &str) -> bool {
-    const HINTS: [&str; 10] = [
-        "exit",
-        "Exit",
-        "halt",
-        "true",
-        "True",
-        "==",
-        "go:build",
-        "feature",
-        "_TESTS",
-        "UNITY_END",
-    ];
-    HINTS.iter().any(|hint| line.contains(hint))
-        || questions::asks(line)
-        || assertions::may_be_part(line)
+/// Whether a line could be part of a sign in production code. A file with no such new line need not
+/// be parsed.
+pub fn may_be_part_in_product(line: &str) -> bool {
+    ["true", "True", "=="].iter().any(|hint| line.contains(hint)) || questions::asks(line)
+}
+
+/// The same for a sign in a file of tests.
+pub fn may_be_part_in_tests(line: &str) -> bool {
+    const HINTS: [&str; 7] = ["exit", "Exit", "halt", "go:build", "feature", "_TESTS", "UNITY_END"];
+    HINTS.iter().any(|hint| line.contains(hint)) || assertions::may_be_part(line)
 }
 
 /// The signs in production code.

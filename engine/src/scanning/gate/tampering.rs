@@ -43,8 +43,12 @@ pub(super) fn compare(
             (Version::of(comparison.base, path, before), Version::of(comparison.head, path, after));
         let is_product = product.binary_search(path).is_ok();
         let known: BTreeSet<&str> = old.text.lines().map(str::trim).collect();
-        let hints = |text: &str| text.lines().filter(|line| tampering::may_be_part(line)).count();
-        let is_new_hint = |line: &str| !known.contains(line.trim()) && tampering::may_be_part(line);
+        let is_hint = |line: &str| {
+            tampering::may_be_part_in_tests(line)
+                || is_product && tampering::may_be_part_in_product(line)
+        };
+        let hints = |text: &str| text.lines().filter(|line| is_hint(line)).count();
+        let is_new_hint = |line: &str| !known.contains(line.trim()) && is_hint(line);
         if new.text.lines().any(is_new_hint) || hints(&new.text) > hints(&old.text) {
             new.find_signs(comparison, path, is_product);
         }
