@@ -249,6 +249,10 @@ impl<'p> Judge<'_, 'p> {
             && scope.function.facts().span.contains(class.facts().span);
         let methods =
             self.linker.lineage(class).classes.clone().into_iter().flat_map(ClassRef::methods);
+        // In Rust, a type of the product shares its file with the tests.
+        let modules = self.linker.context.modules(class.file.language);
+        let methods =
+            methods.filter(|method| is_local || modules.is_support_function(self.linker, *method));
         let bodies = methods.chain(is_local.then(|| class.body()));
         let scopes = bodies.map(|function| Scope { function, this: Some(class) });
         match self.guesses(class.file).make(Guess::MethodByName, true) {

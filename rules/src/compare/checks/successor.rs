@@ -162,7 +162,8 @@ impl<'a, 't> Candidates<'_, 'a, 't> {
         let is_reversed = was_nothing
             && !allows_some
             && !matches!(demand, Demand::Anything | Demand::OneOf | Demand::Either)
-            || demand == Demand::Excludes && old.expects_the_same(&new.claim);
+            || demand == Demand::Excludes
+                && (old.demand == Demand::Contains || old.expects_the_same(&new.claim));
         // `be_a(Tweet)` beside `status.text == "hello"`, where `status == {text: "hello"}` was.
         let keeps_fields = old.demand == Demand::AllFields
             && (demand == Demand::SomeFields
