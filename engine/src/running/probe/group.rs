@@ -71,7 +71,7 @@ impl Group {
         tests: &[(&File, &Test)],
     ) -> Result<Group> {
         let mut group = Group::new(context, launch, tests)?;
-        let has_written = group.begin(context, &tests[0].0.path)?;
+        let has_written = group.begin(context, tests)?;
         let may_differ = has_written || group.runner.undoes_runs();
         if may_differ && matches!(group.runner.manner(), Manner::Forks | Manner::Reloads) {
             group.check_warm_start(context)?;
@@ -79,25 +79,27 @@ impl Group {
         if group.runner.undoes_runs() && group.has_suspect_that_passes_cold(context)? {
             group.warmest = Start::Cold;
             group.suspects.clear();
-            group.begin(context, &tests[0].0.path)?;
+            group.begin(context, tests)?;
         }
         Ok(group)
     }
 
     /// Makes the first run and its trace. Says whether the tests wrote to the project.
-    fn begin(&mut self, context: &Context, test_path: &str) -> Result<bool> {
+    fn begin(&mut self, context: &Context, tests: &[(&File, &Test)]) -> Result<bool> {
         let mut switched = self.trace_everything(context)?;
         let has_written = context.tree.is_some_and(Tree::has_changed);
         self.trace = std::mem::take(&mut switched.trace);
         if context.time_left().is_zero() {
             self.first = switched;
-        } else if switched.broken.is_none() && !switched.results.is_empty() {
+        } else if !switched.results.is_empty()
+            && (switched.broken.is_none() || self.is_broken_anyway(context, tests, &switched)?)
+        {
             self.retry_unchanged(context, switched)?;
         } else {
             context.sources.write(Version::Original)?;
             self.first = self.run_everything(context)?;
             let blames_switches = switched.broken.is_some() && self.first.broken.is_none();
-            if blames_switches && context.sources.drop_switches(test_path) {
+            if blames_switches && context.sources.drop_switches(&tests[0].0.path) {
                 switched = self.trace_everything(context)?;
                 self.trace = std::mem::take(&mut switched.trace);
             }
@@ -105,6 +107,25 @@ impl Group {
                 self.passing().filter(|case| !switched.has_passed(case)).cloned().collect();
         }
         Ok(has_written)
+    }
+
+    /// Whether the files that did not load among the switches do not load without them either.
+    fn is_broken_anyway(
+        &self,
+        context: &Context,
+        tests: &[(&File, &Test)],
+        switched: &Batch,
+    ) -> Result<bool> {
+        let loaded: BTreeSet<&String> = switched.results.keys().map(|case| &case.unit).collect();
+        let mut unloaded = tests.to_vec();
+        unloaded.retain(|(file, _)| !loaded.contains(&file.path));
+        // There a unit is a package or a target, and no file.
+        if self.runner.manner() == Manner::Compiles || unloaded.is_empty() {
+            return Ok(false);
+        }
+        context.sources.write(Version::Original)?;
+        let unchanged = Group::run_unchanged(context, self.launch.clone(), &unloaded)?.first;
+        Ok(unchanged.broken.is_some() && unchanged.results.is_empty())
     }
 
     /// Whether it was the warm start that failed some test, and not the switches.

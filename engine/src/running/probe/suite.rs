@@ -321,8 +321,11 @@ impl Subject {
 
 /// The line of a runner's complaint that most likely says what is wrong.
 fn gist(said: &str) -> String {
-    let said = secrets::masked(said);
-    let lines = || said.lines().map(str::trim).filter(|it| !it.is_empty() && !it.starts_with('#'));
+    let said = secrets::masked(&anstream::adapter::strip_str(said).to_string());
+    // Go and Jest start with a heading.
+    let lines = || {
+        said.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with(['#', '●']))
+    };
     let line = lines()
         .rfind(|it| it.contains("Error: "))
         .or(lines().find(|it| it.starts_with("error")))
