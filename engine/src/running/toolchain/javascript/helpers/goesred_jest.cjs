@@ -31,8 +31,9 @@ function watchState() {
     functions.every(({ module, name, value }) => module[name] === value);
 }
 
+// The usual reporter leaves a timer, which would count as state.
 const runCommand = (paths, pattern) =>
-  jest.run([...flags, ...(pattern ? [`--testNamePattern=${pattern}`] : []), ...paths]);
+  jest.run(['--reporters=summary', ...flags, ...(pattern ? [`--testNamePattern=${pattern}`] : []), ...paths]);
 
 // Half of a short run of Jest's command goes to reading the settings, listing the project's files
 // and printing. This does the first two once. It gives nothing for settings that need the command.
@@ -44,14 +45,15 @@ async function directRunner(firstPaths) {
   const options = await buildArgv([...flags, ...firstPaths]);
   const { globalConfig, configs } = await ofCore('jest-config').readConfigs(options, options.projects ?? [process.cwd()]);
   const isPlain = ({ globalSetup, globalTeardown, filter }) => !globalSetup && !globalTeardown && !filter;
-  if (configs.length !== 1 || ![globalConfig, ...configs].every(isPlain)) return;
-  const context = await ofCore('jest-runtime').default.createContext(configs[0], { maxWorkers: 1, watchman: false });
+  if (![globalConfig, ...configs].every(isPlain) || options.selectProjects || options.ignoreProjects) return;
+  const Runtime = ofCore('jest-runtime').default;
+  const contexts = await Promise.all(configs.map((config) => Runtime.createContext(config, { maxWorkers: 1, watchman: false })));
   const [{ TestWatcher }, { formatTestResults }] = [ofCore('jest-watcher'), ofCore('@jest/test-result')];
 
   return async (paths, pattern) => {
     const testNamePattern = pattern ?? globalConfig.testNamePattern;
     const scheduler = await jest.createTestScheduler({ ...globalConfig, reporters: [], testNamePattern }, {});
-    const { tests } = new jest.SearchSource(context).findTestsByPaths(paths);
+    const tests = contexts.flatMap((context) => new jest.SearchSource(context).findTestsByPaths(paths).tests);
     const results = await scheduler.scheduleTests(tests, new TestWatcher({ isWatchMode: false }));
     writeFileSync(options.outputFile, JSON.stringify(formatTestResults(results)));
   };
