@@ -101,11 +101,11 @@ impl Dialect for JavaScript {
         early_returns(scope, &empty, gives_value.then(|| format!("{guard}return {fixed}")))
     }
 
-    fn returned<'a>(&self, node: Syntax<'a>, _function: Syntax) -> Option<(Syntax<'a>, String)> {
+    fn returned<'a>(&self, node: Syntax<'a>, function: Syntax) -> Option<(Syntax<'a>, String)> {
         let value = node
             .first()
             .filter(|it| node.kind() == "return_statement" && it.text() != "undefined")?;
-        Some((value, self.loose("undefined")))
+        Some((value, self.loose(stand_in::zero(function, value).unwrap_or("undefined"))))
     }
 
     fn without_effect(&self, statement: Syntax, part: Syntax) -> Option<Edit> {

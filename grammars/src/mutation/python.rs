@@ -48,8 +48,9 @@ impl Dialect for Python {
         early_returns(scope, "return", fixed)
     }
 
-    fn returned<'a>(&self, node: Syntax<'a>, _function: Syntax) -> Option<(Syntax<'a>, String)> {
-        Some((returned_value(node)?, "None".into()))
+    fn returned<'a>(&self, node: Syntax<'a>, function: Syntax) -> Option<(Syntax<'a>, String)> {
+        let value = returned_value(node).filter(|value| value.kind() != "none")?;
+        Some((value, stand_in::zero(function, value).unwrap_or("None").into()))
     }
 
     fn without_effect(&self, statement: Syntax, part: Syntax) -> Option<Edit> {

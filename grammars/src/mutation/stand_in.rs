@@ -28,6 +28,22 @@ pub(super) fn of(function: Syntax, body: Syntax, dialect: &dyn Dialect) -> Strin
     value.unwrap_or_else(|| declared().unwrap_or(NUMBER).to_owned())
 }
 
+/// What takes the place of a returned `value`, if the function's type has a zero and that is another.
+/// An emptied function gives nothing at all, which `!= 0` and `!= ""` let pass.
+pub(super) fn zero(function: Syntax, value: Syntax) -> Option<&'static str> {
+    let annotation = function.field_text("return_type");
+    let zero = match of_type(annotation) {
+        Some(TEXT) => r#""""#,
+        Some(RECORD) => "{}",
+        Some(_) => "[]",
+        None if matches!(annotation.trim_start_matches([':', ' ']), "int" | "float" | "number") => {
+            "0"
+        }
+        None => return None,
+    };
+    (value.text().replace('\'', "\"") != zero && value.text() != "0.0").then_some(zero)
+}
+
 /// The returns and the assignments of a body, without those of the functions inside it.
 fn gather<'a>(node: Syntax<'a>, dialect: &dyn Dialect, found: &mut Vec<Syntax<'a>>) {
     for child in node.children() {

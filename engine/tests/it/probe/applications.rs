@@ -311,6 +311,9 @@ def receipt(price):
     line = {"price": price}
     return line
 
+def number() -> int:
+    return len(HELP)
+
 def opening():
     return datetime.date.fromisoformat("2020-01-02")
 "#;
@@ -319,13 +322,16 @@ def opening():
 def test_no_sweets():
     ledger = []
     kiosk.sell(ledger)
-    assert ledger.count("sweets") == 0
+    assert "sweets" not in ledger
 
 def test_help():
     assert "sell" in kiosk.HELP
 
 def test_receipt():
     assert kiosk.receipt(3)["price"] == 3
+
+def test_number():
+    assert kiosk.number() != 0
 
 def test_opening():
     assert kiosk.opening().year == 2020
@@ -340,11 +346,12 @@ def test_twice():
         "test_no_sweets: undecided (expects-nothing)",
         "test_help: goes-red",
         "test_receipt: goes-red",
+        "test_number: goes-red",
         "test_opening: undecided (no-wrong-value)",
         "test_twice: stays-green",
     ];
     assert_eq!(results(&report), expected);
-    assert_eq!(report["tests"][0]["detail"], "assert ledger.count(\"sweets\") == 0");
+    assert_eq!(report["tests"][0]["detail"], "assert \"sweets\" not in ledger");
 
     let honest = &tests[..tests.find("def test_twice").unwrap()];
     let repository = Repository::with(&[("kiosk.py", code), ("test_kiosk.py", honest)]);
