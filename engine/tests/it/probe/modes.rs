@@ -65,13 +65,14 @@ fn since_starts_with_the_changed_lines_and_with_all_names_those_that_no_test_not
     let tests = "import meter, tips\n\ndef test_both():\n    assert tips.tip(meter.fare(9)) == 2\n\n\
                  def test_tip():\n    assert tips.tip(50) == 5\n";
     repository.write("test_new.py", tests);
-    for flags in [&["--since", "HEAD"][..], &["--since", "HEAD", "--all"]] {
+    // The changed function is emptied first. `--all` has only the mutants of its changed lines.
+    for (flags, line) in [(&["--since", "HEAD"][..], 1), (&["--since", "HEAD", "--all"], 4)] {
         let (_, report) = probe(&repository, flags);
         assert_eq!(results(&report), ["test_both: goes-red", "test_tip: goes-red"]);
         let proof = |test: usize| {
             &report["mutants"][report["tests"][test]["mutant"].as_u64().unwrap() as usize]
         };
-        assert_eq!((&proof(0)["path"], &proof(0)["line"]), (&"meter.py".into(), &4.into()));
+        assert_eq!((&proof(0)["path"], &proof(0)["line"]), (&"meter.py".into(), &line.into()));
         assert_eq!(proof(1)["path"], "tips.py");
     }
 }
