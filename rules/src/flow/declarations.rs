@@ -148,7 +148,11 @@ impl<'t> Walker<'t> {
         } else if !is_titled && parts.body.is_none() {
             parts.body = parts.title;
         }
-        Some(self.declare_unit(*declarer, parts, invocation))
+        let id = self.facts.functions.len();
+        let declared = self.declare_unit(*declarer, parts, invocation);
+        // The framework finds what to check, as `run_test!` finds its request in the blocks around it.
+        self.toucher().does_more_than_it_shows(id);
+        Some(declared)
     }
 
     /// `imported("title", () => …)` declares a test if the linker finds that `imported` does.
@@ -310,13 +314,18 @@ impl<'t> Walker<'t> {
             (Modifier::Skip, _) => facts.skip = Some(span),
             (Modifier::MayFail, _) => facts.tolerates_failure = Some(span),
             (Modifier::Raises, form) => {
-                // A test with no callback may be made of its modifiers alone.
+                // A test with no callback may be made of its modifiers alone: `it("…")->get("/")`.
+                let has_no_body =
+                    matches!(form, FunctionForm::Declared(declared) if declared.is_pending);
                 if let FunctionForm::Declared(declared) = form {
                     declared.is_pending = false;
                 }
                 let action = Action::Check { grade: Grade::Strong, delivery: Delivery::Record };
                 facts.sites.push(Site::new(span, action));
                 facts.does_work = true;
+                if has_no_body {
+                    self.toucher().does_more_than_it_shows(function);
+                }
             }
             (Modifier::Property, _) => {
                 for site in

@@ -157,6 +157,15 @@ impl Toucher<'_, '_> {
         true
     }
 
+    /// Notes that a function which has been walked also runs code that is not written in it.
+    pub(super) fn does_more_than_it_shows(&mut self, id: FunctionId) {
+        let unknown = self.touches.index_of(Touch::Unknown, &mut self.facts.touches);
+        let touches = &mut self.facts.functions[id].touches;
+        if touches.last() != Some(&unknown) {
+            touches.push(unknown);
+        }
+    }
+
     /// Notes `owner.member = stored`, where `place` names that member.
     pub(super) fn touch_store(&mut self, owner: &Value, place: &Reference, stored: &Value) {
         // After `Parcel.schema = build(Parcel)`, the class has more than its body shows.
@@ -166,11 +175,7 @@ impl Toucher<'_, '_> {
             _ => None,
         };
         if let Some(id) = extended.filter(|_| is_path(place) && !stored.is_constant()) {
-            let unknown = self.touches.index_of(Touch::Unknown, &mut self.facts.touches);
-            let touches = &mut self.facts.functions[id].touches;
-            if touches.last() != Some(&unknown) {
-                touches.push(unknown);
-            }
+            self.does_more_than_it_shows(id);
         }
         if !is_path(place) || !matches!(place.root, Root::Global | Root::Module) {
             return;

@@ -280,10 +280,11 @@ impl<'a, 'p> Search<'a, 'p> {
         if is_accounted_for || !self.shared.insert((file, index)) {
             return Ok(());
         }
+        // In Rust, the product's constants share a file with their tests.
+        self.is_test_code(owner.function)?;
         let users = variable.users.iter().map(|id| in_scope(*id));
         if variable.constancy == Constancy::Fixed {
             unless(self.shared.len() < MOST_NODES)?;
-            self.is_test_code(owner.function)?;
             self.users_of_constants.extend(users.take(MOST_NODES));
             return self.touches(owner, &variable.touches);
         }
