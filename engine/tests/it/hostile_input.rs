@@ -24,6 +24,27 @@ fn is_accounted_for(evidence: &Value, path: &str) -> bool {
 }
 
 #[test]
+fn no_test_is_called_uncollected_for_want_of_a_file_that_was_not_read() {
+    let repository = Repository::with(&[
+        ("Cargo.toml", "[package]\nname = \"quay\"\n"),
+        ("src/berths.rs", "#[test]\nfn counts() { assert_eq!(crate::count(), 4); }\n"),
+        (
+            "src/test/java/StackContract.java",
+            "abstract class StackContract { @org.junit.Test public void pops() { assert pop(); } }",
+        ),
+    ]);
+    let past_the_limit = "\n".repeat(3 << 20);
+    // The cache is warm from the second scan on.
+    for (text, expected) in [("", "uncollected"), (&past_the_limit, "checked"), ("", "uncollected")]
+    {
+        repository.write("src/lib.rs", text);
+        repository.write("src/test/java/StackTest.java", text);
+        let evidence = repository.evidence();
+        assert_eq!([verdict(&evidence, "counts"), verdict(&evidence, "pops")], [expected; 2]);
+    }
+}
+
+#[test]
 fn input_that_defeats_a_grammar_is_accounted_for() {
     let indented: String = (0..600).map(|depth| format!("{}if x:\n", " ".repeat(depth))).collect();
     let heredoc = "A".repeat(300);

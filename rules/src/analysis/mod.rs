@@ -18,7 +18,7 @@ use crate::collect::{Found, unseen};
 use crate::guesses::folders;
 use crate::judge::Judge;
 use crate::model::*;
-use crate::resolve::{Context, FileRole, FunctionRef, Linker, Shared};
+use crate::resolve::{Context, FileRole, FunctionRef, Linker, Shared, Sight};
 use crate::vocabulary::Vocabulary;
 use crate::{ecosystems, rules};
 
@@ -159,7 +159,13 @@ impl<'p> Analysis<'p> {
         }
         let linker = Linker::new(context);
         let collector = ecosystems::of(file.language);
-        let mut found = collector.collect(&linker, file);
+        let (mut found, sight) = context.project.noting_gaps(|| collector.collect(&linker, file));
+        // A file that could not be read may hold the `mod`, the heir or the setting that runs a test.
+        for test in found.iter_mut().filter(|_| sight == Sight::Partial) {
+            if matches!(test.status, Status::Uncollected { is_deliberate: false, .. }) {
+                test.status = Status::Runs;
+            }
+        }
         let judge = Judge::new(&linker, collector, &found, self.depth);
         let examined = Vec::from_iter(found.iter().map(|test| judge.judge(test)));
         let subjects = helpers::subjects(&linker, &found, &examined);

@@ -101,12 +101,9 @@ impl<'p> Context<'p> {
             debug_assert!(self.recipe(Recipe::of::<T>().name()).is_some(), "an unlisted index");
             let (value, inputs) = self.project.recording(|| T::build(self, key));
             let about = [Recipe::of::<T>().name(), "\0", key].concat();
-            let read = self.project.journal.add(
-                Question::Index,
-                about.into(),
-                digest(&value),
-                Some(inputs),
-            );
+            let journal = &self.project.journal;
+            let answer = digest(&(&value, journal.is_partial(inputs)));
+            let read = journal.add(Question::Index, about.into(), answer, Some(inputs));
             (value, read)
         })
     }

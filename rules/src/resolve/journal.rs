@@ -6,7 +6,7 @@
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::model::Digest;
@@ -25,9 +25,9 @@ impl ReadId {
 pub(crate) enum Question {
     /// The bytes of a file, as text or as facts.
     Bytes,
-    /// Whether a file still cannot be read.
+    /// Why a file still cannot be read: a [`Failure`].
     NoText,
-    /// Whether a file still cannot be analysed. Outside macros follow the path, after a NUL.
+    /// The same for its analysis. Outside macros follow the path, after a NUL.
     NoFacts,
     IsFile,
     IsFolder,
@@ -37,6 +37,15 @@ pub(crate) enum Question {
     Under,
     /// The value of an [`Index`](super::Index). Its key follows its name, after a NUL.
     Index,
+}
+
+/// Why a file gave no text or no facts. The answer for one that does give them is zero.
+#[derive(Clone, Copy)]
+pub(crate) enum Failure {
+    /// There is nothing of the kind.
+    Absent = 1,
+    /// It is there, and may hold anything.
+    Unread = 2,
 }
 
 const QUESTIONS: usize = Question::Index as usize + 1;
@@ -60,6 +69,8 @@ pub(crate) struct Journal(RwLock<Pages>);
 #[derive(Default)]
 struct Pages {
     reads: Vec<Read>,
+    /// The reads that are, or rest on, one of a file which is [`Failure::Unread`].
+    partial: FxHashSet<ReadId>,
     asked: [FxHashMap<Arc<str>, ReadId>; QUESTIONS],
     groups: FxHashMap<Arc<[ReadId]>, ReadId>,
 }
@@ -81,7 +92,7 @@ impl Journal {
                 counts[*question as usize] += 1;
             }
         }
-        let Pages { reads, asked, groups } = &mut *self.pages_mut();
+        let Pages { reads, asked, groups, .. } = &mut *self.pages_mut();
         reads.reserve(earlier.len());
         groups.reserve(earlier.len() - counts.iter().sum::<usize>());
         for (known, count) in asked.iter_mut().zip(counts) {
@@ -101,10 +112,16 @@ impl Journal {
         answer: Digest,
         inputs: Option<ReadId>,
     ) -> ReadId {
-        let Pages { reads, asked, .. } = &mut *self.pages_mut();
+        let Pages { reads, asked, partial, .. } = &mut *self.pages_mut();
+        let is_unread = matches!(question, Question::NoText | Question::NoFacts)
+            && answer == Failure::Unread as Digest;
         *asked[question as usize].entry(about.clone()).or_insert_with(|| {
+            let id = ReadId(reads.len() as u32);
+            if is_unread || inputs.is_some_and(|inputs| partial.contains(&inputs)) {
+                partial.insert(id);
+            }
             reads.push(Read::One { question, about, answer, inputs });
-            ReadId(reads.len() as u32 - 1)
+            id
         })
     }
 
@@ -115,11 +132,20 @@ impl Journal {
         if let [only] = members[..] {
             return only;
         }
-        let Pages { reads, groups, .. } = &mut *self.pages_mut();
+        let Pages { reads, groups, partial, .. } = &mut *self.pages_mut();
         *groups.entry(members.into()).or_insert_with_key(|members| {
+            let id = ReadId(reads.len() as u32);
+            if members.iter().any(|member| partial.contains(member)) {
+                partial.insert(id);
+            }
             reads.push(Read::Group(members.clone()));
-            ReadId(reads.len() as u32 - 1)
+            id
         })
+    }
+
+    /// Whether what was worked out from a read lacks the contents of some file.
+    pub fn is_partial(&self, id: ReadId) -> bool {
+        self.pages().partial.contains(&id)
     }
 
     pub fn answer(&self, id: ReadId) -> Option<Digest> {

@@ -32,6 +32,7 @@ use lineage::Lineages;
 pub(crate) use modules::Modules;
 pub(crate) use package::{Companions, Declaration, Package, is_free};
 use reader::Reader;
+pub(crate) use reader::Sight;
 pub(crate) use recall::Recall;
 pub use role::FileRole;
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -3,7 +3,9 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use super::journal::{Journal, Question, ReadId, digest};
+use goesred_grammars::Language;
+
+use super::journal::{Failure, Journal, Question, ReadId, digest};
 use crate::model::{Digest, File, Project, count_step};
 
 /// A [`Project`] as one piece of work sees it.
@@ -12,6 +14,13 @@ pub(crate) struct Reader<'p> {
     pub(super) journal: Arc<Journal>,
     /// What has been read so far. The latest reads belong to the innermost recording.
     reads: RefCell<Vec<ReadId>>,
+}
+
+/// Whether a piece of work could read every file that it asked for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Sight {
+    Whole,
+    Partial,
 }
 
 impl<'p> Reader<'p> {
@@ -79,6 +88,13 @@ impl<'p> Reader<'p> {
         (result, self.journal.group(reads))
     }
 
+    /// Gives the result of `work`, and whether some file that it asked for could not be read.
+    pub fn noting_gaps<T>(&self, work: impl FnOnce() -> T) -> (T, Sight) {
+        let (result, reads) = self.recording(work);
+        self.replay(reads);
+        (result, if self.journal.is_partial(reads) { Sight::Partial } else { Sight::Whole })
+    }
+
     /// Counts an earlier recording as read again.
     pub fn replay(&self, reads: ReadId) {
         count_step();
@@ -91,8 +107,15 @@ impl<'p> Reader<'p> {
 
     /// A second try might succeed, so the project is not asked again.
     fn note_failure(&self, question: Question, about: &str) {
-        let known = self.journal.find(question, about);
-        self.replay(known.unwrap_or_else(|| self.journal.add(question, about.into(), 1, None)));
+        let add = || self.journal.add(question, about.into(), self.failure(question, about), None);
+        self.replay(self.journal.find(question, about).unwrap_or_else(add));
+    }
+
+    fn failure(&self, question: Question, about: &str) -> Digest {
+        let path = about.split('\0').next().unwrap_or_default();
+        let could_give_it = question == Question::NoText || Language::of_path(path).is_some();
+        let is_unread = could_give_it && self.project.has_file(path);
+        (if is_unread { Failure::Unread } else { Failure::Absent }) as Digest
     }
 
     /// The read that answers a question in this scan.
@@ -103,12 +126,13 @@ impl<'p> Reader<'p> {
 
     pub(super) fn answer(&self, question: Question, about: &str) -> Digest {
         let project = self.project;
+        let failure = || self.failure(question, about);
         match question {
             Question::Bytes => project.fingerprint(about).unwrap_or_default(),
-            Question::NoText => project.text(about).is_none().into(),
+            Question::NoText => project.text(about).map_or_else(failure, |_| 0),
             Question::NoFacts => {
                 let (path, outside_macros) = about.split_once('\0').unwrap_or((about, ""));
-                project.file_with_macros(path, outside_macros).is_none().into()
+                project.file_with_macros(path, outside_macros).map_or_else(failure, |_| 0)
             }
             Question::IsFile => project.has_file(about).into(),
             Question::IsFolder => project.files_in(about).is_some().into(),
