@@ -213,6 +213,9 @@ impl<'t> Walker<'t> {
             _ => {
                 let matcher = call.arguments.first().map(|it| &it.value);
                 let (name, arguments) = matcher.map_or(("", Vec::new()), |it| self.matcher(it));
+                for extra in call.arguments.iter().skip(1) {
+                    self.eval(&extra.value, Usage::Kept);
+                }
                 // A refinement such as `and_call_original` lets the real code run after all.
                 let mut implements = |node: &Node| {
                     let meaning =
@@ -221,9 +224,6 @@ impl<'t> Walker<'t> {
                 };
                 if matcher.is_some_and(|it| it.any(&mut implements)) {
                     return self.mocker().stub(Meaning::Implement, &chain.subject, &[]);
-                }
-                for extra in call.arguments.iter().skip(1) {
-                    self.eval(&extra.value, Usage::Kept);
                 }
                 if !chain.has_asserted {
                     let reading =

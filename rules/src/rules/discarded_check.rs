@@ -1,6 +1,6 @@
 use super::Finding;
 use super::{Check, Rule};
-use crate::model::{Examined, FlawKind, Level};
+use crate::model::{Examined, Excuse, FlawKind, Level};
 
 pub(super) static RULE: Rule = Rule {
     id: "discarded-check",
@@ -22,20 +22,14 @@ assert!(matches!(grade(80), Grade::Pass));
 };
 
 fn check(test: &Examined) -> Vec<Finding> {
-    let findings = RULE.for_dead_checks(test, |kind| {
-        (kind == FlawKind::Discarded).then_some((
-            "drops the result of a check",
-            "true or false, the test goes on",
-            "",
-        ))
-    });
-    // A call that is only named like a question may be just what must not crash.
-    let smoke_for = |finding: &Finding| test.smoke.filter(|_| finding.grounds.guess().is_some());
+    let wording = ("drops the result of a check", "true or false, the test goes on", "");
+    let mut findings = Vec::new();
+    for dead in test.dead.iter().filter(|dead| dead.flaw.kind == FlawKind::Discarded) {
+        // A call that answers a question may be just what must not crash.
+        let may_be_the_point =
+            dead.flaw.grounds.guess().is_some() || dead.flaw.excuse == Some(Excuse::ForEffect);
+        let finding = RULE.for_dead_check(test, dead, wording);
+        findings.push(finding.lowered_for(test.smoke.filter(|_| may_be_the_point)));
+    }
     findings
-        .into_iter()
-        .map(|finding| {
-            let smoke = smoke_for(&finding);
-            finding.lowered_for(smoke)
-        })
-        .collect()
 }

@@ -1,7 +1,7 @@
 //! Separates the preprocessor's lines from the code, and chooses among the arms of each `#if`.
 //!
 //! Every arm is kept, since any may be the one compiled. The exceptions are those under `#if 0`,
-//! and the alternatives to an arm that leaves a bracket open.
+//! and the alternatives to an arm that leaves a bracket open or ends a statement that began before it.
 
 use super::tokens::{Token, text_at};
 
@@ -33,6 +33,8 @@ struct Arm {
     /// Whether the whole `#if` lies in an arm that is dropped.
     is_buried: bool,
     depth_before: isize,
+    /// Whether the `#if` stands inside an expression, as after `bool is_ready =`.
+    continues_a_statement: bool,
     excludes_rest: bool,
 }
 
@@ -61,12 +63,15 @@ pub(super) fn separate<'t, 'a>(tokens: &'t [Token<'a>]) -> Parts<'t, 'a> {
                 is_kept: is_kept && constant != "0",
                 is_buried: !is_kept,
                 depth_before: depth,
+                continues_a_statement: parts.code.last().is_some_and(awaits_an_operand),
                 excludes_rest: constant == "1",
             }),
             "else" | "elif" | "elifdef" | "elifndef" => {
                 let Some(arm) = arms.last_mut() else { continue };
                 parts.hides_brackets |= depth != arm.depth_before;
-                arm.excludes_rest |= depth != arm.depth_before;
+                let ends_a_statement = parts.code.last().is_some_and(|last| last.text == ";");
+                arm.excludes_rest |=
+                    depth != arm.depth_before || arm.continues_a_statement && ends_a_statement;
                 arm.is_kept = !arm.is_buried && !arm.excludes_rest && constant != "0";
                 arm.start = start;
             }
@@ -78,6 +83,10 @@ pub(super) fn separate<'t, 'a>(tokens: &'t [Token<'a>]) -> Parts<'t, 'a> {
         parts.conditionals.0.push((start, arms.last().map(|arm| arm.start)));
     }
     parts
+}
+
+fn awaits_an_operand(last: &Token) -> bool {
+    last.text == "return" || last.text.ends_with(['=', '&', '|', '?', '+', '-', ','])
 }
 
 fn balance(line: &[Token]) -> isize {
