@@ -25,6 +25,13 @@ impl LooseNames {
         }
     }
 
+    /// Those in `span` that have not been struck out.
+    pub fn within(&self, span: Span) -> impl Iterator<Item = Span> {
+        let first = self.0.partition_point(|(name, _)| name.start < span.start);
+        let inside = self.0[first..].iter().take_while(move |(name, _)| name.end <= span.end);
+        inside.filter(|(_, is_struck)| !is_struck).map(|(name, _)| *name)
+    }
+
     /// Strikes out those in `span`, and gives the ones that had not been.
     pub fn take(&mut self, span: Span) -> Vec<Span> {
         let first = self.0.partition_point(|(name, _)| name.start < span.start);

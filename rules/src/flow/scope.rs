@@ -185,6 +185,14 @@ impl<'t> Walker<'t> {
         if usage == Usage::Kept && value.is_written_out() {
             value.origin = Origin::Unknown;
         }
+        // What is made of `[]Status{{Name: "up"}}` depends on that type's methods and tags.
+        let is_own_type = |name: Span| !is_primitive(name.of(self.input.text));
+        if value.is_constant()
+            && !value.is_empty_collection()
+            && self.touches.type_names.within(binding.value.span).any(is_own_type)
+        {
+            value.origin = Origin::Unknown;
+        }
         let is_unread = |it: &Target| self.unit.occurrences(&it.name).mentions == 0;
         let is_lost = matches!(value.origin, Origin::Chain(_)) || value.pending.is_some();
         let is_local = binding.declares || self.input.semantics.assignment_declares;

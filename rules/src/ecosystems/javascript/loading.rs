@@ -9,7 +9,7 @@ use super::runners::{self, Package};
 use super::selection::Selection;
 use crate::collect::commands::{self, flag_values};
 use crate::guesses::folders;
-use crate::model::{File, Status, paths};
+use crate::model::{Declared, File, Root, Status, paths};
 use crate::resolve::Context;
 
 const RUNNERS: [&str; 3] = ["vitest", "jest", "mocha"];
@@ -107,8 +107,13 @@ impl Runs {
             .any(|it| *it != own && imports(it));
         let drives_a_browser =
             ["e2e", "cypress", ".cy.", "playwright"].iter().any(|it| file.path.contains(it));
+        // A `test` that comes from a file of the project's own may be any runner's, with fixtures added.
+        let is_another_s = |declared: &Declared| {
+            !matches!(declared.framework.as_str(), "jest" | "vitest")
+                || declared.by.root == Root::Module && declared.by.text.starts_with('.')
+        };
         is_foreign
-            || declared.any(|it| !matches!(it.framework.as_str(), "jest" | "vitest"))
+            || declared.any(is_another_s)
             || (!imports(own) && (drives_a_browser || self.package.shares_globals()))
     }
 
