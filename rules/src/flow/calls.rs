@@ -1,6 +1,6 @@
 //! Calls: those that the vocabulary knows, and those that are left to the linker.
 
-use goesred_grammars::{Call, CallStyle, Kind, Span, Text};
+use goesred_grammars::{Call, CallStyle, Kind, Node, Span, Text};
 
 use super::Walker;
 use super::parts::Input;
@@ -343,10 +343,7 @@ impl<'t> Walker<'t> {
         if self.is_callback_of_enclosing_function(callee) {
             self.assume_check(Guess::OutOfSight, Delivery::Assertion, *span);
         }
-        if !matches!(call.callee.kind, Kind::Name(_) | Kind::Member { .. } | Kind::Function(_))
-            && let Some(guess) =
-                self.input.guesses.picks_an_assertion(call.callee.span.of(self.input.text))
-        {
+        if let Some(guess) = self.picks_an_assertion(&call.callee) {
             self.assume_check(guess, Delivery::Assertion, *span);
         }
         self.answers += usize::from(self.may_be_product(callee));
@@ -377,6 +374,16 @@ impl<'t> Walker<'t> {
                 && !arguments.is_empty()
         });
         result
+    }
+
+    /// For a callee that is worked out, as in `assert[method]`, under whatever name `assert` was imported.
+    fn picks_an_assertion(&self, callee: &Node) -> Option<Guess> {
+        if matches!(callee.kind, Kind::Name(_) | Kind::Member { .. } | Kind::Function(_)) {
+            return None;
+        }
+        let guess = |text: &str| self.input.guesses.picks_an_assertion(text);
+        guess(callee.span.of(self.input.text))
+            .or_else(|| guess(self.lookup().name_of(callee).name()))
     }
 
     fn named_like_a_mock(&self, result: &Value, maker: &Reference) -> Option<Guess> {

@@ -153,6 +153,7 @@ impl<'t> Walker<'t> {
         let mut exits = [None; 2];
         let mut sites = [0..0, 0..0];
         let mut skipping_arm = None;
+        let mut fails = [false; 2];
         let mut declarer = None;
         for (index, (arm, taken_when)) in arms.into_iter().zip([true, false]).enumerate() {
             let first_site = self.unit.sites.len();
@@ -186,6 +187,7 @@ impl<'t> Walker<'t> {
             }
             // `if claim { fail }` checks the opposite of its guard.
             let failure = self.unit.last_failure.take().filter(|site| *site >= first_site);
+            fails[index] = failure.is_some();
             if let Some(site) = failure.filter(|_| truth.is_none()) {
                 let claim = if taken_when {
                     test.clone().negated(self.input.semantics)
@@ -195,7 +197,10 @@ impl<'t> Walker<'t> {
                 self.unit.qualify(site, &claim);
             }
         }
-        self.note_gate(&test, condition, arms, span);
+        // Where it is a failure that something is there, the condition is the check.
+        if !fails[usize::from(test.is_negated)] {
+            self.note_gate(&test, condition, arms, span);
+        }
         self.unit.operate(span);
         let leaves = exits.map(|exit| exit.is_some() && self.unit.dead.is_none());
         if is_answer && truth.is_none() && skipping_arm.is_none() {

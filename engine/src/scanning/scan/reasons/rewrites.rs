@@ -22,9 +22,11 @@ fn outcome(evidence: &Evidence) -> BTreeSet<String> {
 }
 
 fn holds_for_every_case(rewrite: Rewrite, fewest_files: usize) {
-    let (scan, mut chance) = (scanning_without(&[]), Rng::with_seed(23));
+    let scan = scanning_without(&[]);
     let (mut rewritten, mut changed) = (0, Vec::new());
     for (case, mut files) in all_cases() {
+        // Each case has its own seed, so that a new one does not change how the others are rewritten.
+        let mut chance = Rng::with_seed(files.values().map(|text| text.len() as u64).sum());
         let before = scan(&files);
         let earlier = rewritten;
         for file in before.files.iter().filter(|file| !file.tests.is_empty()) {
