@@ -162,12 +162,9 @@ impl<'v> Comparer<'v> {
             let Some(was) = was else { continue };
             let (Some(was), Some(is)) = (old.get(was), new.get(&test)) else {
                 // One that a macro makes has no account either, and is most often as it was.
-                let Compared { checks, is_abridged, .. } = before.tests[*was];
-                let has_helpers = is_abridged || checks.iter().any(|check| !check.via.is_empty());
-                if has_helpers
-                    || code_of(before, *was, &sources[0]) != code_of(after, test, &sources[1])
-                {
-                    shifts.push(Found::too_long().into_shift(test));
+                let (was, is) = (&before.tests[*was], &after.tests[test]);
+                if was.is_abridged || code_of(was, &sources[0]) != code_of(is, &sources[1]) {
+                    shifts.push(Found::not_compared().into_shift(test));
                 }
                 continue;
             };
@@ -218,10 +215,10 @@ fn worst_first<'t>(
 }
 
 impl Found<'_> {
-    fn too_long() -> Self {
+    fn not_compared() -> Self {
         Found {
             kind: ShiftKind::Changed,
-            predicate: "may have changed, and is too long to be compared check by check".into(),
+            predicate: "may have changed, and cannot be compared check by check".into(),
             before: None,
             after: None,
             grounds: Grounds::Proof,
@@ -236,13 +233,15 @@ impl Found<'_> {
     }
 }
 
-fn code_of<'t>(
-    version: &Version,
-    test: usize,
-    sources: &'t FxHashMap<String, Source>,
-) -> Option<&'t str> {
-    let Compared { path, span, .. } = version.tests[test];
-    Some(span.of(&sources.get(path)?.text))
+/// The text of a test, of its checks, and of the calls that lead to those.
+fn code_of<'t>(test: &Compared, sources: &'t FxHashMap<String, Source>) -> Vec<Option<&'t str>> {
+    let text = |path: &str, span: Span| Some(span.of(&sources.get(path)?.text));
+    let mut code = vec![text(test.path, test.span)];
+    for check in test.checks {
+        let places = check.via.iter().chain([&check.place]);
+        code.extend(places.map(|place| text(&place.path, place.span)));
+    }
+    code
 }
 
 /// The files that hold the tests and their helpers.

@@ -24,7 +24,7 @@ use crate::flow::Trace;
 use crate::guesses::Guesses;
 use crate::vocabulary::COMMON;
 
-/// A test with more checks, or one that takes more steps to read, is said to be too long to compare.
+/// A test with more checks, or one that takes more steps to read, is compared only by its text.
 const MOST_CHECKS: usize = 4_000;
 const MOST_STEPS: usize = 200_000;
 

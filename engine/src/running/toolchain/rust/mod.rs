@@ -86,8 +86,10 @@ impl Cargo {
             RustTools.folder(context.project, "", &file.path) == folder
                 && file.path.ends_with(".rs")
         };
-        let known = context.project.evidence.tests().filter(|(file, _)| is_own(file));
-        let wants_all = known.count() == tests.len();
+        let evidence = context.project.evidence;
+        let known = evidence.tests().filter(|(file, _)| is_own(file));
+        // A scan of some files cannot tell how many tests the package has.
+        let wants_all = evidence.targets.is_empty() && known.count() == tests.len();
         let tests = tests
             .iter()
             .flat_map(|(file, test)| test.ids.iter().map(|id| (file.path.clone(), id.clone())));
