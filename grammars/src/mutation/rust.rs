@@ -49,15 +49,18 @@ impl Dialect for Rust {
         node.field("body").filter(|body| node.kind() == "function_item" && body.first().is_some())
     }
 
-    fn coarse(&self, function: Syntax, _body: Syntax, scope: &Scope) -> Vec<(Operator, Edit)> {
+    fn coarse(&self, function: Syntax, body: Syntax, scope: &Scope) -> Vec<(Operator, Edit)> {
         // Without the `if`, a crate that denies unreachable code would not build.
         let returning = |value: &str| format!("if true {{ return {value} }}");
         match function.field_text("return_type") {
             "!" => Vec::new(),
             "" => early_returns(scope, "if true { return }", None),
             name => {
-                let (blank, other) = values(name);
-                early_returns(scope, &returning(blank), other.as_deref().map(returning))
+                let (blank, other) = match variants(name, body) {
+                    Some([first, last]) => (first, Some(last)),
+                    None => (values(name).0.to_owned(), values(name).1),
+                };
+                early_returns(scope, &returning(&blank), other.as_deref().map(returning))
             }
         }
     }
@@ -165,6 +168,26 @@ impl Dialect for Rust {
 
 fn is_constant(function: Syntax) -> bool {
     function.child("function_modifiers").is_some_and(|it| it.has("const"))
+}
+
+/// Two values of the type with this name, if it is an enum of which `body` names two variants with no
+/// fields. Most enums have no default to return.
+fn variants(name: &str, body: Syntax) -> Option<[String; 2]> {
+    if let Some((outer, arguments)) = name.split_once('<') {
+        let inner = arguments.split([',', '>']).next().filter(|_| outer.ends_with("Result"))?;
+        return Some(variants(inner.trim(), body)?.map(|variant| format!("Ok({variant})")));
+    }
+    let is_variant = |node: &Syntax| {
+        let variant = node.field_text("name");
+        node.kind() == "scoped_identifier"
+            && node.field_text("path") == name
+            && !matches!(node.role(), "function" | "type")
+            && variant.starts_with(char::is_uppercase)
+            && variant.contains(char::is_lowercase)
+    };
+    let mut named = body.descendants().filter(is_variant).map(Syntax::text);
+    let first = named.next()?;
+    Some([first, named.filter(|other| *other != first).last()?].map(String::from))
 }
 
 /// A blank value of the type with this name and, if one is known, another.

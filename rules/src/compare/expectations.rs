@@ -1,6 +1,9 @@
 //! What a test's checks expect, as far as it decides which faults they can notice.
 
+use goesred_grammars::Text;
+
 use super::claims::{Claim, Demand};
+use super::term::{Head, Term};
 use super::{Comparer, Version, accounts, sources};
 use crate::model::Provenance;
 
@@ -25,7 +28,7 @@ pub enum Expected {
     Something,
     /// A value, a part or an error that the test states.
     Stated,
-    /// A value that is computed.
+    /// A value that comes from a call which its own does too, so that one fault may change both.
     Computed,
     /// What it has already: the check compares a value with itself, or any value passes it.
     Anything,
@@ -56,9 +59,21 @@ fn expected(claim: &Claim) -> Expected {
         (Demand::Equal, None) | (Demand::Excludes | Demand::Below, _) => Expected::Nothing,
         (Demand::Truthy | Demand::IsType | Demand::Either, _) => Expected::Something,
         (Demand::Equal, Some(value)) if value.value == claim.subject.value => Expected::Anything,
-        (Demand::Equal, Some(value)) if !value.is_data() => Expected::Computed,
+        (Demand::Equal, Some(value)) if is_computed_alike(value, &claim.subject) => {
+            Expected::Computed
+        }
         _ => Expected::Stated,
     }
+}
+
+/// An input that is expected back, or a name such as `Kind::Single`, is as good as stated.
+fn is_computed_alike<'t>(expected: &Term<'t>, subject: &Term<'t>) -> bool {
+    let callee = |term: &Term| (term.head == Head::Call).then(|| term.name().map(Text::from))?;
+    !subject.mentions(expected)
+        && expected.any(&mut |call| {
+            callee(call)
+                .is_some_and(|name| subject.any(&mut |other| callee(other).as_ref() == Some(&name)))
+        })
 }
 
 fn is_error(name: &str) -> bool {

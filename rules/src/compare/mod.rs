@@ -41,6 +41,8 @@ pub struct Compared<'a> {
     pub checks: &'a [CheckReport],
     /// Whether it has more checks than could be listed.
     pub is_abridged: bool,
+    /// The test code around it, if the rest of its file is the product's.
+    pub test_code: Option<Span>,
 }
 
 /// The tests of one tree that a change may have altered.

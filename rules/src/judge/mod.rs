@@ -158,8 +158,24 @@ impl<'a, 'p> Judge<'a, 'p> {
                 road: road
                     .filter(|it| self.depth == Depth::Full && !it.is_empty())
                     .map(String::from),
+                test_code: (self.depth == Depth::Full)
+                    .then(|| self.test_code_around(found.function))
+                    .flatten(),
             },
         }
+    }
+
+    /// The outermost module of tests that holds `test`, or else itself. Nothing in a file of tests.
+    fn test_code_around(&self, test: FunctionRef<'p>) -> Option<Span> {
+        let modules = self.linker.context.modules(test.file.language);
+        let mut outermost = test;
+        for outer in test.enclosing() {
+            if !modules.is_support_function(self.linker, outer) {
+                return Some(outermost.facts().span);
+            }
+            outermost = outer;
+        }
+        None
     }
 
     fn walk_in_full<'f>(&'f self, found: &'f Found<'p>) -> Walk<'f, 'p> {

@@ -90,6 +90,8 @@ pub struct Judgement {
     pub reach: Reach,
     /// At [`Depth::Full`], the name through which it may, if there is one.
     pub road: Option<String>,
+    /// At [`Depth::Full`], the test code around it, if the rest of its file is the product's.
+    pub test_code: Option<Span>,
 }
 
 /// All that the rules may ask about one test.

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use goesred_grammars::Language;
 use goesred_grammars::mutation::Operator;
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +16,7 @@ use super::{
     Focus, ProbedMutant, ProbedTest, Reason, Report, Request, Status, TestResult, excuses,
 };
 use crate::documents::evidence::Verdict;
+use crate::running::toolchain::family;
 
 const MOST_REFUSALS: usize = 20;
 const MOST_REACHED: usize = 20;
@@ -254,13 +256,13 @@ fn test(sources: &Sources, schedule: &Schedule, subject: &Subject, id: TestId) -
         mutant: site.map(|it| it.0),
         mutants_tried: endings.len(),
         mutants_left: if is_open { left } else { 0 },
-        reached: if is_open { reached(sources, reach) } else { Vec::new() },
+        reached: if is_open { reached(sources, schedule, reach) } else { Vec::new() },
         suppressed: None,
     }
 }
 
 /// The first of the functions that ran during a test.
-fn reached(sources: &Sources, reach: &Reach) -> Vec<Function> {
+fn reached(sources: &Sources, schedule: &Schedule, reach: &Reach) -> Vec<Function> {
     let sites = reach
         .own
         .ones()
@@ -272,9 +274,27 @@ fn reached(sources: &Sources, reach: &Reach) -> Vec<Function> {
             path: file.path.clone(),
             line: mutant.line,
             name: file.outline.scopes[mutant.scope].name.clone(),
+            lacks_wrong_value: lacks_wrong_value(sources, schedule, site),
         }
     };
     sites.take(MOST_REACHED).map(function).collect()
+}
+
+/// `emptied` is the mutant that empties the function.
+fn lacks_wrong_value(sources: &Sources, schedule: &Schedule, emptied: Site) -> bool {
+    let (file, scope) = (sources.file(emptied), sources.mutant(emptied).scope);
+    let builds = |operator| {
+        let mut own = file.outline.mutants.iter().zip(&file.sites);
+        own.any(|(mutant, site)| {
+            (mutant.scope, mutant.operator) == (scope, operator)
+                && site.is_some_and(|site| !schedule.trials[site.0].is_unviable)
+        })
+    };
+    // An emptied function of Python or JavaScript gives nothing, which is never the value of a type.
+    let is_typed = matches!(family(&file.path), Some(Language::Go | Language::Rust));
+    let gives_only_zero =
+        is_typed && builds(Operator::DropReturn) && !builds(Operator::FixedReturn);
+    !builds(Operator::EmptyBody) || gives_only_zero
 }
 
 fn fate(suite: &Suite, schedule: &Schedule, tests: &[TestId], site: Site) -> Fate {
@@ -401,6 +421,11 @@ fn unnoticed_functions(mutants: &[&ProbedMutant]) -> Vec<Function> {
     functions.retain(|_, is_unnoticed| *is_unnoticed);
     functions
         .into_keys()
-        .map(|(path, line, name)| Function { path: path.to_owned(), line, name: name.to_owned() })
+        .map(|(path, line, name)| Function {
+            path: path.to_owned(),
+            line,
+            name: name.to_owned(),
+            lacks_wrong_value: false,
+        })
         .collect()
 }

@@ -68,6 +68,9 @@ pub(crate) struct Function {
     pub line: u32,
     /// Its name, which is empty if it has none.
     pub name: String,
+    /// Whether no mutant that builds makes it give a fixed value other than its type's zero.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub lacks_wrong_value: bool,
 }
 
 /// A production file that could not be read.
@@ -150,7 +153,7 @@ pub(crate) enum Cause {
     ExpectsNothing,
     /// It states a value that comes from a request, a process or a file.
     LooksElsewhere,
-    /// It states a value, and each mutant that mattered crashed the test before that was compared.
+    /// It got no wrong value to compare: each mutant that mattered crashed it first, gave a zero that it may expect, or did not build.
     NoWrongValue,
 }
 

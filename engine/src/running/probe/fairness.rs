@@ -52,6 +52,7 @@ pub(crate) fn apply(
             name_span: test.name_span,
             checks: &test.judgement.checks,
             is_abridged: test.judgement.is_abridged,
+            test_code: test.judgement.test_code,
         });
         accused.push(probed);
     }
@@ -62,7 +63,7 @@ pub(crate) fn apply(
             let code = secrets::masked(code);
             log::info!("{}: `{code}` expects {kind:?} of a value from {}", test.name, from.name());
         }
-        if let Some((cause, check)) = cause(test.result, &expectations) {
+        if let Some((cause, check)) = cause(test, &expectations) {
             let check = secrets::masked(&Vec::from_iter(check.split_whitespace()).join(" "));
             test.detail = check.chars().take(LONGEST_DETAIL).collect();
             (test.result, test.cause, test.mutant) = (TestResult::Undecided, Some(cause), None);
@@ -78,7 +79,9 @@ fn is_accused(test: &ProbedTest) -> bool {
 }
 
 /// Why the mutants were no fair trial of these checks, with the code of the one that shows it.
-fn cause(result: TestResult, expectations: &[Expectation]) -> Option<(Cause, &str)> {
+fn cause<'e>(test: &ProbedTest, expectations: &'e [Expectation]) -> Option<(Cause, &'e str)> {
+    let result = test.result;
+    let ran_unbroken_code = test.reached.iter().any(|function| function.lacks_wrong_value);
     let is_open =
         |check: &&Expectation| matches!(check.from, Provenance::Product | Provenance::Unknown);
     let mut checks = expectations.iter().filter(is_open).peekable();
@@ -91,6 +94,9 @@ fn cause(result: TestResult, expectations: &[Expectation]) -> Option<(Cause, &st
             Expected::Nothing => Cause::ExpectsNothing,
             Expected::Stated if result == TestResult::CrashOnly => Cause::NoWrongValue,
             Expected::Stated if check.from == Provenance::Unknown => Cause::LooksElsewhere,
+            Expected::Stated | Expected::Computed | Expected::Something if ran_unbroken_code => {
+                Cause::NoWrongValue
+            }
             _ => return None,
         };
         Some((cause, check.code.as_str()))

@@ -148,9 +148,7 @@ pub(super) fn explanation(prefix: &str, test: &ProbedTest, report: &Report) -> S
             Cause::LooksElsewhere => {
                 "what it checks may come from a file, a process or a framework, which none changed"
             }
-            Cause::NoWrongValue => {
-                "those that it noticed crashed it before it could compare a value"
-            }
+            Cause::NoWrongValue => "none of them gave it a wrong value to compare",
         };
         return format!("no check of it failed on {tried}, but {why}");
     }

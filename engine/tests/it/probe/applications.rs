@@ -281,6 +281,73 @@ mod tests {
 }
 
 #[test]
+fn a_rust_test_of_an_enum_goes_red_on_another_variant_or_is_not_blamed() {
+    let code = r#"pub const BEDS: u8 = 2;
+#[derive(Debug, PartialEq)]
+pub enum Room {
+    Single,
+    Double,
+    Suite(u8),
+}
+pub fn room(name: &str) -> Room {
+    match name {
+        "s" => Room::Single,
+        _ => Room::Double,
+    }
+}
+pub fn suite(beds: u8) -> Room {
+    Room::Suite(beds)
+}
+pub fn rate() -> u8 {
+    80
+}
+#[cfg(test)]
+mod tests {
+    use super::*;
+    #[test]
+    fn single() {
+        assert_eq!(room("s"), Room::Single);
+    }
+    #[test]
+    fn double() {
+        assert_eq!(room("d"), Room::Double);
+    }
+    #[test]
+    fn with_beds() {
+        rate();
+        assert_eq!(suite(3), Room::Suite(3));
+    }
+    #[test]
+    fn twice() {
+        let first = room("s");
+        assert_eq!(first, room("s"));
+    }
+}
+"#;
+    let manifest = "[package]\nname = \"inn\"\nversion = \"0.1.0\"\nedition = \"2021\"\n";
+    let repository = Repository::with(&[("Cargo.toml", manifest), ("src/lib.rs", code)]);
+    let expected = [
+        "single: goes-red",
+        "double: goes-red",
+        "with_beds: undecided (no-wrong-value)",
+        "twice: stays-green",
+    ];
+    assert_eq!(results(&probe(&repository, &[]).1), expected);
+}
+
+#[test]
+fn a_go_test_that_expects_the_zero_of_a_named_type_is_not_blamed() {
+    let code = "package inn\n\ntype Room int\n\nconst (\n\tSingle Room = iota\n\tDouble\n)\n\n\
+        func Named(name string) Room {\n\tswitch name {\n\tcase \"s\":\n\t\treturn Single\n\t}\n\treturn Double\n}\n";
+    let tests = "package inn\n\nimport \"testing\"\n\n\
+        func TestSingle(t *testing.T) {\n\tif Named(\"s\") != Single {\n\t\tt.Fail()\n\t}\n}\n";
+    let files = [("go.mod", "module inn\n\ngo 1.19\n"), ("inn.go", code), ("inn_test.go", tests)];
+    let (status, report) = probe(&Repository::with(&files), &[]);
+    assert_eq!(results(&report), ["TestSingle: undecided (no-wrong-value)"]);
+    assert_eq!(status, 0);
+}
+
+#[test]
 fn a_test_with_no_check_meets_many_emptied_functions_in_one_run() {
     let steps: String = (0..40).map(|step| format!("def step{step}():\n    abs(1)\n")).collect();
     let calls: String = (0..40).map(|step| format!("    step{step}()\n")).collect();

@@ -15,7 +15,7 @@ mod terms;
 use goesred_grammars::{Kind, Node, Span, Tree};
 use rustc_hash::FxHashMap;
 use scope::Scope;
-use statements::Route;
+use statements::{Route, is_import};
 
 use super::Compared;
 use super::account::Account;
@@ -108,8 +108,15 @@ impl<'t> Reader<'t> {
 
     /// Statements among which tests are declared.
     fn surroundings(&mut self, statements: &'t [Node], tests: &[(usize, &'t Compared<'t>)]) {
-        self.scope.define_functions(statements);
-        for statement in statements.iter().filter(|it| within(tests, it).is_empty()) {
+        // To fill in the product's definitions would make `rate() == 80` read as `80 == 80`.
+        let test_code = tests.first().and_then(|(_, test)| test.test_code);
+        let is_own =
+            |node: &&Node| test_code.is_none_or(|span| span.contains(node.span) || is_import(node));
+        for statement in statements.iter().filter(is_own) {
+            self.scope.define_functions(std::slice::from_ref(statement));
+        }
+        for statement in statements.iter().filter(is_own).filter(|it| within(tests, it).is_empty())
+        {
             self.steps = 0;
             self.prepare(statement);
         }

@@ -172,11 +172,7 @@ impl<'t> Reader<'t> {
     }
 
     fn binding(&mut self, binding: &'t Binding) -> Term<'t> {
-        let imported = std::iter::successors(Some(&binding.value), |it| match &it.kind {
-            Kind::Member { object, .. } => Some(object),
-            _ => None,
-        });
-        if let Some(Kind::Module(module)) = imported.last().map(|it| &it.kind) {
+        if let Some(module) = imported_module(binding) {
             for Target { name: alias, part, .. } in &binding.targets {
                 // It is known by its own name, whatever this file calls it.
                 let name = match (part, &binding.value.kind) {
@@ -487,4 +483,24 @@ fn enclosing<'t>(
         outer.each_child(&mut |child| node = node.or(child.span.contains(span).then_some(child)));
     }
     best.map(|(_, function)| function)
+}
+
+/// The module that a binding takes its value from, if it is an import.
+fn imported_module(binding: &Binding) -> Option<&str> {
+    let mut value = &binding.value;
+    loop {
+        match &value.kind {
+            Kind::Member { object, .. } => value = object,
+            Kind::Module(module) => return Some(module),
+            _ => return None,
+        }
+    }
+}
+
+pub(super) fn is_import(node: &Node) -> bool {
+    match &node.kind {
+        Kind::Group(statements) => statements.iter().all(is_import),
+        Kind::Binding(binding) => imported_module(binding).is_some(),
+        _ => false,
+    }
 }

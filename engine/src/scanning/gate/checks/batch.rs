@@ -125,6 +125,7 @@ fn compared<'a>(side: &'a Side, tests: &[&'a Loaded]) -> Vec<Compared<'a>> {
             name_span: report.name_span,
             checks: &report.judgement.checks,
             is_abridged: report.judgement.is_abridged,
+            test_code: report.judgement.test_code,
         });
     }
     compared
