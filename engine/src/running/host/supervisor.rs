@@ -100,7 +100,7 @@ fn supervise(job: Job, mut command: Command) -> io::Result<i32> {
         }
         abandoned.send(None)
     });
-    std::thread::spawn(move || ended.send(child.wait().ok().and_then(|status| status.code())));
+    std::thread::spawn(move || ended.send(system::wait(child)));
     let status = ending.recv().ok().flatten();
     system::end_descendants(id);
     Ok(status.unwrap_or(KILLED))
@@ -108,8 +108,9 @@ fn supervise(job: Job, mut command: Command) -> io::Result<i32> {
 
 #[cfg(unix)]
 mod system {
-    use std::os::unix::process::CommandExt;
-    use std::process::Command;
+    use std::io;
+    use std::os::unix::process::{CommandExt, ExitStatusExt};
+    use std::process::{Child, Command, ExitStatus};
 
     /// What one process of a test may allocate.
     const MAX_MEMORY_BYTES: u64 = 4 << 30;
@@ -136,6 +137,22 @@ mod system {
         unsafe {
             libc::prctl(libc::PR_SET_CHILD_SUBREAPER, 1)
         };
+    }
+
+    /// Gives the command's exit code. Meanwhile it reaps each orphan that ends: under a runner that
+    /// stays they would pile up, and count against the bound on processes.
+    pub fn wait(command: Child) -> Option<i32> {
+        loop {
+            let mut status = 0;
+            // SAFETY: `status` outlives the call.
+            let ended = unsafe { libc::waitpid(-1, &mut status, 0) };
+            if ended == command.id() as libc::pid_t {
+                return ExitStatus::from_raw(status).code();
+            }
+            if ended < 0 && io::Error::last_os_error().kind() != io::ErrorKind::Interrupted {
+                return None;
+            }
+        }
     }
 
     /// Children inherit this. A limit on addresses would stop Go and Node, which reserve many.
@@ -172,13 +189,17 @@ mod system {
 
 #[cfg(not(unix))]
 mod system {
-    use std::process::Command;
+    use std::process::{Child, Command};
 
     pub fn detach(_command: &mut Command) {}
 
     pub fn outlast_signals() {}
 
     pub fn adopt_orphans() {}
+
+    pub fn wait(mut command: Child) -> Option<i32> {
+        command.wait().ok()?.code()
+    }
 
     pub fn limit_memory() {}
 

@@ -199,6 +199,15 @@ fn processes_and_the_disk_are_bounded() {
 }
 
 #[test]
+fn orphans_that_have_ended_do_not_count_as_processes() {
+    let tests = "import subprocess\nfrom meter import fare\n\ndef test_after_orphans():\n    \
+        subprocess.run('for n in $(seq 600); do (true &) || exit; done', shell=True, check=True)\n    \
+        assert fare(0) is not None\n";
+    let repository = Repository::with(&[("meter.py", FARE), ("test_meter.py", tests)]);
+    assert_eq!(results(&probe(&repository, &[]).1), ["test_after_orphans: goes-red"]);
+}
+
+#[test]
 fn where_the_system_cannot_confine_nothing_runs() {
     let repository = Repository::with(&[("meter.py", FARE), ("test_meter.py", EXACT)]);
     // A kernel without Landlock answers its first call so.
