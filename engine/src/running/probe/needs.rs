@@ -11,7 +11,6 @@ use super::Context;
 use super::schedule::{Reach, Site};
 use super::sources::Source;
 use super::suite::Subject;
-use crate::documents::evidence::Verdict;
 use crate::input::files;
 use crate::running::toolchain::ancestors;
 
@@ -39,7 +38,7 @@ pub(super) fn needed(
     {
         return reach.all.clone();
     }
-    let is_hollow = matches!(subject.verdict, Some(Verdict::Hollow | Verdict::Placeholder));
+    let is_hollow = subject.is_suspect();
     let mut needed = reach.own.clone();
     if is_hollow && needed.count_ones(..) > MOST_FOR_A_HOLLOW_TEST {
         for site in

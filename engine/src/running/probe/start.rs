@@ -11,7 +11,6 @@ use super::schedule::{Answer, Ending, Fault, Reach, Results, Standing, TestId};
 use super::sources::Version;
 use super::suite::Suite;
 use super::{Reason, Request, Status, TestRun};
-use crate::documents::evidence::Verdict;
 use crate::phrases::counted;
 use crate::running::confinement::Refusal;
 use crate::running::toolchain::{Manner, Setting, Start, Tree};
@@ -90,10 +89,10 @@ fn blank_standings(suite: &Suite, request: &Request) -> Vec<Standing> {
             file,
             cases: if it.first_run.status == Status::Passed { it.cases.len() } else { 0 },
             is_quick_to_start: matches!(suite.manner(it), Some(Manner::Forks | Manner::Compiles)),
+            is_suspect: it.is_suspect(),
             // One mutant may hide another's harm, so a test with a live check meets each alone.
             // A compiled test starts too quickly to gain.
-            takes_many_at_once: matches!(it.verdict, Some(Verdict::Hollow | Verdict::Placeholder))
-                && suite.manner(it) != Some(Manner::Compiles),
+            takes_many_at_once: it.is_suspect() && suite.manner(it) != Some(Manner::Compiles),
             is_bystander: is_bystander(&it.first_run, request),
             ..Standing::default()
         }));

@@ -103,6 +103,12 @@ impl Suite {
         let (index, ran) = (Some(self.groups.len()), &group.first.results);
         let absence = match &group.first.broken {
             _ if group.first.exit == Exit::TimedOut => "the time ran out before it ran".to_owned(),
+            // Where other tests ran, any of those may be the one that was refused.
+            Some(said) if !group.first.refusals.is_empty() && !ran.is_empty() => format!(
+                "it does not build or import: {}; the run is confined, and {}",
+                gist(said),
+                Refusal::listed(&group.first.refusals)
+            ),
             Some(said) if !group.first.refusals.is_empty() => {
                 format!("{} ({})", Refusal::listed(&group.first.refusals), gist(said))
             }
@@ -280,6 +286,11 @@ impl Suite {
 }
 
 impl Subject {
+    /// Whether the scan found no live check in it.
+    pub fn is_suspect(&self) -> bool {
+        matches!(self.verdict, Some(Verdict::Hollow | Verdict::Placeholder))
+    }
+
     fn ending(&self, context: &Context, result: &CaseResult) -> Ending {
         let is_in_set_up = result.status == Status::Failed
             && result.failed_at.as_ref().is_some_and(|place| set_up::holds(context, self, place));

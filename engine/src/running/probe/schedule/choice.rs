@@ -14,6 +14,7 @@ const MOST_FAVOURITES: usize = 3;
 const GROWTH: usize = 10;
 /// For fewer mutants, a run that may fail and so say nothing is not worth its cost.
 const LEAST_TOGETHER: usize = 8;
+const MOST_WITHOUT_TURNS: usize = 32;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Pass {
@@ -49,6 +50,31 @@ impl Pass {
         Pass::Control,
         Pass::Rewrite,
     ];
+}
+
+/// Which tests the passes are for. Each turn takes in those of the one before.
+#[derive(Clone, Copy)]
+pub(super) enum Turn {
+    /// The likely fakes. They are what a probe is for, and would be the last to be decided.
+    Suspects,
+    Quick,
+    All,
+}
+
+impl Turn {
+    pub fn first(goal: Goal, standings: &[Standing]) -> Turn {
+        // Among few tests the budget is in no danger, and one run on a mutant can serve them all.
+        let is_large = standings.len() > MOST_WITHOUT_TURNS;
+        if goal == Goal::EachTest && is_large { Turn::Suspects } else { Turn::Quick }
+    }
+
+    pub fn next(self) -> Option<Turn> {
+        match self {
+            Turn::Suspects => Some(Turn::Quick),
+            Turn::Quick => Some(Turn::All),
+            Turn::All => None,
+        }
+    }
 }
 
 impl Schedule {
@@ -324,7 +350,12 @@ impl Schedule {
     }
 
     fn has_turn(&self, test: TestId) -> bool {
-        self.admits_slow || !self.standings[test.0].is_slow
+        let standing = &self.standings[test.0];
+        match self.turn {
+            Turn::Suspects => standing.is_suspect && !standing.is_slow,
+            Turn::Quick => !standing.is_slow,
+            Turn::All => true,
+        }
     }
 
     fn needs_rewrite(&self, test: TestId, site: Site) -> bool {

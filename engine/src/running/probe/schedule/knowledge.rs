@@ -63,6 +63,8 @@ pub(in crate::running::probe) struct Standing {
     pub is_bystander: bool,
     /// Whether it takes so much longer than most that it waits until the others are done.
     pub is_slow: bool,
+    /// Whether the scan found no live check in it.
+    pub is_suspect: bool,
     /// Whether it is so likely to pass that it may meet many coarse mutants in one run.
     pub takes_many_at_once: bool,
     pub reach: Reach,

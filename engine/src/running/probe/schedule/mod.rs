@@ -7,7 +7,7 @@ mod tests;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use choice::Pass;
+use choice::{Pass, Turn};
 pub(super) use knowledge::{Control, Ending, Fault, Nearness, Reach, Results, Standing, Trial};
 use serde::{Deserialize, Serialize};
 
@@ -90,8 +90,7 @@ pub(super) struct Schedule {
     queue: VecDeque<Site>,
     /// Whether anything has run since the passes last began again.
     has_progressed: bool,
-    /// Whether the slow tests have their turn.
-    admits_slow: bool,
+    turn: Turn,
     is_winding_up: bool,
     running: Vec<Job>,
 }
@@ -103,7 +102,6 @@ impl Schedule {
             goal,
             trials: faults.iter().map(Trial::of).collect(),
             faults,
-            standings,
             lanes,
             unconfirmed: BTreeMap::new(),
             unchecked: BTreeSet::new(),
@@ -113,9 +111,10 @@ impl Schedule {
             pass: None,
             queue: VecDeque::new(),
             has_progressed: false,
-            admits_slow: false,
+            turn: Turn::first(goal, &standings),
             is_winding_up: false,
             running: Vec::new(),
+            standings,
         }
     }
 
@@ -135,8 +134,8 @@ impl Schedule {
             let pass = self.pass.map_or(0, |it| (it + 1) % Pass::ALL.len());
             let is_spent =
                 pass == 0 && self.pass.is_some() && !std::mem::take(&mut self.has_progressed);
-            if is_spent && std::mem::replace(&mut self.admits_slow, true) {
-                return None;
+            if is_spent {
+                self.turn = self.turn.next()?;
             }
             self.pass = Some(pass);
             self.queue = self.sites_for(Pass::ALL[pass]);

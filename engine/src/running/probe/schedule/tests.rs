@@ -236,3 +236,15 @@ fn a_slow_test_is_glanced_at_on_every_mutant_before_a_hang_is_waited_out() {
     let is_long = |job: &Job| matches!(job.task, Task::Try(_, pace) if pace != Pace::Glance);
     assert!(!jobs.iter().any(is_long), "{jobs:?}");
 }
+
+#[test]
+fn in_a_large_suite_a_likely_fake_is_decided_before_any_other_test_runs() {
+    let endings = vec![vec![Some(Status::Passed); 3]; 40];
+    let world = World { endings, placements: vec![Placement::Switch; 3] };
+    let mut schedule = world.schedule(Goal::EachTest, 1);
+    schedule.standings[39].is_suspect = true;
+    let tried = tries(&world.run(&mut schedule, &mut fastrand::Rng::with_seed(1)));
+    assert_eq!(tried[..3], [(0, vec![39]), (1, vec![39]), (2, vec![39])]);
+    assert!(tried[3..].iter().all(|(_, tests)| !tests.contains(&39)));
+    assert!((0..40).all(|test| !schedule.is_untried(TestId(test), Site(0))));
+}
