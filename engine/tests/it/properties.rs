@@ -83,8 +83,10 @@ fn the_way_a_file_is_saved_changes_no_verdict_and_no_line() {
 
 #[test]
 fn comments_blank_lines_and_unrelated_code_change_no_verdict() {
-    let (mut chance, mut changed) = (fastrand::Rng::with_seed(7), Vec::new());
+    let mut changed = Vec::new();
     for (case, files) in cases() {
+        // Each case has its own draw, so that a new case changes no other's.
+        let mut chance = fastrand::Rng::with_seed(7);
         let clean = outcome(&scan(&files, |_, text| text.into()), false);
         let padded = scan(&files, |path, text| {
             let Some(sign) = comment_sign(path) else { return text.into() };

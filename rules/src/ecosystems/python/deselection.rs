@@ -105,9 +105,12 @@ fn dropped_by_hook(linker: &Linker, conftest: File) -> Vec<Dropped> {
         let holds = r#"["'](?<part>[\w/.:-]+)["'] not in \w+\.(?<field>name|nodeid)"#;
         Regex::new(&format!(r"{start}(?:{named}|{holds})\s*\]")).expect("the pattern is valid")
     });
+    static PROSE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"\s#.*|"""(?s:.*?)""""#).expect("the pattern is valid"));
     let text = linker.context.project.text(conftest.path).unwrap_or_default();
     let hook = conftest.facts.names.named(HOOK).last().map_or("", |it| it.span.of(&text));
-    let Some(filter) = FILTER.captures(hook) else { return Vec::new() };
+    let code = PROSE.replace_all(hook, " ");
+    let Some(filter) = FILTER.captures(&code) else { return Vec::new() };
     match filter.name("names") {
         Some(names) => {
             let quoted = names.as_str().split(['"', '\'']).skip(1).step_by(2);
