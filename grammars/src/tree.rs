@@ -163,6 +163,8 @@ pub enum Kind {
     Class(Box<Class>),
     /// A check that the compiler or runner makes: an expected type error, an expected output.
     StaticCheck,
+    /// One that the compiler makes of a variable: that its value is of its type.
+    StatedType,
     /// Valid syntax with no kind of its own. Its children may each run, and their values are used.
     Opaque(Vec<Node>),
     /// Syntax that the grammar could not parse, with whatever was recognised inside it.

@@ -52,7 +52,8 @@ impl Node {
             | Kind::Module(_)
             | Kind::Jump
             | Kind::Label
-            | Kind::StaticCheck => {}
+            | Kind::StaticCheck
+            | Kind::StatedType => {}
             Kind::Template { parts: nodes, .. }
             | Kind::Operator { operands: nodes, .. }
             | Kind::Block { statements: nodes, .. }

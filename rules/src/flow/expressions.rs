@@ -129,6 +129,10 @@ impl<'t> Walker<'t> {
                 self.expect_true(&claim, Delivery::Assertion, span);
             }
             Kind::StaticCheck => drop(self.unit.add_check(Grade::Static, Delivery::Record, span)),
+            Kind::StatedType => {
+                let site = self.unit.add_check(Grade::Static, Delivery::Record, span);
+                self.unit.sites[site].names_its_types = true;
+            }
             Kind::Opaque(children) => {
                 // Syntax that is not modelled may do anything, such as start a shell.
                 if children.is_empty() {

@@ -136,6 +136,7 @@ impl<'p> Step<'p> {
     pub fn check(&self, judge: &Judge<'_, 'p>, grade: Grade, delivery: Delivery) -> Reached<'p> {
         let Traced { lead, has_caller, .. } = self.traced(judge);
         let least = match grade {
+            Grade::Static if self.site.names_its_types => Lead::Own,
             Grade::Static | Grade::Assumed(_) if self.site.is_check() => Lead::Unknown,
             // `verifyAll()` names no mock, so it is about those that were made elsewhere.
             Grade::Mock if lead == Lead::Own && !has_caller => Lead::Shared,

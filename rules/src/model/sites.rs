@@ -31,6 +31,8 @@ pub(crate) struct Site {
     pub is_satisfied_by_test: bool,
     /// Whether it only asks if an imported name exists.
     pub is_about_import: bool,
+    /// Whether the compiler makes it, of types and values that its function names.
+    pub names_its_types: bool,
     /// Whether it may run after the function has gone on: it is in a closure, or after a `yield`.
     pub runs_later: bool,
 }
@@ -52,6 +54,7 @@ impl Site {
             source: None,
             is_satisfied_by_test: false,
             is_about_import: false,
+            names_its_types: false,
             runs_later: false,
         }
     }

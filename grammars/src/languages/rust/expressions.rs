@@ -130,7 +130,7 @@ fn variable(node: Syntax) -> Kind {
     let binding = Kind::declare(typed_targets(node), node.lower_field("value"));
     // A typed variable that nothing reads is there for the compiler to check.
     if node.field("type").is_some() && node.field_text("pattern").starts_with('_') {
-        return Kind::Group(vec![binding.at(node.span()), Kind::StaticCheck.at(node.span())]);
+        return Kind::Group(vec![binding.at(node.span()), Kind::StatedType.at(node.span())]);
     }
     binding
 }
