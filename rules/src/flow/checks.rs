@@ -313,10 +313,15 @@ impl<'t> Walker<'t> {
             let variable = &self.scopes.variables[variable];
             let title = &self.facts.functions[self.unit.id].name;
             let maker = variable.value.reference.callee().unwrap_or_default();
+            // Each mention of a struct with no fields makes a new value of it.
+            let is_unit_struct = self.input.semantics.struct_literals
+                && matches!(variable.value.reference.root, Root::Class(_))
+                && variable.value.reference.is_bare();
             let is_meant = variable.is_compared
                 || variable.is_varied
                 || variable.is_shared
                 || variable.value.is_constructed
+                || is_unit_struct
                 || self.input.guesses.about_equality(title, variable.name, maker.name()).is_some();
             if !is_meant {
                 self.unit.sites[site].flaw.get_or_insert(Flaw::new(FlawKind::SelfComparison));

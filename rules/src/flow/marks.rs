@@ -214,10 +214,31 @@ impl Toucher<'_, '_> {
     /// An unknown macro may make anything of the function or type that it marks.
     pub(super) fn touch_attribute_macros(&mut self) {
         let plain = &self.input.semantics.plain_attributes;
-        let attributes = &self.facts.functions[self.unit.id].attributes;
-        if !plain.is_empty() && attributes.iter().any(|one| !matches_any(plain, &one.name.text)) {
-            self.unit.touch(Touch::Unknown);
+        if plain.is_empty() {
+            return;
         }
+        for attribute in &self.facts.functions[self.unit.id].attributes {
+            if !matches_any(plain, &attribute.name.text) {
+                return self.unit.touch(Touch::Unknown);
+            }
+            if let Some(name) = self.macro_behind(&attribute.name.text) {
+                self.unit.touch(Touch::Attribute(name));
+            }
+        }
+    }
+
+    /// Where an attribute's macro comes from, unless it is the language's own: `#[kiln::test]`,
+    /// or `#[derive(Debug)]` after `use kiln::Debug`.
+    fn macro_behind(&self, attribute: &str) -> Option<Reference> {
+        let mut steps =
+            attribute.rsplit(['#', ' ']).next()?.split("::").filter(|it| !it.is_empty());
+        let first = steps.next()?;
+        let root = match self.scopes.find(first).map(|id| &self.scopes.variables[id].value) {
+            Some(import) if import.reference.root == Root::Module => import.reference.clone(),
+            _ if attribute.contains("::") => Reference::new(Root::Module, first),
+            _ => return None,
+        };
+        Some(steps.fold(root, |path, step| path.member(step)))
     }
 }
 

@@ -15,6 +15,8 @@ pub(crate) enum Touch {
     Name(Reference),
     /// A member of a value, in a language where the product can add one to any type.
     Member(Text),
+    /// The macro behind a well-known attribute, which matters only if it is the product's.
+    Attribute(Reference),
     /// A variable of an enclosing function, class or file.
     Shared(u32),
     /// One of the function's own parameters.

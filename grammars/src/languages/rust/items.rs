@@ -128,7 +128,7 @@ fn outer_attribute(item: Syntax) -> Vec<Node> {
     let mut attributes = vec![attribute(node)];
     if node.first().is_some_and(|path| path.text() == "derive") {
         for path in node.field_text("arguments").split(['(', ',', ')']) {
-            let name = path.rsplit(':').next().unwrap_or_default().trim();
+            let name = path.trim();
             if !name.is_empty() {
                 attributes.push(Kind::Name(format!("#derive {name}").into()).at(node.span()));
             }

@@ -51,10 +51,12 @@ impl Rust {
             name.push('!');
         }
         self.macro_depth.update(|depth| depth + 1);
-        let known = self.test_macros.borrow().get(&name).cloned();
+        let is_item = self.block_depth.get() == 0;
+        // A call in a function makes no test, so one that lies too deep can stay a call.
+        let is_expanded = is_item || self.macro_depth.get() <= DEEPEST_MACRO;
+        let known = self.test_macros.borrow().get(&name).filter(|_| is_expanded).cloned();
         let items = known.and_then(|known| self.expansion(&known, node, tokens));
         // In a function, items given to a macro are its data, as they are for `quote!`.
-        let is_item = self.block_depth.get() == 0;
         let kind = match items.or_else(|| is_item.then(|| self.wrapped_items(tokens)).flatten()) {
             Some(items) if name == "quickcheck" => Kind::Group(marked_as_tests(items)),
             Some(items) => Kind::Group(items),

@@ -6,7 +6,9 @@ use goesred_grammars::ClassForm;
 
 use crate::collect::{Collector, Found, unmarked};
 use crate::guesses::{folders, naming};
-use crate::model::{Attribute, File, FunctionFacts, FunctionForm, Grade, Status, TOP_LEVEL, paths};
+use crate::model::{
+    Attribute, File, FunctionFacts, FunctionForm, Grade, Root, Status, TOP_LEVEL, paths,
+};
 use crate::resolve::{ClassRef, Context, Entity, FunctionRef, Linker, Modules, Scope};
 use modules::Placement;
 
@@ -159,11 +161,19 @@ impl Modules for Rust {
     ) -> Option<Entity<'p>> {
         let file = scope.function.file;
         match name.strip_suffix('!') {
-            Some(bare) => {
-                modules::macro_in_scope(linker, file, name).or_else(|| linker.top_level(file, bare))
-            }
+            Some(bare) => modules::macro_in_scope(linker, file, name)
+                .or_else(|| imported_macro(linker, file, bare)),
             None => modules::named(linker, file, name),
         }
+    }
+}
+
+/// `use futures::join` binds a macro without its `!`. A function of that name is something else.
+fn imported_macro<'p>(linker: &Linker<'_, 'p>, file: File<'p>, name: &str) -> Option<Entity<'p>> {
+    let mut namesakes = file.facts.names.named(name).iter();
+    match namesakes.find(|member| member.value.root == Root::Module) {
+        Some(import) => Some(linker.resolve(Scope::top_of(file), &import.value)),
+        None => linker.top_level(file, name),
     }
 }
 

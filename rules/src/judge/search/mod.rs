@@ -149,6 +149,11 @@ impl<'a, 'p> Search<'a, 'p> {
                 self.member(scope, name)?;
                 self.members.push((scope.function.file, name.clone()));
             }
+            Touch::Attribute(name) => {
+                self.following = Some(&name.text);
+                let entity = self.judge.linker.resolve(scope, name);
+                return unless(matches!(entity, Entity::Outside(_)));
+            }
             Touch::Shared(index) => return self.variable(scope, *index),
             Touch::Mock => self.note(Lead::Mock),
             Touch::Ambient => self.note(Lead::Shared),
