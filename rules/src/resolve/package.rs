@@ -44,9 +44,10 @@ impl Index for Package {
         paths.sort_unstable();
         paths.dedup();
         let mut declarations = Vec::new();
-        for (position, path) in (0..).zip(&paths) {
-            let Some(file) = context.project.file(path) else { continue };
-            let mut add = |kind, name: &Text| declarations.push((kind, name.clone(), position));
+        for position in own_share_first(paths.len()) {
+            let Some(file) = context.project.file(&paths[position]) else { continue };
+            let mut add =
+                |kind, name: &Text| declarations.push((kind, name.clone(), position as u32));
             for member in file.facts.names.0.iter().filter(|it| names::is_declaration(it)) {
                 add(Declaration::TopLevel, &member.name);
             }
@@ -65,6 +66,16 @@ impl Index for Package {
         declarations.dedup();
         Package { paths, declarations }
     }
+}
+
+/// Every position below `count`, in an order of this thread's own. Threads often want one package
+/// at once, and in the same order they would all wait while one of them parses each file.
+fn own_share_first(count: usize) -> impl Iterator<Item = usize> {
+    let (thread, threads) = match rayon::current_thread_index() {
+        Some(thread) => (thread, rayon::current_num_threads()),
+        None => (0, 1),
+    };
+    (thread..threads).chain(0..thread).flat_map(move |first| (first..count).step_by(threads))
 }
 
 /// Whether it is a [`Declaration::FreeFunction`].
@@ -167,6 +178,19 @@ impl<'p> Linker<'_, 'p> {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn threads_start_on_different_files_and_each_reads_them_all() {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
+        for count in 0..8 {
+            let orders = pool.broadcast(|_| Vec::from_iter(super::own_share_first(count)));
+            for (thread, mut order) in orders.into_iter().enumerate() {
+                assert!(thread >= count || order[0] == thread);
+                order.sort_unstable();
+                assert_eq!(order, Vec::from_iter(0..count));
+            }
+        }
+    }
+
     #[test]
     fn the_nearest_paths_come_first_and_equally_near_ones_in_order() {
         let sorted = ["a/a", "a/b/a", "a/b/c", "a/b/d", "a/c", "b", "b/a/é", "b/a/ê", "c"];
