@@ -64,6 +64,8 @@ fn a_user_other_than_root_is_confined_too() {
 
     let mut command = unprivileged(&repository);
     command.env("HOME", repository.outside("home")).env("PATH", repository.outside("bin"));
+    // Some builds of Node keep most of it in a library, which the copy would not find.
+    command.env("LD_LIBRARY_PATH", std::path::Path::new(node.trim()).with_file_name("../lib"));
     let report = probe_all(command.env_remove("TMPDIR"));
 
     assert_eq!(outcome(&report, 2, "negate-condition"), "killed", "{report}");
