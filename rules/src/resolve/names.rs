@@ -163,31 +163,33 @@ impl<'p> Linker<'_, 'p> {
 
     /// A name at the top of `file`, or in a module that it imports whole.
     pub fn top_level(&self, file: File<'p>, name: &str) -> Option<Entity<'p>> {
-        let top = Scope::top_of(file);
-        self.members(file.facts.names.named(name), top).or_else(|| {
-            let whole = &file.facts.imported_whole;
-            if whole.is_empty() || !self.searched.borrow_mut().insert((file, name.into())) {
-                return None;
+        self.members(file.facts.names.named(name), Scope::top_of(file))
+            .or_else(|| self.imported_whole(file, name))
+    }
+
+    /// A name in a module that `file` imports whole.
+    pub fn imported_whole(&self, file: File<'p>, name: &str) -> Option<Entity<'p>> {
+        let whole = &file.facts.imported_whole;
+        if whole.is_empty() || !self.searched.borrow_mut().insert((file, name.into())) {
+            return None;
+        }
+        // A barrel file may pass on more modules than there is fuel for.
+        let modules = barrel::suppliers(self.context, file, name).into_iter().map(|module| {
+            match module.root {
+                Root::Module if module.is_bare() => self.module(file, module.root_name()),
+                _ => self.follow(Scope::top_of(file), module),
             }
-            // A barrel file may pass on more modules than there is fuel for.
-            let modules =
-                barrel::suppliers(self.context, file, name).into_iter().map(|module| match module
-                    .root
-                {
-                    Root::Module if module.is_bare() => self.module(file, module.root_name()),
-                    _ => self.follow(top, module),
-                });
-            // Which names a function's result has is not known, so it cannot claim them all.
-            let is_a_result = |it: &Entity| matches!(it, Entity::Functions(_) | Entity::Product(_));
-            let found = modules.filter(|it| !is_a_result(it)).map(|it| self.member(it, name));
-            let is_in_sight = |it: &Entity| {
-                !matches!(
-                    it,
-                    Entity::Unknown | Entity::Production | Entity::Outside(_) | Entity::OutOfSight
-                )
-            };
-            self.nested(|| found.into_iter().find(is_in_sight))?
-        })
+        });
+        // Which names a function's result has is not known, so it cannot claim them all.
+        let is_a_result = |it: &Entity| matches!(it, Entity::Functions(_) | Entity::Product(_));
+        let found = modules.filter(|it| !is_a_result(it)).map(|it| self.member(it, name));
+        let is_in_sight = |it: &Entity| {
+            !matches!(
+                it,
+                Entity::Unknown | Entity::Production | Entity::Outside(_) | Entity::OutOfSight
+            )
+        };
+        self.nested(|| found.into_iter().find(is_in_sight))?
     }
 
     /// What the members of one name stand for: all the functions, or else the last known value.
