@@ -173,7 +173,7 @@ fn imported_macro<'p>(linker: &Linker<'_, 'p>, file: File<'p>, name: &str) -> Op
     let mut namesakes = file.facts.names.named(name).iter();
     match namesakes.find(|member| member.value.root == Root::Module) {
         Some(import) => Some(linker.resolve(Scope::top_of(file), &import.value)),
-        None => linker.top_level(file, name),
+        None => linker.imported_whole(file, name),
     }
 }
 
